@@ -1,0 +1,19 @@
+// The keywords of nvcc. It declares no name that a file may want for itself.
+#pragma once
+#include "../common/keywords.h"
+
+#ifndef __CUDACC__
+#define __CUDACC__ 1
+#endif
+
+// clang knows managed variables only in HIP.
+#define __managed__ __device__
+#define __grid_constant__ __attribute__((grid_constant))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __builtin_align__(n) __align__(n)
+#define __block_size__(...)
+#define __maxnreg__(n)
+#define __local_maxnreg__(n)
+#define __inline_hint__
+#define __nv_pure__
+#define __device_builtin__

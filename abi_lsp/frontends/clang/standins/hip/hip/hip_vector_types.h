@@ -1,0 +1,40 @@
+#pragma once
+#include "../abi_lsp_prelude.h"
+#include "../../common/traits.h"
+#include "../../common/vectors.h"
+
+// The base class and the union decide the LLVM type, and so the registers that a vector takes.
+template <class T, unsigned n> struct HIP_vector_base;
+#define __ABI_LSP_VECTOR_BASE(n, ...)                                                              \
+  template <class T> struct HIP_vector_base<T, n> {                                                \
+    typedef T Native_vec_ __attribute__((ext_vector_type(n)));                                     \
+    union { Native_vec_ data; struct { T __VA_ARGS__; }; };                                        \
+  };
+__ABI_LSP_VECTOR_BASE(1, x)
+__ABI_LSP_VECTOR_BASE(2, x, y)
+__ABI_LSP_VECTOR_BASE(4, x, y, z, w)
+// A native vector of three would be as large as one of four.
+template <class T> struct HIP_vector_base<T, 3> {
+  struct Native_vec_ { T d[3]; };
+  union { Native_vec_ data; struct { T x, y, z; }; };
+};
+
+template <class T, unsigned n> struct HIP_vector_type : HIP_vector_base<T, n> {
+  typedef T value_type;
+  HIP_vector_type() = default;
+  template <class U, __abi_lsp::when<__is_convertible_to(U, T)> = 0>
+  __ABI_LSP_HD constexpr explicit HIP_vector_type(U all) : HIP_vector_type(all, all, all, all, 0) {}
+  template <class... U, __abi_lsp::when<(n > 1 && sizeof...(U) == n)> = 0>
+  __ABI_LSP_HD constexpr HIP_vector_type(U... each) : HIP_vector_base<T, n>{{{T(each)...}}} {}
+
+private:
+  template <unsigned m = n, __abi_lsp::when<m == 1> = 0>
+  __ABI_LSP_HD constexpr HIP_vector_type(T x, T, T, T, int) : HIP_vector_base<T, n>{{{x}}} {}
+};
+
+#define __ABI_LSP_VECTORS(name, T)                                                                 \
+  using name##1 = HIP_vector_type<T, 1>; using name##2 = HIP_vector_type<T, 2>;                    \
+  using name##3 = HIP_vector_type<T, 3>; using name##4 = HIP_vector_type<T, 4>;                    \
+  __ABI_LSP_MAKERS(name, T)
+__ABI_LSP_NARROW_ELEMENTS(__ABI_LSP_VECTORS, char)
+__ABI_LSP_WIDE_ELEMENTS(__ABI_LSP_VECTORS)
