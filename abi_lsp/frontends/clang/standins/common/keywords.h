@@ -21,3 +21,7 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #ifndef NULL
 #define NULL __null
 #endif
+
+// clang's wrapper of <new> calls these without declaring them.
+extern "C" __device__ void *malloc(size_t);
+extern "C" __device__ void free(void *);

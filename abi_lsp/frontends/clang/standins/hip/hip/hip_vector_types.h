@@ -23,14 +23,21 @@ template <class T, unsigned n> struct HIP_vector_type : HIP_vector_base<T, n> {
   typedef T value_type;
   HIP_vector_type() = default;
   template <class U, __abi_lsp::when<__is_convertible_to(U, T)> = 0>
-  __ABI_LSP_HD constexpr explicit HIP_vector_type(U all) : HIP_vector_type(all, all, all, all, 0) {}
+  __ABI_LSP_HD explicit HIP_vector_type(U all);
   template <class... U, __abi_lsp::when<(n > 1 && sizeof...(U) == n)> = 0>
   __ABI_LSP_HD constexpr HIP_vector_type(U... each) : HIP_vector_base<T, n>{{{T(each)...}}} {}
-
-private:
-  template <unsigned m = n, __abi_lsp::when<m == 1> = 0>
-  __ABI_LSP_HD constexpr HIP_vector_type(T x, T, T, T, int) : HIP_vector_base<T, n>{{{x}}} {}
+  __ABI_LSP_HD HIP_vector_type operator-() const, operator~() const;
 };
+
+#define __ABI_LSP_ON_VECTORS(...) template <class T, unsigned n, __VA_ARGS__> __ABI_LSP_HD
+#define __ABI_LSP_VECTOR_OPERATOR(V, op)                                                           \
+  __ABI_LSP_ON_VECTORS(class U) V<T, n> operator op(const V<T, n> &, const U &);                   \
+  __ABI_LSP_ON_VECTORS(class U, __abi_lsp::when<__is_convertible_to(U, T)> = 0)                    \
+  V<T, n> operator op(U, const V<T, n> &);                                                         \
+  __ABI_LSP_ON_VECTORS(class U) V<T, n> &operator op##=(V<T, n> &, const U &);
+__ABI_LSP_EACH(__ABI_LSP_VECTOR_OPERATOR, HIP_vector_type, +, -, *, /, &, |, ^)
+__ABI_LSP_ON_VECTORS(class U) bool operator==(const HIP_vector_type<T, n> &, const U &);
+__ABI_LSP_ON_VECTORS(class U) bool operator!=(const HIP_vector_type<T, n> &, const U &);
 
 #define __ABI_LSP_VECTORS(name, T)                                                                 \
   using name##1 = HIP_vector_type<T, 1>; using name##2 = HIP_vector_type<T, 2>;                    \

@@ -1,0 +1,4 @@
+#pragma once
+#include "driver_types.h"
+
+cudaError_t cudaProfilerStart(), cudaProfilerStop();

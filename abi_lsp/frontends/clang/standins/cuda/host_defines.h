@@ -1,0 +1,1 @@
+#include "abi_lsp_prelude.h"
