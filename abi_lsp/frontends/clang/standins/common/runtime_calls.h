@@ -10,10 +10,10 @@ __ABI_LSP_HD __API(Error_t) __CALL(GetLastError), __CALL(PeekAtLastError), __CAL
     __CALL(DriverGetVersion), __CALL(RuntimeGetVersion), __CALL(DeviceSynchronize),
     __CALL(DeviceReset), __CALL(DeviceGetAttribute), __CALL(DeviceGetLimit), __CALL(DeviceSetLimit),
     __CALL(DeviceCanAccessPeer), __CALL(DeviceEnablePeerAccess), __CALL(DeviceDisablePeerAccess),
-    __CALL(Malloc), __CALL(MallocAsync), __CALL(MallocManaged), __CALL(MallocHost),
+    __CALL(MallocAsync), __CALL(MallocManaged),
     __CALL(MallocPitch), __CALL(Malloc3D), __CALL(MallocArray), __CALL(Malloc3DArray),
     __CALL(HostAlloc), __CALL(HostRegister), __CALL(HostUnregister), __CALL(HostGetDevicePointer),
-    __CALL(Free), __CALL(FreeAsync), __CALL(FreeHost), __CALL(FreeArray), __CALL(MemGetInfo),
+    __CALL(FreeAsync), __CALL(FreeArray), __CALL(MemGetInfo),
     __CALL(MemAdvise), __CALL(MemPrefetchAsync), __CALL(Memcpy), __CALL(MemcpyAsync),
     __CALL(Memcpy2D), __CALL(Memcpy2DAsync), __CALL(Memcpy2DToArray), __CALL(Memcpy3D),
     __CALL(MemcpyToArray), __CALL(MemcpyPeer), __CALL(MemcpyPeerAsync), __CALL(Memset),
@@ -31,6 +31,12 @@ __ABI_LSP_HD __API(Error_t) __CALL(GetLastError), __CALL(PeekAtLastError), __CAL
     __CALL(GraphicsResourceGetMappedPointer), __CALL(LaunchHostFunc);
 __ABI_LSP_HD const char *__CALL(GetErrorString), *__CALL(GetErrorName);
 #undef __CALL
+
+// Thrust takes these four as template arguments.
+template <class T> __ABI_LSP_HD __API(Error_t) __API(Malloc)(T **, size_t);
+template <class T> __API(Error_t) __API(MallocHost)(T **, size_t);
+template <class T> __API(Error_t) __API(MallocHost)(T **, size_t, unsigned);
+__ABI_LSP_HD __API(Error_t) __API(Free)(void *), __API(FreeHost)(void *);
 
 // These take a kernel, which only a template resolves and instantiates, or a device variable.
 #define __ABI_LSP_FORWARD(result, name) template <class... A> __ABI_LSP_HD result __ABI_LSP_API(name)(A &&...);

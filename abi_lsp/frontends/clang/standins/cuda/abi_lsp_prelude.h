@@ -6,6 +6,11 @@
 #define __CUDACC__ 1
 #endif
 
+// clang, unlike nvcc, includes <cuda.h> in every file; CCCL takes the release from this macro then.
+#if !defined(__NVCC__) && !defined(CUDA_VERSION)
+#define CUDA_VERSION 13000
+#endif
+
 // clang knows managed variables only in HIP.
 #define __managed__ __device__
 #define __grid_constant__ __attribute__((grid_constant))

@@ -4,7 +4,9 @@
 #include "abi_lsp_prelude.h"
 #include "../common/integers.h"
 
+#ifndef CUDA_VERSION
 #define CUDA_VERSION 13000
+#endif
 #define CUDAAPI
 #define CUDA_CB
 

@@ -2,12 +2,29 @@
 #define __DRIVER_TYPES_H__
 #include "vector_types.h"
 
+// The common errors, and those that Thrust names.
 enum cudaError {
   cudaSuccess, cudaErrorInvalidValue, cudaErrorMemoryAllocation, cudaErrorInitializationError,
-  cudaErrorCudartUnloading, cudaErrorInvalidConfiguration = 9, cudaErrorInsufficientDriver = 35,
-  cudaErrorInvalidDeviceFunction = 98, cudaErrorNoDevice = 100, cudaErrorInvalidDevice,
-  cudaErrorNotReady = 600, cudaErrorIllegalAddress = 700, cudaErrorPeerAccessAlreadyEnabled = 704,
-  cudaErrorAssert = 710, cudaErrorLaunchFailure = 719, cudaErrorNotSupported = 801,
+  cudaErrorCudartUnloading, cudaErrorProfilerDisabled, cudaErrorInvalidConfiguration = 9,
+  cudaErrorInvalidPitchValue = 12, cudaErrorInvalidSymbol, cudaErrorInvalidTexture = 18,
+  cudaErrorInvalidTextureBinding, cudaErrorInvalidChannelDescriptor,
+  cudaErrorInvalidMemcpyDirection, cudaErrorInvalidFilterSetting = 26, cudaErrorInvalidNormSetting,
+  cudaErrorInsufficientDriver = 35, cudaErrorDuplicateVariableName = 43,
+  cudaErrorDuplicateTextureName, cudaErrorDuplicateSurfaceName, cudaErrorDevicesUnavailable,
+  cudaErrorIncompatibleDriverContext = 49, cudaErrorMissingConfiguration = 52,
+  cudaErrorLaunchMaxDepthExceeded = 65, cudaErrorLaunchFileScopedTex, cudaErrorLaunchFileScopedSurf,
+  cudaErrorSyncDepthExceeded, cudaErrorInvalidDeviceFunction = 98, cudaErrorNoDevice = 100,
+  cudaErrorInvalidDevice, cudaErrorStartupFailure = 127, cudaErrorInvalidKernelImage = 200,
+  cudaErrorMapBufferObjectFailed = 205, cudaErrorUnmapBufferObjectFailed,
+  cudaErrorNoKernelImageForDevice = 209, cudaErrorECCUncorrectable = 214, cudaErrorUnsupportedLimit,
+  cudaErrorDeviceAlreadyInUse, cudaErrorPeerAccessUnsupported,
+  cudaErrorSharedObjectSymbolNotFound = 302, cudaErrorSharedObjectInitFailed,
+  cudaErrorOperatingSystem, cudaErrorInvalidResourceHandle = 400, cudaErrorNotReady = 600,
+  cudaErrorIllegalAddress = 700, cudaErrorLaunchOutOfResources, cudaErrorLaunchTimeout,
+  cudaErrorPeerAccessAlreadyEnabled = 704, cudaErrorPeerAccessNotEnabled,
+  cudaErrorSetOnActiveProcess = 708, cudaErrorAssert = 710, cudaErrorTooManyPeers,
+  cudaErrorHostMemoryAlreadyRegistered, cudaErrorHostMemoryNotRegistered,
+  cudaErrorLaunchFailure = 719, cudaErrorNotPermitted = 800, cudaErrorNotSupported,
   cudaErrorUnknown = 999
 };
 typedef cudaError cudaError_t;
@@ -22,6 +39,9 @@ enum cudaDeviceAttr {
 };
 enum cudaFuncCache {
   cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
+};
+enum cudaSharedMemConfig {
+  cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte
 };
 enum cudaLimit {
   cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimeSyncDepth,

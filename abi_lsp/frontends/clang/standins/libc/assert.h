@@ -1,0 +1,2 @@
+#undef assert
+#define assert(...) ((void)sizeof(!(__VA_ARGS__)))

@@ -1,0 +1,5 @@
+#pragma once
+
+extern int errno;
+#define EDOM 33
+#define ERANGE 34

@@ -1,0 +1,6 @@
+#pragma once
+#include "../abi_lsp_libc.h"
+
+#ifndef _WIN32
+typedef long ssize_t, off_t;
+#endif

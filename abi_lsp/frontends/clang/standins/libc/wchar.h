@@ -1,0 +1,2 @@
+#pragma once
+#include "abi_lsp_libc.h"
