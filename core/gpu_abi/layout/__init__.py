@@ -1,0 +1,1 @@
+"""From source-level records to the types that LLVM sees."""

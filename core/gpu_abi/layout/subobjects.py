@@ -1,0 +1,85 @@
+"""How many bytes a class keeps for itself when it is a base, so that others may use the rest.
+
+Virtual bases are not counted: they belong to the complete object.
+"""
+
+from gpu_abi.layout.emptiness import is_empty_class
+from gpu_abi.layout.memo import per_record
+from gpu_abi.types import Field, Record, align_up
+
+
+def base_size(record: Record) -> int:
+    """Itanium's `nvsize`, or Microsoft's counterpart."""
+    traits = record.cxx
+    if traits is None:
+        return record.size
+    if traits.has_microsoft_layout:
+        return _microsoft_base_size(record)
+    return record.size if traits.keeps_tail_padding else max(_ends(record))
+
+
+def data_size(record: Record) -> int:
+    """Itanium's `dsize`, which leaves out trailing empty members too."""
+    traits = record.cxx
+    if traits is None or traits.keeps_tail_padding or traits.has_microsoft_layout:
+        return record.size
+    return _ends(record)[0]
+
+
+def field_end(field: Field) -> int:
+    """The first byte that the next member may use."""
+    if field.bit_width is not None:
+        return -(-(field.bit_offset + field.bit_width) // 8)
+    type_ = field.type
+    if field.may_overlap and isinstance(type_, Record) and not is_empty_class(type_):
+        return field.bit_offset // 8 + max(base_size(type_), data_size(type_))
+    return field.bit_offset // 8 + type_.size
+
+
+def has_own_table_pointer(record: Record) -> bool:
+    """Whether the class starts with a vtable pointer that no base provides."""
+    return record.is_dynamic and not any(
+        base.record.is_dynamic and not base.is_virtual for base in record.bases
+    )
+
+
+def table_pointer_size(record: Record) -> int:
+    # No pointer is wider than 8 bytes, and a dynamic class is padded to hold one.
+    starts = [field.bit_offset // 8 for field in record.fields]
+    starts += [base.offset for base in record.bases]
+    return min(8, record.size, *(start for start in starts if start >= 4))
+
+
+@per_record
+def _ends(record: Record) -> tuple[int, int]:
+    """Where the members that hold data end, and where the empty ones do."""
+    data = table_pointer_size(record) if has_own_table_pointer(record) else 0
+    empty = 0
+    for base in record.bases:
+        if base.is_virtual:
+            continue
+        if is_empty_class(base.record):
+            empty = max(empty, base.offset + base.record.size)
+        else:
+            data = max(data, base.offset + base_size(base.record))
+    for field in record.fields:
+        if field.may_overlap and isinstance(field.type, Record) and is_empty_class(field.type):
+            empty = max(empty, field_end(field))
+        else:
+            data = max(data, field_end(field))
+    return data, empty
+
+
+@per_record
+def _microsoft_base_size(record: Record) -> int:
+    """The members, rounded up to their own alignment but not to the class's `alignas`."""
+    end, align = (table_pointer_size(record),) * 2 if record.is_dynamic else (0, 1)
+    for base in record.bases:
+        end = max(end, base.offset + base_size(base.record))
+        align = max(align, base.record.align)
+    for field in record.fields:
+        end = max(end, field_end(field))
+        align = max(align, field.type.align if field.bit_width != 0 else 1)
+    if end and not (record.cxx and record.cxx.has_explicit_alignment):
+        return record.size
+    return min(record.size, align_up(end, align))

@@ -1,0 +1,20 @@
+"""Applies a rule to the types that resolved, and says why for those that did not."""
+
+from collections.abc import Callable
+
+from gpu_abi.passing import Lowered, Passing, Unknown
+from gpu_abi.signatures import Parameter, Signature
+from gpu_abi.types import Type, Unresolved
+
+Rule = Callable[[Type], Passing]
+
+
+def lower_each(signature: Signature, argument: Rule, result: Rule) -> Lowered:
+    """For conventions in which one argument has no bearing on the next."""
+    arguments = tuple([lower_one(parameter, argument) for parameter in signature.parameters])
+    return Lowered(arguments, signature.result and lower_one(signature.result, result))
+
+
+def lower_one(parameter: Parameter, rule: Rule) -> Passing:
+    type_ = parameter.type
+    return Unknown(type_.cause) if isinstance(type_, Unresolved) else rule(type_)

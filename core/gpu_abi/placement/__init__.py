@@ -1,0 +1,1 @@
+"""Finds the bytes and registers that each lowered argument ends up in."""

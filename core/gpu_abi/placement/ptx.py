@@ -1,0 +1,69 @@
+"""PTX parameters, and their offsets in the constant bank that a kernel reads them from."""
+
+from gpu_abi import ir
+from gpu_abi.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.placement.buffers import pack
+from gpu_abi.placement.locations import NOWHERE, Location, Placed
+from gpu_abi.signatures import Signature
+from gpu_abi.targets import Target
+
+_MAX_NATURAL_ALIGN = 128
+_FLOATS = {"float": "f32", "double": "f64"}
+
+
+def place(signature: Signature, lowered: Lowered, target: Target, *, min_align: int = 1) -> Placed:
+    """`min_align` applies to the byte arrays of a device function."""
+    if signature.is_kernel:
+        slots = (_parameter(passing, 1, is_kernel=True) for passing in lowered.arguments)
+        base = bank_offset(target.sm)
+        # Every known start of the buffer is a multiple of 16, so up to there it does not matter.
+        return pack(slots, base or 0, None if base else 16)
+    if target.is_legacy_ptx:
+        return Placed(tuple(map(_typed_register, lowered.arguments)))
+    arguments = tuple(_parameter(passing, min_align) for passing in lowered.arguments)
+    result = _parameter(lowered.result, min_align) if lowered.result else None
+    if isinstance(lowered.result, SRet):
+        return Placed(arguments, hidden_result=result)
+    return Placed(arguments, result)
+
+
+def bank_offset(sm: int) -> int | None:
+    """Where the arguments start. They are aligned within the bank, not within the buffer."""
+    if sm >= 100:
+        return 0x380
+    if sm >= 90:
+        return 0x210
+    return 0x160 if sm >= 75 else None
+
+
+def _parameter(passing: Passing, min_align: int, *, is_kernel: bool = False) -> Location:
+    if isinstance(passing, Unknown):
+        return NOWHERE
+    if isinstance(passing, ByVal):
+        return _byte_array(passing.type, max(passing.align, min_align))
+    (value,) = llvm_values(passing)
+    if not isinstance(value, ir.Scalar) or value.bits >= 128 or value.text in ("half", "bfloat"):
+        return _byte_array(value, min_align)
+    if is_kernel:
+        name = _FLOATS.get(value.text, f"u{8 if value.bits == 1 else value.bits}")
+        return Location(size=value.size, align=value.size, ptx=f".param .{name}")
+    size = max(4, value.size)
+    return Location(size=size, align=size, ptx=f".param .b{size * 8}")
+
+
+def _byte_array(type_: ir.Type, min_align: int) -> Location:
+    natural = min(type_.align, _MAX_NATURAL_ALIGN)
+    if natural > min_align and not ir.is_modelled(type_):
+        return Location(size=type_.size)
+    align = max(natural, min_align)
+    return Location(size=type_.size, align=align, ptx=f".param .align {align} .b8[{type_.size}]")
+
+
+def _typed_register(passing: Passing) -> Location:
+    if isinstance(passing, Unknown):
+        return NOWHERE
+    (value,) = llvm_values(passing)
+    if value.text == "i1":
+        return Location(ptx=".reg .pred")
+    # There is no 8-bit register class.
+    return Location(ptx=f".reg .{_FLOATS.get(value.text, f'u{max(16, value.size * 8)}')}")

@@ -1,0 +1,39 @@
+"""A kernel's struct argument is read in place from the argument buffer.
+
+## Why
+On AMD targets clang passes every aggregate of a kernel `byref` in the constant address space,
+unless it holds a single element. That is normal and costs no scratch memory. It is worth knowing
+because the struct's bytes sit in the argument buffer, where the host must lay them out alike.
+
+## Example
+```hip
+struct Body { float mass; float position[3]; };
+__global__ void integrate(float *out, Body body) {}
+```
+
+## Fix
+None is needed.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.passing import ByRef
+from gpu_abi.rules.finding import Finding, Severity
+
+NAME = "kernel-byref"
+SEVERITY = "hint"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    if not function.signature.is_kernel:
+        return
+    for index, (parameter, passing, _, _) in enumerate(function.arguments):
+        if isinstance(passing, ByRef):
+            size = passing.type.size
+            message = (
+                f"{function.signature.describe_parameter(index)}: struct passed byref in "
+                f"addrspace({passing.pointer.space}). The kernel reads its {size} "
+                f"byte{'s' * (size != 1)} in place; this is normal and costs no scratch"
+            )
+            yield Finding(NAME, Severity.HINT, message, parameter.span)

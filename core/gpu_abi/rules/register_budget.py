@@ -1,0 +1,54 @@
+"""An argument of a device function exceeds the 16-register budget and goes through memory.
+
+## Why
+On AMD targets clang keeps a running estimate of the registers that the arguments need. An
+aggregate of more than 8 bytes that no longer fits in 16 is copied to private memory and passed
+by address. Inlining usually removes the copy, so this is a warning only where the call has to
+stay: the function is `noinline` or recursive, its address is taken, or it is visible to other
+files as relocatable device code. Force-inlined functions and kernels are not reported.
+
+## Example
+```hip
+struct Matrix { float cells[16]; };
+__device__ float pick(int index, Matrix matrix) { return matrix.cells[index]; }
+```
+
+## Fix
+Put the aggregate before the scalars, which never go through memory for lack of budget, or pass
+it by `const` reference.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.signatures import Language
+
+NAME = "register-budget"
+SEVERITY = "info; warning if the call cannot be inlined"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    signature = function.signature
+    if signature.is_force_inlined:
+        return
+    for index, (parameter, _, _, budget) in enumerate(function.arguments):
+        if not budget or not budget.is_exceeded:
+            continue
+        message = (
+            f"{signature.describe_parameter(index)} exceeds the {REGISTER_BUDGET}-register budget "
+            f"({_shortfall(budget.needed, budget.used_after)}) and goes through private memory"
+        )
+        if signature.kept_call_cause:
+            message += f"; {signature.kept_call_cause}, so inlining will not remove the copy"
+        has_references = signature.language not in (Language.C, Language.OPENCL)
+        advice = f"pass it by {'`const &`' if has_references else 'pointer'}"
+        if budget.needed <= REGISTER_BUDGET and index:
+            advice = f"move it to the front, or {advice}"
+        severity = Severity.WARNING if signature.kept_call_cause else Severity.INFO
+        yield Finding(NAME, severity, f"{message}. {advice[0].upper()}{advice[1:]}", parameter.span)
+
+
+def _shortfall(needed: int, used: int | None) -> str:
+    return f"needs {needed}" if used is None else f"needs {needed}, {REGISTER_BUDGET - used} left"

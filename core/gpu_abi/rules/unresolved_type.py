@@ -1,0 +1,38 @@
+"""The type of a by-value parameter or return value could not be resolved.
+
+## Why
+Its size is then unknown, and so is the place of every argument after it. Usually a header was
+not found, or a macro is only defined by the build. Pointers to such a type are not reported.
+
+## Example
+```hip
+#include "mesh.h"
+__global__ void shade(float *out, Mesh mesh) {}
+```
+
+## Fix
+Give the missing `-I` or `-D` flag in `compile_commands.json`, `compile_flags.txt` or
+`abi-lsp.toml`. `abi-lsp doctor FILE` shows the flags in use.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.types import Unresolved
+
+NAME = "unresolved-type"
+SEVERITY = "info"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    signature = function.signature
+    values = [(signature.describe_parameter(i), p) for i, p in enumerate(signature.parameters)]
+    if signature.result:
+        values.append(("the return value", signature.result))
+    for name, parameter in values:
+        type_ = parameter.type
+        if isinstance(type_, Unresolved) and not type_.is_dependent:
+            message = f"the type of {name} is unknown: {type_.cause}"
+            advice = f". {type_.remedy}" if type_.remedy else ""
+            yield Finding(NAME, Severity.INFO, message + advice, parameter.span)
