@@ -6,10 +6,13 @@
 
 // The float overload takes nothing but floats, so that integers go to the double one.
 #define __ABI_LSP_IF_FLOAT template <class F, __abi_lsp::when<__is_same(F, float)> = 0> __ABI_LSP_HD
+// From a __host__ __device__ function, only a __device__ overload hides the library's own.
+#define __ABI_LSP_EVERYWHERE(...) __device__ __VA_ARGS__; template <int = 0> __VA_ARGS__;
 #define __ABI_LSP_MATH(shape, name)                                                                \
-  __ABI_LSP_WEAK shape(float, name##f);                                                            \
-  __ABI_LSP_WEAK shape(double, name);                                                              \
-  __ABI_LSP_IF_FLOAT shape(F, name);
+  __ABI_LSP_EVERYWHERE(shape(float, name##f))                                                      \
+  __ABI_LSP_EVERYWHERE(shape(double, name))                                                        \
+  __ABI_LSP_IF_FLOAT shape(F, name);                                                               \
+  namespace std { using ::name; }
 #define __ABI_LSP_UNARY(T, name) T name(T)
 #define __ABI_LSP_BINARY(T, name) T name(T, T)
 #define __ABI_LSP_TERNARY(T, name) T name(T, T, T)
@@ -33,17 +36,18 @@ __ABI_LSP_FAMILY(__ABI_LSP_FRACTION, modf)
 __ABI_LSP_FAMILY(__ABI_LSP_BOTH, sincos)
 __ABI_LSP_FAMILY(__ABI_LSP_TO_LONG, lrint, lround)
 __ABI_LSP_FAMILY(__ABI_LSP_TO_LONG_LONG, llrint, llround)
-__ABI_LSP_WEAK float pow(float, int);
-__ABI_LSP_WEAK double pow(double, int);
+__ABI_LSP_IF_FLOAT F pow(F, int);
 
 // In parentheses, as these names may be macros.
 #define __ABI_LSP_CLASSIFY(T, name) __ABI_LSP_WEAK bool(name)(T);
 __ABI_LSP_EACH(__ABI_LSP_CLASSIFY, double, isnan, isinf, isfinite, signbit)
 #define __ABI_LSP_ABS(name, T) __ABI_LSP_WEAK T name(T);
-__ABI_LSP_EACH(__ABI_LSP_ABS, abs, int, long, long long, float, double)
-__ABI_LSP_ABS(labs, long)
-__ABI_LSP_ABS(llabs, long long)
-// The ellipsis lets the file's own min and max templates win.
+__ABI_LSP_EACH(__ABI_LSP_ABS, abs, long, long long, float, double)
+__ABI_LSP_EVERYWHERE(int abs(int))
+__ABI_LSP_EVERYWHERE(long labs(long))
+__ABI_LSP_EVERYWHERE(long long llabs(long long))
+namespace std { using ::abs; }
+// The empty pack lets the file's own min and max templates win.
 #define __ABI_LSP_EXTREME(name)                                                                    \
   template <class A, class B, class... None,                                                       \
             __abi_lsp::when<__is_convertible_to(A, double) && __is_convertible_to(B, double)> = 0> \
@@ -51,10 +55,10 @@ __ABI_LSP_ABS(llabs, long long)
 __ABI_LSP_EXTREME(min)
 __ABI_LSP_EXTREME(max)
 
-__ABI_LSP_WEAK int printf(const char *, ...);
-__ABI_LSP_WEAK void *memcpy(void *, const void *, size_t);
-__ABI_LSP_WEAK void *memset(void *, int, size_t);
-__ABI_LSP_WEAK void abort();
+__ABI_LSP_EVERYWHERE(int printf(const char *, ...))
+__ABI_LSP_EVERYWHERE(void *memcpy(void *, const void *, size_t))
+__ABI_LSP_EVERYWHERE(void *memset(void *, int, size_t))
+__ABI_LSP_EVERYWHERE(void abort())
 extern "C" __device__ long clock();
 // No templates, which would break decltype(&free); so they are left to <stdlib.h> if it came first.
 #ifndef EXIT_SUCCESS

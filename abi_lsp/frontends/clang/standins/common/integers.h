@@ -18,6 +18,12 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 #endif
 
+#ifndef INT_MAX
+#define INT_MAX __INT_MAX__
+#define INT_MIN (-__INT_MAX__ - 1)
+#define UINT_MAX (__INT_MAX__ * 2U + 1U)
+#endif
+
 namespace std {
 using ::size_t; using ::ptrdiff_t; using ::intptr_t; using ::uintptr_t;
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t;

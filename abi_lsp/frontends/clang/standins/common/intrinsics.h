@@ -27,7 +27,7 @@ __device__ float __int_as_float(int), __uint_as_float(unsigned), __int2float_rn(
 __device__ double __longlong_as_double(long long), __hiloint2double(int, int),
     __dadd_rn(double, double), __dmul_rn(double, double), __fma_rn(double, double, double);
 
-// The ellipsis lets the file's own templates of the same name win.
+// The pack lets the file's own templates of the same name win.
 #define __ABI_LSP_GENERIC template <class T, class... Rest> __device__
 #define __ABI_LSP_ATOMIC(scope, name)                                                              \
   __ABI_LSP_GENERIC T atomic##name##scope(T *, __abi_lsp::same<T>, Rest...);
@@ -50,7 +50,8 @@ __ABI_LSP_EACH(__ABI_LSP_SHUFFLE, typename __abi_lsp::shuffled<T>::type, __shfl,
 __ABI_LSP_GENERIC T __ldg(const T *, Rest...);
 
 // Both the form that returns a texel and the one that stores it through a pointer.
-#define __ABI_LSP_FETCH(result, name) template <class T = void, class... A> __device__ result name(A...);
+#define __ABI_LSP_FETCH(result, name)                                                              \
+  template <class T = void, class... A> __device__ result name(A...);
 __ABI_LSP_EACH(__ABI_LSP_FETCH, T, tex1Dfetch, tex1D, tex2D, tex3D, tex2DLod, tex1DLayered,
                tex2DLayered, texCubemap)
 __ABI_LSP_EACH(__ABI_LSP_FETCH, T, surf1Dread, surf2Dread, surf3Dread, surf1Dwrite, surf2Dwrite,

@@ -32,14 +32,15 @@ __ABI_LSP_HD __API(Error_t) __CALL(GetLastError), __CALL(PeekAtLastError), __CAL
 __ABI_LSP_HD const char *__CALL(GetErrorString), *__CALL(GetErrorName);
 #undef __CALL
 
-// Thrust takes these four as template arguments.
+// Thrust takes these as template arguments.
 template <class T> __ABI_LSP_HD __API(Error_t) __API(Malloc)(T **, size_t);
 template <class T> __API(Error_t) __API(MallocHost)(T **, size_t);
 template <class T> __API(Error_t) __API(MallocHost)(T **, size_t, unsigned);
 __ABI_LSP_HD __API(Error_t) __API(Free)(void *), __API(FreeHost)(void *);
 
 // These take a kernel, which only a template resolves and instantiates, or a device variable.
-#define __ABI_LSP_FORWARD(result, name) template <class... A> __ABI_LSP_HD result __ABI_LSP_API(name)(A &&...);
+#define __ABI_LSP_FORWARD(result, name)                                                            \
+  template <class... A> __ABI_LSP_HD result __ABI_LSP_API(name)(A &&...);
 __ABI_LSP_EACH(__ABI_LSP_FORWARD, __API(Error_t), MemcpyToSymbol, MemcpyToSymbolAsync,
                MemcpyFromSymbol, MemcpyFromSymbolAsync, GetSymbolAddress, GetSymbolSize)
 __ABI_LSP_EACH(__ABI_LSP_FORWARD, __API(Error_t), FuncGetAttributes, FuncSetAttribute,

@@ -17,22 +17,22 @@ enum __API(ResourceType) {
   __API(ResourceTypePitch2D)
 };
 enum __API(TextureAddressMode) {
-  __API(AddressModeWrap), __API(AddressModeClamp), __API(AddressModeMirror), __API(AddressModeBorder)
+  __API(AddressModeWrap), __API(AddressModeClamp), __API(AddressModeMirror),
+  __API(AddressModeBorder)
 };
 enum __API(TextureFilterMode) { __API(FilterModePoint), __API(FilterModeLinear) };
 enum __API(TextureReadMode) { __API(ReadModeElementType), __API(ReadModeNormalizedFloat) };
-enum __API(SurfaceBoundaryMode) {
-  __API(BoundaryModeZero), __API(BoundaryModeClamp), __API(BoundaryModeTrap)
-};
 enum __API(ComputeMode) {
   __API(ComputeModeDefault), __API(ComputeModeExclusive), __API(ComputeModeProhibited),
   __API(ComputeModeExclusiveProcess)
 };
 enum __API(StreamCaptureMode) {
-  __API(StreamCaptureModeGlobal), __API(StreamCaptureModeThreadLocal), __API(StreamCaptureModeRelaxed)
+  __API(StreamCaptureModeGlobal), __API(StreamCaptureModeThreadLocal),
+  __API(StreamCaptureModeRelaxed)
 };
 enum __API(FuncAttribute) {
-  __API(FuncAttributeMaxDynamicSharedMemorySize) = 8, __API(FuncAttributePreferredSharedMemoryCarveout)
+  __API(FuncAttributeMaxDynamicSharedMemorySize) = 8,
+  __API(FuncAttributePreferredSharedMemoryCarveout)
 };
 
 typedef struct __API(Array) *__API(Array_t);

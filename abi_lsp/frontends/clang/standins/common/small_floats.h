@@ -25,7 +25,8 @@
   typedef struct __align__(2) { unsigned short x; } One##_raw;                                     \
   typedef struct __align__(4) { unsigned short x, y; } Two##_raw;                                  \
   struct __align__(2) One { __ABI_LSP_NUMBER(One, One##_raw) protected: unsigned short __x; };     \
-  struct __align__(4) Two { One x, y; __ABI_LSP_PAIR(Two, One, Two##_raw) __ABI_LSP_COPIED_BY_HAND(Two) };
+  struct __align__(4) Two { One x, y; __ABI_LSP_PAIR(Two, One, Two##_raw)                          \
+      __ABI_LSP_COPIED_BY_HAND(Two) };
 
 // One to four values of 8 bits or fewer, packed into an integer.
 #define __ABI_LSP_PACKED_FLOATS(alignment, Name, Storage)                                          \
@@ -56,6 +57,8 @@
   __ABI_LSP_OPERATORS(One)                                                                         \
   __ABI_LSP_OPERATORS(Two)                                                                         \
   __ABI_LSP_EACH(__ABI_LSP_TAKES_1, One, __hneg, __habs, hsqrt, hrsqrt, hrcp, hexp, hlog)          \
+  __ABI_LSP_EACH(__ABI_LSP_TAKES_1, One, hfloor, hceil, htrunc, hrint, hsin, hcos)                 \
+  __ABI_LSP_EACH(__ABI_LSP_TAKES_1, One, hexp2, hlog2, hlog10)                                     \
   __ABI_LSP_EACH(__ABI_LSP_TAKES_1, Two, __hneg2, __habs2, h2sqrt, h2rsqrt, h2rcp, h2exp, h2log)   \
   __ABI_LSP_EACH(__ABI_LSP_TAKES_2, One, __hadd, __hsub, __hmul, __hdiv, __hmin, __hmax)           \
   __ABI_LSP_EACH(__ABI_LSP_TAKES_2, Two, __hadd2, __hsub2, __hmul2, __h2div, __hmin2, __hmax2)     \

@@ -1,4 +1,4 @@
-// The keywords of nvcc. It declares no name that a file may want for itself.
+// The keywords of nvcc. The SDK's type names are left free.
 #pragma once
 #include "../common/keywords.h"
 

@@ -39,7 +39,8 @@ CUresult cuInit(...), cuGetErrorName(...), cuGetErrorString(...), cuDeviceGet(..
     cuStreamDestroy(...), cuStreamSynchronize(...), cuTensorMapEncodeTiled(...);
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
-                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams, void **extra);
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra);
 
 #define CU_LAUNCH_PARAM_END ((void *)0)
 #define CU_LAUNCH_PARAM_BUFFER_POINTER ((void *)1)

@@ -2,9 +2,10 @@
 #pragma once
 #include "cuda_runtime.h"
 
-#define __ABI_LSP_STATE(prefix, name) typedef struct __ABI_LSP_UNMODELLED prefix##name {} prefix##name##_t;
-__ABI_LSP_EACH(__ABI_LSP_STATE, curandState, XORWOW, Philox4_32_10, MRG32k3a, Mtgp32, Sobol32, Sobol64,
-               ScrambledSobol32, ScrambledSobol64)
+#define __ABI_LSP_STATE(prefix, name)                                                              \
+  typedef struct __ABI_LSP_UNMODELLED prefix##name {} prefix##name##_t;
+__ABI_LSP_EACH(__ABI_LSP_STATE, curandState, XORWOW, Philox4_32_10, MRG32k3a, Mtgp32, Sobol32,
+               Sobol64, ScrambledSobol32, ScrambledSobol64)
 typedef curandStateXORWOW curandState, curandState_t;
 
 __device__ void curand_init(...);

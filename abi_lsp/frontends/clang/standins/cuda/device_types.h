@@ -1,1 +1,3 @@
-#include "driver_types.h"
+#pragma once
+
+enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };

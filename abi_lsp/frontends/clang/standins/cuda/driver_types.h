@@ -1,5 +1,6 @@
 #pragma once
 #define __DRIVER_TYPES_H__
+#include "device_types.h"
 #include "vector_types.h"
 
 // The common errors, and those that Thrust names.
@@ -38,15 +39,18 @@ enum cudaDeviceAttr {
   cudaDevAttrMemoryPoolsSupported = 115
 };
 enum cudaFuncCache {
-  cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
+  cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1,
+  cudaFuncCachePreferEqual
 };
 enum cudaSharedMemConfig {
   cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte
 };
+enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
 enum cudaLimit {
-  cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimeSyncDepth,
-  cudaLimitDevRuntimePendingLaunchCount
+  cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize,
+  cudaLimitDevRuntimeSyncDepth, cudaLimitDevRuntimePendingLaunchCount
 };
+enum cudaMemLocationType { cudaMemLocationTypeDevice = 1, cudaMemLocationTypeHost };
 enum cudaLaunchAttributeID {
   cudaLaunchAttributeCooperative = 2, cudaLaunchAttributeClusterDimension = 4,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8
@@ -70,6 +74,7 @@ typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t, cudaGraphCo
 #define __ABI_LSP_API_MAKE(name) make_cuda##name
 #include "../common/runtime_types.h"
 
+struct cudaMemLocation { cudaMemLocationType type; int id; };
 struct __ABI_LSP_UNMODELLED cudaDeviceProp { __ABI_LSP_DEVICE_PROPERTIES };
 typedef struct __ABI_LSP_UNMODELLED cudaLaunchAttribute_st {
   cudaLaunchAttributeID id;

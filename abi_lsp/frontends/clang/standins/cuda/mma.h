@@ -17,12 +17,13 @@ template <class Use, int m, int n, int k, class T, class Layout = void>
 class __ABI_LSP_UNMODELLED fragment {
 public:
   // No constants, so that they cannot size an array wrongly.
-  static const int num_elements, num_storage_elements;
+  int num_elements, num_storage_elements;
   decltype(__element((T *)0)) x[1];
 };
 
 #define __ABI_LSP_ON_FRAGMENTS(result, name) template <class... A> __device__ result name(A &&...);
-__ABI_LSP_EACH(__ABI_LSP_ON_FRAGMENTS, void, fill_fragment, load_matrix_sync, store_matrix_sync, mma_sync)
+__ABI_LSP_EACH(__ABI_LSP_ON_FRAGMENTS, void, fill_fragment, load_matrix_sync,
+    store_matrix_sync, mma_sync)
 __device__ float __float_to_tf32(float);
 }
 }

@@ -1,4 +1,4 @@
-// What hipcc gives a file that includes nothing. It declares no name that a file may want for itself.
+// What hipcc gives a file that includes nothing. It leaves the SDK's type names free.
 #pragma once
 #include "../common/keywords.h"
 

@@ -30,7 +30,8 @@
       fmin##f(T, T), fmax##f(T, T), fmod##f(T, T), fdim##f(T, T), remainder##f(T, T),              \
       atan2##f(T, T), hypot##f(T, T), copysign##f(T, T), nextafter##f(T, T), fma##f(T, T, T),      \
       ldexp##f(T, int), scalbn##f(T, int), frexp##f(T, int *), modf##f(T, T *),                    \
-      nan##f(const char *);                                                                        \
+      nan##f(const char *), remquo##f(T, T, int *), scalbln##f(T, long);                           \
+  __ABI_LSP_C int ilogb##f(T);                                                                     \
   __ABI_LSP_C long lrint##f(T), lround##f(T);                                                      \
   __ABI_LSP_C long long llrint##f(T), llround##f(T);
 __ABI_LSP_MATH_FOR(float, f)

@@ -21,10 +21,12 @@ __ABI_LSP_C ldiv_t ldiv(long, long);
 __ABI_LSP_C lldiv_t lldiv(long long, long long);
 
 __ABI_LSP_C void *malloc(size_t) __ABI_LSP_NOTHROW, free(void *) __ABI_LSP_NOTHROW,
-    *calloc(size_t, size_t), *realloc(void *, size_t), *aligned_alloc(size_t, size_t), srand(unsigned),
+    *calloc(size_t, size_t), *realloc(void *, size_t), *aligned_alloc(size_t, size_t),
+    srand(unsigned),
     qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 __ABI_LSP_C __attribute__((noreturn)) void abort(void), exit(int);
-__ABI_LSP_C int abs(int), atoi(const char *), rand(void), atexit(void (*)(void)), system(const char *),
+__ABI_LSP_C int abs(int), atoi(const char *), rand(void), atexit(void (*)(void)),
+    system(const char *),
     mbtowc(wchar_t *, const char *, size_t);
 __ABI_LSP_C long labs(long), atol(const char *), strtol(const char *, char **, int);
 __ABI_LSP_C long long llabs(long long), atoll(const char *), strtoll(const char *, char **, int);

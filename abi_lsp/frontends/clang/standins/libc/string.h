@@ -5,7 +5,8 @@ __ABI_LSP_C void *memcpy(void *, const void *, size_t), *memmove(void *, const v
     *memset(void *, int, size_t), *memchr(const void *, int, size_t);
 __ABI_LSP_C int memcmp(const void *, const void *, size_t), strcmp(const char *, const char *),
     strncmp(const char *, const char *, size_t), strcasecmp(const char *, const char *),
-    strncasecmp(const char *, const char *, size_t), strcoll_l(const char *, const char *, locale_t);
+    strncasecmp(const char *, const char *, size_t),
+    strcoll_l(const char *, const char *, locale_t);
 __ABI_LSP_C size_t strlen(const char *), strxfrm_l(char *, const char *, size_t, locale_t);
 __ABI_LSP_C char *strcpy(char *, const char *), *strncpy(char *, const char *, size_t),
     *strcat(char *, const char *), *strchr(const char *, int), *strrchr(const char *, int),

@@ -15,6 +15,7 @@ enum hipError_t {
   hipErrorInvalidDevice, hipErrorNotReady = 600, hipErrorPeerAccessAlreadyEnabled = 704,
   hipErrorLaunchFailure = 719, hipErrorNotSupported = 801, hipErrorUnknown = 999
 };
+enum hipSurfaceBoundaryMode { hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp };
 enum hipDeviceAttribute_t {
   hipDeviceAttributeCooperativeLaunch = 10, hipDeviceAttributeComputeCapabilityMajor = 23,
   hipDeviceAttributeMaxGridDimX = 29, hipDeviceAttributeMaxThreadsPerBlock = 56,

@@ -3,4 +3,7 @@
 
 #ifndef _WIN32
 typedef long ssize_t, off_t;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
 #endif
