@@ -56,13 +56,14 @@ __global__ void __launch_bounds__(64) plain(half h, half2 two, float4 v) {
 }
 
 void launch(float *out, void **args, API(Stream_t) stream) {
+  enum { unnamed = 1 };
   API(Malloc)(&out, sizeof(float));
   API(MemcpyToSymbol)(table, out, sizeof table);
   pair<float, 4><<<1, dim3(2, 2), 0, stream>>>(out, 1);
   pair<float, 8><<<1, 2>>>(out, 1);
   API(LaunchKernel)((const void *)plain, 1, 2, args, 0, stream);
   API(LaunchCooperativeKernel)(pair<int, 2>, 1, 2, args, 0, stream);
-  API(FuncSetAttribute)(pair<int, 3>, API(FuncAttributeMaxDynamicSharedMemorySize), 0);
+  API(FuncSetAttribute)(pair<int, 3>, API(FuncAttributeMaxDynamicSharedMemorySize), unnamed);
   decltype(&free) release = free;
 #ifdef __HIP__
   hipLaunchKernelGGL(HIP_KERNEL_NAME(pair<float, 2>), 1, 2, 0, stream, out, 1);

@@ -51,7 +51,7 @@ namespace std { using ::abs; }
 #define __ABI_LSP_EXTREME(name)                                                                    \
   template <class A, class B, class... None,                                                       \
             __abi_lsp::when<__is_convertible_to(A, double) && __is_convertible_to(B, double)> = 0> \
-  __ABI_LSP_HD decltype(A() + B())(name)(A, B, None...);
+  __ABI_LSP_HD decltype(A() + B())(name)(A, B, None...) __ABI_LSP_BODY
 __ABI_LSP_EXTREME(min)
 __ABI_LSP_EXTREME(max)
 

@@ -40,7 +40,7 @@ __ABI_LSP_HD __API(Error_t) __API(Free)(void *), __API(FreeHost)(void *);
 
 // These take a kernel, which only a template resolves and instantiates, or a device variable.
 #define __ABI_LSP_FORWARD(result, name)                                                            \
-  template <class... A> __ABI_LSP_HD result __ABI_LSP_API(name)(A &&...);
+  template <class... A> __ABI_LSP_HD result __ABI_LSP_API(name)(A &&...) __ABI_LSP_BODY
 __ABI_LSP_EACH(__ABI_LSP_FORWARD, __API(Error_t), MemcpyToSymbol, MemcpyToSymbolAsync,
                MemcpyFromSymbol, MemcpyFromSymbolAsync, GetSymbolAddress, GetSymbolSize)
 __ABI_LSP_EACH(__ABI_LSP_FORWARD, __API(Error_t), FuncGetAttributes, FuncSetAttribute,
@@ -52,7 +52,7 @@ __ABI_LSP_EACH(__ABI_LSP_FORWARD, __API(Error_t), FuncGetAttributes, FuncSetAttr
                              size_t sharedMem = 0, __ABI_LSP_API(Stream_t) stream = 0);            \
   template <class T>                                                                               \
   result __ABI_LSP_API(name)(T *func, dim3 gridDim, dim3 blockDim, void **args,                    \
-                             size_t sharedMem = 0, __ABI_LSP_API(Stream_t) stream = 0);
+                             size_t sharedMem = 0, __ABI_LSP_API(Stream_t) stream = 0) __ABI_LSP_BODY
 __ABI_LSP_EACH(__ABI_LSP_LAUNCH, __API(Error_t), LaunchKernel, LaunchCooperativeKernel)
 
 // clang turns <<<...>>> into a call of one of these, by the SDK version that it assumes.

@@ -14,6 +14,9 @@ template <class T> using same = typename enable<sizeof(T *) != 0, T>::type;
 // with no such declaration, and loses to it in overload resolution.
 #define __ABI_LSP_WEAK template <int = 0> __ABI_LSP_HD
 
+// A template that may be given a lambda or an unnamed enum must be defined.
+#define __ABI_LSP_BODY { __builtin_trap(); }
+
 // F(argument, item) for each of up to 8 items.
 #define __ABI_LSP_EACH(F, x, ...)                                                                  \
   __ABI_LSP_NINTH(__VA_ARGS__, __ABI_LSP_8, __ABI_LSP_7, __ABI_LSP_6, __ABI_LSP_5, __ABI_LSP_4,    \

@@ -26,7 +26,7 @@ template <class Group> __device__ void wait(const Group &);
   template <class T> struct name { __device__ result operator()(T, T) const; };
 __ABI_LSP_EACH(__ABI_LSP_FUNCTOR, T, plus, less, greater, bit_and, bit_or, bit_xor)
 #define __ABI_LSP_COLLECTIVE(result, name)                                                         \
-  template <class Group, class T, class... Op> __device__ result name(const Group &, T, Op...);
+  template <class Group, class T, class... Op> __device__ result name(const Group &, T, Op...) __ABI_LSP_BODY
 __ABI_LSP_EACH(__ABI_LSP_COLLECTIVE, T, reduce, inclusive_scan, exclusive_scan)
 }
 }

@@ -15,7 +15,7 @@ extern "C" __device__ void *cudaGetParameterBuffer(size_t alignment, size_t size
 
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
-                               Arguments &&...args);
+                               Arguments &&...args) __ABI_LSP_BODY
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args);
 __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned),
     cudaGridDependencySynchronize(), cudaTriggerProgrammaticLaunchCompletion();

@@ -21,7 +21,8 @@ public:
   decltype(__element((T *)0)) x[1];
 };
 
-#define __ABI_LSP_ON_FRAGMENTS(result, name) template <class... A> __device__ result name(A &&...);
+#define __ABI_LSP_ON_FRAGMENTS(result, name)                                                       \
+  template <class... A> __device__ result name(A &&...) __ABI_LSP_BODY
 __ABI_LSP_EACH(__ABI_LSP_ON_FRAGMENTS, void, fill_fragment, load_matrix_sync,
     store_matrix_sync, mma_sync)
 __device__ float __float_to_tf32(float);
