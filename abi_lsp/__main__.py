@@ -1,0 +1,3 @@
+from abi_lsp.cli.main import run
+
+run()

@@ -1,0 +1,39 @@
+"""The user's cache folder. Anything in it may vanish at any time."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+CACHE_LIMIT = 1 << 30
+
+
+@cache
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("abi-lsp", appauthor=False)
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        temporary.write_bytes(contents)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def prune_cache(limit: int = CACHE_LIMIT) -> None:
+    """Deletes the least recently used files until the rest fit."""
+    entries = []
+    for entry in os.scandir(cache_folder()):
+        with suppress(OSError):  # Another process may be pruning too.
+            status = entry.stat()
+            entries.append((max(status.st_atime, status.st_mtime), status.st_size, entry.path))
+    total = 0
+    for _, size, path in sorted(entries, reverse=True):
+        total += size
+        if total > limit:
+            with suppress(OSError):
+                Path(path).unlink()

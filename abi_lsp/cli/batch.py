@@ -1,0 +1,113 @@
+"""Analyzes the files and folders named on the command line, on every core."""
+
+import os
+import queue
+import threading
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from abi_lsp import limits
+from abi_lsp.cli.folders import files_in
+from abi_lsp.cli.options import UsageError, surroundings
+from abi_lsp.cli.terminal import complain, with_progress
+from abi_lsp.lines import Lines
+from abi_lsp.project.setup import Surroundings
+from abi_lsp.reports import Job, Report
+from abi_lsp.workers.client import AnalysisError, Worker
+
+
+class Input(NamedTuple):
+    name: str  # As the user would write it.
+    is_named: bool
+
+
+class Result(NamedTuple):
+    name: str
+    is_named: bool
+    text: bytes
+    report: Report
+
+    @property
+    def lines(self) -> Lines:
+        return Lines.of_saved_file(self.text)
+
+
+class Batch:
+    def __init__(self, options: Namespace, worker: Worker, *, wants_functions: bool) -> None:
+        self.has_failed = False
+        self._inputs = _inputs(options.paths)
+        self._surroundings = surroundings(options)
+        self._worker = worker
+        self._wants_functions = wants_functions
+
+    def results(self) -> list[Result]:
+        """In the order of the inputs. Failures and problems go to standard error."""
+        outcomes = dict(with_progress(self._outcomes(), len(self._inputs)))
+        results = []
+        problems: dict[str, None] = {}
+        for source in self._inputs:
+            outcome = outcomes[source]
+            if isinstance(outcome, str):
+                complain(f"{source.name}: {outcome}")
+                self.has_failed = True
+            else:
+                results.append(outcome)
+                problems |= dict.fromkeys(outcome.report.problems)
+        for problem in problems:
+            complain(problem, "warning")
+        return results
+
+    def _outcomes(self) -> Iterator[tuple[Input, Result | str]]:
+        pending = iter(self._inputs)
+        done: queue.SimpleQueue[tuple[Input, Result | str]] = queue.SimpleQueue()
+
+        def work(worker: Worker) -> None:
+            for source in pending:
+                done.put((source, self._analyze(source, worker)))
+
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        others = [Worker() for _ in range(min(cores or 1, len(self._inputs)) - 1)]
+        for worker in (self._worker, *others):
+            threading.Thread(target=work, args=(worker,), daemon=True).start()
+        yield from (done.get() for _ in self._inputs)
+        for worker in others:
+            worker.close()
+
+    def _analyze(self, source: Input, worker: Worker) -> Result | str:
+        try:
+            job = job_for(source, self._surroundings)._replace(
+                wants_functions=self._wants_functions
+            )
+            return Result(source.name, source.is_named, job.text, worker.analyze(job))
+        except OSError as error:
+            return error.strerror or str(error)
+        except AnalysisError as error:
+            return str(error)
+
+
+def job_for(source: Input, around: Surroundings) -> Job:
+    with Path(source.name).open("rb") as file:
+        text = file.read(limits.FILE_BYTES + 1)
+    path = os.path.abspath(source.name)  # noqa: PTH100 - `resolve` would follow links
+    return Job(path, text, around, is_named=source.is_named)
+
+
+def require_file(name: str) -> None:
+    if not Path(name).is_file():
+        problem = "not a regular file" if Path(name).exists() else "no such file or folder"
+        raise UsageError(f"{name}: {problem}")
+
+
+def _inputs(paths: Sequence[str]) -> list[Input]:
+    inputs: dict[str, Input] = {}
+    for name in paths:
+        if Path(name).is_dir():
+            found = [Input(str(path), False) for path in files_in(Path(name))]
+        else:
+            require_file(name)
+            found = [Input(name, True)]
+        for source in found:
+            inputs.setdefault(os.path.realpath(source.name), source)
+    return list(inputs.values())

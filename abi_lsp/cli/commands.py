@@ -1,0 +1,52 @@
+"""Runs the command that the options name."""
+
+import io
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from abi_lsp import __version__
+from abi_lsp.cli import check, doctor, explain
+from abi_lsp.cli.options import UsageError, parse_options
+from abi_lsp.cli.terminal import complain
+from abi_lsp.workers.client import Worker
+from gpu_abi.rules import RULES
+
+
+def dispatch(words: Sequence[str], worker: Worker | None) -> int:
+    try:
+        options = parse_options(words)
+        if options.command in (None, "serve") and not options.version:
+            from abi_lsp.server.main import serve
+
+            return serve(worker or Worker())
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Not every terminal can show a card.
+        return _run(options, worker)
+    except UsageError as error:
+        complain(str(error))
+        return 2
+    except SystemExit as finished:  # After `--help`.
+        return int(finished.code or 0)
+
+
+def _run(options: Namespace, worker: Worker | None) -> int:
+    if options.version:
+        print(f"abi-lsp {__version__}")
+        return 0
+    if options.command == "rule":
+        return _rule(options.name)
+    commands = {"explain": explain.run, "check": check.run, "doctor": doctor.run}
+    return commands[options.command](options, worker or Worker())
+
+
+def _rule(name: str | None) -> int:
+    if name is None:
+        width = max(map(len, RULES))
+        for known, rule in RULES.items():
+            print(f"{known:{width}}  {(rule.__doc__ or '').splitlines()[0]}")
+    elif name in RULES:
+        print(f"# {name} ({RULES[name].SEVERITY})\n\n{RULES[name].__doc__}", end="")
+    else:
+        raise UsageError(f"unknown rule `{name}`; `abi-lsp rule` lists them")
+    return 0

@@ -1,0 +1,90 @@
+"""`abi-lsp doctor`: how a file is read, and where each choice came from."""
+
+import platform
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator
+
+from abi_lsp import __version__
+from abi_lsp.cache import cache_folder
+from abi_lsp.cli.batch import Input, job_for, require_file
+from abi_lsp.cli.options import UsageError, surroundings
+from abi_lsp.cli.terminal import faint, strong
+from abi_lsp.present.render import printable
+from abi_lsp.project.sdks import sdk_folders
+from abi_lsp.project.settings import default_host
+from abi_lsp.reports import Diagnosis
+from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.targets import AMDGPU, NVPTX
+
+_MAX_ERRORS = 10
+Row = tuple[str, str, str]
+
+
+def run(options: Namespace, worker: Worker) -> int:
+    for name in options.paths:
+        require_file(name)
+    _print(_installation())
+    for name in options.paths:
+        try:
+            report = worker.analyze(job_for(Input(name, True), surroundings(options)))
+            rows = list(_setup(worker.diagnosis()))
+        except (OSError, AnalysisError) as error:
+            raise UsageError(f"{name}: {error}") from error
+        if report.language:
+            complete = sum(function.is_complete for function in report.functions)
+            rows.append(("functions", f"{len(report.functions)}, {complete} fully answered", ""))
+        print(f"\n{strong(printable(name))}")
+        _print(iter(rows))
+    return 0
+
+
+def _installation() -> Iterator[Row]:
+    from importlib import metadata  # Slow to import.
+
+    yield "abi-lsp", f"{__version__}, Python {platform.python_version()}", ""
+    yield "libclang", metadata.version("libclang-ng"), ""
+    yield "machine", default_host(), ""
+    for name, target in (("CUDA", NVPTX), ("ROCm", AMDGPU)):
+        yield name, next(iter(sdk_folders("auto", None, target)), "not found, and not needed"), ""
+    yield "cache", str(cache_folder()), ""
+
+
+def _setup(diagnosis: Diagnosis) -> Iterator[Row]:
+    setup, origins = diagnosis.setup, diagnosis.setup.origins
+    yield from (("problem", problem, "") for problem in setup.problems)
+    if not setup.language:
+        yield "language", f"not GPU code: {origins['language']}", ""
+        return
+    yield "language", setup.language.value, origins["language"]
+    toolchains = [each.toolchain for each in setup.passes]
+    names = (t.target.name + f" ({t.target.triple})" * bool(t.target.processor) for t in toolchains)
+    yield "targets", ", ".join(names), origins["targets"]
+    compilers = dict.fromkeys(toolchain.compiler.value for toolchain in toolchains)
+    yield "compiler", ", ".join(compilers), origins["compiler"]
+    yield "hosts", ", ".join(setup.hosts), origins["hosts"]
+    extra = setup.discovery.extra_flags
+    given = setup.flags[: len(setup.flags) - len(extra)]
+    yield "flags", shlex.join(given) or "none", origins["flags"]
+    if extra:
+        yield "flags", shlex.join(extra), "a search of the workspace"
+    if includer := setup.discovery.includer:
+        yield "context", includer.path, "a search of the workspace"
+    sdks = [
+        each.sdk_folders[0]
+        if is_used
+        else "stand-in headers"
+        + f", as {''.join(each.sdk_folders[:1])} did not fit" * bool(each.sdk_folders)
+        for each, is_used in zip(setup.passes, diagnosis.uses_sdk, strict=True)
+    ]
+    is_needed = setup.language.is_single_source
+    yield "SDK", ", ".join(dict.fromkeys(sdks)) if is_needed else "none needed", origins["sdk"]
+    yield from (("error", error, "") for error in diagnosis.errors[:_MAX_ERRORS])
+    if len(diagnosis.errors) > _MAX_ERRORS:
+        yield "error", f"and {len(diagnosis.errors) - _MAX_ERRORS} more", ""
+
+
+def _print(rows: Iterator[Row]) -> None:
+    for label, value, origin in rows:
+        source = faint(printable(f"  (from {origin})")) if origin else ""
+        print(f"{label:10} {printable(value)}{source}")

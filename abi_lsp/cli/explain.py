@@ -1,0 +1,93 @@
+"""`abi-lsp explain`: a card for every function."""
+
+import json
+import textwrap
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+from abi_lsp.cli.batch import Batch, Result
+from abi_lsp.cli.options import UsageError
+from abi_lsp.cli.terminal import complain, faint, strong, with_code_marked
+from abi_lsp.present import phrases
+from abi_lsp.present.card import Table
+from abi_lsp.present.comparisons import by_function, targets_card
+from abi_lsp.present.json_output import VERSION, function_json
+from abi_lsp.present.render import plain_block, printable, table_lines
+from abi_lsp.workers.client import Worker
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.llvm_signature import llvm_signature
+from gpu_abi.passing import Unknown
+from gpu_abi.types import Record
+
+_INDENT = "  "
+
+
+def run(options: Namespace, worker: Worker) -> int:
+    batch = Batch(options, worker, wants_functions=True)
+    results = batch.results()
+    selected = [
+        (result, [f for f in result.report.functions if _is_named(f, options.function)])
+        for result in results
+    ]
+    if options.function and not batch.has_failed and not any(found for _, found in selected):
+        raise UsageError(f"no kernel or device function is named `{options.function}`")
+    if options.format == "json":
+        entries = []
+        for result, functions in selected:
+            lines = result.lines
+            ordered = (function for same in by_function(functions) for function in same)
+            entries += [function_json(function, result.name, lines) for function in ordered]
+        print(json.dumps({"version": VERSION, "functions": entries}, indent=1))
+    elif cards := [card for result, found in selected for card in _cards(result, found)]:
+        print("\n\n".join(cards))
+    for result in results:
+        if result.is_named and not result.report.functions:
+            complain(f"{result.name}: {_why_empty(result)}", "note")
+    return 2 if batch.has_failed else 0
+
+
+def _is_named(function: FunctionAbi, wanted: str | None) -> bool:
+    signature = function.signature
+    bare = signature.name.partition("<")[0]
+    names = (signature.name, signature.qualified_name, bare, signature.scope + bare)
+    return wanted is None or wanted in names or wanted == signature.symbol
+
+
+def _why_empty(result: Result) -> str:
+    if result.report.language:
+        return "no kernels or device functions; `abi-lsp doctor` shows how the file was read"
+    return "not GPU code; to compile plain C or C++ for a GPU, name a --target"
+
+
+def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
+    lines = result.lines
+    for same in by_function(functions):
+        card, span = targets_card(same), same[0].signature.span
+        line = lines.position(span.start if span else 0)[0] + 1
+        subject, *facts, verdict = map(printable, card.title)
+        title = " · ".join([strong(subject), *facts, strong(verdict, "cyan")])
+        blocks = []
+        for block in card.blocks:
+            if isinstance(block, Table):
+                header, *rows = table_lines(block)
+                dimmed = [faint(row) if "(padding)" in row else row for row in rows]
+                blocks.append("\n".join([faint(header), *dimmed]))
+            else:
+                blocks.append(with_code_marked(plain_block(block)))
+        blocks += filter(None, map(_details, same[:1] if len(card.title) > 2 else same))
+        body = textwrap.indent("\n\n".join(blocks), _INDENT)
+        yield f"{faint(printable(f'{result.name}:{line}'))}\n{title}\n\n{body}".rstrip()
+
+
+def _details(function: FunctionAbi) -> str:
+    """The reason for each struct, which is where surprises are, and the LLVM signature."""
+    values = [(phrases.parameter_name(function, i), a) for i, a in enumerate(function.arguments)]
+    values += [("returns", function.result)] if function.result else []
+    lines = [
+        with_code_marked(plain_block(f"{name}: {value.passing.reason}").replace("\n", "\n  "))
+        for name, value in values
+        if isinstance(value.parameter.type, Record) and not isinstance(value.passing, Unknown)
+    ]
+    if llvm := llvm_signature(function):
+        lines.append(faint(printable(llvm)))
+    return "\n".join(lines)

@@ -1,0 +1,34 @@
+"""The entry point."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from abi_lsp.workers.client import Worker
+
+_WITHOUT_ANALYSIS = {"rule", "--version", "--help", "-h"}
+
+
+def run() -> NoReturn:
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 2
+    sys.stderr.flush()
+    os._exit(status)  # Tearing down the interpreter would take longer than a small file does.
+
+
+def main(words: Sequence[str]) -> int:
+    # Started first, the worker does its imports while we do ours.
+    worker = Worker() if _WITHOUT_ANALYSIS.isdisjoint(words[:1]) else None
+    from abi_lsp.cli.commands import dispatch
+
+    try:
+        return dispatch(words, worker)
+    finally:
+        if worker:
+            worker.kill()

@@ -1,0 +1,110 @@
+"""The options of every command."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from abi_lsp.project import settings
+from abi_lsp.project.sdks import is_sdk
+from abi_lsp.project.settings_file import Layer
+from abi_lsp.project.setup import Surroundings
+from gpu_abi.targets import Compiler
+
+
+class UsageError(Exception):
+    """Ends the command with one line and exit status 2."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def parse_options(words: Sequence[str]) -> argparse.Namespace:
+    words = list(words)
+    cut = words.index("--") if "--" in words else len(words)
+    options = _parser().parse_args(words[:cut])
+    options.flags = tuple(words[cut + 1 :])
+    return options
+
+
+def surroundings(options: argparse.Namespace) -> Surroundings:
+    given = settings.Settings(
+        targets=tuple(options.target or ()) or None,
+        compiler=options.compiler,
+        hosts=tuple(options.host or ()) or None,
+        sdk=options.sdk,
+        flags=options.flags,
+    )
+    folders = [Path(path).absolute() for path in options.paths if Path(path).is_dir()]
+    roots = tuple(str(folder.resolve()) for folder in (Path.cwd(), *folders))
+    return Surroundings(roots, Layer(given, "the command line", Path.cwd()))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="abi-lsp",
+        description="Shows how the arguments of GPU kernels and device functions are passed. "
+        "With no command, it serves LSP on standard input and output.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, paths: str | None) -> argparse.ArgumentParser:
+        epilog = "Compiler flags go last, after `--`." if paths else None
+        added = commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
+        )
+        if paths:
+            added.add_argument("paths", nargs=paths, metavar="PATH", default=[])
+            _add_settings(added)
+        return added
+
+    serve = command("serve", "run the language server", None)
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors; the default")
+    explain = command("explain", "show how each function's arguments are passed", "+")
+    explain.add_argument("--function", metavar="NAME", help="only this function")
+    explain.add_argument("--format", choices=("text", "json"), default="text")
+    check = command("check", "report problems; exit 1 on a warning or an error", "+")
+    check.add_argument("--format", choices=("text", "json"), default="text")
+    rule = command("rule", "list the rules, or describe one", None)
+    rule.add_argument("name", nargs="?", metavar="NAME")
+    command("doctor", "show how a file is read, and why", "*")
+    return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target",
+        action="append",
+        type=_checked(settings.parse_target),
+        help="a GPU such as gfx90a or sm_90, or a triple; may be repeated",
+    )
+    parser.add_argument(
+        "--compiler",
+        type=_checked(settings.parse_compiler),
+        help=", ".join(compiler.value for compiler in Compiler),
+    )
+    parser.add_argument(
+        "--host", action="append", type=_checked(settings.parse_host), help="a host triple"
+    )
+    parser.add_argument("--sdk", type=_sdk, help="auto, none, or a CUDA or ROCm folder")
+
+
+def _checked(parse: Callable[[object], Any]) -> Callable[[str], Any]:
+    def convert(word: str) -> Any:
+        try:
+            return parse(word)
+        except settings.SettingError as error:
+            raise UsageError(str(error)) from error
+
+    return convert
+
+
+def _sdk(word: str) -> str:
+    if word not in ("auto", "none") and not is_sdk(word):
+        raise UsageError(f"--sdk: no CUDA or HIP headers in {word}")
+    return word

@@ -1,0 +1,1 @@
+"""Source text in, signatures and source facts out. One package per parser."""

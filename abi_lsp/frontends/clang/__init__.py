@@ -1,0 +1,5 @@
+"""The front end for C, C++, HIP, CUDA and OpenCL. Only worker processes import it."""
+
+from pathlib import Path
+
+STANDINS = Path(__file__).parent / "standins"

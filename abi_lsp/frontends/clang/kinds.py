@@ -1,0 +1,100 @@
+"""Constants of libclang's `Index.h`, which never change their values."""
+
+from typing import Final
+
+
+class CursorKind:
+    UNEXPOSED_DECL: Final = 1
+    STRUCT: Final = 2
+    UNION: Final = 3
+    CLASS: Final = 4
+    ENUM: Final = 5
+    FIELD: Final = 6
+    ENUM_CONSTANT: Final = 7
+    FUNCTION: Final = 8
+    VARIABLE: Final = 9
+    PARAMETER: Final = 10
+    TYPEDEF: Final = 20
+    METHOD: Final = 21
+    NAMESPACE: Final = 22
+    LINKAGE_SPEC: Final = 23
+    CONSTRUCTOR: Final = 24
+    DESTRUCTOR: Final = 25
+    CONVERSION: Final = 26
+    FUNCTION_TEMPLATE: Final = 30
+    CLASS_TEMPLATE: Final = 31
+    PARTIAL_SPECIALIZATION: Final = 32
+    TYPE_ALIAS: Final = 36
+    TYPE_REF: Final = 43
+    BASE: Final = 44
+    TEMPLATE_REF: Final = 45
+    OVERLOADED_REF: Final = 49
+    VARIABLE_REF: Final = 50
+    DECL_REF: Final = 101
+    MEMBER_REF: Final = 102
+    CALL: Final = 103
+    LAMBDA: Final = 144
+    COMPOUND_STATEMENT: Final = 202
+    UNIT: Final = 350
+    UNEXPOSED_ATTRIBUTE: Final = 400
+    CONSTANT_ATTRIBUTE: Final = 412
+    DEVICE_ATTRIBUTE: Final = 413
+    GLOBAL_ATTRIBUTE: Final = 414
+    SHARED_ATTRIBUTE: Final = 416
+    ANNOTATION: Final = 406
+    ALIGNED_ATTRIBUTE: Final = 441
+    ALIAS_TEMPLATE: Final = 601
+    FRIEND: Final = 603
+
+
+class TypeKind:
+    INVALID: Final = 0
+    UNEXPOSED: Final = 1
+    VOID: Final = 2
+    BOOL: Final = 3
+    CHAR32: Final = 7
+    UINT128: Final = 12
+    WCHAR: Final = 15
+    INT128: Final = 20
+    FLOAT: Final = 21
+    DOUBLE: Final = 22
+    LONG_DOUBLE: Final = 23
+    NULLPTR: Final = 24
+    FLOAT128: Final = 30
+    HALF: Final = 31
+    FLOAT16: Final = 32
+    BFLOAT16: Final = 39
+    COMPLEX: Final = 100
+    POINTER: Final = 101
+    LVALUE_REFERENCE: Final = 103
+    RVALUE_REFERENCE: Final = 104
+    RECORD: Final = 105
+    ENUM: Final = 106
+    FUNCTION_NO_PROTOTYPE: Final = 110
+    FUNCTION: Final = 111
+    ARRAY: Final = 112
+    VECTOR: Final = 113
+    INCOMPLETE_ARRAY: Final = 114
+    MEMBER_POINTER: Final = 117
+    PIPE: Final = 120
+    EXT_VECTOR: Final = 176
+    ATOMIC: Final = 177
+
+
+RECORDS = frozenset({CursorKind.STRUCT, CursorKind.UNION, CursorKind.CLASS})
+CLASS_TEMPLATES = frozenset({CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALIZATION})
+METHODS = frozenset(
+    {CursorKind.METHOD, CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR, CursorKind.CONVERSION}
+)
+FUNCTIONS = METHODS | {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE}
+ALIASES = frozenset({CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS, CursorKind.ALIAS_TEMPLATE})
+SCOPES = frozenset({CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL})
+
+REFERENCE_TYPES = frozenset({TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE})
+POINTER_TYPES = REFERENCE_TYPES | {TypeKind.POINTER}
+ARRAY_TYPES = frozenset({TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY})
+FUNCTION_TYPES = frozenset({TypeKind.FUNCTION, TypeKind.FUNCTION_NO_PROTOTYPE})
+
+PUBLIC, PROTECTED, PRIVATE = 1, 2, 3
+EXTERNAL_LINKAGE = 4
+DEPENDENT_SIZE, UNDEDUCED_SIZE = -3, -6

@@ -1,0 +1,120 @@
+"""The clang front end's answer for one file and one target."""
+
+from functools import cached_property
+
+from abi_lsp import limits
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.damage import Damage
+from abi_lsp.frontends.clang.declarations import declarations_in
+from abi_lsp.frontends.clang.function_reader import FunctionReader
+from abi_lsp.frontends.clang.instantiations import guessed_instantiations
+from abi_lsp.frontends.clang.mentions import MentionCollector
+from abi_lsp.frontends.clang.parsing import parse
+from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_header
+from abi_lsp.frontends.clang.type_reader import TypeReader
+from abi_lsp.frontends.clang.usage import Usage, identity
+from abi_lsp.frontends.clang.work_groups import with_thread_limits
+from abi_lsp.frontends.facts import FrontEndError, Mention, ParseRequest
+from gpu_abi.signatures import Signature
+from gpu_abi.targets import Family
+
+
+class ClangReading:
+    def __init__(self, request: ParseRequest) -> None:
+        self._request = request
+        self._parsed = parsed = parse(request)
+        damage = Damage(parsed, request)
+        self._types = TypeReader(parsed, request, damage)
+        self._functions = FunctionReader(parsed, request, damage, self._types)
+        self._declarations = declarations_in(parsed.unit, request.path)
+        self._guessed = guessed_instantiations(self._declarations, request.text, damage)
+
+        chosen: dict[int, cx.Cursor] = {}
+        for cursor in self._declarations.functions:
+            key = identity(cursor)
+            if key not in self._guessed and (key not in chosen or cx.is_definition(cursor)):
+                chosen[key] = cursor
+        self._written = {
+            key: (cursor, signature)
+            for key, cursor in chosen.items()
+            if (signature := self._functions.read(cursor))
+        }
+        if (
+            sum(bool(cx.template_of(c).node) for c, _ in self._written.values())
+            > limits.INSTANTIATIONS
+        ):
+            raise FrontEndError(f"the file has more than {limits.INSTANTIATIONS} instantiations")
+        if (
+            request.toolchain.target.family is Family.AMD_SPIRV
+            and request.language.is_single_source
+        ):
+            kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
+            limited = with_thread_limits(list(kernels.values()), request)
+            for (key, (cursor, _)), signature in zip(kernels.items(), limited, strict=True):
+                self._written[key] = cursor, signature
+        self._cursors = {id(signature): cursor for cursor, signature in self._written.values()}
+
+    @cached_property
+    def signatures(self) -> list[Signature]:
+        instantiated = {
+            identity(template)
+            for cursor, _ in self._written.values()
+            for template in _templates_behind(cursor)
+        }
+        listed = [pair[1] for key, pair in self._written.items() if key not in instantiated]
+        return sorted(listed, key=lambda signature: signature.span or ())
+
+    @property
+    def dependencies(self) -> list[str]:
+        headers = (path for path in self._parsed.headers if not is_installed_header(path))
+        return [path for path in dict.fromkeys(headers) if path != self._request.path]
+
+    @property
+    def errors(self) -> list[str]:
+        described = []
+        for path, offset, message, _ in self._parsed.errors:
+            is_written = path and not path.endswith(PREAMBLE_NAME)
+            line = self._parsed.unit.text(path).count(b"\n", 0, offset) + 1 if is_written else 0
+            described.append(f"{path}:{line}: {message}" if line else message)
+        return described
+
+    @property
+    def uses_sdk(self) -> bool:
+        return self._parsed.uses_sdk
+
+    def with_usage(self, signature: Signature) -> Signature:
+        cursor = self._cursors.get(id(signature))
+        if cursor is None:
+            return signature
+        is_taken = self._usage.is_address_taken(cursor)
+        cause = signature.kept_call_cause
+        if not cause and is_taken:
+            cause = "the function's address is taken"
+        elif not cause and self._usage.is_recursive(cursor):
+            cause = "the function is recursive"
+        return signature._replace(is_address_taken=is_taken, kept_call_cause=cause)
+
+    def mentions(self) -> list[Mention]:
+        collector = MentionCollector(self._parsed.unit, self._request, self._types, self._signature)
+        return collector.collect(self._declarations)
+
+    @cached_property
+    def _usage(self) -> Usage:
+        return Usage(self._declarations)
+
+    def _signature(self, function: cx.Cursor) -> Signature | None:
+        key = identity(function)
+        if key in self._written:
+            return self._written[key][1]
+        # Our stand-ins declare functions only so that bodies parse.
+        path = self._parsed.unit.position(function)[0]
+        if key in self._guessed or not path or is_installed_header(path):
+            return None
+        return self._functions.read(function)
+
+
+def _templates_behind(function: cx.Cursor) -> list[cx.Cursor]:
+    found = []
+    while (function := cx.template_of(function)).node:
+        found.append(function)
+    return found

@@ -1,0 +1,157 @@
+"""Reads structs, classes, unions and closures."""
+
+import re
+from collections.abc import Callable
+
+from abi_lsp import limits
+from abi_lsp.frontends.clang import kinds
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
+from abi_lsp.frontends.clang.classes import Classes
+from abi_lsp.frontends.clang.damage import Damage
+from abi_lsp.frontends.clang.kinds import CursorKind
+from abi_lsp.frontends.clang.parsing import Parsed
+from abi_lsp.frontends.clang.templates import shortened
+from abi_lsp.frontends.facts import ParseRequest
+from gpu_abi.layout.memo import per_record
+from gpu_abi.layout.subobjects import field_end
+from gpu_abi.signatures import Language
+from gpu_abi.types import Base, ClassTraits, Field, Record, Type, Unresolved
+
+_KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
+_NOT_MODELLED = "abi-lsp: layout not modelled"
+_SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
+
+
+class RecordReader:
+    def __init__(
+        self,
+        parsed: Parsed,
+        request: ParseRequest,
+        damage: Damage,
+        read_type: Callable[[cx.Type], Type | Unresolved],
+    ) -> None:
+        self._unit = parsed.unit
+        self._has_bundled_library = parsed.has_bundled_library
+        self._damage = damage
+        self._read_type = read_type
+        self._classes = Classes(parsed.unit)
+        self._depth = 0
+        language = request.language
+        self._is_cxx = language is not Language.C and (
+            language is not Language.OPENCL or request.is_cxx_for_opencl
+        )
+        self._is_microsoft = language.is_single_source and request.toolchain.has_windows_host
+
+    def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:
+        name = shortened(cx.type_spelling(type_))
+        if damaged := self.damage_of(type_):
+            return damaged
+        if size < 0:
+            return Unresolved(f"`{name}` is incomplete here", "Include its definition")
+        if self._has_bundled_library and name.startswith("std::"):
+            if not _SAME_IN_EVERY_LIBRARY.match(name):
+                cause = f"the layout of `{name}` depends on the host's C++ library"
+                return Unresolved(cause, "Install that library's headers")
+        if self._depth >= limits.RECORD_NESTING:
+            return Unresolved(f"records are nested more than {limits.RECORD_NESTING} deep")
+        self._depth += 1
+        try:
+            return self._read_members(type_, name, size, align)
+        finally:
+            self._depth -= 1
+
+    def damage_of(self, type_: cx.Type) -> Unresolved | None:
+        cause = self._damage.exists and self._damage.cause(cx.declaration_of(type_))
+        return self._damage.unresolved(cause) if cause else None
+
+    def _read_members(
+        self, type_: cx.Type, name: str, size: int, align: int
+    ) -> Record | Unresolved:
+        declaration = cx.declaration_of(type_)
+        attributes = attributes_of(declaration)
+        if _NOT_MODELLED in attributes.printed or attributes.has(r"device_builtin_\w+_type"):
+            return Unresolved(f"the layout of `{name}` is not modelled", "Name the SDK with `sdk`")
+        base_cursors = cx.bases(type_) if self._is_cxx else []
+        members = [*base_cursors, *cx.fields(type_)]
+        types: list[Type] = []
+        for member in members:
+            member_type = self._read_type(cx.type_of(member))
+            if isinstance(member_type, Unresolved):
+                return member_type
+            types.append(member_type)
+        # libclang walks every nested field, shared or not, each time it is asked for an offset.
+        if len(members) * sum(map(_nested_fields, types)) > limits.OFFSET_STEPS:
+            return Unresolved(f"`{name}` has too many nested fields to read")
+
+        bases = tuple(
+            Base(base, cx.base_bit_offset(declaration, at) // 8, bool(cx.is_virtual_base(at)))
+            for at, base in zip(base_cursors, types, strict=False)
+            if isinstance(base, Record)
+        )
+        is_closure = name.startswith("(lambda at ") or "::(lambda at " in name.partition("<")[0]
+        fields = tuple(
+            self._field(cursor, field_type, is_closure=is_closure)
+            for cursor, field_type in zip(members[len(bases) :], types[len(bases) :], strict=True)
+        )
+        if any(field.bit_offset < 0 for field in fields):
+            return self._damage.unresolved(f"`{name}` has no layout")
+        return Record(
+            size,
+            align,
+            name,
+            fields,
+            bases,
+            _KEYWORDS.get(declaration.kind, "class"),
+            self._traits(type_, size, fields, attributes) if self._is_cxx else None,
+            is_transparent=attributes.has("transparent_union"),
+            has_microsoft_bit_fields=attributes.has("ms_struct"),
+            span=self._unit.name_span(declaration),
+        )
+
+    def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
+        name = self._capture_name(cursor) if is_closure else cx.spelling(cursor)
+        width = cx.bit_width(cursor)
+        return Field(
+            "" if "(" in name else name,  # An anonymous struct or union.
+            type_,
+            cx.field_bit_offset(cursor),
+            shortened(cx.type_spelling(cx.type_of(cursor))),
+            width if width >= 0 else None,
+            isinstance(type_, Record) and attributes_of(cursor).has("no_unique_address"),
+            self._unit.name_span(cursor),
+        )
+
+    def _capture_name(self, field: cx.Cursor) -> str:
+        """A capture has no name, but stands where the variable is first mentioned."""
+        mention = cx.referenced(cx.cursor_at(self._unit.handle, cx.location(field)))
+        if mention.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER):
+            return cx.spelling(mention)
+        path, start, end = self._unit.name_span(field)
+        word = self._unit.text(path)[start:end].decode(errors="replace")
+        is_member = mention.kind == CursorKind.FIELD or mention.kind in kinds.METHODS
+        return "this" if is_member or not word else word
+
+    def _traits(
+        self, type_: cx.Type, size: int, fields: tuple[Field, ...], attributes: Attributes
+    ) -> ClassTraits:
+        # Whether a class is POD is slow to find out, and only matters if it ends in padding.
+        is_full = any(field_end(field) == size and not field.may_overlap for field in fields)
+        copying, cause = self._classes.copying(type_)
+        return ClassTraits(
+            copying,
+            cause,
+            keeps_tail_padding=is_full or self._classes.is_pod(type_),
+            has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
+            has_microsoft_layout=self._is_microsoft,
+            has_explicit_alignment=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
+        )
+
+
+def _nested_fields(type_: Type) -> int:
+    return 1 + _fields_within(type_) if isinstance(type_, Record) else 1
+
+
+@per_record
+def _fields_within(record: Record) -> int:
+    return sum(_nested_fields(field.type) for field in record.fields)

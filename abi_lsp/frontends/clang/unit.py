@@ -1,0 +1,133 @@
+"""One parse by libclang: its errors, and where its cursors are in the source."""
+
+import ctypes
+import os
+import re
+import weakref
+from collections.abc import Mapping, Sequence
+from enum import IntFlag
+from functools import cache
+from typing import NamedTuple
+
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.facts import FrontEndError
+from gpu_abi.source import Span
+
+
+class Option(IntFlag):
+    INCOMPLETE = 0x2
+    FOR_SERIALIZATION = 0x10
+    SKIP_BODIES = 0x40
+    KEEP_GOING = 0x200
+    VISIT_IMPLICIT_ATTRIBUTES = 0x2000
+
+
+class Error(NamedTuple):
+    path: str
+    offset: int
+    message: str
+    is_syntax: bool
+
+
+class Unit:
+    def __init__(
+        self,
+        path: str,
+        arguments: Sequence[str],
+        files: Mapping[str, bytes],
+        options: Option = Option.VISIT_IMPLICIT_ATTRIBUTES,
+    ) -> None:
+        """`files` take the place of what is on disk."""
+        self.path = path
+        self.handle = cx.Handle()
+        argv = (ctypes.c_char_p * len(arguments))(*map(os.fsencode, arguments))
+        unsaved = (cx.UnsavedFile * len(files))(
+            *(cx.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in files.items())
+        )
+        status = cx.parse(
+            _index(),
+            os.fsencode(path),
+            argv,
+            len(argv),
+            unsaved,
+            len(unsaved),
+            int(options | Option.KEEP_GOING),
+            ctypes.byref(self.handle),
+        )
+        if status == _CRASHED:
+            raise FrontEndError("libclang crashed on this file")
+        if status:
+            raise FrontEndError("libclang could not start on this file; check the compiler flags")
+        weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
+        self._paths: dict[int | None, str] = {None: ""}
+        self._texts: dict[str, bytes] = {"": b""}
+        self._file, self._offset = cx.Handle(), ctypes.c_uint()
+        self._outputs = (ctypes.byref(self._file), None, None, ctypes.byref(self._offset))
+        self.errors = self._read_errors()
+
+    def top_level(self) -> list[cx.Cursor]:
+        """Declarations outside the precompiled header, and every function instantiated."""
+        return cx.children(cx.unit_cursor(self.handle))
+
+    def included_paths(self) -> list[str]:
+        return list(dict.fromkeys(map(self._path_of, cx.included_files(self.handle))))
+
+    def locate(self, location: cx.Location) -> tuple[str, int]:
+        """The file and offset. Inside a macro: where the macro, or its argument, is written."""
+        cx.file_location(location, *self._outputs)
+        return self._path_of(self._file), self._offset.value
+
+    def position(self, cursor: cx.Cursor) -> tuple[str, int]:
+        return self.locate(cx.location(cursor))
+
+    def extent(self, cursor: cx.Cursor) -> Span:
+        whole = cx.extent(cursor)
+        path, start = self.locate(cx.range_start(whole))
+        end_path, end = self.locate(cx.range_end(whole))
+        return Span(path, start, max(start, end) if end_path == path else start)
+
+    def name_span(self, cursor: cx.Cursor) -> Span:
+        path, start = self.position(cursor)
+        word = _WORD.match(self.text(path), start)
+        return Span(path, start, word.end() if word else start)
+
+    def cursor_at(self, path: str, offset: int) -> cx.Cursor | None:
+        file = cx.find_file(self.handle, os.fsencode(path))
+        if not file:
+            return None
+        return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
+
+    def text(self, path: str) -> bytes:
+        if path not in self._texts:
+            file, size = cx.find_file(self.handle, os.fsencode(path)), ctypes.c_size_t()
+            contents = file and cx.file_contents(self.handle, file, ctypes.byref(size))
+            self._texts[path] = ctypes.string_at(contents, size.value) if contents else b""
+        return self._texts[path]
+
+    def _path_of(self, file: cx.Handle) -> str:
+        path = self._paths.get(file.value)
+        if path is None:
+            path = self._paths[file.value] = os.path.normpath(cx.file_name(file))
+        return path
+
+    def _read_errors(self) -> list[Error]:
+        errors = []
+        for index in range(cx.diagnostic_count(self.handle)):
+            diagnostic = cx.diagnostic(self.handle, index)
+            if cx.diagnostic_severity(diagnostic) >= _ERROR:
+                path, offset = self.locate(cx.diagnostic_location(diagnostic))
+                is_syntax = cx.diagnostic_category(diagnostic) == "Parse Issue"
+                errors.append(Error(path, offset, cx.diagnostic_message(diagnostic), is_syntax))
+            cx.dispose_diagnostic(diagnostic)
+        return errors
+
+
+_CRASHED = 2
+_ERROR = 3
+_WORD = re.compile(rb"~?[\w$\x80-\xff]+")
+
+
+@cache
+def _index() -> cx.Handle:
+    # Excluding the precompiled header's declarations also makes instantiations visible.
+    return cx.create_index(1, 0)

@@ -1,0 +1,44 @@
+"""How functions use each other: what calls what, and whose address is taken."""
+
+from collections import Counter
+
+from abi_lsp.frontends.clang import kinds
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.declarations import Declarations
+from abi_lsp.frontends.clang.kinds import CursorKind
+
+_USES = frozenset({CursorKind.CALL, CursorKind.DECL_REF, CursorKind.MEMBER_REF})
+
+
+class Usage:
+    def __init__(self, declarations: Declarations) -> None:
+        self._callees: dict[int, set[int]] = {}
+        # How often each function is named other than to be called.
+        self._spare_mentions: Counter[int] = Counter()
+        variables = [c for c in declarations.others if c.kind == CursorKind.VARIABLE]
+        for user in (*declarations.functions, *variables):
+            callees = self._callees.setdefault(identity(user), set())
+            for use in cx.descendants(user, _USES):
+                target = cx.referenced(use)
+                if target.kind in kinds.FUNCTIONS:
+                    used = identity(target)
+                    self._spare_mentions[used] += -1 if use.kind == CursorKind.CALL else 1
+                    callees.add(used)
+
+    def is_address_taken(self, function: cx.Cursor) -> bool:
+        return self._spare_mentions[identity(function)] > 0
+
+    def is_recursive(self, function: cx.Cursor) -> bool:
+        start = identity(function)
+        reached: set[int] = set()
+        pending = [start]
+        while pending:
+            fresh = self._callees.get(pending.pop(), set()) - reached
+            reached |= fresh
+            pending += fresh
+        return start in reached
+
+
+def identity(function: cx.Cursor) -> int:
+    """The same for every declaration of one function."""
+    return cx.first_declaration(function).node

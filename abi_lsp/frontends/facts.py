@@ -1,0 +1,80 @@
+"""What every front end is asked, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from gpu_abi.signatures import Language, Signature
+from gpu_abi.targets import Toolchain
+from gpu_abi.types import Record, Unresolved
+from gpu_abi.variables import Variable
+
+
+class ParseRequest(NamedTuple):
+    path: str
+    text: bytes
+    language: Language
+    toolchain: Toolchain
+    flags: tuple[str, ...] = ()  # Already through the allow-list.
+    unsaved: Mapping[str, bytes] = {}  # Other files, as the editor has them.
+    includer: str | None = None  # A file to parse in order to see a header in its context.
+    includer_end: int | None = None  # How many bytes of it matter.
+    sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
+
+    @property
+    def is_relocatable(self) -> bool:
+        return "-fgpu-rdc" in self.flags
+
+    @property
+    def is_cxx_for_opencl(self) -> bool:
+        is_named = any(flag.lower().startswith("-cl-std=clc++") for flag in self.flags)
+        return is_named or self.path.endswith(".clcpp")
+
+
+class NamedType(NamedTuple):
+    name: str
+    type: Record | Unresolved
+
+
+class ParameterOf(NamedTuple):
+    signature: Signature
+    position: int
+
+
+Subject = Signature | ParameterOf | NamedType | Variable
+
+
+class Mention(NamedTuple):
+    """A name in the file, as a range of bytes, and one thing that it stands for."""
+
+    start: int
+    end: int
+    subject: Subject
+    is_declaration: bool = False
+
+
+class Reading(Protocol):
+    """One file, parsed for one target."""
+
+    @property
+    def signatures(self) -> Sequence[Signature]:
+        """The kernels and device functions written in the file."""
+
+    @property
+    def dependencies(self) -> Sequence[str]:
+        """The other files that the answers rest on, including those that were not found."""
+
+    @property
+    def errors(self) -> Sequence[str]:
+        """What the parser complained of, for `doctor`."""
+
+    @property
+    def uses_sdk(self) -> bool: ...
+
+    def with_usage(self, signature: Signature) -> Signature:
+        """Fills in how the function is used, which takes a look at the bodies."""
+
+    def mentions(self) -> Sequence[Mention]: ...
+
+
+class FrontEndError(Exception):
+    """The file could not be read at all. The message is for the user."""

@@ -1,0 +1,9 @@
+"""Where abi-lsp gives up, with a message. Each limit lies well above real code."""
+
+FILE_BYTES = 8 << 20
+RECORD_NESTING = 200
+OFFSET_STEPS = 50_000_000  # Fields of a record, times all the fields nested in it.
+INSTANTIATIONS = 2_000  # Listed for one file.
+ANALYSIS_SECONDS = 60.0
+WORKER_BYTES = 2 << 30
+WORKSPACE_FILES = 200_000  # Searched for headers.

@@ -1,0 +1,1 @@
+"""Cards as data, and their renderings as Markdown, text and JSON."""

@@ -1,0 +1,149 @@
+"""The card of one function on one target."""
+
+from collections.abc import Iterator
+
+from abi_lsp.present import phrases
+from abi_lsp.present.card import Card, Table, clipped, count, number_or_unknown
+from gpu_abi.classify import Argument, FunctionAbi
+from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
+from gpu_abi.passing import ByPointer, InMemory, Unknown
+from gpu_abi.targets import Compiler, Family
+from gpu_abi.types import Unresolved
+
+NAME_WIDTH = 20
+TITLE_WIDTH = 100
+
+
+def function_card(function: FunctionAbi) -> Card:
+    title = [subject(function), *phrases.toolchain_title(function.toolchain), verdict(function)]
+    return Card(title, [*tables(function), *notes(function)])
+
+
+def subject(function: FunctionAbi) -> str:
+    name = clipped(function.signature.qualified_name, TITLE_WIDTH)
+    return f"{phrases.kind_name(function)} `{name}`"
+
+
+def verdict(function: FunctionAbi) -> str:
+    signature = function.signature
+    for index, argument in enumerate(function.arguments):
+        if argument.budget and argument.budget.is_exceeded:
+            name = signature.describe_parameter(index)
+            return f"{name} exceeds the {REGISTER_BUDGET}-register budget"
+    for name, value in _named_values(function):
+        if isinstance(value.passing, Unknown):
+            type_ = value.parameter.type
+            is_dependent = isinstance(type_, Unresolved) and type_.is_dependent
+            return f"{name} {'depends on the template arguments' if is_dependent else 'is unknown'}"
+    if not function.arguments and not function.hidden_result:
+        return "no arguments"
+    if function.buffer_size is not None:
+        padding = function.buffer_size - sum(a.location.size or 0 for a in function.arguments)
+        unused = f"{padding} of them padding" if padding else "no padding"
+        return f"{count(function.buffer_size, 'byte')} of arguments, {unused}"
+    if function.vgprs is not None:
+        stack = f"{count(function.stack_bytes, 'byte')} of" if function.stack_bytes else "no"
+        return f"{count(function.vgprs, 'VGPR')}, {stack} stack"
+    in_memory = sum(isinstance(a.passing, (InMemory, ByPointer)) for a in function.arguments)
+    arguments = count(len(function.arguments), "argument")
+    is_shown = in_memory and function.toolchain.target.family is not Family.NVPTX
+    return f"{arguments}, {in_memory} in memory" if is_shown else arguments
+
+
+def tables(function: FunctionAbi) -> list[Table]:
+    if not function.arguments and not function.result:
+        return []
+    return [_kernel_table(function) if function.signature.is_kernel else _call_table(function)]
+
+
+def notes(function: FunctionAbi) -> Iterator[str]:
+    signature, target = function.signature, function.toolchain.target
+    causes: dict[str, list[str]] = {}
+    for name, value in _named_values(function):
+        type_ = value.parameter.type
+        is_dependent = isinstance(type_, Unresolved) and type_.is_dependent
+        if isinstance(value.passing, Unknown) and not is_dependent:
+            remedy = f" {type_.remedy}." if isinstance(type_, Unresolved) and type_.remedy else ""
+            causes.setdefault(f"{value.passing.reason}.{remedy}", []).append(name)
+    yield from (f"Unknown, {', '.join(names)}: {cause}" for cause, names in causes.items())
+    if function.vgprs is not None and (function.arguments or function.hidden_result):
+        stack = (
+            f" and {count(function.stack_bytes, 'byte')} of stack" if function.stack_bytes else ""
+        )
+        estimate = count(function.estimated_registers or 0, "register")
+        yield f"clang estimates {estimate}; the call takes {count(function.vgprs, 'VGPR')}{stack}."
+    if signature.is_variadic and target.family in (Family.AMDGPU, Family.NVPTX):
+        if not target.is_legacy_ptx:
+            yield "The variable arguments go into a buffer, whose address is passed last."
+    if target.is_legacy_ptx:
+        yield "No current compiler emits this target. The card follows the old back end's source."
+    elif function.toolchain.compiler is Compiler.NVCC and not signature.is_kernel:
+        yield "This holds for calls between files; within one, nvcc is free to choose."
+    elif signature.is_kernel and target.family not in (Family.AMDGPU, Family.NVPTX):
+        yield from _spirv_kernel_notes(function)
+
+
+def _spirv_kernel_notes(function: FunctionAbi) -> Iterator[str]:
+    signature, target = function.signature, function.toolchain.target
+    yield f"A `{target.kernel_convention}`. The driver chooses the offsets when it builds it."
+    if target.family is not Family.AMD_SPIRV:
+        return
+    if signature.language.is_single_source:
+        size = f"{signature.max_threads} × 1 × 1" if signature.max_threads else "unknown"
+        note = f"`max_work_group_size` is {size}."
+        if signature.launch_bound and signature.launch_bound != signature.max_threads:
+            note += (
+                f" {function.toolchain.compiler.title} ignores the `launch_bounds` attribute here;"
+                f" LLVM's development branch would use its {signature.launch_bound}."
+            )
+        yield note
+    yield "AMD's SPIR-V has no library calls, so clang inlines operations such as atomics."
+
+
+def _named_values(function: FunctionAbi) -> Iterator[tuple[str, Argument]]:
+    for index, argument in enumerate(function.arguments):
+        yield function.signature.describe_parameter(index), argument
+    if function.result:
+        yield "the return value", function.result
+
+
+def _kernel_table(function: FunctionAbi) -> Table:
+    rows = []
+    end: int | None = 0
+    for index, argument in enumerate(function.arguments):
+        offset, size = argument.location.offset, argument.location.size
+        if offset is not None and end is not None and offset > end:
+            rows.append([str(end), str(offset - end), "(padding)", ""])
+        end = None if offset is None or size is None else offset + size
+        name = clipped(phrases.parameter_name(function, index), NAME_WIDTH)
+        how = phrases.passed_as(function, argument)
+        rows.append([number_or_unknown(offset), number_or_unknown(size), name, how])
+    header = ["offset", "size", "parameter", "passed as"]
+    if function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
+        return Table(header, rows, numeric=2)
+    return Table(header[1:], [row[1:] for row in rows], numeric=1)
+
+
+def _call_table(function: FunctionAbi) -> Table:
+    rows = [
+        [
+            clipped(phrases.parameter_name(function, index), NAME_WIDTH),
+            _budget(argument),
+            phrases.passed_as(function, argument),
+        ]
+        for index, argument in enumerate(function.arguments)
+    ]
+    if function.result:
+        rows.append(["returns", "", phrases.passed_as(function, function.result)])
+    if any(row[1] for row in rows):
+        return Table(["parameter", "budget", "passed as"], rows)
+    return Table(["parameter", "passed as"], [row[::2] for row in rows])
+
+
+def _budget(argument: Argument) -> str:
+    budget = argument.budget
+    if budget is None:
+        return ""
+    if budget.is_exceeded:
+        return f"(+{budget.needed})".rjust(6)
+    return f"{number_or_unknown(budget.used_after)}/{REGISTER_BUDGET}".rjust(6)

@@ -1,0 +1,66 @@
+"""Inlay hints: where each parameter goes, and the holes in each struct."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
+from abi_lsp.present import phrases
+from abi_lsp.present.hovers import TargetIndex, without_templates
+from abi_lsp.present.record_cards import amount
+from gpu_abi.layout.holes import HOLE, extents
+from gpu_abi.passing import ByPointer, ByRef, ByVal, Ignore
+from gpu_abi.types import Field, Record
+
+
+class Inlay(NamedTuple):
+    offset: int
+    label: str
+
+
+def inlays(targets: list[TargetIndex], start: int, end: int) -> list[Inlay]:
+    labels: dict[int, dict[str, list[str]]] = {}
+    for target in targets:
+        first = bisect_left(target.mentions, start, key=lambda mention: mention.start)
+        last = bisect_left(target.mentions, end + 1, key=lambda mention: mention.start)
+        declared = [mention for mention in target.mentions[first:last] if mention.is_declaration]
+        holes: dict[int, dict[int, int]] = {}
+        for _, same_place in groupby(declared, key=lambda mention: mention.start):
+            mentions = without_templates(list(same_place))
+            found = {_label(target, mention, holes) for mention in mentions}
+            # Instantiations that disagree have no one answer to show.
+            if len(found) == 1 and (label := found.pop()):
+                names = labels.setdefault(mentions[0].end, {}).setdefault(label, [])
+                names.append(target.toolchain.target.name)
+    return [Inlay(offset, _joined(found, len(targets))) for offset, found in sorted(labels.items())]
+
+
+def _joined(labels: dict[str, list[str]], targets: int) -> str:
+    if len(labels) == 1 and len(next(iter(labels.values()))) == targets:
+        return next(iter(labels))
+    return " | ".join(f"{names[0]}: {label}" for label, names in labels.items())
+
+
+def _label(target: TargetIndex, mention: Mention, holes: dict[int, dict[int, int]]) -> str | None:
+    match mention.subject:
+        case ParameterOf(signature, position) if position < len(signature.parameters):
+            _, passing, location, _ = target.function(signature).arguments[position]
+            if isinstance(passing, Ignore):
+                return "not passed"
+            place = phrases.short_place(location, target.toolchain.target)
+            is_indirect = isinstance(passing, (ByRef, ByVal, ByPointer)) and not signature.is_kernel
+            return f"{passing.name} {place or ''}".strip() if is_indirect else place
+        case NamedType(_, Record() as record):
+            if id(record) not in holes:
+                holes[id(record)] = dict(_holes_after_fields(record))
+            bits = holes[id(record)].get(mention.start)
+            return f"+{amount(bits)} padding" if bits else None
+        case _:
+            return None
+
+
+def _holes_after_fields(record: Record) -> Iterator[tuple[int, int]]:
+    for before, after in pairwise(extents(record)):
+        if after.content == HOLE and isinstance(before.content, Field) and before.content.span:
+            yield before.content.span.start, after.bits

@@ -1,0 +1,76 @@
+"""Renders cards as Markdown and as plain text. The user's names always stay text."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+
+from abi_lsp.present.card import WIDTH, Card, Code, Table, clipped
+
+_CODE = re.compile(r"(`[^`]+`)")
+_MARKUP = re.compile(r"[\\`*<\[\]&~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def markdown(cards: Sequence[Card]) -> str:
+    return "\n\n---\n\n".join(map(_markdown_card, cards))
+
+
+def plain_text(cards: Sequence[Card]) -> str:
+    return "\n\n".join(
+        "\n\n".join([printable(" · ".join(card.title)), *map(plain_block, card.blocks)])
+        for card in cards
+    )
+
+
+def plain_block(block: Table | Code | str) -> str:
+    if isinstance(block, Table):
+        return "\n".join(table_lines(block))
+    text = printable(block if isinstance(block, str) else block.text)
+    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def table_lines(table: Table) -> list[str]:
+    rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
+    room = max(24, WIDTH - sum(widths[:-1]) - 2 * (len(widths) - 1))
+    lines = []
+    for *leading, last in rows:
+        cells = []
+        for index, cell in enumerate(leading):
+            gap = " " * (widths[index] - display_width(cell))
+            cells.append(gap + cell if index < table.numeric else cell + gap)
+        lines.append("  ".join([*cells, clipped(last, room)]).rstrip())
+    return lines
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would act on, or what cannot be encoded."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
+
+
+def _markdown_card(card: Card) -> str:
+    parts = [_markdown_prose(" · ".join(card.title))]
+    for block in card.blocks:
+        if isinstance(block, str):
+            parts.append(_markdown_prose(block))
+        else:
+            text = plain_block(block)
+            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+            parts.append(f"{fence}{'llvm' if isinstance(block, Code) else 'text'}\n{text}\n{fence}")
+    return "\n\n".join(parts)
+
+
+def _markdown_prose(text: str) -> str:
+    text = printable(text)
+    # Backticks that touch or are left over come from the user's text, so none can be trusted.
+    pieces = [text] if "``" in text or text.count("`") % 2 else _CODE.split(text)
+    pieces[::2] = [_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces[::2]]
+    return "".join(pieces)

@@ -1,0 +1,47 @@
+"""The cards of a parameter and of a variable."""
+
+from abi_lsp.present import phrases
+from abi_lsp.present.card import Card, Code, Table, clipped, count
+from abi_lsp.present.record_cards import layout_summary, record_table
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.llvm_signature import has_llvm_ir, llvm_parameters
+from gpu_abi.targets import Family, Toolchain
+from gpu_abi.types import Pointer, Record, Unresolved
+from gpu_abi.variables import Variable, null_pointer, variable_space
+
+
+def parameter_card(function: FunctionAbi, position: int) -> Card:
+    argument, toolchain = function.arguments[position], function.toolchain
+    type_, location = argument.parameter.type, argument.location
+    verdict = phrases.passed_as(function, argument)
+    if location.offset is not None and location.size is not None:
+        verdict = f"{count(location.size, 'byte')} at offset {location.offset}, {verdict}"
+    owner = clipped(function.signature.name, 60)
+    title = f"parameter `{phrases.parameter_name(function, position)}` of `{owner}`"
+    blocks: list[Table | Code | str] = [sentence(argument.passing.reason)]
+    if isinstance(type_, Unresolved) and type_.remedy:
+        blocks.append(sentence(type_.remedy))
+    if has_llvm_ir(toolchain) and (values := llvm_parameters(argument.passing)):
+        blocks.append(Code(clipped(", ".join(values), 400)))
+    if isinstance(type_, Pointer) and not type_.is_reference:
+        null = null_pointer(type_, toolchain.target, function.signature.language)
+        blocks += [f"A null pointer here is {null}."] if null else []
+    if isinstance(type_, Record):
+        blocks += [f"`{clipped(type_.name, 100)}`: {layout_summary(type_)}", record_table(type_)]
+    return Card([title, *phrases.toolchain_title(toolchain), verdict], blocks)
+
+
+def variable_card(variable: Variable, toolchain: Toolchain) -> Card:
+    target = toolchain.target
+    space = variable_space(variable, target)
+    kind = f"`{variable.qualifier}` variable" if variable.qualifier else "local variable"
+    is_moved = variable.qualifier == "__constant__" and space == target.spaces.global_
+    why = "SPIR-V cannot cast a constant pointer to a generic one, so it is kept in global memory."
+    has_note = is_moved and target.family in (Family.SPIRV, Family.AMD_SPIRV)
+    return Card(
+        [f"{kind} `{variable.name}`", target.name, target.space_name(space)], [why] * has_note
+    )
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."

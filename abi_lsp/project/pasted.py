@@ -1,0 +1,25 @@
+"""Run-time compiled sources often name their headers only in a block that the host switches on."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from abi_lsp.project.include_graph import read_source
+
+_BLOCK = re.compile(rb"^#\s*ifdef\s+(\w+)\s*\n((?:\s*#\s*include[^\n]*\n)+)\s*#\s*endif", re.M)
+_FILE_NAME = re.compile(rb"[\w-]+\.\w+")
+_LEADING_MACRO = re.compile(rb"^([A-Z][A-Z0-9_]+)[ \t]+\w", re.MULTILINE)
+_DEFINITION = re.compile(rb"#\s*define\s+(\w+)")
+
+
+def switched_off_headers(path: str, text: bytes, flags: Sequence[str]) -> list[str]:
+    """The headers of such a block, if the file's declarations start with macros they define."""
+    block = _BLOCK.search(text)
+    if not block or any(flag.startswith(f"-D{block[1].decode()}") for flag in flags):
+        return []
+    named = (Path(path).with_name(os.fsdecode(name)) for name in _FILE_NAME.findall(block[2]))
+    headers = [str(header) for header in named if header.is_file()]
+    needed = set(_LEADING_MACRO.findall(text)) - set(_DEFINITION.findall(text))
+    is_needed = any(needed.intersection(_DEFINITION.findall(read_source(h))) for h in headers)
+    return headers if is_needed else []

@@ -1,0 +1,223 @@
+"""The one definition of every setting. The schema and the docs are made from it."""
+
+import platform
+import re
+import sys
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from gpu_abi.rules import RULES
+from gpu_abi.rules.finding import Severity
+from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Compiler, Target, find_target
+
+
+class Settings(NamedTuple):
+    """One layer of settings. None means that the layer does not say."""
+
+    targets: tuple[Target, ...] | None = None
+    compiler: Compiler | None = None
+    hosts: tuple[str, ...] | None = None
+    sdk: str | None = None
+    flags: tuple[str, ...] | None = None
+    path_flags: Mapping[str, tuple[str, ...]] | None = None
+    rules: Mapping[str, Severity | None] | None = None
+    exclude: tuple[str, ...] | None = None
+    inlay_hints: bool | None = None
+
+
+class SettingError(ValueError):
+    pass
+
+
+class Definition(NamedTuple):
+    key: str
+    description: str
+    schema: Mapping[str, Any]
+    example: str
+    convert: Callable[[Any], Any]
+
+
+def parse_target(name: object) -> Target:
+    if target := find_target(_string(name)):
+        return target
+    known = [*TARGETS, *sorted(AMD_PROCESSORS), *(f"sm_{sm}" for sm in sorted(NVIDIA_SMS))]
+    hint = _suggestion(str(name), known) or (
+        f"; use a GPU such as gfx90a or sm_90, or one of {', '.join(TARGETS)}"
+    )
+    raise SettingError(f"unknown target `{name}`{hint}")
+
+
+def parse_compiler(name: object) -> Compiler:
+    names = [compiler.value for compiler in Compiler]
+    if name not in names:
+        raise SettingError(f"unknown compiler `{name}`; use one of {', '.join(names)}")
+    return Compiler(name)
+
+
+def parse_host(name: object) -> str:
+    found = _HOST.fullmatch(_string(name))
+    if not found or (found["windows"] and found["cpu"] not in ("x86_64", "amd64")):
+        raise SettingError(f"unknown host `{name}`; use one of {', '.join(HOSTS)}")
+    cpu = _CPU_NAMES.get(found["cpu"], found["cpu"])
+    return f"{cpu}-pc-windows-msvc" if found["windows"] else f"{cpu}-unknown-linux-gnu"
+
+
+def default_host() -> str:
+    """This machine; macOS has no GPU toolchain, so it counts as Linux."""
+    if sys.platform == "win32":
+        return HOSTS[2]
+    return HOSTS[1] if platform.machine() in ("aarch64", "arm64") else HOSTS[0]
+
+
+def parse_settings(table: Mapping[str, object], origin: str) -> tuple[Settings, list[str]]:
+    """The valid settings, and a message for each of the others."""
+    values: dict[str, Any] = {}
+    problems = []
+    definitions = {definition.key: definition for definition in DEFINITIONS}
+    for key, value in table.items():
+        if key not in definitions:
+            problems.append(f"{origin}: unknown setting `{key}`{_suggestion(key, definitions)}")
+            continue
+        # In a table, each entry stands or falls alone.
+        entries = [{k: v} for k, v in value.items()] if isinstance(value, dict) else [value]
+        for entry in entries:
+            try:
+                converted = None if entry is None else definitions[key].convert(entry)
+            except SettingError as error:
+                problems.append(f"{origin}: `{key}`: {error}")
+                continue
+            name = key.replace("-", "_")
+            values[name] = (
+                values.get(name, {}) | converted if isinstance(entry, dict) else converted
+            )
+    return Settings(**values), problems
+
+
+HOSTS = ("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc")
+_CPU_NAMES = {"amd64": "x86_64", "arm64": "aarch64"}
+_HOST = re.compile(
+    r"(?P<cpu>x86_64|amd64|aarch64|arm64)(?:-\w+)?"
+    r"-(?:linux(?:-gnu)?|(?P<windows>windows)(?:-msvc[\d.]*)?)"
+)
+_SEVERITIES = [*(severity.value for severity in Severity), "off"]
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+
+
+def _suggestion(word: str, known: Any) -> str:
+    close = get_close_matches(word, known, n=1, cutoff=0.75)
+    return f"; did you mean `{close[0]}`?" if close else ""
+
+
+def _string(value: object) -> str:
+    if not isinstance(value, str):
+        raise SettingError(f"expected a string, not `{value}`")
+    return value
+
+
+def _boolean(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise SettingError(f"expected true or false, not `{value}`")
+    return value
+
+
+def _list_of(convert: Callable[[object], object]) -> Callable[[object], tuple[object, ...] | None]:
+    def convert_list(value: object) -> tuple[object, ...] | None:
+        if not isinstance(value, list):
+            raise SettingError(f"expected a list, not `{value}`")
+        return tuple(map(convert, value)) or None
+
+    return convert_list
+
+
+def _table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise SettingError(f"expected a table, not `{value}`")
+    return value
+
+
+def _path_flags(value: object) -> dict[str, object]:
+    return {pattern: _list_of(_string)(flags) or () for pattern, flags in _table(value).items()}
+
+
+def _rules(value: object) -> dict[str, Severity | None]:
+    rules = _table(value)
+    for name, severity in rules.items():
+        if name not in RULES:
+            raise SettingError(f"unknown rule `{name}`{_suggestion(name, RULES)}")
+        if severity not in _SEVERITIES:
+            raise SettingError(f"`{name}` must be one of {', '.join(_SEVERITIES)}")
+    return {name: None if level == "off" else Severity(level) for name, level in rules.items()}
+
+
+DEFINITIONS = (
+    Definition(
+        "targets",
+        "GPUs or triples to answer for. By default they come from the compile command; "
+        "failing that, CUDA uses `sm_80` and everything else `gfx942`.",
+        _STRINGS,
+        '["gfx90a", "sm_90"]',
+        _list_of(parse_target),
+    ),
+    Definition(
+        "compiler",
+        "The compiler to model. By default `nvcc` for CUDA on NVIDIA, and otherwise `clang-23`.",
+        {"type": "string", "enum": [compiler.value for compiler in Compiler]},
+        '"clang-22"',
+        parse_compiler,
+    ),
+    Definition(
+        "hosts",
+        "Host triples. Answers are for the first. By default this machine.",
+        _STRINGS,
+        '["x86_64-pc-windows-msvc"]',
+        _list_of(parse_host),
+    ),
+    Definition(
+        "sdk",
+        "`auto` uses an installed CUDA or ROCm if its headers parse, `none` always uses the "
+        "stand-in headers, and a folder names the SDK.",
+        {"type": "string", "default": "auto"},
+        '"none"',
+        _string,
+    ),
+    Definition(
+        "flags",
+        "Compiler flags for every file, added to those of its compile command.",
+        _STRINGS,
+        '["-Iinclude", "-DUSE_DOUBLE"]',
+        _list_of(_string),
+    ),
+    Definition(
+        "path-flags",
+        "More flags for the files that match a pattern, written as in `.gitignore`.",
+        {"type": "object", "additionalProperties": _STRINGS},
+        '{ "device/*.c" = ["--target=amdgcn-amd-amdhsa"] }',
+        _path_flags,
+    ),
+    Definition(
+        "rules",
+        "The severity of each rule, or `off`.",
+        {
+            "type": "object",
+            "properties": {name: {"type": "string", "enum": _SEVERITIES} for name in RULES},
+            "additionalProperties": False,
+        },
+        '{ kernel-byref = "off" }',
+        _rules,
+    ),
+    Definition(
+        "exclude",
+        "Files to skip in folders and to keep quiet about, written as in `.gitignore`.",
+        _STRINGS,
+        '["third_party/"]',
+        _list_of(_string),
+    ),
+    Definition(
+        "inlay-hints",
+        "Show each parameter's offset or registers, and each struct's holes, in the editor.",
+        {"type": "boolean", "default": True},
+        "false",
+        _boolean,
+    ),
+)

@@ -1,0 +1,186 @@
+"""Decides how a file is to be read: its language, toolchains and flags, each with its origin."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from abi_lsp.frontends.facts import FrontEndError
+from abi_lsp.project.databases import COMMANDS_NAME, FLAGS_NAME
+from abi_lsp.project.discovery import Discovery, discover
+from abi_lsp.project.flags import Build, translate_flags
+from abi_lsp.project.sdks import is_sdk, sdk_folders
+from abi_lsp.project.settings import default_host
+from abi_lsp.project.settings_file import SETTINGS_NAME, Layer, nearest_settings
+from gpu_abi.rules.finding import Severity
+from gpu_abi.signatures import Language
+from gpu_abi.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
+
+
+class Surroundings(NamedTuple):
+    """What the server or the command line adds to the project's own files."""
+
+    roots: tuple[str, ...] = ()
+    command_line: Layer | None = None
+    editor: Layer | None = None
+
+
+class Pass(NamedTuple):
+    toolchain: Toolchain
+    language: Language
+    sdk_folders: tuple[str, ...]
+
+
+class Setup(NamedTuple):
+    language: Language | None  # None if the file is not GPU code.
+    passes: tuple[Pass, ...]
+    hosts: tuple[str, ...]
+    flags: tuple[str, ...]
+    discovery: Discovery
+    severities: Mapping[str, Severity | None]
+    is_excluded: bool
+    has_inlay_hints: bool
+    origins: Mapping[str, str]
+    problems: tuple[str, ...]
+    watched: tuple[str, ...]  # A change to one of these may change the set-up.
+
+
+def find_setup(path: str, text: bytes, around: Surroundings, *, is_named: bool = False) -> Setup:
+    """`is_named` says that the user asked for this very file, not for its folder."""
+    file = Path(path)
+    layers = [
+        layer for layer in (around.command_line, nearest_settings(file), around.editor) if layer
+    ]
+    builds = [(layer.origin, _build_of(layer, file)) for layer in layers]
+    is_forced = bool(is_named and around.command_line and around.command_line.settings.targets)
+    discovery = discover(path, text, [b for _, b in builds], around.roots, is_forced=is_forced)
+    problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
+    builds.append((discovery.origin, discovery.build))
+    origins = {"language": discovery.language_origin}
+
+    def choose(name: str, from_build: str, default: Any) -> Any:
+        for value, origin in _candidates(layers, builds, name, from_build):
+            if value is not None and value != ():
+                origins[name] = origin
+                return value
+        origins[name] = "the default"
+        return default
+
+    language = discovery.language
+    targets = choose("targets", "targets", (NVPTX if language is Language.CUDA else AMDGPU,))
+    compiler = choose("compiler", "compiler", None)
+    hosts = choose("hosts", "host", default_host())
+    hosts = (hosts,) if isinstance(hosts, str) else hosts
+    sdk = _sdk_choice(layers, problems, origins)
+    passes = []
+    if language:
+        if unmodelled := [flag for _, build in builds for flag in build.unmodelled]:
+            raise FrontEndError(f"`{unmodelled[0]}` changes the ABI in a way that is not modelled")
+        named_sdk = next((build.sdk for _, build in builds if build.sdk), None)
+        for target in _usable(targets, language):
+            dialect = _dialect(language, target)
+            toolchain = Toolchain(target, _compiler(compiler, language, target), hosts[0])
+            folders = sdk_folders(sdk, named_sdk, target) if language.is_single_source else ()
+            passes.append(Pass(toolchain, dialect, folders))
+
+    # Of two `-I`s the first wins, and of two `-D`s the last.
+    flags = [flag for _, build in builds for flag in build.search_flags]
+    flags += [flag for _, build in reversed(builds) for flag in build.other_flags]
+    origins["flags"] = ", ".join(o for o, b in builds if b.search_flags or b.other_flags)
+    watched = configuration_places(file) + discovery.watched
+    return Setup(
+        language,
+        tuple(passes),
+        hosts,
+        (*_fitting(flags, language), *discovery.extra_flags),
+        discovery,
+        {
+            name: level
+            for layer in layers[::-1]
+            for name, level in (layer.settings.rules or {}).items()
+        },
+        any(layer.excludes(file) for layer in layers),
+        choose("inlay_hints", "", True),
+        origins,
+        tuple(problems),
+        (*watched, *(name for _, build in builds for name in build.response_files)),
+    )
+
+
+def configuration_places(file: Path) -> list[str]:
+    """Where settings or a database for the file are, or may appear later."""
+    names = (SETTINGS_NAME, COMMANDS_NAME, FLAGS_NAME, os.path.normpath(f"build/{COMMANDS_NAME}"))
+    return [
+        f"{str(folder).rstrip(os.sep)}{os.sep}{name}" for folder in file.parents for name in names
+    ]
+
+
+def _candidates(
+    layers: Sequence[Layer], builds: Sequence[tuple[str, Build]], name: str, from_build: str
+) -> Iterator[tuple[Any, str]]:
+    """A layer's setting, then what its flags imply, from the strongest layer down."""
+    for index, (origin, build) in enumerate(builds):
+        if index < len(layers):
+            yield getattr(layers[index].settings, name), origin
+        yield getattr(build, from_build, None), origin
+
+
+def _build_of(layer: Layer, file: Path) -> Build:
+    words = list(layer.settings.flags or ())
+    for pattern, flags in (layer.settings.path_flags or {}).items():
+        if layer.matches([pattern], file):
+            words += flags
+    try:
+        return translate_flags(words, layer.folder)
+    except (OSError, ValueError) as error:
+        raise FrontEndError(f"{layer.origin}: cannot read a response file: {error}") from error
+
+
+def _sdk_choice(layers: Sequence[Layer], problems: list[str], origins: dict[str, str]) -> str:
+    for layer in layers:
+        if not (choice := layer.settings.sdk):
+            continue
+        if choice not in ("auto", "none"):
+            choice = os.path.normpath(layer.folder / Path(choice).expanduser())
+            if not is_sdk(choice):
+                problems.append(f"{layer.origin}: `sdk`: no CUDA or HIP headers in {choice}")
+                continue
+        origins["sdk"] = layer.origin
+        return choice
+    origins["sdk"] = "the default"
+    return "auto"
+
+
+def _usable(targets: Sequence[Target], language: Language) -> list[Target]:
+    usable = [t for t in targets if not (language.is_single_source and t.family is Family.SPIR)]
+    if not usable:
+        raise FrontEndError(
+            f"clang cannot compile {language.value} for {targets[0].name}; use spirv64"
+        )
+    return list(dict.fromkeys(usable))
+
+
+def _dialect(language: Language, target: Target) -> Language:
+    """HIP reaches NVIDIA's GPUs as CUDA, and CUDA the others as HIP."""
+    if not language.is_single_source:
+        return language
+    return Language.CUDA if target.family is Family.NVPTX else Language.HIP
+
+
+def _compiler(chosen: Compiler | None, language: Language, target: Target) -> Compiler:
+    if target.family is not Family.NVPTX or not language.is_single_source:
+        return Compiler.CLANG_22 if chosen is Compiler.CLANG_22 else Compiler.CLANG_23
+    return chosen or (Compiler.NVCC if language is Language.CUDA else Compiler.CLANG_23)
+
+
+def _fitting(flags: Sequence[str], language: Language | None) -> Iterator[str]:
+    """Drops the flags that were meant for a project's other languages."""
+    for previous, flag in pairwise(["", *flags]):
+        if flag.startswith("-std=") and previous != "-include":
+            is_for_cxx = "++" in flag
+            if language is Language.OPENCL or is_for_cxx == (language is Language.C):
+                continue
+        if flag.startswith("-cl-std=") and language is not Language.OPENCL:
+            continue
+        yield flag

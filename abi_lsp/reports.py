@@ -1,0 +1,47 @@
+"""What goes to a worker process, and what comes back."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from abi_lsp.frontends.facts import Mention
+from abi_lsp.project.setup import Setup, Surroundings
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.rules.finding import Finding
+from gpu_abi.signatures import Language, Signature
+from gpu_abi.targets import Toolchain
+
+
+class Job(NamedTuple):
+    path: str
+    text: bytes
+    surroundings: Surroundings = Surroundings()
+    unsaved: Mapping[str, bytes] = {}
+    is_named: bool = False  # The user asked for this very file, not for its folder.
+    wants_functions: bool = True
+
+
+class Report(NamedTuple):
+    language: Language | None  # None if the file is not GPU code.
+    functions: tuple[FunctionAbi, ...]
+    findings: tuple[Finding, ...]
+    problems: tuple[str, ...]  # With settings and databases. What could be read still applied.
+    dependencies: tuple[str, ...]
+
+
+class TargetOutline(NamedTuple):
+    toolchain: Toolchain
+    mentions: tuple[Mention, ...]  # In order.
+    functions: tuple[tuple[Signature, FunctionAbi], ...]  # For each signature mentioned.
+
+
+class Outline(NamedTuple):
+    """Everything that hovers and inlay hints need."""
+
+    targets: tuple[TargetOutline, ...]
+    has_inlay_hints: bool
+
+
+class Diagnosis(NamedTuple):
+    setup: Setup
+    uses_sdk: tuple[bool, ...]  # For each pass.
+    errors: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""The language server. It converts and schedules; the answers come from workers."""

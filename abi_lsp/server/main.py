@@ -1,0 +1,190 @@
+"""Speaks LSP: turns requests into calls on the session, and its answers into LSP's types."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+
+from abi_lsp import __version__
+from abi_lsp.present import render
+from abi_lsp.present.hovers import hover_at
+from abi_lsp.present.inlays import inlays
+from abi_lsp.project.settings import parse_settings
+from abi_lsp.project.settings_file import Layer
+from abi_lsp.project.setup import Surroundings
+from abi_lsp.server.documents import Document, Snapshot, path_of
+from abi_lsp.server.session import Session
+from abi_lsp.workers.client import Worker
+from gpu_abi.rules.finding import Finding, Severity
+
+_SECTION = "abi-lsp"
+_SEVERITIES = {
+    Severity.ERROR: lsp.DiagnosticSeverity.Error,
+    Severity.WARNING: lsp.DiagnosticSeverity.Warning,
+    Severity.INFO: lsp.DiagnosticSeverity.Information,
+    Severity.HINT: lsp.DiagnosticSeverity.Hint,
+}
+
+
+def serve(worker: Worker) -> int:
+    logging.basicConfig(level=logging.ERROR)
+    server = Server(worker)
+    try:
+        server.protocol.start_io()
+    finally:
+        server.session.shut_down()
+    return 0
+
+
+class Server:
+    def __init__(self, worker: Worker) -> None:
+        # pygls splits lines at form feeds too, so incremental edits would land in the wrong place.
+        full = lsp.TextDocumentSyncKind.Full
+        self.protocol = LanguageServer(_SECTION, __version__, text_document_sync_kind=full)
+        self.session = Session(self, worker)
+        self._editor_settings: dict[str, Any] = {}
+        self._warned: set[str] = set()
+        self._register()
+
+    def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None:
+        diagnostics = [
+            lsp.Diagnostic(
+                range=_range(snapshot, *(finding.span or ("", 0, 0))[1:]),
+                message=render.printable(finding.message),
+                severity=_SEVERITIES[finding.severity],
+                code=finding.rule,
+                source=_SECTION,
+            )
+            for finding in findings
+        ]
+        self.protocol.text_document_publish_diagnostics(
+            lsp.PublishDiagnosticsParams(uri, diagnostics, snapshot.version)
+        )
+
+    def warn(self, problem: str) -> None:
+        if problem not in self._warned:
+            self._warned.add(problem)
+            message = lsp.ShowMessageParams(lsp.MessageType.Warning, render.printable(problem))
+            self.protocol.window_show_message(message)
+
+    def refresh_hints(self) -> None:
+        workspace = self.protocol.client_capabilities.workspace
+        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+            self.protocol.workspace_inlay_hint_refresh(None)
+
+    def _register(self) -> None:
+        feature, session = self.protocol.feature, self.session
+
+        @feature(lsp.INITIALIZE)
+        def initialize(params: lsp.InitializeParams) -> None:
+            if isinstance(params.initialization_options, dict):
+                self._editor_settings = _section_of(params.initialization_options)
+
+        @feature(lsp.INITIALIZED)
+        def initialized(_: lsp.InitializedParams) -> None:
+            self._configure()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+        def change_folders(_: lsp.DidChangeWorkspaceFoldersParams) -> None:
+            self._configure()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        def change_settings(params: lsp.DidChangeConfigurationParams) -> None:
+            if isinstance(params.settings, dict) and _SECTION in params.settings:
+                self._editor_settings = _section_of(params.settings)
+                self._configure()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+        def change_files(_: lsp.DidChangeWatchedFilesParams) -> None:
+            session.check_disk()
+
+        @feature(lsp.TEXT_DOCUMENT_DID_OPEN)
+        def did_open(params: lsp.DidOpenTextDocumentParams) -> None:
+            document = params.text_document
+            session.update(document.uri, self._snapshot(document.text, document.version))
+
+        @feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
+        def did_change(params: lsp.DidChangeTextDocumentParams) -> None:
+            document = params.text_document
+            if params.content_changes:
+                text = params.content_changes[-1].text
+                session.update(document.uri, self._snapshot(text, document.version))
+
+        @feature(lsp.TEXT_DOCUMENT_DID_SAVE)
+        def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
+            session.saved(params.text_document.uri)
+
+        @feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
+        def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
+            uri = params.text_document.uri
+            session.close(uri)
+            self.protocol.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
+
+        @feature(lsp.TEXT_DOCUMENT_HOVER)
+        async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
+            document = await self._current(params.text_document.uri)
+            return self._hover(document, params.position) if document else None
+
+        @feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
+        async def inlay_hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+            document = await self._current(params.text_document.uri)
+            return _inlay_hints(document, params.range) if document else []
+
+    async def _current(self, uri: str) -> Document | None:
+        """Waits for the analysis of the latest text: an older answer might be wrong."""
+        document = self.session.documents.get(uri)
+        while document and not document.is_current.is_set():
+            await document.is_current.wait()
+        return document
+
+    def _hover(self, document: Document, at: lsp.Position) -> lsp.Hover | None:
+        snapshot = document.snapshot
+        found = hover_at(document.targets, snapshot.lines.offset(at.line, at.character))
+        if not found or not found.cards:
+            return None
+        text_document = self.protocol.client_capabilities.text_document
+        formats = text_document and text_document.hover and text_document.hover.content_format
+        if formats and formats[0] == lsp.MarkupKind.Markdown:
+            content = lsp.MarkupContent(lsp.MarkupKind.Markdown, render.markdown(found.cards))
+        else:
+            content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
+        return lsp.Hover(content, _range(snapshot, found.start, found.end))
+
+    def _snapshot(self, text: str, version: int) -> Snapshot:
+        encoding = self.protocol.workspace.position_encoding or "utf-16"
+        return Snapshot(
+            text.encode(errors="replace"), version, getattr(encoding, "value", encoding)
+        )
+
+    def _configure(self) -> None:
+        workspace = self.protocol.workspace
+        uris = [*workspace.folders, *filter(None, [workspace.root_uri])]
+        roots = tuple(dict.fromkeys(map(path_of, uris)))
+        origin = "the editor's settings"
+        settings, problems = parse_settings(self._editor_settings, origin)
+        for problem in problems:
+            self.warn(problem)
+        layer = Layer(settings, origin, Path(roots[0]) if roots else Path.cwd())
+        self.session.reconfigure(Surroundings(roots, editor=layer))
+
+
+def _section_of(settings: dict[str, Any]) -> dict[str, Any]:
+    section = settings.get(_SECTION, settings)
+    return section if isinstance(section, dict) else {}
+
+
+def _inlay_hints(document: Document, within: lsp.Range) -> list[lsp.InlayHint]:
+    lines = document.snapshot.lines
+    start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
+    found = inlays(document.targets, start, end) if document.has_inlay_hints else []
+    return [
+        lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
+        for offset, label in found
+    ]
+
+
+def _range(snapshot: Snapshot, start: int, end: int) -> lsp.Range:
+    position = snapshot.lines.position
+    return lsp.Range(lsp.Position(*position(start)), lsp.Position(*position(end)))

@@ -1,0 +1,161 @@
+"""Keeps the answers for the open documents current."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from abi_lsp.present.hovers import index_outline
+from abi_lsp.project.files import stamp
+from abi_lsp.project.include_graph import read_source
+from abi_lsp.project.setup import Surroundings, configuration_places
+from abi_lsp.reports import Job
+from abi_lsp.server.documents import Document, Snapshot
+from abi_lsp.server.pool import Pool
+from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.rules.finding import Finding, Severity
+
+_POLL_SECONDS = 0.5
+FAILURE_RULE = "analysis-failed"
+
+
+class Listener(Protocol):
+    def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None: ...
+
+    def warn(self, problem: str) -> None: ...
+
+    def refresh_hints(self) -> None: ...
+
+
+class Session:
+    def __init__(self, listener: Listener, worker: Worker) -> None:
+        self.documents: dict[str, Document] = {}
+        self.surroundings = Surroundings()
+        self._listener = listener
+        self._pool = Pool(worker)
+        self._watcher: asyncio.Task[None] | None = None
+
+    def update(self, uri: str, snapshot: Snapshot) -> None:
+        """A document was opened or edited."""
+        document = self.documents.get(uri)
+        if document is None:
+            document = self.documents[uri] = Document(uri, snapshot)
+            on_disk = read_source(document.path).removeprefix(b"\xef\xbb\xbf")
+            document.is_modified = snapshot.text != on_disk
+        else:
+            document.snapshot, document.is_modified = snapshot, True
+        self._schedule(document)
+        if document.is_modified:
+            self._refresh(lambda other: document.path in other.dependencies)
+        self._watcher = self._watcher or asyncio.create_task(self._watch())
+
+    def saved(self, uri: str) -> None:
+        if document := self.documents.get(uri):
+            document.is_modified = document.snapshot.text != read_source(document.path)
+        self.check_disk()
+
+    def close(self, uri: str) -> None:
+        if document := self.documents.pop(uri, None):
+            document.is_due = False
+            document.targets = []
+            document.is_current.set()
+            if document.is_modified:
+                self._refresh(lambda other: document.path in other.dependencies)
+
+    def reconfigure(self, surroundings: Surroundings) -> None:
+        if surroundings != self.surroundings:
+            self.surroundings = surroundings
+            self._refresh(lambda _: True)
+
+    def check_disk(self) -> None:
+        paths = {path for document in self.documents.values() for path in document.dependencies}
+        now = {path: stamp(path) for path in paths}
+        self._refresh(
+            lambda document: (
+                not document.task
+                and any(now[path] != seen for path, seen in document.dependencies.items())
+            )
+        )
+
+    def shut_down(self) -> None:
+        self._pool.close()
+
+    async def _watch(self) -> None:
+        """Polls, since not every editor watches files."""
+        while True:
+            started = time.monotonic()
+            self.check_disk()
+            await asyncio.sleep(_POLL_SECONDS + 100 * (time.monotonic() - started))
+
+    def _refresh(self, is_affected: Callable[[Document], bool]) -> None:
+        for document in filter(is_affected, list(self.documents.values())):
+            self._schedule(document, is_unprompted=True)
+
+    def _schedule(self, document: Document, *, is_unprompted: bool = False) -> None:
+        document.is_due = True
+        document.is_current.clear()
+        if not document.task:
+            document.task = asyncio.create_task(self._keep_current(document, is_unprompted))
+
+    async def _keep_current(self, document: Document, is_unprompted: bool) -> None:
+        """Edits made meanwhile are answered together, by one more analysis."""
+        try:
+            while document.is_due:
+                async with self._pool.worker() as worker:
+                    if document.is_due:
+                        document.is_due = False
+                        await self._analyze(document, worker)
+        finally:
+            document.task = None
+            document.is_current.set()
+        if is_unprompted:
+            self._listener.refresh_hints()
+
+    async def _analyze(self, document: Document, worker: Worker) -> None:
+        snapshot, started = document.snapshot, time.time_ns()
+        unsaved = {
+            other.path: other.snapshot.text
+            for other in self.documents.values()
+            if other.is_modified and other is not document
+        }
+        job = Job(document.path, snapshot.text, self.surroundings, unsaved, wants_functions=False)
+
+        def is_wanted() -> bool:
+            return not document.is_due and self.documents.get(document.uri) is document
+
+        try:
+            report = await asyncio.to_thread(worker.analyze, job)
+            if is_wanted():
+                self._listener.publish(document.uri, snapshot, report.findings)
+            self._note_dependencies(document, report.dependencies, job, started)
+            for problem in report.problems:
+                self._listener.warn(problem)
+            if is_wanted():
+                outline = await asyncio.to_thread(worker.outline)
+                document.targets = index_outline(outline)
+                document.has_inlay_hints = outline.has_inlay_hints
+        except AnalysisError as error:
+            document.targets = []
+            # Whatever caused it, a change to the settings or the flags may cure it.
+            watched = (*document.dependencies, *configuration_places(Path(document.path)))
+            document.dependencies = {path: stamp(path) for path in watched}
+            if is_wanted():
+                failure = Finding(FAILURE_RULE, Severity.WARNING, f"no answers: {error}", None)
+                self._listener.publish(document.uri, snapshot, (failure,))
+
+    def _note_dependencies(
+        self, document: Document, paths: tuple[str, ...], job: Job, started: int
+    ) -> None:
+        document.dependencies = {path: stamp(path) for path in paths}
+        now = time.time_ns()
+        is_stale = any(
+            seen and started <= seen[1] <= now for seen in document.dependencies.values()
+        )
+        is_stale = is_stale or any(
+            other.is_modified and job.unsaved.get(other.path) is not other.snapshot.text
+            for other in self.documents.values()
+            if other.path in document.dependencies
+        )
+        # A header changed while it was being read.
+        document.is_due = document.is_due or (is_stale and document.uri in self.documents)

@@ -1,0 +1,1 @@
+"""Runs analyses in other processes, so that a crash or a hang costs one answer."""

@@ -1,0 +1,70 @@
+"""Starts a worker process and talks to it."""
+
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from abi_lsp.reports import Diagnosis, Job, Outline, Report
+
+
+class AnalysisError(Exception):
+    """There is no answer for this file. The message is for the user."""
+
+
+class Worker:
+    """Does one thing at a time. After a failure the next call starts a new process."""
+
+    def __init__(self) -> None:
+        self._process = _start()
+
+    def analyze(self, job: "Job") -> "Report":
+        if self._process.poll() is not None:
+            self.close()
+            self._process = _start()
+        report: Report = self._call("report", job)
+        return report
+
+    def outline(self) -> "Outline":
+        """For the last file analyzed."""
+        outline: Outline = self._call("outline", None)
+        return outline
+
+    def diagnosis(self) -> "Diagnosis":
+        """For the last file analyzed."""
+        diagnosis: Diagnosis = self._call("diagnosis", None)
+        return diagnosis
+
+    def kill(self) -> None:
+        """Safe while another thread waits for an answer."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        with suppress(OSError):
+            self._process.__exit__(None, None, None)
+
+    def _call(self, question: str, job: "Job | None") -> Any:
+        process = self._process
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump((question, job), process.stdin)
+            process.stdin.flush()
+            answer, failure, is_last = pickle.load(process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.close()
+            answer, failure, is_last = None, "the parser crashed on this file", False
+        if is_last:
+            self.close()
+        if failure:
+            raise AnalysisError(failure)
+        return answer
+
+
+def _start() -> subprocess.Popen[bytes]:
+    # -P keeps the current folder, which may be the user's project, off the import path.
+    command = [sys.executable, "-P", "-m", "abi_lsp.workers.process"]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
