@@ -81,10 +81,7 @@ def _place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Plac
             return buffers.place_kernarg_segment(lowered)
         return vgprs.place_call(lowered, is_variadic=signature.is_variadic)
     if target.family is Family.NVPTX:
-        # LLVM over-aligns the parameters of a function whose callers it can all see.
-        is_private = signature.is_internal and not signature.is_address_taken
-        min_align = 16 if is_private and toolchain.compiler is not Compiler.NVCC else 1
-        return ptx.place(signature, lowered, target, min_align=min_align)
+        return ptx.place(signature, lowered, toolchain)
     if signature.is_kernel:
         return buffers.place_without_offsets(lowered)
     return Placed((NOWHERE,) * len(lowered.arguments))

@@ -13,6 +13,7 @@ class Direct:
     name: ClassVar[str] = "direct"
     parts: tuple[ir.Type, ...]
     reason: str
+    is_flattened: bool = False
 
 
 @dataclass(frozen=True)

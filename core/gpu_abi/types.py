@@ -130,6 +130,13 @@ class Copying(Enum):
     UNDECIDED = "undecided"
 
 
+class MicrosoftTraits(NamedTuple):
+    has_own_alignment: bool = False
+    has_aligned_members: bool = False  # `alignas` is written anywhere inside it.
+    is_packed: bool = False
+    has_pack_pragma: bool = False  # With a limit that is not known.
+
+
 class ClassTraits(NamedTuple):
     """What C++ adds to a record."""
 
@@ -137,8 +144,7 @@ class ClassTraits(NamedTuple):
     copying_cause: str = ""
     keeps_tail_padding: bool = True  # Others may not use it, as with C++03's POD types.
     has_virtual_functions: bool = False  # Declared by this class itself.
-    has_microsoft_layout: bool = False
-    has_explicit_alignment: bool = False
+    microsoft: MicrosoftTraits | None = None  # Set if the class is laid out as MSVC does.
 
 
 # Records compare by identity and cache what they derive, which keeps every walk linear

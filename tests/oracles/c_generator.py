@@ -217,7 +217,8 @@ class Generator:
             bases = list({base.split()[-1]: base for base in bases}.values())
         elif keyword == "union" and self.chance(0.4):
             attributes.append("__attribute__((transparent_union))")
-            members = [f"{self.pick('int', 'unsigned', 'short')} m{i};" for i in range(2)]
+            first = (self.chance(0.5) and self.nested(self.records)) or self.scalar()
+            members = [f"{first} m0;", f"{self.pick(first, self.scalar())} m1;"]
         members += [f"{self.scalar()} tail[];"] * bool(is_flexible)
 
         if not self.is_cxx:

@@ -72,7 +72,8 @@ def ask_clang(configuration, source):
             host = "i686-" + host.partition("-")[2]
         command += ["-aux-triple", host, "-fcuda-is-device"]
         # What the driver passes for this host.
-        command += ["-fms-extensions", "-fms-compatibility"] * ("windows" in host)
+        microsoft = ["-fms-extensions", "-fms-compatibility", "-fms-compatibility-version=19.33"]
+        command += microsoft * ("windows" in host)
         command += ["-fno-signed-char"] * ("aarch64" in host)
     elif configuration.dialect == "cl":
         resources = next(command[0].parent.parent.glob("lib/clang/*/include"))

@@ -100,10 +100,11 @@ def compare(configuration, program, answers, verdict):
         expected = answers.get(function.signature.symbol)
         verdict.tally["compared"] += 1
         verdict.tally["partly unknown"] += bool(reasons)
-        if expected is None:
-            verdict.mismatches[name] = f"the compiler has no {function.signature.symbol}"
-        elif reasons and not _is_known(reasons[0]):
+        if reasons and not _is_known(reasons[0]):
             verdict.mismatches[name] = f"unknown: {reasons[0]}"
+        elif expected is None:
+            if not reasons:
+                verdict.mismatches[name] = f"the compiler has no {function.signature.symbol}"
         elif wrong := _differences(facts, expected, verdict.tally):
             verdict.mismatches[name] = "\n".join(wrong)
     verdict.mismatches |= dict.fromkeys(pending, "the function is not listed")
@@ -172,7 +173,7 @@ def _run_batch(task):
 
 
 def run(configurations, wanted, first_seed, shown):
-    total, failures = Counter(), []
+    total, failures = Counter(), {}  # One failure of each kind.
     tasks = zip(cycle(configurations), count(first_seed))
     with ProcessPoolExecutor() as pool:
         while total["compared"] < wanted:
@@ -180,9 +181,10 @@ def run(configurations, wanted, first_seed, shown):
             for task, verdict in pool.map(_run_batch, islice(tasks, batches)):
                 total.update(verdict.tally)
                 total["mismatches"] += len(verdict.mismatches)
-                failures += [(task, name) for name in islice(verdict.mismatches, 1)]
+                for name, message in verdict.mismatches.items():
+                    failures.setdefault((*task[0][1:3], message[:19 if "unknown" in message else 8]), (task, name))
             print(f"{total['compared']} compared, {total['mismatches']} mismatches", flush=True)
-        for report in pool.map(_report, failures[:shown]):
+        for report in pool.map(_report, islice(failures.values(), shown)):
             print(f"\n{report}")
     print("\n" + "\n".join(f"{number:8} {what}" for what, number in sorted(total.items())))
     return int(total["mismatches"] > 0)

@@ -36,7 +36,8 @@ def unknown_reasons(function):
     values = filter(None, (*function.arguments, function.result))
     reasons = [value.passing.reason for value in values if isinstance(value.passing, Unknown)]
     is_ptx = function.toolchain.target.family is Family.NVPTX
-    if is_ptx and not reasons and not all(a.location.ptx for a in function.arguments):
+    places = [value.location for value in (*function.arguments, function.result) if value]
+    if is_ptx and not reasons and any(place.size and not place.ptx for place in places):
         return ["its alignment in PTX is not known"]
     return reasons
 
@@ -61,7 +62,8 @@ def facts_of(function):
         hidden = [function.hidden_result] if function.hidden_result else []
         facts["ptx"] = [location.ptx for location in (*hidden, *locations)]
         facts["ptx"] += [None] * function.signature.is_variadic
-        facts["ptx_result"] = function.result and function.result.location.ptx
+        if not unknown_reasons(function):
+            facts["ptx_result"] = function.result and function.result.location.ptx
     return facts
 
 

@@ -17,8 +17,8 @@ _RESOURCES = cx.NATIVE / "resource"
 _WRAPPERS = _RESOURCES / "include" / "cuda_wrappers"
 _SDK_ARGUMENTS = {
     # The version selects the launch interface that CUDA has had since 9.2.
-    "cuda": ("-isystem", str(_WRAPPERS), "-Xclang", "-target-sdk-version=12.0"),
-    "hip": ("-isystem", str(_WRAPPERS), "-D__HIP_PLATFORM_AMD__=1"),
+    "cuda": ("-Xclang", "-target-sdk-version=12.0", "-idirafter", str(STANDINS / "sdk_gaps")),
+    "hip": ("-D__HIP_PLATFORM_AMD__=1",),
 }
 
 
@@ -38,7 +38,7 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         dialect = "cuda" if toolchain.target.family is Family.NVPTX else "hip"
         arguments += ["-x", dialect, "--cuda-device-only", "-nogpuinc", *_offload(toolchain)]
         if request.sdk_folders:
-            arguments += _SDK_ARGUMENTS[dialect]
+            arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
             arguments += [word for folder in request.sdk_folders for word in ("-isystem", folder)]
             includes.append(f"__clang_{dialect}_runtime_wrapper.h")
         else:
@@ -125,6 +125,8 @@ def _standalone(request: ParseRequest) -> list[str]:
         arguments.append(f"-mcpu={target.processor}")
     elif target.family is Family.NVPTX:
         arguments.append(f"-march=sm_{max(target.sm, _OLDEST_PARSEABLE_SM)}")
+        if request.toolchain.compiler is Compiler.CLANG_23:
+            arguments += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes"]
     if request.language is not Language.OPENCL:
         return [*arguments, "-nostdlibinc", "-x", "c" if request.language is Language.C else "c++"]
     return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx_for_opencl else "cl"]

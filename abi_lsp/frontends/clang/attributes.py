@@ -10,6 +10,7 @@ from abi_lsp.frontends.clang.kinds import CursorKind
 class Attributes(NamedTuple):
     kinds: frozenset[int] = frozenset()  # Of all that libclang has a cursor kind for.
     written_kinds: frozenset[int] = frozenset()  # Without those that clang added.
+    implicit_kinds: frozenset[int] = frozenset()
     printed: str = ""  # The declaration's text, if it has other attributes.
 
     def has(self, name: str) -> bool:
@@ -38,9 +39,12 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
     found = cx.leading_attributes(declaration)
     kinds = frozenset(attribute.kind for attribute in found)
     written = frozenset(attribute.kind for attribute in found if cx.location(attribute).encoded)
+    implicit = frozenset(
+        attribute.kind for attribute in found if not cx.location(attribute).encoded
+    )
     if written.isdisjoint((CursorKind.UNEXPOSED_ATTRIBUTE, CursorKind.ANNOTATION)):
-        return Attributes(kinds, written)
+        return Attributes(kinds, written, implicit)
     # An attribute is printed only with the declaration that it is written on.
     first = cx.first_declaration(declaration)
     earlier = cx.printed(first) if first.node != declaration.node else ""
-    return Attributes(kinds, written, cx.printed(declaration) + earlier)
+    return Attributes(kinds, written, implicit, cx.printed(declaration) + earlier)

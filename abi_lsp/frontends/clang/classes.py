@@ -88,6 +88,11 @@ class Classes:
             if len(members) > 1 and any(" requires " in cx.printed(m) for m in members):
                 return _Special(_State.UNDECIDED, f"the {what} of `{_name(record)}` is constrained")
             found = max(alive, default=None)
+            if found and found.state is _State.NONTRIVIAL and self._lost_trivial_abi(record):
+                cause = (
+                    f"`trivial_abi` cannot apply to `{_name(record)}`, but clang applies it in part"
+                )
+                return _Special(_State.UNDECIDED, cause)
             is_excused = found and is_trivial_abi and found.state is _State.NONTRIVIAL
             return _Special() if is_excused else found
 
@@ -126,9 +131,10 @@ class Classes:
                 continue
             copy, move, destroy, other = self._specials_of(cx.unqualified(type_))
             parts = [copy, copy if cx.is_const(type_) else move or copy, destroy]
-            if other and copy.state is not _State.DELETED:
+            if other:
                 cause = f"which constructor of `{other}` a copy uses is not modelled"
-                parts[:2] = [_Special(_State.UNDECIDED, cause)] * 2
+                parts[1] = _Special(_State.UNDECIDED, cause)
+                parts[0] = copy if copy.state is _State.DELETED else parts[1]
             if is_union:
                 parts = [
                     _Special(_State.DELETED) if p.state > _State.UNDECIDED else p for p in parts
@@ -153,6 +159,13 @@ class Classes:
             _is_constructor_template(member) or _has_initializer(member)
             for member in self._written_members(record)
         )
+
+    def _lost_trivial_abi(self, record: cx.Type) -> bool:
+        declaration = cx.declaration_of(record)
+        written = written_record(declaration, self._unit)
+        path, start, _ = self._unit.extent(written)
+        head = self._unit.text(path)[start : self._unit.position(written)[1]]
+        return b"trivial_abi" in head.lower() and not attributes_of(declaration).has("trivial_abi")
 
     def _has_forwarding_constructor(self, record: cx.Type) -> bool:
         for member in filter(_is_constructor_template, self._written_members(record)):

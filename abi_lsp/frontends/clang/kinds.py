@@ -42,6 +42,7 @@ class CursorKind:
     GLOBAL_ATTRIBUTE: Final = 414
     SHARED_ATTRIBUTE: Final = 416
     ANNOTATION: Final = 406
+    PACKED_ATTRIBUTE: Final = 408
     ALIGNED_ATTRIBUTE: Final = 441
     ALIAS_TEMPLATE: Final = 601
     FRIEND: Final = 603
@@ -63,7 +64,6 @@ class TypeKind:
     FLOAT128: Final = 30
     HALF: Final = 31
     FLOAT16: Final = 32
-    BFLOAT16: Final = 39
     COMPLEX: Final = 100
     POINTER: Final = 101
     LVALUE_REFERENCE: Final = 103

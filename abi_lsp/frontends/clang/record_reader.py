@@ -9,14 +9,15 @@ from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
 from abi_lsp.frontends.clang.classes import Classes
 from abi_lsp.frontends.clang.damage import Damage
-from abi_lsp.frontends.clang.kinds import CursorKind
+from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
 from abi_lsp.frontends.clang.parsing import Parsed
 from abi_lsp.frontends.clang.templates import shortened
 from abi_lsp.frontends.facts import ParseRequest
 from gpu_abi.layout.memo import per_record
 from gpu_abi.layout.subobjects import field_end
 from gpu_abi.signatures import Language
-from gpu_abi.types import Base, ClassTraits, Field, Record, Type, Unresolved
+from gpu_abi.targets import Compiler
+from gpu_abi.types import Base, ClassTraits, Field, MicrosoftTraits, Record, Type, Unresolved
 
 _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
 _NOT_MODELLED = "abi-lsp: layout not modelled"
@@ -42,6 +43,8 @@ class RecordReader:
             language is not Language.OPENCL or request.is_cxx_for_opencl
         )
         self._is_microsoft = language.is_single_source and request.toolchain.has_windows_host
+        self._is_newer = request.toolchain.compiler is Compiler.CLANG_23
+        self._aligned_members: dict[int, bool] = {}
 
     def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:
         name = shortened(cx.type_spelling(type_))
@@ -96,6 +99,12 @@ class RecordReader:
         )
         if any(field.bit_offset < 0 for field in fields):
             return self._damage.unresolved(f"`{name}` has no layout")
+        if (
+            self._is_newer
+            and attributes.has("ms_struct")
+            and _has_packed_bits(declaration, members)
+        ):
+            return Unresolved(f"clang 23 packs the `ms_struct` `{name}` unlike our libclang 22")
         return Record(
             size,
             align,
@@ -105,7 +114,7 @@ class RecordReader:
             _KEYWORDS.get(declaration.kind, "class"),
             self._traits(type_, size, fields, attributes) if self._is_cxx else None,
             is_transparent=attributes.has("transparent_union"),
-            has_microsoft_bit_fields=attributes.has("ms_struct"),
+            has_microsoft_bit_fields=self._is_microsoft or attributes.has("ms_struct"),
             span=self._unit.name_span(declaration),
         )
 
@@ -143,9 +152,46 @@ class RecordReader:
             cause,
             keeps_tail_padding=is_full or self._classes.is_pod(type_),
             has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
-            has_microsoft_layout=self._is_microsoft,
-            has_explicit_alignment=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
+            microsoft=self._microsoft_traits(type_, attributes) if self._is_microsoft else None,
         )
+
+    def _microsoft_traits(self, type_: cx.Type, attributes: Attributes) -> MicrosoftTraits:
+        # `#pragma pack` shows only as an attribute that nobody wrote.
+        has_pragma = CursorKind.UNEXPOSED_ATTRIBUTE in attributes.implicit_kinds
+        return MicrosoftTraits(
+            has_own_alignment=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
+            has_aligned_members=self._has_aligned_members(type_),
+            is_packed=CursorKind.PACKED_ATTRIBUTE in attributes.kinds,
+            has_pack_pragma=has_pragma,
+        )
+
+    def _has_aligned_members(self, record: cx.Type) -> bool:
+        if record.node not in self._aligned_members:
+            self._aligned_members[record.node] = any(
+                _is_aligned(member) or self._is_aligned_type(cx.type_of(member))
+                for member in (*cx.bases(record), *cx.fields(record))
+            )
+        return self._aligned_members[record.node]
+
+    def _is_aligned_type(self, type_: cx.Type) -> bool:
+        bare, declaration = cx.canonical(type_), cx.declaration_of(type_)
+        if declaration.node and _is_aligned(declaration):
+            return True
+        if declaration.kind in kinds.ALIASES:
+            return self._is_aligned_type(cx.aliased_type(declaration))
+        if bare.kind in kinds.ARRAY_TYPES:
+            return self._is_aligned_type(cx.element(type_ if type_.kind == bare.kind else bare))
+        return bare.kind == TypeKind.RECORD and self._has_aligned_members(bare)
+
+
+def _has_packed_bits(record: cx.Cursor, members: list[cx.Cursor]) -> bool:
+    bit_fields = [member for member in members if cx.bit_width(member) >= 0]
+    attributes = map(attributes_of, [record, *bit_fields] if bit_fields else [])
+    return any(CursorKind.PACKED_ATTRIBUTE in each.kinds for each in attributes)
+
+
+def _is_aligned(declaration: cx.Cursor) -> bool:
+    return CursorKind.ALIGNED_ATTRIBUTE in attributes_of(declaration).kinds
 
 
 def _nested_fields(type_: Type) -> int:

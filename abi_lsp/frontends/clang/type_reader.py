@@ -11,6 +11,7 @@ from abi_lsp.frontends.clang.record_reader import RecordReader
 from abi_lsp.frontends.clang.templates import shortened
 from abi_lsp.frontends.facts import ParseRequest
 from gpu_abi.layout.conversion import type_converter
+from gpu_abi.targets import Compiler, Family
 from gpu_abi.types import (
     Array,
     Atomic,
@@ -34,7 +35,6 @@ _FLOAT_FORMATS = {
     TypeKind.DOUBLE: "double",
     TypeKind.HALF: "half",
     TypeKind.FLOAT16: "half",
-    TypeKind.BFLOAT16: "bfloat",
 }
 _OPENCL_SPACES = {
     0: Space.DEFAULT,
@@ -152,7 +152,18 @@ class TypeReader:
                 return Atomic(size, align, value)
         if kind in (TypeKind.ARRAY, TypeKind.VECTOR, TypeKind.EXT_VECTOR, TypeKind.COMPLEX):
             return self._sequence(type_, size, align)
-        return _by_spelling(cx.type_spelling(type_), size, align)
+        named = _by_spelling(cx.type_spelling(type_), size, align)
+        if isinstance(named, Handle) and named.name == "event" and self._has_private_events():
+            return Handle(4, 4, "event")
+        return named
+
+    def _has_private_events(self) -> bool:
+        """On AMDGPU, clang 22 makes an event a private pointer if there is no generic space."""
+        toolchain = self._request.toolchain
+        standards = [flag for flag in self._request.flags if flag.startswith("-cl-std=")]
+        is_first = not standards or standards[-1].lower().startswith("-cl-std=cl1")
+        is_amd = toolchain.target.family is Family.AMDGPU
+        return is_first and is_amd and toolchain.compiler is Compiler.CLANG_22
 
     def _sequence(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         element, count = self.read(cx.element(type_)), cx.element_count(type_)
@@ -187,4 +198,6 @@ def _by_spelling(spelling: str, size: int, align: int) -> Type | None:
         return Integer(size, align, int(found[2]), not found[1], IntegerKind.BIT_PRECISE)
     if found := _HANDLE.match(spelling):
         return Handle(size, align, found[2] or found[3], found[1] or "read_only")
+    if spelling == "__bf16":
+        return Float(size, align, "bfloat")
     return Integer(size, align, 8, False) if spelling == "char8_t" else None

@@ -22,6 +22,7 @@ from gpu_abi.types import (
     Space,
     Type,
     Vector,
+    innermost_element,
 )
 
 
@@ -49,9 +50,9 @@ class TypeConverter:
             case Complex():
                 return ir.struct((self._number(type_.element),) * 2)
             case MemberPointer(to_function=True):
-                return ir.struct((self.integer(type_.size * 4),) * 2)
+                return ir.struct((self.integer(self.target.pointer_size * 8),) * 2)
             case MemberPointer():
-                return self.integer(type_.size * 8)
+                return self.integer(self.target.pointer_size * 8)
             case Atomic():
                 return self.in_memory(type_.value)
             case Handle():
@@ -88,7 +89,9 @@ class TypeConverter:
             case MemberPointer():
                 return type_.to_function
             case Array():
-                return not type_.size or self._is_zero_all_zero_bits(type_.element)
+                element = innermost_element(type_)  # clang overlooks pointers in arrays.
+                is_exempt = not type_.size or isinstance(element, Pointer)
+                return is_exempt or self._is_zero_all_zero_bits(element)
             case Record():
                 return self._is_zeroed_by_zero_bits(type_)
             case _:

@@ -47,7 +47,7 @@ def hole_bits(record: Record) -> int:
 
 
 def _members(record: Record) -> Iterator[Extent]:
-    is_microsoft = record.cxx and record.cxx.has_microsoft_layout
+    is_microsoft = record.cxx and record.cxx.microsoft
     if has_own_table_pointer(record) and not (is_microsoft and record.has_virtual_bases):
         yield Extent(0, table_pointer_size(record) * 8, TABLE_POINTER)
     for base in record.bases:

@@ -13,7 +13,12 @@ from gpu_abi import ir
 from gpu_abi.layout import bit_fields
 from gpu_abi.layout.bit_fields import Member
 from gpu_abi.layout.emptiness import is_empty_for_llvm, is_field_empty_for_llvm
-from gpu_abi.layout.subobjects import base_size, data_size, has_own_table_pointer
+from gpu_abi.layout.subobjects import (
+    base_size,
+    data_size,
+    has_own_table_pointer,
+    is_base_size_known,
+)
 from gpu_abi.types import Field, Record, align_up
 
 if TYPE_CHECKING:
@@ -24,17 +29,20 @@ def complete_struct(record: Record, types: TypeConverter) -> ir.Struct:
     if record.is_union:
         return _union(record, record.size, _name(record), types)
     members = _members(record, types)
-    if record.has_virtual_bases or not all(ir.is_modelled(member.type) for member in members):
+    is_modelled = is_base_size_known(record) and all(ir.is_modelled(m.type) for m in members)
+    if record.has_virtual_bases or not is_modelled:
         aligns = [member.type.align for member in members]
         aligns += [types.record(base.record).align for base in record.bases]
-        return ir.Struct(ir.identifier("%", _name(record)), record.size, max(aligns), None)
+        return ir.Struct(
+            ir.identifier("%", _name(record)), record.size, max(aligns, default=1), None
+        )
     is_packed = _needs_packing(members, record.size)
     if record.cxx:
         # The struct used for the class as a base must agree on this.
         size_as_base = base_size(record)
         inside = [member for member in members if member.offset < size_as_base]
         is_packed = is_packed or _needs_packing(inside, size_as_base)
-    return _padded(members, record.size, _name(record), is_packed=is_packed)
+    return _padded(members, record.size, _name(record), types, is_packed=is_packed)
 
 
 def base_struct(record: Record, types: TypeConverter) -> ir.Struct:
@@ -48,7 +56,7 @@ def base_struct(record: Record, types: TypeConverter) -> ir.Struct:
         return _union(record, data_size(record), name, types, is_packed=complete.is_packed)
     members = _members(record, types)
     is_packed = complete.is_packed or _needs_packing(members, size)
-    return _padded(members, size, name, is_packed=is_packed)
+    return _padded(members, size, name, types, is_packed=is_packed)
 
 
 def _name(record: Record) -> str:
@@ -100,7 +108,9 @@ def _needs_packing(members: list[Member], size: int) -> bool:
     return any(member.offset % member.type.align or size % member.type.align for member in members)
 
 
-def _padded(members: list[Member], size: int, name: str, *, is_packed: bool) -> ir.Struct:
+def _padded(
+    members: list[Member], size: int, name: str, types: TypeConverter, *, is_packed: bool
+) -> ir.Struct:
     elements: list[ir.Type] = []
     end = 0
 
@@ -109,14 +119,16 @@ def _padded(members: list[Member], size: int, name: str, *, is_packed: bool) -> 
             elements.append(ir.padding(offset - end))
 
     for member in members:
-        if member.offset < end:
-            # Members overlap, which trips an assertion in clang; what it emits is not modelled.
+        if member.offset < end or member.offset + member.type.size > size:
+            # Members overlap or stick out, which trips an assertion in clang; what it emits is not modelled.
             align = max(member.type.align for member in members)
             return ir.Struct(ir.identifier("%", name), size, align, None)
         pad_to(member.offset, member.type.align)
         elements.append(member.type)
         end = member.offset + member.type.size
-    pad_to(size, max((member.type.align for member in members), default=1))
+    # clang aligns the end as it would an integer, which falls short of a wide vector's alignment.
+    widest = max((member.type.align for member in members), default=1)
+    pad_to(size, types.integer(widest * 8).align)
     return ir.struct(tuple(elements), name, is_packed=is_packed)
 
 

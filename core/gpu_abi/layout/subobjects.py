@@ -13,15 +13,19 @@ def base_size(record: Record) -> int:
     traits = record.cxx
     if traits is None:
         return record.size
-    if traits.has_microsoft_layout:
-        return _microsoft_base_size(record)
+    if traits.microsoft:
+        return max(_microsoft_base_sizes(record))
     return record.size if traits.keeps_tail_padding else max(_ends(record))
+
+
+def is_base_size_known(record: Record) -> bool:
+    return not (record.cxx and record.cxx.microsoft) or len(_microsoft_base_sizes(record)) == 1
 
 
 def data_size(record: Record) -> int:
     """Itanium's `dsize`, which leaves out trailing empty members too."""
     traits = record.cxx
-    if traits is None or traits.keeps_tail_padding or traits.has_microsoft_layout:
+    if traits is None or traits.keeps_tail_padding or traits.microsoft:
         return record.size
     return _ends(record)[0]
 
@@ -71,15 +75,26 @@ def _ends(record: Record) -> tuple[int, int]:
 
 
 @per_record
-def _microsoft_base_size(record: Record) -> int:
-    """The members, rounded up to their own alignment but not to the class's `alignas`."""
+def _microsoft_base_sizes(record: Record) -> set[int]:
+    """The members, rounded up to their own alignment as far as packing allows, not to `alignas`."""
+    assert record.cxx and record.cxx.microsoft
+    traits = record.cxx.microsoft
     end, align = (table_pointer_size(record),) * 2 if record.is_dynamic else (0, 1)
     for base in record.bases:
         end = max(end, base.offset + base_size(base.record))
         align = max(align, base.record.align)
     for field in record.fields:
-        end = max(end, field_end(field))
+        # A bit-field takes up a whole unit of its type.
+        unit_end = align_up(field_end(field), field.type.size if field.bit_width else 1)
+        end = max(end, field_end(field) if traits.is_packed else unit_end)
         align = max(align, field.type.align if field.bit_width != 0 else 1)
-    if end and not (record.cxx and record.cxx.has_explicit_alignment):
-        return record.size
-    return min(record.size, align_up(end, align))
+    if end and not (traits.has_own_alignment or traits.has_aligned_members):
+        return {record.size}
+    aligns = {align if traits.has_own_alignment else record.align}
+    if traits.has_own_alignment and traits.has_aligned_members:
+        aligns |= {1 << power for power in range(align.bit_length(), record.align.bit_length())}
+    if traits.is_packed:
+        aligns = {1}
+    elif traits.has_pack_pragma:
+        aligns |= {limit for limit in (1, 2, 4, 8) if limit < max(aligns)}
+    return {min(record.size, align_up(end, each)) for each in aligns}

@@ -69,14 +69,16 @@ def single_element(record: Record) -> Type | None:
 
 def _kernel_argument(type_: Type, context: Context) -> Passing:
     written = type_
-    type_ = default.without_transparent_union(type_)
+    if isinstance(type_, Record) and type_.is_transparent:
+        type_ = type_.fields[0].type
     if isinstance(type_, Record):
         type_ = single_element(type_) or type_
     if default.is_aggregate(type_):
         reason = "a kernel reads an aggregate in place, from the argument buffer"
         constant = context.pointer_into(Space.CONSTANT)
-        return ByRef(context.types.in_memory(type_), type_.align, constant, reason)
-    passing = default.kernel_pointer(type_, context) or Direct(
+        return ByRef(context.types.in_memory(written), type_.align, constant, reason)
+    is_hip = context.types.language.is_single_source
+    passing = (default.kernel_pointer(type_, context) if is_hip else None) or Direct(
         (context.types.value(type_),),
         f"{default.describe_scalar(type_)} is stored in the argument buffer as it is",
     )
@@ -87,7 +89,9 @@ def _kernel_argument(type_: Type, context: Context) -> Passing:
 
 def _argument(type_: Type, left: int, is_exact: bool, context: Context) -> tuple[Passing, int]:
     """How the argument is passed, and how many registers of the budget it asks for."""
-    type_ = default.without_transparent_union(type_)
+    if isinstance(type_, Record) and type_.is_transparent:
+        first, needed = _argument(type_.fields[0].type, left, is_exact, context)
+        return default.as_whole_union(first, type_, context), needed
     if not default.is_aggregate(type_):
         passing = default.scalar_argument(type_, context)
         return passing, 0 if isinstance(passing, ByVal) else estimate_registers(type_)
@@ -113,7 +117,7 @@ def _argument(type_: Type, left: int, is_exact: bool, context: Context) -> tuple
     reason = (
         f"it fits the {REGISTER_BUDGET}-register budget: estimated at {needed}, with {left} left"
     )
-    return Direct(value.elements, reason), needed
+    return Direct(value.elements, reason, is_flattened=True), needed
 
 
 def _result(type_: Type, context: Context) -> Passing:

@@ -1,10 +1,11 @@
 """Rules that clang applies on every target, unless the target has its own."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from gpu_abi import ir
 from gpu_abi.layout.conversion import TypeConverter
-from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Passing, SRet, Unknown
+from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, InMemory, Passing, SRet, Unknown
 from gpu_abi.targets import Compiler, Target
 from gpu_abi.types import (
     Array,
@@ -31,7 +32,8 @@ class Context(NamedTuple):
 
 
 def argument(type_: Type, context: Context) -> Passing:
-    type_ = without_transparent_union(type_)
+    if isinstance(type_, Record) and type_.is_transparent:
+        return as_whole_union(argument(type_.fields[0].type, context), type_, context)
     if not is_aggregate(type_):
         return scalar_argument(type_, context)
     return uncopyable_argument(type_, context) or by_value(
@@ -92,8 +94,8 @@ def uncopyable_result(type_: Type, context: Context) -> SRet | Unknown | None:
 
 
 def kernel_pointer(type_: Type, context: Context) -> Direct | None:
-    """A HIP kernel's generic pointer, which can only point into global memory."""
-    if not isinstance(type_, Pointer) or not context.types.language.is_single_source:
+    """A kernel's generic pointer, which can only point into global memory."""
+    if not isinstance(type_, Pointer):
         return None
     if context.types.value(type_) != context.pointer_into(Space.DEFAULT):
         return None
@@ -107,8 +109,15 @@ def is_aggregate(type_: Type) -> bool:
     )
 
 
-def without_transparent_union(type_: Type) -> Type:
-    return type_.fields[0].type if isinstance(type_, Record) and type_.is_transparent else type_
+def as_whole_union(first: Passing, union: Record, context: Context) -> Passing:
+    """A transparent union takes its first member's mode but, unless coerced, keeps its own type."""
+    whole = context.types.record(union)
+    reason = f"a transparent union is passed like its first member: {first.reason}"
+    if isinstance(first, InMemory):
+        return replace(first, type=whole, reason=reason)
+    if isinstance(first, Direct) and (first.is_flattened or not is_aggregate(union.fields[0].type)):
+        return Direct(whole.elements or (), reason, is_flattened=True)
+    return replace(first, reason=reason)
 
 
 def describe_scalar(type_: Type) -> str:

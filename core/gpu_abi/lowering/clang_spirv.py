@@ -4,17 +4,21 @@ from gpu_abi.lowering import clang_default as default
 from gpu_abi.lowering.clang_default import Context
 from gpu_abi.lowering.each import lower_each
 from gpu_abi.passing import Lowered, Passing
-from gpu_abi.signatures import Signature
+from gpu_abi.signatures import Language, Signature
+from gpu_abi.targets import Compiler, Family
 from gpu_abi.types import Type
 
 
 def lower(signature: Signature, context: Context) -> Lowered:
-    is_hip_kernel = signature.is_kernel and signature.language.is_single_source
+    language = signature.language
+    # clang 23 extends HIP's rule for kernel pointers to plain C and C++.
+    is_extended = context.compiler is Compiler.CLANG_23 and context.target.family is Family.SPIRV
+    has_own_rules = language.is_single_source or (is_extended and language is not Language.OPENCL)
 
     def argument(type_: Type) -> Passing:
-        if not is_hip_kernel:
+        if not (signature.is_kernel and has_own_rules):
             return default.argument(type_, context)
-        if default.is_aggregate(type_):
+        if language.is_single_source and default.is_aggregate(type_):
             return default.by_value(type_, context, "a kernel gets its own copy of an aggregate")
         return default.kernel_pointer(type_, context) or default.argument(type_, context)
 

@@ -1,7 +1,9 @@
 """nvcc 13.0. Its front end is closed, so these rules were found by compiling."""
 
 from gpu_abi import ir
+from gpu_abi.layout.emptiness import is_empty_class
 from gpu_abi.layout.memo import per_record
+from gpu_abi.layout.subobjects import base_size
 from gpu_abi.lowering import clang_default as default
 from gpu_abi.lowering.clang_default import Context
 from gpu_abi.lowering.each import lower_each
@@ -47,5 +49,10 @@ def _doubt(type_: Type) -> str | None:
 
 @per_record
 def _record_doubt(record: Record) -> str | None:
+    for field in record.fields:
+        inner = field.type
+        if field.may_overlap and isinstance(inner, Record):
+            if is_empty_class(inner) or base_size(inner) < inner.size:
+                return f"nvcc 13.0 may misplace what follows `[[no_unique_address]] {field.name}`"
     members = [base.record for base in record.bases] + [field.type for field in record.fields]
     return next(filter(None, map(_doubt, members)), None)

@@ -5,14 +5,14 @@ from gpu_abi.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
 from gpu_abi.placement.buffers import pack
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
 from gpu_abi.signatures import Signature
-from gpu_abi.targets import Target
+from gpu_abi.targets import Compiler, Toolchain
 
 _MAX_NATURAL_ALIGN = 128
 _FLOATS = {"float": "f32", "double": "f64"}
 
 
-def place(signature: Signature, lowered: Lowered, target: Target, *, min_align: int = 1) -> Placed:
-    """`min_align` applies to the byte arrays of a device function."""
+def place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Placed:
+    target = toolchain.target
     if signature.is_kernel:
         slots = (_parameter(passing, 1, is_kernel=True) for passing in lowered.arguments)
         base = bank_offset(target.sm)
@@ -20,11 +20,15 @@ def place(signature: Signature, lowered: Lowered, target: Target, *, min_align: 
         return pack(slots, base or 0, None if base else 16)
     if target.is_legacy_ptx:
         return Placed(tuple(map(_typed_register, lowered.arguments)))
+    # LLVM over-aligns the parameters of a function whose callers it can all see.
+    is_private = signature.is_internal and not signature.is_address_taken
+    min_align = 16 if is_private and toolchain.compiler is not Compiler.NVCC else 1
     arguments = tuple(_parameter(passing, min_align) for passing in lowered.arguments)
     result = _parameter(lowered.result, min_align) if lowered.result else None
     if isinstance(lowered.result, SRet):
         return Placed(arguments, hidden_result=result)
-    return Placed(arguments, result)
+    is_dropped = result and result.size == 0 and toolchain.compiler is Compiler.CLANG_23
+    return Placed(arguments, None if is_dropped else result)
 
 
 def bank_offset(sm: int) -> int | None:

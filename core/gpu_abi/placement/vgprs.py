@@ -37,7 +37,7 @@ def place_call(lowered: Lowered, *, is_variadic: bool) -> Placed:
         else:
             arguments.append(call.take(_count_for(passing)))
     if is_variadic:
-        call.take(1)  # The variable arguments are stored in a buffer, and its address is passed.
+        call.take(2)  # A generic pointer to the buffer that holds the variable arguments.
     return Placed(tuple(arguments), result, hidden, None, call.vgprs, call.stack)
 
 
