@@ -1,6 +1,7 @@
 """The pipeline that the server and the command line share: from a file to its answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 from abi_lsp import limits
@@ -10,7 +11,7 @@ from abi_lsp.project.setup import Pass, Setup, find_setup
 from abi_lsp.reports import Diagnosis, Job, Outline, Report, TargetOutline
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.passing import ByVal, Direct
-from gpu_abi.signatures import Signature
+from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Family, Toolchain
 
 
@@ -121,7 +122,7 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
 
 
 def _read(request: ParseRequest) -> Reading:
-    # Loading libclang takes a while, which a file that is no GPU code should not wait for.
-    from abi_lsp.frontends.clang.reading import ClangReading
-
-    return ClangReading(request)
+    # Loading a parser takes a while, which a file in another language should not wait for.
+    package = {Language.RUST: "rust", Language.D: "d"}.get(request.language, "clang")
+    reading: Reading = import_module(f"abi_lsp.frontends.{package}.reading").read(request)
+    return reading

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from abi_lsp.project.files import read_text
-from abi_lsp.project.languages import C_FAMILY_SUFFIXES
+from abi_lsp.project.languages import ALL_SUFFIXES
 from abi_lsp.project.settings_file import nearest_settings
 
 _IGNORE_FILES = (".gitignore", ".ignore")
@@ -35,7 +35,7 @@ def files_in(top: Path) -> Iterator[Path]:
             if entry.is_dir(follow_symlinks=False):
                 if not entry.name.startswith(".") and not is_ignored(path, rules, "/"):
                     yield from walk(path, shown / entry.name, rules)
-            elif entry.name.lower().endswith(C_FAMILY_SUFFIXES) and entry.is_file():
+            elif entry.name.lower().endswith(ALL_SUFFIXES) and entry.is_file():
                 if not is_ignored(path, rules, "") and not (settings and settings.excludes(path)):
                     yield shown / entry.name
 

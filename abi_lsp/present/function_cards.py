@@ -6,8 +6,8 @@ from abi_lsp.present import phrases
 from abi_lsp.present.card import Card, Table, clipped, count, number_or_unknown
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
-from gpu_abi.passing import ByPointer, InMemory, Unknown
-from gpu_abi.targets import Compiler, Family
+from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
+from gpu_abi.targets import Family
 from gpu_abi.types import Unresolved
 
 NAME_WIDTH = 20
@@ -38,7 +38,8 @@ def verdict(function: FunctionAbi) -> str:
     if not function.arguments and not function.hidden_result:
         return "no arguments"
     if function.buffer_size is not None:
-        padding = function.buffer_size - sum(a.location.size or 0 for a in function.arguments)
+        slots = (slot for a in function.arguments for slot in a.location.parts or [a.location])
+        padding = function.buffer_size - sum(slot.size or 0 for slot in slots)
         unused = f"{padding} of them padding" if padding else "no padding"
         return f"{count(function.buffer_size, 'byte')} of arguments, {unused}"
     if function.vgprs is not None:
@@ -66,7 +67,11 @@ def notes(function: FunctionAbi) -> Iterator[str]:
             remedy = f" {type_.remedy}." if isinstance(type_, Unresolved) and type_.remedy else ""
             causes.setdefault(f"{value.passing.reason}.{remedy}", []).append(name)
     yield from (f"Unknown, {', '.join(names)}: {cause}" for cause, names in causes.items())
-    if function.vgprs is not None and (function.arguments or function.hidden_result):
+    if (
+        function.estimated_registers is not None
+        and function.vgprs is not None
+        and (function.arguments or function.hidden_result)
+    ):
         stack = (
             f" and {count(function.stack_bytes, 'byte')} of stack" if function.stack_bytes else ""
         )
@@ -75,11 +80,8 @@ def notes(function: FunctionAbi) -> Iterator[str]:
     if signature.is_variadic and target.family in (Family.AMDGPU, Family.NVPTX):
         if not target.is_legacy_ptx:
             yield "The variable arguments go into a buffer, whose address is passed last."
-    if target.is_legacy_ptx:
-        yield "No current compiler emits this target. The card follows the old back end's source."
-    elif function.toolchain.compiler is Compiler.NVCC and not signature.is_kernel:
-        yield "This holds for calls between files; within one, nvcc is free to choose."
-    elif signature.is_kernel and target.family not in (Family.AMDGPU, Family.NVPTX):
+    yield from function.notes
+    if signature.is_kernel and target.family in (Family.SPIRV, Family.AMD_SPIRV, Family.SPIR):
         yield from _spirv_kernel_notes(function)
 
 
@@ -114,12 +116,16 @@ def _kernel_table(function: FunctionAbi) -> Table:
         offset, size = argument.location.offset, argument.location.size
         if offset is not None and end is not None and offset > end:
             rows.append([str(end), str(offset - end), "(padding)", ""])
-        end = None if offset is None or size is None else offset + size
         name = clipped(phrases.parameter_name(function, index), NAME_WIDTH)
         how = phrases.passed_as(function, argument)
+        if isinstance(argument.passing, Ignore):
+            rows.append(["", "0", name, how])
+            continue
+        end = None if offset is None or size is None else offset + size
         rows.append([number_or_unknown(offset), number_or_unknown(size), name, how])
     header = ["offset", "size", "parameter", "passed as"]
-    if function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
+    has_offsets = any(argument.location.offset is not None for argument in function.arguments)
+    if has_offsets or function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
         return Table(header, rows, numeric=2)
     return Table(header[1:], [row[1:] for row in rows], numeric=1)
 

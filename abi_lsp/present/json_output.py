@@ -5,6 +5,7 @@ from typing import Any
 from abi_lsp.lines import Lines
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
+from gpu_abi.passing import Ignore
 from gpu_abi.placement.locations import Location
 from gpu_abi.rules.finding import Finding
 from gpu_abi.targets import Family
@@ -35,6 +36,7 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "return": _value(result, function.hidden_result or result.location) if result else None,
         "buffer": _buffer(function) if signature.is_kernel else None,
         "call": _call(function),
+        "notes": function.notes,
         "max_work_group_size": signature.max_threads,
     }
 
@@ -73,13 +75,16 @@ def _value(value: Argument, location: Location) -> Json:
         "why": value.passing.reason,
         "registers": registers,
         "ptx": location.ptx,
+        "binding": location.binding,
     }
 
 
 def _buffer(function: FunctionAbi) -> Json:
     slots = [
-        {"param": a.parameter.name or None, "offset": a.location.offset, "size": a.location.size}
-        for a in function.arguments
+        {"param": argument.parameter.name or None, "offset": slot.offset, "size": slot.size}
+        for argument in function.arguments
+        if not isinstance(argument.passing, Ignore)
+        for slot in argument.location.parts or [argument.location]
     ]
     return {"size": function.buffer_size, "slots": slots}
 

@@ -30,6 +30,8 @@ def passed_as(function: FunctionAbi, value: Argument) -> str:
         location = function.hidden_result
     if isinstance(passing, (Unknown, Ignore)):
         return "unknown" if isinstance(passing, Unknown) else "not passed"
+    if location.binding:
+        return location.binding
     if location.ptx:
         is_address = isinstance(passing, (ByPointer, SRet))
         return f"{passing.name}, {location.ptx}" if is_address else location.ptx
@@ -58,6 +60,8 @@ def mode(value: Argument, target: Target) -> str:
             return "direct " + text.split('"')[1]
         case Direct(parts=(part,)):
             return f"direct {part.text}"
+        case Direct(parts=(first, second)):
+            return f"direct, as {first.text} and {second.text}"
         case Direct(parts=parts):
             return f"direct, as {len(parts)} values"
         case other:

@@ -4,7 +4,7 @@ from abi_lsp.present import phrases
 from abi_lsp.present.card import Card, Code, Table, clipped, count
 from abi_lsp.present.record_cards import layout_summary, record_table
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.llvm_signature import has_llvm_ir, llvm_parameters
+from gpu_abi.llvm_signature import llvm_parameters
 from gpu_abi.targets import Family, Toolchain
 from gpu_abi.types import Pointer, Record, Unresolved
 from gpu_abi.variables import Variable, null_pointer, variable_space
@@ -21,7 +21,7 @@ def parameter_card(function: FunctionAbi, position: int) -> Card:
     blocks: list[Table | Code | str] = [sentence(argument.passing.reason)]
     if isinstance(type_, Unresolved) and type_.remedy:
         blocks.append(sentence(type_.remedy))
-    if has_llvm_ir(toolchain) and (values := llvm_parameters(argument.passing)):
+    if function.convention is not None and (values := llvm_parameters(argument.passing)):
         blocks.append(Code(clipped(", ".join(values), 400)))
     if isinstance(type_, Pointer) and not type_.is_reference:
         null = null_pointer(type_, toolchain.target, function.signature.language)

@@ -1,6 +1,7 @@
 """Works out from a project's own files what a source file is and how it is compiled."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from abi_lsp.project.databases import Database, find_databases
 from abi_lsp.project.files import FileCache, Stamp, stamp
 from abi_lsp.project.flags import Build
 from abi_lsp.project.include_graph import Closure, IncludeGraph, Includer, includes_in, read_source
+from abi_lsp.project.inference import Inference
 from abi_lsp.project.pasted import switched_off_headers
 from abi_lsp.project.workspace import Workspace, workspace_of
 from gpu_abi.signatures import Language
@@ -30,7 +32,24 @@ def discover(
     path: str, text: bytes, given: Sequence[Build], roots: Sequence[str], *, is_forced: bool
 ) -> Discovery:
     """`given` are the builds from settings. `is_forced` makes plain C or C++ a GPU program."""
+    if language := languages.OTHER_LANGUAGES.get(Path(path).suffix):
+        return _from_package(path, text, language, is_forced=is_forced)
     return _Search(path, text, given, roots).run(is_forced=is_forced)
+
+
+def _from_package(path: str, text: bytes, language: Language, *, is_forced: bool) -> Discovery:
+    module = import_module(f"abi_lsp.project.{'cargo' if language is Language.RUST else 'dub'}")
+    found: Inference = module.infer(path, text, is_forced=is_forced)
+    return Discovery(
+        language if found.is_gpu_code else None,
+        found.reason,
+        Build(processors=list(found.targets), compiler=found.compiler),
+        found.origin,
+        None,
+        [],
+        list(found.problems),
+        list(found.watched),
+    )
 
 
 class _Search:

@@ -11,6 +11,8 @@ CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
 OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl")
 SOURCE_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES, ".c", *CXX_SUFFIXES)
 C_FAMILY_SUFFIXES = SOURCE_SUFFIXES + HEADER_SUFFIXES + FRAGMENT_SUFFIXES
+OTHER_LANGUAGES = {".rs": Language.RUST, ".d": Language.D, ".di": Language.D}
+ALL_SUFFIXES = (*C_FAMILY_SUFFIXES, *OTHER_LANGUAGES)
 
 
 def is_included_only(path: str) -> bool:

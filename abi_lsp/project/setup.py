@@ -59,17 +59,20 @@ def find_setup(path: str, text: bytes, around: Surroundings, *, is_named: bool =
     builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}
 
-    def choose(name: str, from_build: str, default: Any) -> Any:
+    def choose(name: str, from_build: str, default: Any, allowed: Sequence[object] = ()) -> Any:
         for value, origin in _candidates(layers, builds, name, from_build):
-            if value is not None and value != ():
+            if value is not None and value != () and (not allowed or value in allowed):
                 origins[name] = origin
                 return value
         origins[name] = "the default"
         return default
 
     language = discovery.language
-    targets = choose("targets", "targets", (NVPTX if language is Language.CUDA else AMDGPU,))
-    compiler = choose("compiler", "compiler", None)
+    targets = choose(
+        "targets", "targets", (NVPTX if language in (Language.CUDA, Language.D) else AMDGPU,)
+    )
+    compilers = _COMPILERS.get(language, (Compiler.CLANG_23, Compiler.CLANG_22, Compiler.NVCC))
+    compiler = choose("compiler", "compiler", None, compilers)
     hosts = choose("hosts", "host", default_host())
     hosts = (hosts,) if isinstance(hosts, str) else hosts
     sdk = _sdk_choice(layers, problems, origins)
@@ -152,12 +155,23 @@ def _sdk_choice(layers: Sequence[Layer], problems: list[str], origins: dict[str,
     return "auto"
 
 
+_COMPILERS: dict[Language | None, tuple[Compiler, ...]] = {
+    Language.RUST: (Compiler.RUSTC_LATEST, Compiler.RUSTC_1_95),
+    Language.D: (Compiler.LDC_1_42, Compiler.LDC_1_30),
+}
+_FAMILIES = {
+    Language.RUST: {Family.AMDGPU, Family.NVPTX, Family.VULKAN},
+    Language.D: {Family.NVPTX, Family.SPIRV, Family.SPIR, Family.VULKAN},
+    Language.HIP: set(Family) - {Family.SPIR, Family.VULKAN},
+    Language.CUDA: set(Family) - {Family.SPIR, Family.VULKAN},
+}
+
+
 def _usable(targets: Sequence[Target], language: Language) -> list[Target]:
-    usable = [t for t in targets if not (language.is_single_source and t.family is Family.SPIR)]
+    families = _FAMILIES.get(language, set(Family) - {Family.VULKAN})
+    usable = [target for target in targets if target.family in families]
     if not usable:
-        raise FrontEndError(
-            f"clang cannot compile {language.value} for {targets[0].name}; use spirv64"
-        )
+        raise FrontEndError(f"{language.value} cannot be compiled for {targets[0].name}")
     return list(dict.fromkeys(usable))
 
 
@@ -169,6 +183,8 @@ def _dialect(language: Language, target: Target) -> Language:
 
 
 def _compiler(chosen: Compiler | None, language: Language, target: Target) -> Compiler:
+    if language in _COMPILERS:
+        return chosen or _COMPILERS[language][0]
     if target.family is not Family.NVPTX or not language.is_single_source:
         return Compiler.CLANG_22 if chosen is Compiler.CLANG_22 else Compiler.CLANG_23
     return chosen or (Compiler.NVCC if language is Language.CUDA else Compiler.CLANG_23)

@@ -1,5 +1,6 @@
 """The library's entry point: from a signature to where each argument ends up."""
 
+from importlib import import_module
 from typing import NamedTuple
 
 from gpu_abi.layout.conversion import type_converter
@@ -8,8 +9,8 @@ from gpu_abi.lowering.clang_default import Context
 from gpu_abi.passing import BudgetUse, Lowered, Passing, Unknown
 from gpu_abi.placement import buffers, ptx, vgprs
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
-from gpu_abi.signatures import Parameter, Signature
-from gpu_abi.targets import Compiler, Family, Toolchain
+from gpu_abi.signatures import Language, Parameter, Signature
+from gpu_abi.targets import Compiler, Family, Target, Toolchain
 
 
 class Argument(NamedTuple):
@@ -29,6 +30,8 @@ class FunctionAbi(NamedTuple):
     estimated_registers: int | None  # AMD device functions: clang's count, at most 16.
     vgprs: int | None  # AMDGPU device functions: what the back end really uses.
     stack_bytes: int | None
+    convention: str | None  # LLVM's name for it. None where the compiler shows no LLVM IR.
+    notes: tuple[str, ...]
 
     @property
     def is_complete(self) -> bool:
@@ -38,7 +41,7 @@ class FunctionAbi(NamedTuple):
 
 def classify(signature: Signature, toolchain: Toolchain) -> FunctionAbi:
     lowered = _lower(signature, toolchain)
-    placed = _place(signature, lowered, toolchain)
+    placed = lowered.placed or _place(signature, lowered, toolchain)
     budget = lowered.budget or (None,) * len(lowered.arguments)
     arguments = map(Argument, signature.parameters, lowered.arguments, placed.arguments, budget)
     result = None
@@ -57,10 +60,24 @@ def classify(signature: Signature, toolchain: Toolchain) -> FunctionAbi:
         estimate,
         placed.vgprs,
         placed.stack_bytes,
+        _convention(signature, lowered, toolchain.target) if lowered.has_llvm_ir else None,
+        lowered.notes,
     )
 
 
+def _convention(signature: Signature, lowered: Lowered, target: Target) -> str:
+    usual = target.kernel_convention if signature.is_kernel else target.function_convention
+    return usual if lowered.convention is None else lowered.convention
+
+
 def _lower(signature: Signature, toolchain: Toolchain) -> Lowered:
+    if signature.language in (Language.RUST, Language.D):
+        # Imported on demand, to keep them out of the start-up time of the C family.
+        module = import_module(
+            f"gpu_abi.lowering.{'ldc' if signature.language is Language.D else 'rustc'}"
+        )
+        own: Lowered = module.lower(signature, toolchain)
+        return own
     target = toolchain.target
     context = Context(type_converter(target, signature.language), target, toolchain.compiler)
     if target.family in (Family.AMDGPU, Family.AMD_SPIRV):

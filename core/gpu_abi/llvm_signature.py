@@ -3,13 +3,12 @@
 from gpu_abi import ir
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.passing import Direct, Extend, InMemory, Passing, SRet, llvm_values
-from gpu_abi.targets import Compiler, Toolchain
 
 
 def llvm_signature(function: FunctionAbi) -> str | None:
     """None where a part is unknown, or the compiler shows no LLVM IR."""
-    signature, target = function.signature, function.toolchain.target
-    if not has_llvm_ir(function.toolchain) or not function.is_complete:
+    signature, convention = function.signature, function.convention
+    if convention is None or not function.is_complete:
         return None
     passings = [argument.passing for argument in function.arguments]
     returned = "void"
@@ -23,13 +22,8 @@ def llvm_signature(function: FunctionAbi) -> str | None:
     parameters = [text for passing in passings for text in llvm_parameters(passing)]
     if signature.is_variadic:
         parameters.append("...")
-    convention = target.kernel_convention if signature.is_kernel else target.function_convention
     name = ir.identifier("@", signature.symbol or signature.name)
     return f"{convention} {returned} {name}({', '.join(parameters)})".lstrip()
-
-
-def has_llvm_ir(toolchain: Toolchain) -> bool:
-    return toolchain.compiler is not Compiler.NVCC and not toolchain.target.is_legacy_ptx
 
 
 def llvm_parameters(passing: Passing) -> list[str]:

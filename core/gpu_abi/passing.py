@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from gpu_abi import ir
+from gpu_abi.placement.locations import Placed
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,10 @@ class Lowered(NamedTuple):
     arguments: tuple[Passing, ...]
     result: Passing | None
     budget: tuple[BudgetUse, ...] | None = None
+    convention: str | None = None  # LLVM's name for it, if not the target's usual one.
+    has_llvm_ir: bool = True  # False where no compiler shows a signature to compare with.
+    notes: tuple[str, ...] = ()  # Sentences for the card.
+    placed: Placed | None = None  # Where the compiler, not the target, decides on the places.
 
 
 def llvm_values(passing: Passing) -> tuple[ir.Type, ...]:

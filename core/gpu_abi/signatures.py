@@ -13,6 +13,8 @@ class Language(Enum):
     OPENCL = "OpenCL"
     C = "C"
     CXX = "C++"
+    RUST = "Rust"
+    D = "D"
 
     @property
     def is_single_source(self) -> bool:
@@ -27,6 +29,7 @@ class Parameter(NamedTuple):
     type: Type | Unresolved
     spelling: str = ""
     span: Span | None = None
+    details: object = None  # Frozen facts that only one language's lowering and rules read.
 
 
 class Signature(NamedTuple):
@@ -46,6 +49,7 @@ class Signature(NamedTuple):
     is_template: bool = False  # Not instantiated: dependent types are unresolved.
     max_threads: int | None = None  # Per block, for `max_work_group_size` on AMD's SPIR-V.
     launch_bound: int | None = None
+    details: object = None  # Frozen facts that only one language's lowering and rules read.
 
     @property
     def qualified_name(self) -> str:

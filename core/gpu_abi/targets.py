@@ -14,6 +14,7 @@ class Family(Enum):
     NVPTX = "NVPTX"
     SPIRV = "SPIR-V"
     SPIR = "SPIR"
+    VULKAN = "Vulkan SPIR-V"
 
 
 class AddressSpaces(NamedTuple):
@@ -90,6 +91,10 @@ class Compiler(Enum):
     CLANG_23 = "clang-23"
     CLANG_22 = "clang-22"
     NVCC = "nvcc"
+    RUSTC_LATEST = "rustc-latest"
+    RUSTC_1_95 = "rustc-1.95"
+    LDC_1_42 = "ldc-1.42"
+    LDC_1_30 = "ldc-1.30"
 
     @property
     def title(self) -> str:
@@ -133,6 +138,7 @@ TARGETS = {
         Target("spirv64-amd-amdhsa", Family.AMD_SPIRV, _SPIR_SPACES._replace(code=4)),
         Target("spirv64", Family.SPIRV, _SPIR_SPACES, has_int128=False),
         Target("spirv32", Family.SPIRV, _SPIR_SPACES, pointer_size=4, has_int128=False),
+        Target("spirv-vulkan", Family.VULKAN, _SPIR_SPACES, has_int128=False),
         Target("spir64", Family.SPIR, _SPIR_SPACES, has_int128=False),
         Target("spir", Family.SPIR, _SPIR_SPACES, pointer_size=4, has_int128=False),
     )

@@ -13,55 +13,21 @@ import tomllib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from itertools import count, cycle, islice, product
+from itertools import count, cycle, islice
 from pathlib import Path
 
-from tests.oracles.c_generator import generate
-from tests.oracles.compilers import (
-    ARM,
-    LINUX,
-    WINDOWS,
-    CompilerCrashed,
-    Configuration,
-    Rejected,
-    ask,
-)
+from tests.oracles.compilers import CompilerCrashed, Rejected, ask, families, generate
 from tests.oracles.predictions import predict, unknown_reasons
 from tests.oracles.programs import shrink
 
 HERE = Path(__file__).parent
-KNOWN = tomllib.loads((HERE / "known_differences.toml").read_text())
+KNOWN = [
+    known["reason"]
+    for file in sorted(HERE.glob("known_differences/*.toml"))
+    for known in tomllib.loads(file.read_text())["unknown"]
+]
 BATCH = 200
-CLANGS = ("clang-23", "clang-22")
-
-
-def _configurations():
-    for clang in CLANGS:
-        single_source = [("hip", name) for name in ("gfx942", "gfx1100", "spirv64-amd-amdhsa")]
-        single_source += [
-            ("hip", "spirv64"),
-            ("hip", "spirv32"),
-            ("cuda", "sm_80"),
-            ("cuda", "sm_90"),
-        ]
-        for (dialect, target), host in product(single_source, (LINUX, WINDOWS)):
-            yield Configuration(clang, dialect, target, host)
-        for target in ("gfx803", "gfx90a", "gfx1201"):
-            yield Configuration(clang, "hip", target, standard="c++17")
-        yield Configuration(clang, "hip", "gfx1030", ARM)
-        yield Configuration(clang, "cuda", "sm_120", ARM)
-        triples = ("spirv64-amd-amdhsa", "spirv64", "spirv32", "spir64", "spir")
-        for target in ("gfx942", "sm_80", *triples):
-            yield Configuration(clang, "cl", target)
-        for target in ("gfx90a", "spirv64"):
-            yield Configuration(clang, "cl", target, standard="CL1.2")
-        for dialect, target in product(("c", "c++"), ("gfx942", "sm_80", "spirv64")):
-            yield Configuration(clang, dialect, target)
-    for target in ("sm_75", "sm_80", "sm_89", "sm_90", "sm_100", "sm_120"):
-        yield Configuration("nvcc", "nvcc", target)
-
-
-CONFIGURATIONS = list(_configurations())
+CONFIGURATIONS = [each for family in families() for each in family.CONFIGURATIONS]
 
 
 @dataclass
@@ -130,7 +96,7 @@ def smallest_failure(configuration, program, name):
 
 
 def _is_known(reason):
-    return any(re.search(known["reason"], reason) for known in KNOWN["unknown"])
+    return any(re.search(known, reason) for known in KNOWN)
 
 
 def _differences(facts, expected, tally):
@@ -169,7 +135,7 @@ def _crashing_function(configuration, program):
 
 def _run_batch(task):
     configuration, seed = task
-    return task, judge(configuration, generate(configuration.dialect, seed, BATCH))
+    return task, judge(configuration, generate(configuration, seed, BATCH))
 
 
 def run(configurations, wanted, first_seed, shown):
@@ -182,7 +148,9 @@ def run(configurations, wanted, first_seed, shown):
                 total.update(verdict.tally)
                 total["mismatches"] += len(verdict.mismatches)
                 for name, message in verdict.mismatches.items():
-                    failures.setdefault((*task[0][1:3], message[:19 if "unknown" in message else 8]), (task, name))
+                    failures.setdefault(
+                        (*task[0][1:3], message[: 19 if "unknown" in message else 8]), (task, name)
+                    )
             print(f"{total['compared']} compared, {total['mismatches']} mismatches", flush=True)
         for report in pool.map(_report, islice(failures.values(), shown)):
             print(f"\n{report}")
@@ -192,7 +160,7 @@ def run(configurations, wanted, first_seed, shown):
 
 def _report(failure):
     (configuration, seed), name = failure
-    program = generate(configuration.dialect, seed, BATCH)
+    program = generate(configuration, seed, BATCH)
     return f"seed {seed}, {smallest_failure(configuration, program, name)}"
 
 
@@ -203,7 +171,7 @@ def record():
     """A small slice, for machines on which the compilers cannot be installed."""
     with RECORDED.open("w") as file:
         for seed, configuration in list(enumerate(CONFIGURATIONS))[::5]:
-            program = generate(configuration.dialect, seed, 30)
+            program = generate(configuration, seed, 30)
             valid, answers = compile_what_is_valid(configuration, program, Counter())
             names = [each.name for each in valid.declarations]
             file.write(json.dumps([configuration, seed, 30, names, answers]) + "\n")

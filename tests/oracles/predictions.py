@@ -10,9 +10,8 @@ from abi_lsp.project.setup import Surroundings
 from abi_lsp.reports import Job
 from gpu_abi import ir
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.passing import Direct, InMemory, SRet, Unknown, llvm_values
+from gpu_abi.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values
 from gpu_abi.targets import Family
-from tests.oracles.compilers import SUFFIXES
 from tests.oracles.listings import STRUCT_NAME
 
 
@@ -23,13 +22,14 @@ def predict(configuration, text):
         compiler=parse_compiler(configuration.compiler),
         hosts=(configuration.host,),
         sdk="none",
-        flags=tuple(configuration.flags),
+        flags=tuple(configuration.family.flags(configuration)),
     )
     folder = Path(tempfile.gettempdir(), "abi-lsp-judge")
-    path = str(folder / f"program{SUFFIXES[configuration.dialect]}")
+    path = str(folder / configuration.file_name)
     around = Surroundings(command_line=Layer(settings, "the judge", folder))
     report = Analysis(Job(path, text.encode(), around, is_named=True)).report()
-    return [(function, facts_of(function)) for function in report.functions]
+    more = getattr(configuration.family, "more_facts", lambda _: {})
+    return [(function, facts_of(function) | more(function)) for function in report.functions]
 
 
 def unknown_reasons(function):
@@ -49,7 +49,8 @@ def facts_of(function):
         facts["llvm"] = STRUCT_NAME.sub("%S", llvm)
         structs = [_expanded(struct) for struct in _named_structs(function)]
         facts["structs"] = [None if "?" in body else body for body in structs]
-    locations = [argument.location for argument in function.arguments]
+    passed = [a.location for a in function.arguments if not isinstance(a.passing, Ignore)]
+    locations = [slot for location in passed for slot in location.parts or [location]]
     if function.signature.is_kernel:
         facts["slots"] = [[location.offset, location.size] for location in locations]
     family = function.toolchain.target.family

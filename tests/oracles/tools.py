@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -82,9 +84,20 @@ TOOLS = {
 }
 
 
+def _family_tools():
+    """A family's folder may list more, with installers of its own."""
+    for module in sorted(Path(__file__).parent.glob("*/tools.py")):
+        yield from import_module(f"tests.oracles.{module.parent.name}.tools").TOOLS.items()
+
+
+@cache
+def all_tools():
+    return TOOLS | dict(_family_tools())
+
+
 def find(name):
     """The tool's program or folder, or None if it is not installed."""
-    entry = ROOT / name / TOOLS[name].entry
+    entry = ROOT / name / all_tools()[name].entry
     return entry if (ROOT / name / ".installed").exists() and entry.exists() else None
 
 
@@ -100,13 +113,13 @@ def install(name):
     folder = ROOT / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    TOOLS[name].install(folder)
+    all_tools()[name].install(folder)
     (folder / ".installed").touch()
 
 
 def main(names):
     failed = False
-    for name in names or TOOLS:
+    for name in names or all_tools():
         if find(name):
             continue
         print(f"installing {name}", flush=True)

@@ -131,6 +131,12 @@ class Classes:
                 continue
             copy, move, destroy, other = self._specials_of(cx.unqualified(type_))
             parts = [copy, copy if cx.is_const(type_) else move or copy, destroy]
+            if (
+                not other
+                and cx.is_mutable_field(member)
+                and self._has_forwarding_constructor(type_)
+            ):
+                other = _name(type_)
             if other:
                 cause = f"which constructor of `{other}` a copy uses is not modelled"
                 parts[1] = _Special(_State.UNDECIDED, cause)

@@ -14,9 +14,13 @@ from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_head
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.usage import Usage, identity
 from abi_lsp.frontends.clang.work_groups import with_thread_limits
-from abi_lsp.frontends.facts import FrontEndError, Mention, ParseRequest
+from abi_lsp.frontends.facts import FrontEndError, Mention, ParseRequest, Reading
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
+
+
+def read(request: ParseRequest) -> Reading:
+    return ClangReading(request)
 
 
 class ClangReading:

@@ -34,7 +34,7 @@ def declared_units(run: Sequence[Field], integer: Callable[[int], ir.Scalar]) ->
     """Microsoft's way: each unit has the type that its first field was declared with."""
     unit_end = 0
     for field in run:
-        if field.bit_width == 0:
+        if not field.bit_width:
             unit_end = 0
         elif field.bit_offset >= unit_end:
             unit_end = field.bit_offset + field.type.size * 8

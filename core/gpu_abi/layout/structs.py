@@ -120,7 +120,7 @@ def _padded(
 
     for member in members:
         if member.offset < end or member.offset + member.type.size > size:
-            # Members overlap or stick out, which trips an assertion in clang; what it emits is not modelled.
+            # Members overlap or stick out, which trips an assertion in a debug build of clang.
             align = max(member.type.align for member in members)
             return ir.Struct(ir.identifier("%", name), size, align, None)
         pad_to(member.offset, member.type.align)

@@ -3,6 +3,8 @@
 Virtual bases are not counted: they belong to the complete object.
 """
 
+from gpu_abi import ir
+from gpu_abi.layout.bit_fields import declared_units
 from gpu_abi.layout.emptiness import is_empty_class
 from gpu_abi.layout.memo import per_record
 from gpu_abi.types import Field, Record, align_up
@@ -26,7 +28,7 @@ def data_size(record: Record) -> int:
     """Itanium's `dsize`, which leaves out trailing empty members too."""
     traits = record.cxx
     if traits is None or traits.keeps_tail_padding or traits.microsoft:
-        return record.size
+        return base_size(record)
     return _ends(record)[0]
 
 
@@ -71,7 +73,13 @@ def _ends(record: Record) -> tuple[int, int]:
             empty = max(empty, field_end(field))
         else:
             data = max(data, field_end(field))
-    return data, empty
+    return max(data, _bit_field_units_end(record)), empty
+
+
+def _bit_field_units_end(record: Record) -> int:
+    """Microsoft's bit-fields take up whole units of their declared type."""
+    units = declared_units(record.fields, ir.integer) if record.has_microsoft_bit_fields else ()
+    return min(record.size, max((unit.offset + unit.type.size for unit in units), default=0))
 
 
 @per_record
@@ -84,10 +92,9 @@ def _microsoft_base_sizes(record: Record) -> set[int]:
         end = max(end, base.offset + base_size(base.record))
         align = max(align, base.record.align)
     for field in record.fields:
-        # A bit-field takes up a whole unit of its type.
-        unit_end = align_up(field_end(field), field.type.size if field.bit_width else 1)
-        end = max(end, field_end(field) if traits.is_packed else unit_end)
+        end = max(end, field_end(field))
         align = max(align, field.type.align if field.bit_width != 0 else 1)
+    end = max(end, _bit_field_units_end(record))
     if end and not (traits.has_own_alignment or traits.has_aligned_members):
         return {record.size}
     aligns = {align if traits.has_own_alignment else record.align}

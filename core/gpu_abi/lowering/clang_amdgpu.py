@@ -90,8 +90,14 @@ def _kernel_argument(type_: Type, context: Context) -> Passing:
 def _argument(type_: Type, left: int, is_exact: bool, context: Context) -> tuple[Passing, int]:
     """How the argument is passed, and how many registers of the budget it asks for."""
     if isinstance(type_, Record) and type_.is_transparent:
-        first, needed = _argument(type_.fields[0].type, left, is_exact, context)
+        first, needed = _opaque_argument(type_.fields[0].type, left, is_exact, context)
         return default.as_whole_union(first, type_, context), needed
+    return _opaque_argument(type_, left, is_exact, context)
+
+
+def _opaque_argument(
+    type_: Type, left: int, is_exact: bool, context: Context
+) -> tuple[Passing, int]:
     if not default.is_aggregate(type_):
         passing = default.scalar_argument(type_, context)
         return passing, 0 if isinstance(passing, ByVal) else estimate_registers(type_)

@@ -33,7 +33,11 @@ class Context(NamedTuple):
 
 def argument(type_: Type, context: Context) -> Passing:
     if isinstance(type_, Record) and type_.is_transparent:
-        return as_whole_union(argument(type_.fields[0].type, context), type_, context)
+        return as_whole_union(_opaque_argument(type_.fields[0].type, context), type_, context)
+    return _opaque_argument(type_, context)
+
+
+def _opaque_argument(type_: Type, context: Context) -> Passing:
     if not is_aggregate(type_):
         return scalar_argument(type_, context)
     return uncopyable_argument(type_, context) or by_value(

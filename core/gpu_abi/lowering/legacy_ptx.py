@@ -24,7 +24,8 @@ def lower(signature: Signature, context: Context) -> Lowered:
     def result(_: Type) -> Passing:
         return Unknown("the old back end's source for return values is not modelled")
 
-    return lower_each(signature, argument, result)
+    note = "No current compiler emits this target. The card follows the old back end's source."
+    return lower_each(signature, argument, result)._replace(has_llvm_ir=False, notes=(note,))
 
 
 def _has_register_class(type_: Type) -> bool:

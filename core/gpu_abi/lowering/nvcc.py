@@ -32,7 +32,9 @@ def lower(signature: Signature, context: Context) -> Lowered:
             (_bytes(type_),), "an aggregate is returned in parameter space"
         )
 
-    return lower_each(signature, argument, result)
+    note = "This holds for calls between files; within one, nvcc is free to choose."
+    lowered = lower_each(signature, argument, result)
+    return lowered._replace(has_llvm_ir=False, notes=() if signature.is_kernel else (note,))
 
 
 def _bytes(type_: Type) -> ir.Type:

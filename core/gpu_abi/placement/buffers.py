@@ -1,6 +1,6 @@
 """A kernel's argument buffer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from gpu_abi.passing import InMemory, Lowered, Passing, Unknown, llvm_values
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
@@ -9,37 +9,56 @@ from gpu_abi.types import align_up
 
 def place_kernarg_segment(lowered: Lowered) -> Placed:
     """AMD: a direct argument is aligned as its LLVM type, whatever the source type asks for."""
-    return pack(map(_slot, lowered.arguments))
+    return pack(map(_slots, lowered.arguments))
 
 
 def place_without_offsets(lowered: Lowered) -> Placed:
     """SPIR(-V) has no buffer: the driver decides on one when it builds the kernel."""
-    return Placed(tuple(_slot(passing)._replace(align=None) for passing in lowered.arguments))
+    unaligned = ([Location(size=slot.size) for slot in _slots(each)] for each in lowered.arguments)
+    return Placed(tuple(map(joined, unaligned)))
 
 
-def pack(slots: Iterable[Location], base: int = 0, max_align: int | None = None) -> Placed:
-    """Gives each slot its offset in a buffer that starts at address `base`.
+def pack(
+    arguments: Iterable[Sequence[Location]], base: int = 0, max_align: int | None = None
+) -> Placed:
+    """Gives each argument's slots their offsets in a buffer that starts at address `base`.
 
     A slot that is unknown, or aligned beyond `max_align`, hides every offset from there on.
     """
     placed: list[Location] = []
     end: int | None = 0
-    for slot in slots:
-        size, align = slot.size, slot.align
-        if end is None or size is None or align is None or (max_align and align > max_align):
-            placed.append(slot)
-            end = None
-        else:
-            offset = align_up(base + end, align) - base
-            placed.append(Location(offset, size, align, None, slot.ptx))
-            end = offset + size
+    for slots in arguments:
+        parts = []
+        for slot in slots:
+            size, align = slot.size, slot.align
+            if end is None or size is None or align is None or (max_align and align > max_align):
+                parts.append(slot)
+                end = None
+            else:
+                offset = align_up(base + end, align) - base
+                parts.append(Location(offset, size, align, None, slot.ptx))
+                end = offset + size
+        placed.append(joined(parts))
     return Placed(tuple(placed), buffer_size=end)
 
 
-def _slot(passing: Passing) -> Location:
+def joined(slots: Sequence[Location]) -> Location:
+    """The location of an argument that takes any number of slots."""
+    if len(slots) == 1:
+        return slots[0]
+    if not slots:
+        return Location(size=0)
+    first, last = slots[0], slots[-1]
+    size = sum(slot.size or 0 for slot in slots)
+    if first.offset is not None and last.offset is not None and last.size is not None:
+        size = last.offset + last.size - first.offset
+    ptx = ", ".join(slot.ptx for slot in slots if slot.ptx) or None
+    return Location(first.offset, size, first.align, None, ptx, tuple(slots))
+
+
+def _slots(passing: Passing) -> Sequence[Location]:
     if isinstance(passing, Unknown):
-        return NOWHERE
+        return (NOWHERE,)
     if isinstance(passing, InMemory):
-        return Location(size=passing.type.size, align=passing.align)
-    (value,) = llvm_values(passing)
-    return Location(size=value.size, align=value.align)
+        return (Location(None, passing.type.size, passing.align),)
+    return [Location(None, value.size, value.align) for value in llvm_values(passing)]

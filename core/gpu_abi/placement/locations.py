@@ -20,6 +20,8 @@ class Location(NamedTuple):
     align: int | None = None
     registers: Registers | None = None
     ptx: str | None = None  # The PTX declaration, without its name.
+    parts: tuple["Location", ...] = ()  # The slots, if a kernel's argument takes more than one.
+    binding: str | None = None  # Vulkan: where a shader finds the value.
 
 
 class Placed(NamedTuple):

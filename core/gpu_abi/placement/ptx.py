@@ -1,51 +1,60 @@
 """PTX parameters, and their offsets in the constant bank that a kernel reads them from."""
 
+from collections.abc import Sequence
+
 from gpu_abi import ir
 from gpu_abi.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
-from gpu_abi.placement.buffers import pack
+from gpu_abi.placement.buffers import joined, pack
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Compiler, Toolchain
 
 _MAX_NATURAL_ALIGN = 128
+_SMALL_BUFFER = 4352  # Before sm_90, a larger one is moved to a place of its own.
 _FLOATS = {"float": "f32", "double": "f64"}
 
 
 def place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Placed:
     target = toolchain.target
     if signature.is_kernel:
-        slots = (_parameter(passing, 1, is_kernel=True) for passing in lowered.arguments)
-        base = bank_offset(target.sm)
-        # Every known start of the buffer is a multiple of 16, so up to there it does not matter.
-        return pack(slots, base or 0, None if base else 16)
+        slots = [_parameters(passing, 1, is_kernel=True) for passing in lowered.arguments]
+        return _place_in_bank(slots, target.sm)
     if target.is_legacy_ptx:
         return Placed(tuple(map(_typed_register, lowered.arguments)))
     # LLVM over-aligns the parameters of a function whose callers it can all see.
     is_private = signature.is_internal and not signature.is_address_taken
     min_align = 16 if is_private and toolchain.compiler is not Compiler.NVCC else 1
-    arguments = tuple(_parameter(passing, min_align) for passing in lowered.arguments)
-    result = _parameter(lowered.result, min_align) if lowered.result else None
+    arguments = tuple(joined(_parameters(passing, min_align)) for passing in lowered.arguments)
+    result = joined(_parameters(lowered.result, min_align)) if lowered.result else None
     if isinstance(lowered.result, SRet):
         return Placed(arguments, hidden_result=result)
-    is_dropped = result and result.size == 0 and toolchain.compiler is Compiler.CLANG_23
+    is_dropped = (
+        result and result.size == 0 and (not result.ptx or toolchain.compiler is Compiler.CLANG_23)
+    )
     return Placed(arguments, None if is_dropped else result)
 
 
-def bank_offset(sm: int) -> int | None:
-    """Where the arguments start. They are aligned within the bank, not within the buffer."""
-    if sm >= 100:
-        return 0x380
+def _place_in_bank(slots: Sequence[Sequence[Location]], sm: int) -> Placed:
+    """Arguments are aligned within the bank, not within the buffer, so its start matters."""
     if sm >= 90:
-        return 0x210
-    return 0x160 if sm >= 75 else None
+        return pack(slots, 0x380 if sm >= 100 else 0x210)
+    if sm >= 75:
+        size = pack(slots).buffer_size
+        if size is not None:
+            return pack(slots, 0x160 if size <= _SMALL_BUFFER else 0)
+    # Every start is a multiple of 16, so up to that alignment it makes no difference.
+    return pack(slots, max_align=32 if sm >= 75 else 16)
 
 
-def _parameter(passing: Passing, min_align: int, *, is_kernel: bool = False) -> Location:
+def _parameters(passing: Passing, min_align: int, *, is_kernel: bool = False) -> list[Location]:
     if isinstance(passing, Unknown):
-        return NOWHERE
+        return [NOWHERE]
     if isinstance(passing, ByVal):
-        return _byte_array(passing.type, max(passing.align, min_align))
-    (value,) = llvm_values(passing)
+        return [_byte_array(passing.type, max(passing.align, min_align))]
+    return [_parameter(value, min_align, is_kernel) for value in llvm_values(passing)]
+
+
+def _parameter(value: ir.Type, min_align: int, is_kernel: bool) -> Location:
     if not isinstance(value, ir.Scalar) or value.bits >= 128 or value.text in ("half", "bfloat"):
         return _byte_array(value, min_align)
     if is_kernel:

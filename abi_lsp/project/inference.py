@@ -1,0 +1,15 @@
+"""What a Cargo or dub project says about one of its files."""
+
+from typing import NamedTuple
+
+from gpu_abi.targets import Compiler, Target
+
+
+class Inference(NamedTuple):
+    is_gpu_code: bool
+    reason: str  # Completes "from ...", or "not GPU code: ...".
+    targets: tuple[Target, ...] = ()  # Empty if nothing says.
+    compiler: Compiler | None = None
+    origin: str = ""  # Of the targets and the compiler.
+    watched: tuple[str, ...] = ()  # A change to one of these may change the inference.
+    problems: tuple[str, ...] = ()
