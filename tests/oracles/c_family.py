@@ -102,8 +102,8 @@ def ask_nvcc(configuration, source):
 
 
 def _confuses_global_isel(facts):
-    llvm = facts.get("llvm", "")
-    has_empty = "[0 x" in llvm or any(
-        re.search(r"\[0 x|\{\}", body) for body in facts.get("structs", ())
-    )
-    return "byval" in llvm and has_empty
+    bodies = iter(facts.get("structs", ()))
+    signature = re.sub("%S", lambda _: next(bodies), facts.get("llvm", "()"))
+    values = listings.split_arguments(signature.partition("@")[2].partition("(")[2])
+    direct = [value for value in values if not value.startswith("ptr")]
+    return "byval" in signature and any(re.search(r"\[0 x|\{\}", value) for value in direct)

@@ -103,9 +103,10 @@ class Generator:
     def add_alias(self):
         name = self.fresh_type()
         lane = self.pick("char", "short", "int", "long", "float", "double", "_Float16", "__bf16")
+        wide, narrow = self.pick("0", "-1", "0x80000000", "1L << 40"), self.pick(1, -1, 300)
         options = [
-            f"typedef enum {{ {name}_a = {self.pick('0', '-1', '0x80000000', '1L << 40')} }} {name};",
-            f"typedef enum __attribute__((packed)) {{ {name}_a = {self.pick(1, -1, 300)} }} {name};",
+            f"typedef enum {{ {name}_a = {wide} }} {name};",
+            f"typedef enum __attribute__((packed)) {{ {name}_a = {narrow} }} {name};",
             f"typedef {self.integer()} {name} __attribute__((aligned({self.pick(1, 2, 8, 16)})));",
         ]
         if self.dialect != "nvcc":
@@ -225,8 +226,9 @@ class Generator:
             frame = f"typedef {keyword} $0 {name}_s {{ $1 }} {name};"
         elif self.chance(0.15):
             members = [member.replace(name, f"{name}_t") for member in members]
+            first = "A a;" * self.chance(0.5)
             frame = (
-                f"template <class A> {keyword} $0 {name}_t : $2 {{ public: {'A a;' * self.chance(0.5)} $1 }};"
+                f"template <class A> {keyword} $0 {name}_t : $2 {{ public: {first} $1 }};"
                 f" typedef {name}_t<{self.scalar()}> {name};"
             )
         else:

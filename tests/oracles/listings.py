@@ -81,7 +81,7 @@ def amd_calls(machine_ir):
         fixed = head.partition("\nfixedStack:")[2].partition("\nstack:")[0]
         slots = re.findall(r"offset: (\d+), size: (\d+)", fixed)
         end = max((int(offset) + max(int(size), 1) for offset, size in slots), default=0)
-        facts = {"vgprs": len(registers), "stack_bytes": -(-end // 4) * 4}
+        facts = {"vgprs": max(map(int, registers), default=-1) + 1, "stack_bytes": -(-end // 4) * 4}
         if returned := re.search(r"SI_RETURN(.*)", body):
             facts["result_vgprs"] = returned[1].count("$vgpr")
         found[function.split()[0].strip("'")] = facts

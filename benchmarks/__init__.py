@@ -1,0 +1,1 @@
+"""Benchmarks. Each module is a command; docs/performance.md has the figures."""
