@@ -1,5 +1,6 @@
 """The pipeline that the server and the command line share: from a file to its answers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.passing import ByVal, Direct
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Family, Toolchain
+
+_TEMPLATE_KERNEL = re.compile(rb"\btemplate\s*<[^;{]*?(?:__global__|KERNEL)")
 
 
 class Analysis:
@@ -106,7 +109,7 @@ def _depends_on_usage(function: FunctionAbi) -> bool:
 def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
     includer = setup.discovery.includer
     # What follows the include matters only if it may instantiate the header's kernels.
-    is_cut = includer and not (b"template" in job.text and b"__global__" in job.text)
+    is_cut = includer and not _TEMPLATE_KERNEL.search(job.text)
     unsaved: Mapping[str, bytes] = job.unsaved
     return ParseRequest(
         job.path,

@@ -27,6 +27,7 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "line": line + 1,
         "column": column + 1,
         "kind": "kernel" if signature.is_kernel else "device",
+        "template": signature.is_template,
         "target": toolchain.target.triple,
         "processor": toolchain.target.processor,
         "compiler": toolchain.compiler.value,

@@ -1,6 +1,7 @@
 """Works out from a project's own files what a source file is and how it is compiled."""
 
 from collections.abc import Sequence
+from enum import Enum
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -8,13 +9,22 @@ from typing import NamedTuple
 
 from abi_lsp.project import languages
 from abi_lsp.project.databases import Database, find_databases
-from abi_lsp.project.files import FileCache, Stamp, stamp
+from abi_lsp.project.files import Stamp, stamp
 from abi_lsp.project.flags import Build
 from abi_lsp.project.include_graph import Closure, IncludeGraph, Includer, includes_in, read_source
 from abi_lsp.project.inference import Inference
+from abi_lsp.project.keyword_macros import HeaderFacts, header_facts, uses_any
 from abi_lsp.project.pasted import switched_off_headers
 from abi_lsp.project.workspace import Workspace, workspace_of
 from gpu_abi.signatures import Language
+
+
+class Interest(Enum):
+    """How hard to look for a reason to read the file as GPU code."""
+
+    IN_FOLDER = "it has to hold GPU functions"
+    NAMED = "a header that GPU code includes counts too, for its structs"
+    FORCED = "the user named a target as well, so even plain C counts"
 
 
 class Discovery(NamedTuple):
@@ -29,12 +39,12 @@ class Discovery(NamedTuple):
 
 
 def discover(
-    path: str, text: bytes, given: Sequence[Build], roots: Sequence[str], *, is_forced: bool
+    path: str, text: bytes, given: Sequence[Build], roots: Sequence[str], interest: Interest
 ) -> Discovery:
-    """`given` are the builds from settings. `is_forced` makes plain C or C++ a GPU program."""
+    """`given` are the builds from settings."""
     if language := languages.OTHER_LANGUAGES.get(Path(path).suffix):
-        return _from_package(path, text, language, is_forced=is_forced)
-    return _Search(path, text, given, roots).run(is_forced=is_forced)
+        return _from_package(path, text, language, is_forced=interest is Interest.FORCED)
+    return _Search(path, text, given, roots).run(interest)
 
 
 def _from_package(path: str, text: bytes, language: Language, *, is_forced: bool) -> Discovery:
@@ -64,33 +74,43 @@ class _Search:
         self._problems = [database.problem for database in self._databases if database.problem]
         self._watched = [str(d.path) for d in self._databases]
 
-    def run(self, *, is_forced: bool) -> Discovery:
+    def run(self, interest: Interest) -> Discovery:
         path, text = self._path, self._text
         build, origin, is_listed = self._command_for(path)
         language, reason = self._language(path, text, build)
-        is_candidate = language or is_forced or languages.may_hide_keywords(text)
-        if not is_candidate:
-            return Discovery(None, reason, build, origin, None, [], self._problems, self._watched)
+        is_header = languages.is_included_only(path)
+        may_hide = not language and languages.may_hide_keywords(text)
+        is_wanted = interest is Interest.FORCED or (
+            is_header and interest is Interest.NAMED and self._workspace().has_gpu_sources
+        )
+        ordinary = Discovery(None, reason, build, origin, None, [], self._problems, self._watched)
+        if not (language or may_hide or is_wanted):
+            return ordinary
 
-        includer = self._includer(build) if languages.is_included_only(path) else None
+        includer = self._includer(build) if is_header else None
         main, main_text = (includer.path, read_source(includer.path)) if includer else (path, text)
+        inherited = None
         if includer:
             build, origin, is_listed = self._command_for(main)
+            inherited = self._language(main, main_text, build)[0]
             self._watched.append(main)
-            if (
-                inherited := self._language(main, main_text, build)[0]
-            ) and not self._named_language():
-                language, reason = inherited, f"{main}, which includes it"
-        closure = self._closure(main, main_text, build)
-        if not language or reason == _BY_KEYWORDS:
-            language, reason = _language_from_headers(closure, language, reason)
-        if not language and is_forced:
+        closure, headers = self._closure(main, main_text, build)
+        if not language and may_hide and uses_any(text, headers.macros):
+            language, reason = Language.CUDA, _BY_KEYWORDS
+        if inherited and (language or is_wanted) and not self._named_language():
+            language, reason = inherited, f"{main}, which includes it"
+        if language is Language.CUDA and reason == _BY_KEYWORDS and headers.hip_header:
+            language, reason = Language.HIP, f"{headers.hip_header}, which it includes"
+        if not language and interest is Interest.FORCED:
             language, reason = _plain_language(path), "the target on the command line"
-        if language and not origin:
+        if not language:
+            return ordinary
+
+        if not origin:
             build, origin = self._borrowed_command(language)
-            closure = self._closure(main, main_text, build) if origin else closure
+            closure = self._closure(main, main_text, build)[0] if origin else closure
         extra = [] if is_listed else [w for f in closure.folders for w in ("-idirafter", f)]
-        if language and not includer:
+        if not includer:
             flags = [flag for each in (*self._given, build) for flag in each.other_flags]
             extra += [w for h in switched_off_headers(path, text, flags) for w in ("-include", h)]
         return Discovery(
@@ -157,19 +177,17 @@ class _Search:
         _includers[self._path] = _KnownIncluder(found, workspace, found and stamp(found.path))
         return found
 
-    def _closure(self, path: str, text: bytes, build: Build) -> Closure:
-        includes = includes_in(text)
-        if not includes:
-            return Closure([], [], True)
-        search_path = self._search_path(build)
+    def _closure(self, path: str, text: bytes, build: Build) -> tuple[Closure, HeaderFacts]:
+        includes, search_path = includes_in(text), self._search_path(build)
         key = ([include[:2] for include in includes], search_path)
-        remembered = _closures.get(path)
-        if remembered and remembered.key == key and remembered.holds(self._workspace()):
-            return remembered.closure
         workspace = self._workspace()
-        closure = IncludeGraph(workspace, search_path).closure(path, includes)
-        _closures[path] = _KnownClosure(closure, key, workspace, list(map(stamp, closure.headers)))
-        return closure
+        known = _closures.get(path)
+        if not (known and known.key == key and known.holds(workspace)):
+            closure = IncludeGraph(workspace, search_path).closure(path, includes)
+            stamps = list(map(stamp, closure.headers))
+            known = _KnownClosure(closure, header_facts(closure.headers), key, workspace, stamps)
+            _closures[path] = known
+        return known.closure, known.facts
 
     def _search_path(self, build: Build) -> list[str]:
         flags = [flag for each in (*self._given, build) for flag in each.search_flags]
@@ -195,6 +213,7 @@ class _KnownIncluder(NamedTuple):
 
 class _KnownClosure(NamedTuple):
     closure: Closure
+    facts: HeaderFacts
     key: object
     workspace: Workspace
     stamps: list[Stamp]
@@ -210,27 +229,3 @@ _closures: dict[str, _KnownClosure] = {}
 
 def _plain_language(path: str) -> Language:
     return Language.C if path.endswith((".c", ".h")) else Language.CXX
-
-
-def _language_from_headers(
-    closure: Closure, language: Language | None, reason: str
-) -> tuple[Language | None, str]:
-    """Headers may hold the keywords behind a macro, or show that `__global__` is HIP's."""
-    found = {header: _header_language(header) for header in closure.headers}
-    for wanted in (Language.HIP, Language.CUDA):
-        header = next((header for header, dialect in found.items() if dialect is wanted), None)
-        if header and language in (None, Language.CUDA) and wanted is not language:
-            return wanted, f"{header}, which it includes"
-    return language, reason
-
-
-def _read_header_language(path: Path) -> Language | None:
-    text = read_source(path)
-    return (
-        Language.HIP
-        if b"<hip/hip_runtime.h>" in text and languages.mentions_hip(text)
-        else (languages.language_by_text(text))
-    )
-
-
-_header_language = FileCache(_read_header_language)

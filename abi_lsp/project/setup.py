@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from abi_lsp.frontends.facts import FrontEndError
 from abi_lsp.project.databases import COMMANDS_NAME, FLAGS_NAME
-from abi_lsp.project.discovery import Discovery, discover
+from abi_lsp.project.discovery import Discovery, Interest, discover
 from abi_lsp.project.flags import Build, translate_flags
 from abi_lsp.project.sdks import is_sdk, sdk_folders
 from abi_lsp.project.settings import default_host
@@ -53,8 +53,10 @@ def find_setup(path: str, text: bytes, around: Surroundings, *, is_named: bool =
         layer for layer in (around.command_line, nearest_settings(file), around.editor) if layer
     ]
     builds = [(layer.origin, _build_of(layer, file)) for layer in layers]
-    is_forced = bool(is_named and around.command_line and around.command_line.settings.targets)
-    discovery = discover(path, text, [b for _, b in builds], around.roots, is_forced=is_forced)
+    interest = Interest.NAMED if is_named else Interest.IN_FOLDER
+    if is_named and around.command_line and around.command_line.settings.targets:
+        interest = Interest.FORCED
+    discovery = discover(path, text, [build for _, build in builds], around.roots, interest)
     problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
     builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}

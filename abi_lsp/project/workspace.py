@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from abi_lsp import limits
-from abi_lsp.project.languages import C_FAMILY_SUFFIXES
+from abi_lsp.project.languages import C_FAMILY_SUFFIXES, OPENCL_SUFFIXES
 
 _ROOT_MARKERS = ("abi-lsp.toml", ".git", ".hg", "compile_commands.json", "compile_flags.txt")
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "CMakeFiles"}
@@ -28,6 +28,10 @@ class Workspace:
         # A large tree is listed again less often, so that it never takes much of the time.
         self._expiry = started + _MIN_LIFETIME + 50 * (time.monotonic() - started)
         return found
+
+    @cached_property
+    def has_gpu_sources(self) -> bool:
+        return any(path.endswith((".hip", ".cu", *OPENCL_SUFFIXES)) for path in self.files)
 
     def named(self, name: str) -> Sequence[str]:
         return self._by_name.get(name, ())

@@ -119,7 +119,14 @@ class Session:
             for other in self.documents.values()
             if other.is_modified and other is not document
         }
-        job = Job(document.path, snapshot.text, self.surroundings, unsaved, wants_functions=False)
+        job = Job(
+            document.path,
+            snapshot.text,
+            self.surroundings,
+            unsaved,
+            is_named=True,
+            wants_functions=False,
+        )
 
         def is_wanted() -> bool:
             return not document.is_due and self.documents.get(document.uri) is document

@@ -34,9 +34,12 @@ _PATTERN = r"(?:__attribute__\(\(|__declspec\(|\[\[(?:\w+::)?)(?:__)?(?:{})(?:__
 
 
 def attributes_of(declaration: cx.Cursor) -> Attributes:
-    if not cx.has_attributes(declaration) and declaration.kind != CursorKind.FUNCTION_TEMPLATE:
+    if declaration.kind == CursorKind.FUNCTION_TEMPLATE:  # Its parameters come first.
+        found = [child for child in cx.children(declaration) if child.kind in cx.ATTRIBUTE_KINDS]
+    elif cx.has_attributes(declaration):
+        found = cx.leading_attributes(declaration)
+    else:
         return NONE
-    found = cx.leading_attributes(declaration)
     kinds = frozenset(attribute.kind for attribute in found)
     written = frozenset(attribute.kind for attribute in found if cx.location(attribute).encoded)
     implicit = frozenset(

@@ -113,11 +113,12 @@ class Damage:
         span = self._unit.extent(declaration)
         if declaration.kind in kinds.FUNCTIONS and not cx.is_inline(declaration):
             return None  # Only `constexpr` functions, which are inline, can shape a type.
-        if errors := self.errors_in(*span):
+        is_parameter = declaration.kind == CursorKind.PARAMETER
+        # All that one macro makes shares its place, so there an error may be another's.
+        if (errors := self.errors_in(*span)) and (not is_parameter or cx.is_invalid(declaration)):
             return errors[0].message
         if cx.is_invalid(declaration):
             return f"the declaration of `{cx.spelling(declaration)}` has an error"
-        is_parameter = declaration.kind == CursorKind.PARAMETER
         if conditional := self.conditional_cause(span, inside=is_parameter):
             return conditional
         if cx.canonical(cx.type_of(declaration)).kind in kinds.POINTER_TYPES:

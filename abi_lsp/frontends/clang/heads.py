@@ -11,7 +11,7 @@ from abi_lsp.frontends.clang.repair import code_only
 from abi_lsp.frontends.clang.unit import Error, Unit
 from gpu_abi.signatures import Language, Parameter
 from gpu_abi.source import Span
-from gpu_abi.types import Pointer
+from gpu_abi.types import Pointer, Space
 
 
 class Head(NamedTuple):
@@ -44,15 +44,11 @@ def checked_head(
         cause = syntax.message if syntax and is_garbled else damage.cause(cursor)
         is_certain = is_certain and not cause and not damage.inherited_cause(cursor)
         if cause:
-            text = " ".join(
-                code_only(unit.text(path)[span.start : span.end]).decode(errors="replace").split()
-            )
-            spelling = text.removesuffix(parameter.name).strip()
-            is_pointer = isinstance(parameter.type, Pointer) and not is_garbled
-            if is_pointer and _is_surely_pointer(text, language, damage.errors_in(*span)):
-                parameter = parameter._replace(spelling=spelling)
-            else:
-                parameter = parameter._replace(type=damage.unresolved(cause), spelling=spelling)
+            text = _written(cursor, unit)
+            parameter = parameter._replace(spelling=text.removesuffix(parameter.name).strip())
+            errors = damage.errors_in(*span)
+            if is_garbled or not _is_surely_pointer(parameter, text, language, errors):
+                parameter = parameter._replace(type=damage.unresolved(cause))
         parameters.append(parameter)
 
     # A parameter may be missing altogether: dropped at a syntax error, or switched off.
@@ -85,21 +81,38 @@ def may_be_hidden_kernel(
     return bool(errors) and b"void" in unit.text(path)[errors[0].offset : name].split()
 
 
-_PLAIN_POINTER = re.compile(
-    r"(?P<before>(?:(?:const|volatile|struct|(?:__)?(?:global|local|constant|private))\s+)*)"
-    r"(?:typename\s+)?[\w:]+(?:<[^()]*>)?(?:\s+const|\s+volatile)*\s*[*&]"
-    r"(?:[*&\s]|const\b|(?:__)?restrict(?:__)?\b)*\w*"
-)
 _BRACKET = re.compile(rb"//[^\n]*|/\*.*?\*/|[(){};]", re.DOTALL)
+_LAST_PARAMETER = re.compile(rb"(?:[^,()<>]|<(?:[^<>]|<[^<>]*>)*>)*\Z")
+_POINTER_TAIL = r"(?:::\w+|<.*>)*(?: const| volatile)* ?[*&][\w\s*&]*$"
+_NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
 
 
-def _is_surely_pointer(text: str, language: Language, errors: list[Error]) -> bool:
-    """Whether only the pointee is unknown. An unknown macro might set the address space."""
-    found = _PLAIN_POINTER.fullmatch(text)
-    if not found or not errors:
+def _written(parameter: cx.Cursor, unit: Unit) -> str:
+    """The parameter's text, from the macro's definition if that is where it stands."""
+    path, start, end = unit.extent(parameter)
+    text = unit.text(path)[start:end]
+    defined_in, name = unit.locate(cx.location(parameter), cx.spelling_location)
+    if (defined_in, name) != unit.position(parameter):
+        before = unit.text(defined_in)[max(0, name - 200) : name].rpartition(b"#")[2]
+        found = _LAST_PARAMETER.search(before.replace(b"\\", b" "))
+        text = (found[0] if found else b"") + cx.spelling(parameter).encode(errors="replace")
+    return " ".join(code_only(text).decode(errors="replace").split())
+
+
+def _is_surely_pointer(
+    parameter: Parameter, text: str, language: Language, errors: list[Error]
+) -> bool:
+    """Whether only the pointee is unknown. Any other unknown word may be a macro for anything."""
+    type_ = parameter.type
+    if not isinstance(type_, Pointer) or type_.space is Space.CODE or not errors:
         return False
-    has_space = re.search(r"global|local|constant|private", found["before"])
-    return bool(has_space) or language is not Language.OPENCL
+    if language is Language.OPENCL and type_.space not in _NAMED_SPACES:
+        return False
+    unknown = {word for error in errors for word in re.findall(r"`(\w+)`", error.message)}
+    first = next((word for word in re.finditer(r"\w+", text) if word[0] in unknown), None)
+    if first is None:
+        return "*" in text or "&" in text  # The pointee is the argument of a macro.
+    return bool(re.compile(_POINTER_TAIL).match(text, first.end()))
 
 
 def _end_of_parameters(text: bytes, name: int) -> int:

@@ -113,6 +113,7 @@ find_file = _returning("getFile", Handle)
 file_name = _text("getFileName")
 file_contents = _returning("getFileContents", Handle)
 file_location = _action("getFileLocation")
+spelling_location = _action("getSpellingLocation")
 location_at = _returning("getLocationForOffset", Location)
 range_start = _returning("getRangeStart", Location)
 range_end = _returning("getRangeEnd", Location)
@@ -193,7 +194,7 @@ def printed(cursor: Cursor, *, initializers: bool = False) -> str:
 
 
 _BREAK, _CONTINUE, _RECURSE = 0, 1, 2
-_ATTRIBUTE_KINDS = range(400, 500)
+ATTRIBUTE_KINDS = range(400, 500)
 _child_visitor = _callback(c_int, Cursor, Cursor, ctypes.py_object)
 _member_visitor = _callback(c_int, Cursor, ctypes.py_object)
 _file_visitor = _callback(None, Handle, c_void_p, c_uint, ctypes.py_object)
@@ -209,7 +210,7 @@ def _collect_child(cursor: Cursor, _: Cursor, found: list[Cursor]) -> int:
 
 @_child_visitor
 def _collect_attribute(cursor: Cursor, _: Cursor, found: list[Cursor]) -> int:
-    if cursor.kind not in _ATTRIBUTE_KINDS:
+    if cursor.kind not in ATTRIBUTE_KINDS:
         return _BREAK
     found.append(cursor)
     return _CONTINUE

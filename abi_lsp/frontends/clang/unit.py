@@ -4,7 +4,7 @@ import ctypes
 import os
 import re
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
 from functools import cache
 from typing import NamedTuple
@@ -72,9 +72,11 @@ class Unit:
     def included_paths(self) -> list[str]:
         return list(dict.fromkeys(map(self._path_of, cx.included_files(self.handle))))
 
-    def locate(self, location: cx.Location) -> tuple[str, int]:
+    def locate(
+        self, location: cx.Location, resolve: Callable[..., None] = cx.file_location
+    ) -> tuple[str, int]:
         """The file and offset. Inside a macro: where the macro, or its argument, is written."""
-        cx.file_location(location, *self._outputs)
+        resolve(location, *self._outputs)
         return self._path_of(self._file), self._offset.value
 
     def position(self, cursor: cx.Cursor) -> tuple[str, int]:
