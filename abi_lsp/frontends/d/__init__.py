@@ -1,0 +1,1 @@
+"""The D front end: declarations are parsed with tree-sitter and resolved here."""

@@ -1,0 +1,113 @@
+"""LDC's DCompute. Kernels and device functions, on CUDA and on SPIR-V, share nearly every rule."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from gpu_abi import ir
+from gpu_abi.layout.d_conversion import converter, scalar
+from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, Struct, non_pod_cause
+from gpu_abi.lowering import ldc_vulkan
+from gpu_abi.lowering.each import lower_each
+from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Ignore, Lowered, Passing, SRet
+from gpu_abi.signatures import Signature
+from gpu_abi.targets import Compiler, Family, Toolchain
+from gpu_abi.types import Array, Float, Integer, IntegerKind, Pointer, Space, Type
+
+BYVAL_THRESHOLD = 64
+
+
+def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
+    rules = _rules(toolchain)
+    arguments, result, *_ = lower_each(signature, rules.argument, rules.result)
+    notes = tuple(rules.notes(signature))
+    convention = "ptx_device" if rules.is_cuda and not signature.is_kernel else None
+    lowered = Lowered(arguments, result, convention=convention, notes=notes)
+    if toolchain.target.family is Family.VULKAN:
+        return ldc_vulkan.wrap(signature, lowered, toolchain)
+    return lowered
+
+
+class _Rules:
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.is_cuda = toolchain.target.family is Family.NVPTX
+        self._is_old = toolchain.compiler is Compiler.LDC_1_30
+        self._is_32_bit = toolchain.target.pointer_size == 4
+        self._is_legacy_ptx = toolchain.target.is_legacy_ptx
+        self._types = converter(toolchain)
+
+    def argument(self, type_: Type) -> Passing:
+        if not isinstance(type_, (Struct, Array)):
+            return self._in_registers(type_)
+        pointer = self._types.plain_pointer
+        if self._is_old:
+            reason = "LDC 1.30 passes every aggregate as one LLVM value"
+            return Direct((self._types.in_memory(type_).type,), reason)
+        if not type_.size:
+            return Ignore("a value of no size is left out, and later parameters move up")
+        if cause := non_pod_cause(type_):
+            return ByPointer(pointer, f"it is not POD ({cause}), so only its address is passed")
+        value = self._types.in_memory(type_).type
+        if type_.size > BYVAL_THRESHOLD:
+            reason = f"an aggregate of more than {BYVAL_THRESHOLD} bytes is copied by the call"
+            return ByVal(value, type_.align, pointer, reason)
+        reason = f"an aggregate of up to {BYVAL_THRESHOLD} bytes is one LLVM value"
+        if value.align < type_.align:
+            reason += f", whose type is aligned to {value.align} where D's is to {type_.align}"
+        return Direct((value,), reason)
+
+    def result(self, type_: Type) -> Passing:
+        if isinstance(type_, (Struct, Array)):
+            reason = "every struct and static array is returned through a hidden pointer"
+        elif isinstance(type_, SpacedPointer) and self.is_cuda:
+            reason = "on CUDA a DCompute pointer is returned as the struct that it is"
+        else:
+            return self._in_registers(type_)
+        value = self._types.in_memory(type_).type
+        return SRet(value, type_.align, self._types.plain_pointer, reason)
+
+    def notes(self, signature: Signature) -> Iterator[str]:
+        facts = signature.details
+        if isinstance(facts, FunctionFacts) and facts.is_host_and_device:
+            yield (
+                "LDC leaves the plain functions of a `hostAndDevice` module out of the device's "
+                "code. `CompileFor.deviceOnly` keeps them."
+            )
+        if self._is_old:
+            yield "LDC 1.30 writes typed pointers, which are shown here as `ptr`."
+        if self.is_cuda:
+            return
+        for index, parameter in enumerate(signature.parameters):
+            type_, name = parameter.type, signature.describe_parameter(index)
+            if isinstance(type_, SpacedPointer) and type_.space in (Space.LOCAL, Space.CONSTANT):
+                meant, read = ("shared", "constant")[:: 1 if type_.space is Space.LOCAL else -1]
+                yield f"{name} points to {meant} memory, but LDC uses SPIR's number for {read}."
+            elif self._is_32_bit and isinstance(type_, (Struct, Array)):
+                if self._types.in_memory(type_).is_displaced:
+                    yield (
+                        f"The device lays {name} out differently from the host, "
+                        "which aligns 64-bit fields to only 4 bytes."
+                    )
+
+    def _in_registers(self, type_: Type) -> Passing:
+        match type_:
+            case Integer(kind=IntegerKind.BOOL):
+                return Extend(ir.integer(1), False, "a `bool` is one bit, zero-extended")
+            case Integer() if type_.size < 4:
+                return Extend(scalar(type_), type_.signed, "a narrow integer is extended")
+            case Integer() | Float():
+                return Direct((scalar(type_),), "a scalar is passed as it is")
+            case SpacedPointer():
+                reason = "a DCompute pointer becomes a bare pointer into its address space"
+                return Direct((self._types.pointer(type_),), reason)
+            case Pointer():
+                what = "a reference" if type_.is_reference else "a plain pointer"
+                memory = "generic" if self.is_cuda else "private"
+                return Direct((self._types.plain_pointer,), f"{what} points to {memory} memory")
+            case Pair():
+                reason = f"a {type_.name} is one LLVM value of two words"
+                return Direct((self._types.in_memory(type_).type,), reason)
+            case _:
+                return Direct((self._types.in_memory(type_).type,), "a vector is passed as it is")
+
+
+_rules = cache(_Rules)

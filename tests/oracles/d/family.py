@@ -1,0 +1,121 @@
+"""The judge's family for LDC."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from gpu_abi.layout.d_structs import named_fields
+from gpu_abi.layout.d_types import Struct
+from gpu_abi.targets import Family, find_target
+from gpu_abi.types import Unresolved
+from tests.oracles import listings, tools
+from tests.oracles.compilers import (
+    ARM,
+    WINDOWS,
+    CompilerCrashed,
+    Configuration,
+    Rejected,
+    ask_ptxas,
+    merge,
+)
+from tests.oracles.d import generator
+
+SUFFIXES = {"d": ".d", "d-1.30": ".d"}
+CONFIGURATIONS = [
+    Configuration("ldc-1.42", "d", "sm_80"),
+    Configuration("ldc-1.42", "d", "spirv64"),
+    Configuration("ldc-1.42", "d", "sm_75", WINDOWS),
+    Configuration("ldc-1.42", "d", "spirv64", WINDOWS),
+    Configuration("ldc-1.42", "d", "sm_80", ARM),
+    Configuration("ldc-1.42", "d", "spirv32"),
+    Configuration("ldc-1.30", "d-1.30", "sm_75"),
+]
+PROBE = Path(__file__).with_name("probe.d")
+
+generate = generator.generate
+
+
+def flags(_configuration):
+    return []
+
+
+def ask(configuration, source):
+    target, folder = find_target(configuration.target), source.parent
+    host = configuration.host
+    if target.pointer_size == 4:
+        host = "i686-" + host.partition("-")[2]
+    ldc = [tools.require(configuration.compiler), f"-mtriple={host}", "-verrors=0", f"-I{folder}"]
+    is_cuda = target.family is Family.NVPTX
+    device = f"-mdcompute-targets={f'cuda-{target.sm}0' if is_cuda else 'ocl-200'}"
+    # Asked for IR alone, LDC skips the back end and writes the IR under the binary's name.
+    outputs = ["-output-ll", *["-output-o"] * is_cuda, f"-od={folder}"]
+    _run([*ldc, "-c", "-betterC", device, *outputs, source])
+    module = next(folder.glob("kernels_*.ll" if is_cuda else "kernels_*.spv")).read_text()
+    answers = listings.llvm_signatures(_with_opaque_pointers(module))
+    if is_cuda:
+        ptx = next(folder.glob("kernels_*.ptx")).read_text()
+        # LDC asks for an old PTX version, under which ptxas refuses large parameters.
+        ptx = re.sub(r"(?m)^\.version .*", ".version 8.8", ptx)
+        merge(answers, ask_ptxas(ptx, target.processor, folder))
+    for symbol, layouts in re.findall(r"(?m)^layout (\S+)(.*)", _run([*ldc, "-o-", PROBE])):
+        merge(answers, {symbol: {"layout": list(map(json.loads, layouts.split()))}})
+    return answers
+
+
+def more_facts(function):
+    signature = function.signature
+    values = [
+        value
+        for value in filter(None, (*signature.parameters, signature.result))
+        if not re.match(r"(?:ref|out|lazy) ", value.spelling)
+    ]
+    return {"layout": [_layout(value.type) for value in values]}
+
+
+def _layout(type_):
+    if isinstance(type_, Unresolved):
+        return None
+    offsets = [offset for offset, _ in named_fields(type_)] if isinstance(type_, Struct) else []
+    return [type_.size, type_.align, *offsets]
+
+
+def _with_opaque_pointers(module):
+    """LLVM 14 names what a pointer points to."""
+    if "*" not in re.sub(r'"[^"]*"', "", module):
+        return module
+    names = {}
+    module = listings.STRUCT_NAME.sub(lambda n: names.setdefault(n[0], f"%n{len(names)}"), module)
+    lines = [line for line in module.splitlines() if line.startswith(("%", "define"))]
+    return "\n".join(map(_without_pointees, lines))
+
+
+def _without_pointees(line):
+    while star := re.search(r"( addrspace\(\d+\))?\*", line):
+        start = _type_start(line, star.start())
+        line = f"{line[:start]}ptr{star[1] or ''}{line[star.end() :]}"
+    return line
+
+
+def _type_start(line, end):
+    if line[end - 1] not in ")]}>":
+        return re.search(r"%?\w+$", line[:end]).start()
+    start, depth = end, 0
+    while start == end or depth:
+        start -= 1
+        depth += (line[start] in ")]}>") - (line[start] in "([{<")
+    # Parentheses end a function type or an address space, either of which starts further left.
+    if line[start] == "(":
+        return _type_start(line, len(line[:start].removesuffix("addrspace").rstrip()))
+    return start
+
+
+def _run(command):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    if done.returncode == 0:
+        return done.stderr
+    # An error in a template is blamed on the place that instantiates it.
+    places = re.findall(r"program\.d\((\d+)\): (?:Error| +instantiated from)", done.stderr)
+    if places:
+        raise Rejected(set(map(int, places)), done.stderr)
+    raise CompilerCrashed(done.stderr[:1500])
