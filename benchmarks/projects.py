@@ -26,6 +26,7 @@ from abi_lsp.frontends.clang.repair import code_only
 from abi_lsp.project.languages import C_FAMILY_SUFFIXES
 from tests.oracles import listings, tools
 
+REAL_SDK = Path(tools.__file__).parents[1] / "frontends/clang/standin_real_sdk.h"
 Json = dict[str, Any]
 # Counted from the text alone, so kernels that the preprocessor switches off count as missed.
 KERNEL = re.compile(
@@ -134,8 +135,7 @@ def clang_signatures(file: str, triple: str, flags: Sequence[str]) -> Json:
         command += ["-include", "__clang_cuda_runtime_wrapper.h", "-fgpu-rdc"]
     else:
         command += ["-x", "hip", "--offload-arch=gfx90a", f"-I{tools.require('hip-headers')}"]
-        command += ["-D__HIP_PLATFORM_AMD__", "-include", "__clang_hip_runtime_wrapper.h"]
-        command += ["-include", "hip/hip_runtime.h", "-D__AMDGCN_WAVEFRONT_SIZE=64"]
+        command += ["-include", REAL_SDK, "-include", "hip/hip_runtime.h"]
     if not file.endswith(".cl"):
         wrappers = next(command[0].parent.parent.glob("lib/clang/*/include/cuda_wrappers"))
         command += ["--cuda-device-only", "-nogpuinc", "-isystem", wrappers, "-std=c++20"]

@@ -43,7 +43,7 @@ class _Scan(NamedTuple):
     includes_cuda: bool
 
 
-_WORD = re.compile(rb"[A-Za-z_]\w+")
+_WORD = re.compile(rb"[A-Za-z_]\w*")
 _DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)[ \t]((?:\\\r?\n|[^\n])*)")
 
 

@@ -1,5 +1,7 @@
 // Instantiates some of rocPRIM's kernels, with iterators, functors and a struct as arguments.
 #include <hip/hip_runtime.h>
+#include <chrono>
+#include <iostream>
 #include <rocprim/device/device_reduce.hpp>
 #include <rocprim/device/device_scan.hpp>
 #include <rocprim/device/device_transform.hpp>

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from itertools import count, cycle, islice
 from pathlib import Path
 
+from tests.oracles import c_family
 from tests.oracles.compilers import CompilerCrashed, Rejected, ask, families, generate
 from tests.oracles.predictions import predict, unknown_reasons
 from tests.oracles.programs import shrink
@@ -170,7 +171,7 @@ RECORDED = HERE / "recorded_answers.jsonl"
 def record():
     """A small slice, for machines on which the compilers cannot be installed."""
     with RECORDED.open("w") as file:
-        for seed, configuration in list(enumerate(CONFIGURATIONS))[::5]:
+        for seed, configuration in list(enumerate(c_family.CONFIGURATIONS))[::5]:
             program = generate(configuration, seed, 30)
             valid, answers = compile_what_is_valid(configuration, program, Counter())
             names = [each.name for each in valid.declarations]

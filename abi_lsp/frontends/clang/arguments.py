@@ -1,6 +1,5 @@
 """The command line that makes libclang see a file as the device pass of its compiler would."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -49,6 +48,8 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
                 *["-DHIP_VERSION_MAJOR=6"] * (dialect == "hip"),
             ]
             includes.append(str(STANDINS / dialect / "abi_lsp_prelude.h"))
+        if dialect == "cuda":
+            arguments += ["-I", str(STANDINS / "hip_on_cuda")]
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
         is_bundled = not _has_cxx_library(_host(toolchain))
@@ -78,10 +79,6 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
     return Invocation(tuple(arguments), prelude, is_bundled)
 
 
-def defines_runtime_types(text: bytes) -> bool:
-    return bool(_OWN_RUNTIME_TYPE.search(text))
-
-
 _COMMON = (
     "--no-default-config",
     "-nogpulib",
@@ -89,11 +86,6 @@ _COMMON = (
     "-ferror-limit=0",
     "-fno-spell-checking",
     "-fno-delayed-template-parsing",
-)
-_OWN_RUNTIME_TYPE = re.compile(
-    rb"(?:\bstruct\s[^;{}=,]{0,60}?|\btypedef\b[^;{}]{0,200}?|\busing\s+|\}\s*)"
-    rb"\b(?:dim3|u?(?:char|short|int|long|longlong|float|double)[1-4])\s*"
-    rb"(?:[{;=]|__attribute__)"
 )
 _OLDEST_PARSEABLE_SM = 50
 

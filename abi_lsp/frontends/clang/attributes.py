@@ -1,4 +1,4 @@
-"""A declaration's attributes, most of which libclang only shows by printing them."""
+"""A declaration's attributes. libclang has cursor kinds for a few; the rest are read as text."""
 
 import re
 from typing import NamedTuple
@@ -8,29 +8,19 @@ from abi_lsp.frontends.clang.kinds import CursorKind
 
 
 class Attributes(NamedTuple):
-    kinds: frozenset[int] = frozenset()  # Of all that libclang has a cursor kind for.
-    written_kinds: frozenset[int] = frozenset()  # Without those that clang added.
-    implicit_kinds: frozenset[int] = frozenset()
-    printed: str = ""  # The declaration's text, if it has other attributes.
+    kinds: frozenset[int] = frozenset()
+    written_kinds: frozenset[int] = frozenset()
+    implicit_kinds: frozenset[int] = frozenset()  # Of those that clang added.
+    names: frozenset[str] = frozenset()  # Of the others, without scope or underscores.
+    annotations: tuple[str, ...] = ()
 
-    def has(self, name: str) -> bool:
-        return bool(self.printed) and bool(re.search(_PATTERN.format(name), self.printed))
-
-    def arguments(self, name: str) -> str | None:
-        """What stands between the attribute's parentheses."""
-        found = re.search(_PATTERN.format(name) + r"\(", self.printed)
-        if not found:
-            return None
-        depth = 1
-        for bracket in re.compile(r"[()]").finditer(self.printed, found.end()):
-            depth += 1 if bracket[0] == "(" else -1
-            if depth == 0:
-                return self.printed[found.end() : bracket.start()]
-        return None
+    def has(self, *names: str) -> bool:
+        return not self.names.isdisjoint(names)
 
 
 NONE = Attributes()
-_PATTERN = r"(?:__attribute__\(\(|__declspec\(|\[\[(?:\w+::)?)(?:__)?(?:{})(?:__)?\b"
+_NAME = re.compile(rb"(?:\w+\s*::\s*)?(\w+)")
+_PRINTED = re.compile(r"(?:__attribute__\(\(|__declspec\(|\[\[(?:\w+::)?|\b__)(\w+)")
 
 
 def attributes_of(declaration: cx.Cursor) -> Attributes:
@@ -40,14 +30,22 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
         found = cx.leading_attributes(declaration)
     else:
         return NONE
-    kinds = frozenset(attribute.kind for attribute in found)
-    written = frozenset(attribute.kind for attribute in found if cx.location(attribute).encoded)
-    implicit = frozenset(
-        attribute.kind for attribute in found if not cx.location(attribute).encoded
+    written, implicit, names, annotations = set(), set(), [], []
+    for attribute in found:
+        if not cx.location(attribute).encoded:
+            implicit.add(attribute.kind)
+            continue
+        written.add(attribute.kind)
+        if attribute.kind == CursorKind.ANNOTATION:
+            annotations.append(cx.spelling(attribute))
+        elif attribute.kind == CursorKind.UNEXPOSED_ATTRIBUTE:
+            # A name from the command line, or pasted together, is in no file.
+            name = _NAME.match(cx.spelled_at(attribute, 80))
+            names += [name[1].decode()] if name else _PRINTED.findall(cx.printed(declaration))
+    return Attributes(
+        frozenset(written | implicit),
+        frozenset(written),
+        frozenset(implicit),
+        frozenset(name.strip("_") for name in names),
+        tuple(annotations),
     )
-    if written.isdisjoint((CursorKind.UNEXPOSED_ATTRIBUTE, CursorKind.ANNOTATION)):
-        return Attributes(kinds, written, implicit)
-    # An attribute is printed only with the declaration that it is written on.
-    first = cx.first_declaration(declaration)
-    earlier = cx.printed(first) if first.node != declaration.node else ""
-    return Attributes(kinds, written, implicit, cx.printed(declaration) + earlier)

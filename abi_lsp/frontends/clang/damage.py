@@ -114,8 +114,13 @@ class Damage:
         if declaration.kind in kinds.FUNCTIONS and not cx.is_inline(declaration):
             return None  # Only `constexpr` functions, which are inline, can shape a type.
         is_parameter = declaration.kind == CursorKind.PARAMETER
-        # All that one macro makes shares its place, so there an error may be another's.
-        if (errors := self.errors_in(*span)) and (not is_parameter or cx.is_invalid(declaration)):
+        errors = self.errors_in(*span)
+        if errors and is_parameter and not cx.is_invalid(declaration):
+            location = cx.location(declaration)
+            if self._unit.locate(location, cx.spelling_location) != self._unit.locate(location):
+                # All that one macro makes shares its place, so the error may be a neighbour's.
+                errors = [error for error in errors if "type specifier" in error.message]
+        if errors:
             return errors[0].message
         if cx.is_invalid(declaration):
             return f"the declaration of `{cx.spelling(declaration)}` has an error"

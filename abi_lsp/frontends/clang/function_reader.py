@@ -20,7 +20,6 @@ from abi_lsp.frontends.facts import ParseRequest
 from gpu_abi.signatures import Language, Parameter, Signature
 from gpu_abi.types import Space, Unresolved
 
-_KERNEL_KEYWORD = re.compile(r"\b(?:__)?kernel\b")
 _CLOSURE_SCOPE = re.compile(r"\(lambda at [^()]*\)::$")
 _TEMPLATE_PARENTS = kinds.CLASS_TEMPLATES | {CursorKind.FUNCTION_TEMPLATE}
 
@@ -71,8 +70,7 @@ class FunctionReader:
             symbol=self._symbol(function, is_kernel and is_internal) if has_symbol else None,
             is_variadic=head.is_variadic,
             is_internal=is_internal,
-            is_force_inlined=attributes.has("always_inline")
-            or "__forceinline " in attributes.printed,
+            is_force_inlined=attributes.has("always_inline", "forceinline"),
             kept_call_cause=self._kept_call_cause(function, attributes, is_internal),
             span=self._unit.name_span(function),
             scope=scope,
@@ -88,7 +86,7 @@ class FunctionReader:
             passed = cx.parameter_type(type_, index)
             declared = cx.type_of(cursor)
             resolved = self._types.read(passed if passed.kind != TypeKind.INVALID else declared)
-            if attributes_of(cursor).has(r"pass_(?:dynamic_)?object_size"):
+            if attributes_of(cursor).has("pass_object_size", "pass_dynamic_object_size"):
                 resolved = Unresolved("`pass_object_size` adds an argument that is not modelled")
             name = cx.spelling(cursor)
             span = self._unit.name_span(cursor) if name else self._unit.extent(cursor)
@@ -125,7 +123,7 @@ class FunctionReader:
     def _kept_call_cause(
         self, function: cx.Cursor, attributes: Attributes, is_internal: bool
     ) -> str:
-        if attributes.has("noinline|optnone") or "__noinline__" in attributes.printed:
+        if attributes.has("noinline", "optnone"):
             return "the function is `noinline`"
         if cx.is_virtual_method(function):
             return "the function is virtual"
@@ -151,6 +149,4 @@ class FunctionReader:
 def _is_kernel(attributes: Attributes, language: Language) -> bool:
     if language.is_single_source:
         return CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
-    if language is Language.OPENCL and _KERNEL_KEYWORD.search(attributes.printed):
-        return True
-    return attributes.has("(?:device|amdgpu|nvptx)_kernel")
+    return attributes.has("kernel", "device_kernel", "amdgpu_kernel", "nvptx_kernel")

@@ -88,6 +88,7 @@ METHODS = frozenset(
 )
 FUNCTIONS = METHODS | {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE}
 ALIASES = frozenset({CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS, CursorKind.ALIAS_TEMPLATE})
+TEMPLATE_PARAMETERS = range(27, 30)
 SCOPES = frozenset({CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL})
 
 REFERENCE_TYPES = frozenset({TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE})

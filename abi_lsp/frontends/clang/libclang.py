@@ -19,8 +19,15 @@ _library = ctypes.CDLL(str(next(NATIVE.glob("libclang.*"))))
 
 
 class Cursor(ctypes.Structure):
-    _fields_ = (("kind", c_int), ("_", c_int), ("node", c_void_p), ("__", c_void_p * 2))
+    _fields_ = (
+        ("kind", c_int),
+        ("_", c_int),
+        ("node", c_void_p),
+        ("__", c_void_p),
+        ("unit", c_void_p),
+    )
     kind: int
+    unit: int
     node: int  # For a declaration, its identity within one translation unit.
 
 
@@ -191,6 +198,16 @@ def printed(cursor: Cursor, *, initializers: bool = False) -> str:
     text = _pretty_printed(cursor, policy)
     _dispose_policy(policy)
     return text
+
+
+def spelled_at(cursor: Cursor, length: int) -> bytes:
+    """The text where the cursor is written, in a macro's definition if need be."""
+    file, offset, size = Handle(), c_uint(), ctypes.c_size_t()
+    spelling_location(location(cursor), ctypes.byref(file), None, None, ctypes.byref(offset))
+    contents = file_contents(Handle(cursor.unit), file, ctypes.byref(size)) if file else file
+    if not contents.value or offset.value >= size.value:
+        return b""
+    return ctypes.string_at(contents.value + offset.value, min(length, size.value - offset.value))
 
 
 _BREAK, _CONTINUE, _RECURSE = 0, 1, 2

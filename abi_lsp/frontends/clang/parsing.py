@@ -1,5 +1,6 @@
 """Parses a request: the preamble from the cache, the rest afresh, and again if it is half typed."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,6 @@ from typing import NamedTuple
 from abi_lsp.frontends.clang import STANDINS
 from abi_lsp.frontends.clang.arguments import (
     Invocation,
-    defines_runtime_types,
     invocation,
 )
 from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
@@ -62,19 +62,17 @@ def _syntax_errors(parsed: Parsed, path: str) -> list[int]:
 def _parse_with_fitting_runtime(request: ParseRequest) -> Parsed:
     """Declares the runtime's types unasked, unless the code turns out to have its own."""
     parsed = _parse(request, invocation(request))
-    clashes = request.language.is_single_source and any(
-        "redefinition" in error.message or "different" in error.message
-        for error in parsed.errors
-        if defines_runtime_types(_line_around(parsed.unit.text(error.path), error.offset))
-    )
-    if not clashes:
+    if not request.language.is_single_source or not _clashes(parsed):
         return parsed
     bare = request._replace(sdk_folders=())
-    return _parse(bare, invocation(bare, with_runtime=False))
+    return min(parsed, _parse(bare, invocation(bare, with_runtime=False)), key=_clashes)
 
 
-def _line_around(text: bytes, offset: int) -> bytes:
-    return text[text.rfind(b"\n", 0, offset) + 1 : offset + 80]
+def _clashes(parsed: Parsed) -> int:
+    return sum(bool(_CLASH.search(error.message)) for error in parsed.errors)
+
+
+_CLASH = re.compile(r"redefinition|conflicts with (?:type|target)|does not match previous")
 
 
 def _parse(request: ParseRequest, command: Invocation) -> Parsed:

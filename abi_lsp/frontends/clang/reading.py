@@ -53,7 +53,7 @@ class ClangReading:
             and request.language.is_single_source
         ):
             kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
-            limited = with_thread_limits(list(kernels.values()), request)
+            limited = with_thread_limits(list(kernels.values()), request, parsed.unit)
             for (key, (cursor, _)), signature in zip(kernels.items(), limited, strict=True):
                 self._written[key] = cursor, signature
         self._cursors = {id(signature): cursor for cursor, signature in self._written.values()}

@@ -21,6 +21,7 @@ from gpu_abi.types import Base, ClassTraits, Field, MicrosoftTraits, Record, Typ
 
 _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
 _NOT_MODELLED = "abi-lsp: layout not modelled"
+_LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
 _SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
 
 
@@ -73,7 +74,7 @@ class RecordReader:
     ) -> Record | Unresolved:
         declaration = cx.declaration_of(type_)
         attributes = attributes_of(declaration)
-        if _NOT_MODELLED in attributes.printed or attributes.has(r"device_builtin_\w+_type"):
+        if _NOT_MODELLED in attributes.annotations or attributes.has(*_LEGACY_TEXTURES):
             return Unresolved(f"the layout of `{name}` is not modelled", "Name the SDK with `sdk`")
         base_cursors = cx.bases(type_) if self._is_cxx else []
         members = [*base_cursors, *cx.fields(type_)]

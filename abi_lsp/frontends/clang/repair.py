@@ -70,7 +70,8 @@ def _unfinished(code: bytes, syntax_errors: Sequence[int]) -> Iterator[_Unfinish
             written = _FIRST_LINE.search(code, start, position)
             if not written or len(token) > len(written[1]):
                 continue
-            has_error = any(written.start() <= offset <= event.end() for offset in syntax_errors)
+            head_end = code.find(b"(", position) % (len(code) + 1)
+            has_error = any(written.start() <= offset <= head_end for offset in syntax_errors)
             if (not is_balanced) if opened else has_error:
                 yield abandon(position)
                 start, opened = position, []

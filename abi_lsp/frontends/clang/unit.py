@@ -57,7 +57,8 @@ class Unit:
         if status == _CRASHED:
             raise FrontEndError("libclang crashed on this file")
         if status:
-            raise FrontEndError("libclang could not start on this file; check the compiler flags")
+            standards = " ".join(flag for flag in arguments if "std=" in flag)
+            raise FrontEndError(f"libclang rejects one of the compiler flags {standards}".strip())
         weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
         self._paths: dict[int | None, str] = {None: ""}
         self._texts: dict[str, bytes] = {"": b""}

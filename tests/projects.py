@@ -1,0 +1,97 @@
+"""A folder of sources to ask abi-lsp about, so that a test is little more than source text."""
+
+import json
+import subprocess
+import sys
+
+from abi_lsp.analysis import Analysis
+from abi_lsp.lines import Lines
+from abi_lsp.present.hovers import hover_at, index_outline
+from abi_lsp.present.inlays import inlays
+from abi_lsp.present.json_output import function_json
+from abi_lsp.present.render import plain_text
+from abi_lsp.project.settings import parse_settings
+from abi_lsp.project.settings_file import Layer
+from abi_lsp.project.setup import Surroundings
+from abi_lsp.reports import Job
+
+CURSOR = b"$0"
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def job(self, text, name="k.hip", **settings):
+        """With `text` None, for a file that is already written."""
+        path = self.root / name if text is None else self.write(name, text)
+        source = path.read_bytes().replace(CURSOR, b"")
+        given, problems = parse_settings({"sdk": "none", **settings}, "the test")
+        assert not problems, problems
+        layer = Layer(given, "the test", self.root)
+        return Job(str(path), source, Surroundings(command_line=layer), is_named=True)
+
+    def functions(self, *arguments, **settings):
+        """The entries of `explain --format json`."""
+        job = self.job(*arguments, **settings)
+        lines = Lines.of_saved_file(job.text)
+        return [function_json(f, job.path, lines) for f in Analysis(job).report().functions]
+
+    def explain(self, *arguments, **settings):
+        """The same, by name."""
+        return {function["name"]: function for function in self.functions(*arguments, **settings)}
+
+    def findings(self, *arguments, **settings):
+        return Analysis(self.job(*arguments, **settings)).report().findings
+
+    def check(self, rule, *arguments, **settings):
+        """The severity and marked text of each finding of the rule."""
+        job = self.job(*arguments, **settings)
+        return [
+            (finding.severity.value, job.text[finding.span.start : finding.span.end].decode())
+            for finding in Analysis(job).report().findings
+            if finding.rule == rule
+        ]
+
+    def hover(self, text, *arguments, **settings):
+        """The plain-text card at `$0`."""
+        targets = index_outline(Analysis(self.job(text, *arguments, **settings)).outline())
+        found = hover_at(targets, text.encode().index(CURSOR))
+        return found and plain_text(found.cards)
+
+    def hinted(self, text, *arguments, **settings):
+        """The source with its inlay hints written in."""
+        source = text.encode()
+        targets = index_outline(Analysis(self.job(text, *arguments, **settings)).outline())
+        for offset, label in reversed(inlays(targets, 0, len(source))):
+            source = source[:offset] + f"«{label}»".encode() + source[offset:]
+        return source.decode()
+
+    def run(self, *words, **options):
+        command = [sys.executable, "-m", "abi_lsp", *words]
+        return subprocess.run(
+            command, cwd=self.root, capture_output=True, text=True, check=False, **options
+        )
+
+    def run_json(self, command, *words):
+        done = self.run(command, "--format", "json", "--sdk", "none", *words)
+        assert done.returncode < 2, done.stderr
+        return json.loads(done.stdout)
+
+
+def passes(function):
+    return [parameter["pass"] for parameter in function["params"]]
+
+
+def offsets(function):
+    return [slot["offset"] for slot in function["buffer"]["slots"]]
+
+
+def sizes(function):
+    return [parameter["size"] for parameter in function["params"]]
