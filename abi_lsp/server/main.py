@@ -14,6 +14,7 @@ from abi_lsp.present.inlays import inlays
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
+from abi_lsp.server import panel
 from abi_lsp.server.documents import Document, Snapshot, path_of
 from abi_lsp.server.session import Session
 from abi_lsp.workers.client import Worker
@@ -47,6 +48,7 @@ class Server:
         self._editor_settings: dict[str, Any] = {}
         self._warned: set[str] = set()
         self._register()
+        panel.register(self)
 
     def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None:
         diagnostics = [
@@ -124,15 +126,15 @@ class Server:
 
         @feature(lsp.TEXT_DOCUMENT_HOVER)
         async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
-            document = await self._current(params.text_document.uri)
+            document = await self.current(params.text_document.uri)
             return self._hover(document, params.position) if document else None
 
         @feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
         async def inlay_hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
-            document = await self._current(params.text_document.uri)
+            document = await self.current(params.text_document.uri)
             return _inlay_hints(document, params.range) if document else []
 
-    async def _current(self, uri: str) -> Document | None:
+    async def current(self, uri: str) -> Document | None:
         """Waits for the analysis of the latest text: an older answer might be wrong."""
         document = self.session.documents.get(uri)
         while document and not document.is_current.is_set():
@@ -141,13 +143,15 @@ class Server:
 
     def _hover(self, document: Document, at: lsp.Position) -> lsp.Hover | None:
         snapshot = document.snapshot
-        found = hover_at(document.targets, snapshot.lines.offset(at.line, at.character))
+        offset = snapshot.lines.offset(at.line, at.character)
+        found = hover_at(document.targets, offset)
         if not found or not found.cards:
             return None
         text_document = self.protocol.client_capabilities.text_document
         formats = text_document and text_document.hover and text_document.hover.content_format
         if formats and formats[0] == lsp.MarkupKind.Markdown:
-            content = lsp.MarkupContent(lsp.MarkupKind.Markdown, render.markdown(found.cards))
+            parts = [render.markdown(found.cards), panel.hover_picture(self, document, offset)]
+            content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
         else:
             content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
         return lsp.Hover(content, _range(snapshot, found.start, found.end))

@@ -30,7 +30,8 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
         found = cx.leading_attributes(declaration)
     else:
         return NONE
-    written, implicit, names, annotations = set(), set(), [], []
+    written, implicit, annotations = set(), set(), []
+    names: list[str] = []
     for attribute in found:
         if not cx.location(attribute).encoded:
             implicit.add(attribute.kind)
