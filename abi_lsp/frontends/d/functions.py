@@ -7,8 +7,6 @@ from abi_lsp.frontends.d import expressions
 from abi_lsp.frontends.d.mangling import FunctionType, mangle
 from abi_lsp.frontends.d.model import (
     CONST,
-    IMMUTABLE,
-    QUALIFIERS,
     DType,
     KernelMark,
     Scope,
@@ -114,7 +112,7 @@ class FunctionReader:
             return resolver.type_of(declared.result, declared.result_spelling, symbol.scope)
         if declared.role == "constructor" and owner:
             built = resolver.types.make("struct", symbol=owner)
-            return resolver.types.qualified(built, _qualifiers(symbol))
+            return resolver.types.qualified(built, symbol.qualifiers)
         if declared.role == "function" and _MAY_RETURN_A_VALUE.search(declared.body):
             return _inferred(symbol)
         return resolver.types.make("void")
@@ -158,7 +156,7 @@ class FunctionReader:
             attributes = attributes._replace(words=attributes.words | {"ref"})
         elif declared.role != "function" and attributes.linkage not in ("", "D"):
             return None
-        this = _qualifiers(symbol) if owner else None
+        this = symbol.qualifiers if owner else None
         parameters = [(f.words, type_) for f, type_ in zip(declared.formals, types, strict=True)]
         type_ = FunctionType(attributes, this, parameters, bool(declared.variadic), result)
         return mangle(symbol, _INTERNAL_NAMES.get(declared.role, symbol.name), type_)
@@ -196,8 +194,3 @@ def _owner_of_this(symbol: Symbol, scopes: list[Scope]) -> Symbol | None:
 def _inferred(symbol: Symbol) -> Unresolved:
     is_generic = any(scope.is_generic for scope in symbol.scope.enclosing())
     return _INFERRED_PER_INSTANCE if is_generic else _INFERRED
-
-
-def _qualifiers(symbol: Symbol) -> int:
-    bits = sum(QUALIFIERS.get(word, 0) for word in symbol.attributes.words)
-    return IMMUTABLE if bits & IMMUTABLE else bits

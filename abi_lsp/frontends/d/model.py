@@ -110,6 +110,17 @@ class Symbol:
         return not self.attributes.words.isdisjoint(("static", "__gshared", "extern"))
 
     @property
+    def qualifiers(self) -> int:
+        """A `const struct` passes its qualifier on to its fields and functions."""
+        words, owner = self.attributes.words, self.scope.owner
+        if owner and owner.attributes.words and self.scope.is_aggregate:
+            words |= (
+                frozenset() if isinstance(self.declaration, d.Aggregate) else owner.attributes.words
+            )
+        bits = sum(QUALIFIERS.get(word, 0) for word in words) if words else 0
+        return IMMUTABLE if bits & IMMUTABLE else bits
+
+    @property
     def title(self) -> str:
         """With the template's arguments, if it is what the template stands for."""
         return self.scope.title if self.is_eponymous else self.name
@@ -206,8 +217,7 @@ def describe(entity: Entity | None) -> str:
                 text = f"{word}({text})" if entity.qualifiers & bit else text
             return text
         case Constant():
-            is_bool = entity.type.kind == "bool"
-            return str(bool(entity.value)).lower() if is_bool else str(entity.value)
+            return _describe_constant(entity)
         case str():
             return f'"{entity}"'
         case Symbol() | Scope():
@@ -228,6 +238,16 @@ def _is_exact(symbol: Symbol) -> bool:
         each.is_exact if isinstance(each, DType) else isinstance(each, (Constant, str))
         for each in arguments
     )
+
+
+def _describe_constant(constant: Constant) -> str:
+    enumeration = constant.type.symbol
+    members = enumeration.inside.names if enumeration and enumeration.inside else {}
+    for name, (member, *_) in members.items():
+        if member.entity == constant:
+            return f"{member.scope.name}.{name}"
+    is_bool = constant.type.kind == "bool"
+    return str(bool(constant.value)).lower() if is_bool else str(constant.value)
 
 
 def _describe_unqualified(type_: DType) -> str:

@@ -90,8 +90,7 @@ class Resolver:
             elif isinstance(declared, d.Aggregate):
                 members = declared.members or ()
             # Nothing else passes from a struct to its members.
-            words = attributes.words.intersection(QUALIFIERS)
-            inherited = d.Attributes(words, attributes.linkage, trust=attributes.trust)
+            inherited = d.Attributes(linkage=attributes.linkage, trust=attributes.trust)
             collect(scope, members, symbol.base, inherited, self.decide)
         return symbol.inside
 
@@ -116,10 +115,9 @@ class Resolver:
             type_ = self.type_of(declared.type, declared.spelling, symbol.scope)
         else:
             type_ = self._inferred_type(declared, symbol.scope)
-        words = symbol.attributes.words
-        if isinstance(type_, Unresolved) or not words:
+        if isinstance(type_, Unresolved):
             return type_
-        return self.types.qualified(type_, sum(QUALIFIERS.get(word, 0) for word in words))
+        return self.types.qualified(type_, symbol.qualifiers)
 
     def decide(self, conditional: d.Conditional, scope: Scope) -> bool | Unresolved:
         name = conditional.test.word
@@ -197,6 +195,7 @@ class Resolver:
             # Whatever the template is, it cannot be worked out before its arguments are.
             awaited = (a for a in arguments if isinstance(a, Unresolved) and a.is_dependent)
             cause = next(awaited, template)
+            # Phobos has templates that stand for several types, which these endings give away.
             may_be_many = head.word.endswith(("Seq", "Tuple", "Parameters", "Fields"))
             kind = UnknownSequence if may_be_many else Unresolved
             return kind(cause.cause, cause.remedy, cause.is_dependent)
@@ -277,8 +276,7 @@ class Resolver:
         match declared := symbol.declaration:
             case d.Aggregate():
                 kind = "class" if declared.keyword == "class" else "struct"
-                qualifiers = sum(QUALIFIERS.get(word, 0) for word in symbol.attributes.words)
-                return self.types.qualified(self.types.make(kind, symbol=symbol), qualifiers)
+                return self.types.make(kind, symbol=symbol, qualifiers=symbol.qualifiers)
             case d.Enumeration():
                 return self.types.make("enum", symbol=symbol)
             case d.Alias():
@@ -299,8 +297,7 @@ class Resolver:
         if declared.type:
             value = expressions.cast(self, value, self.evaluate(declared.type, symbol.scope))
         if isinstance(value, Constant):
-            qualifiers = sum(QUALIFIERS.get(word, 0) for word in symbol.attributes.words)
-            return Constant(value.value, self.types.qualified(value.type, qualifiers))
+            return Constant(value.value, self.types.qualified(value.type, symbol.qualifiers))
         return value if isinstance(value, (str, KernelMark)) else _known(value, symbol.name)
 
     def _base_of(self, symbol: Symbol) -> DType | Unresolved:

@@ -46,10 +46,13 @@ BASIC_TYPES = frozenset(
     cent ucent ifloat idouble ireal cfloat cdouble creal noreturn""".split()  # noqa: SIM905
 )
 _ALIASED_KEYWORDS = ("identifier", "size_t", "ptrdiff_t", "string", "wstring", "dstring", "this")
-_MAX_DEPTH = 40
+_MAX_DEPTH = 64
 _LEVELS = ("||", "&&", "|", "^", "&", "== != < <= > >=", "<< >> >>>", "+ -", "* / %", "^^")
 _PRECEDENCE = {symbol: rank for rank, level in enumerate(_LEVELS) for symbol in level.split()}
-_WRAPPERS = ("expression", "expression_list", "template_argument", "named_argument")
+_WRAPPERS = (
+    *("expression", "expression_list", "index"),
+    *("template_argument", "named_argument", "type_specialization"),
+)
 _TOO_DEEP = Term("opaque", "an expression is nested too deeply")
 
 
@@ -98,10 +101,10 @@ def read_term(node: Node, depth: int = 0) -> Term:
     if depth > _MAX_DEPTH:
         return _TOO_DEEP
     match kind:
-        case "type" | "property_expression" | "primary_expression" | "type_specialization":
+        case "type" | "property_expression" | "primary_expression" | "index_expression":
             return read_terms(children, depth)
         case _ if kind in _WRAPPERS:
-            return read_terms(children, depth - 1)
+            return read_terms(children, depth)
         case "int_literal" | "char_literal" | "true" | "false":
             return Term("integer", node_text(node))
         case "string_literal" if re.fullmatch(f'"[^"{MASK}]*"', node_text(node)):

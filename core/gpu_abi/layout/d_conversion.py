@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from gpu_abi import ir
 from gpu_abi.layout.d_structs import max_scalar_align, named_fields
 from gpu_abi.layout.d_types import Pair, SpacedPointer, Struct
-from gpu_abi.targets import Family, Toolchain
+from gpu_abi.targets import Compiler, Family, Toolchain
 from gpu_abi.types import Array, Float, Integer, Pointer, Record, Space, Type, Vector
 
 _CUDA_SPACES = {Space.PRIVATE: 5, Space.GLOBAL: 1, Space.LOCAL: 3, Space.CONSTANT: 4}
@@ -27,6 +27,7 @@ class Converter:
     def __init__(self, toolchain: Toolchain) -> None:
         target = toolchain.target
         self._spaces = _CUDA_SPACES if target.family is Family.NVPTX else _OPENCL_SPACES
+        self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._max_scalar_align = max_scalar_align(toolchain)
         self._records: WeakKeyDictionary[Record, Converted] = WeakKeyDictionary()
         self.plain_pointer = ir.pointer(0, target.pointer_size)
@@ -72,6 +73,10 @@ class Converter:
         elements += _bytes(record.size - end)
         align = max((each.host_align for _, each in placed), default=1)
         is_packed = bool(record.size % align) or any(at % each.host_align for at, each in placed)
+        if self._is_old:
+            # LDC 1.30 goes by D's alignments, and by every field, stored or not.
+            fields = named_fields(record)
+            is_packed = any((record.align | at) % field.type.align for at, field in fields)
         name = record.qualified_name if isinstance(record, Struct) else record.name
         struct = ir.struct(tuple(elements), name, is_packed=is_packed)
         is_displaced = struct.size != record.size or any(each.is_displaced for _, each in placed)

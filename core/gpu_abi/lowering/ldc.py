@@ -1,6 +1,7 @@
 """LDC's DCompute. Kernels and device functions, on CUDA and on SPIR-V, share nearly every rule."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from gpu_abi import ir
@@ -9,6 +10,8 @@ from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, Struct, n
 from gpu_abi.lowering import ldc_vulkan
 from gpu_abi.lowering.each import lower_each
 from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Ignore, Lowered, Passing, SRet
+from gpu_abi.placement import ptx
+from gpu_abi.placement.locations import Placed
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Compiler, Family, Toolchain
 from gpu_abi.types import Array, Float, Integer, IntegerKind, Pointer, Space, Type
@@ -24,7 +27,18 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     lowered = Lowered(arguments, result, convention=convention, notes=notes)
     if toolchain.target.family is Family.VULKAN:
         return ldc_vulkan.wrap(signature, lowered, toolchain)
+    if rules.is_cuda and toolchain.compiler is Compiler.LDC_1_30 and not signature.is_kernel:
+        return lowered._replace(placed=_place_as_llvm_14(signature, lowered, toolchain))
     return lowered
+
+
+def _place_as_llvm_14(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Placed:
+    """It aligns a device function's `byval` parameters to at least 4."""
+    arguments = tuple(
+        replace(each, align=max(4, each.align)) if isinstance(each, ByVal) else each
+        for each in lowered.arguments
+    )
+    return ptx.place(signature, lowered._replace(arguments=arguments), toolchain)
 
 
 class _Rules:
@@ -32,19 +46,15 @@ class _Rules:
         self.is_cuda = toolchain.target.family is Family.NVPTX
         self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._is_32_bit = toolchain.target.pointer_size == 4
-        self._is_legacy_ptx = toolchain.target.is_legacy_ptx
         self._types = converter(toolchain)
 
     def argument(self, type_: Type) -> Passing:
         if not isinstance(type_, (Struct, Array)):
             return self._in_registers(type_)
         pointer = self._types.plain_pointer
-        if self._is_old:
-            reason = "LDC 1.30 passes every aggregate as one LLVM value"
-            return Direct((self._types.in_memory(type_).type,), reason)
-        if not type_.size:
+        if not type_.size and not self._is_old:
             return Ignore("a value of no size is left out, and later parameters move up")
-        if cause := non_pod_cause(type_):
+        if (cause := non_pod_cause(type_)) and not self._is_old:
             return ByPointer(pointer, f"it is not POD ({cause}), so only its address is passed")
         value = self._types.in_memory(type_).type
         if type_.size > BYVAL_THRESHOLD:

@@ -45,7 +45,13 @@ def ask(configuration, source):
     host = configuration.host
     if target.pointer_size == 4:
         host = "i686-" + host.partition("-")[2]
-    ldc = [tools.require(configuration.compiler), f"-mtriple={host}", "-verrors=0", f"-I{folder}"]
+    ldc = [
+        tools.require(configuration.compiler),
+        f"-mtriple={host}",
+        "-verrors=0",
+        "-d",
+        f"-I{folder}",
+    ]
     is_cuda = target.family is Family.NVPTX
     device = f"-mdcompute-targets={f'cuda-{target.sm}0' if is_cuda else 'ocl-200'}"
     # Asked for IR alone, LDC skips the back end and writes the IR under the binary's name.
@@ -57,6 +63,7 @@ def ask(configuration, source):
         ptx = next(folder.glob("kernels_*.ptx")).read_text()
         # LDC asks for an old PTX version, under which ptxas refuses large parameters.
         ptx = re.sub(r"(?m)^\.version .*", ".version 8.8", ptx)
+        ptx = re.sub(r"\.entry(\s+[\w$]+\s*\([^()]*\))", _within_limit, ptx)
         merge(answers, ask_ptxas(ptx, target.processor, folder))
     for symbol, layouts in re.findall(r"(?m)^layout (\S+)(.*)", _run([*ldc, "-o-", PROBE])):
         merge(answers, {symbol: {"layout": list(map(json.loads, layouts.split()))}})
@@ -78,6 +85,12 @@ def _layout(type_):
         return None
     offsets = [offset for offset, _ in named_fields(type_)] if isinstance(type_, Struct) else []
     return [type_.size, type_.align, *offsets]
+
+
+def _within_limit(entry):
+    """No GPU takes a larger kernel, so it has no offsets. Its parameters are still compared."""
+    is_too_large = sum(map(int, re.findall(r"\[(\d+)\]", entry[1]))) > 32_000
+    return ".func" + entry[1] if is_too_large else entry[0]
 
 
 def _with_opaque_pointers(module):

@@ -3,27 +3,37 @@
 import random
 import re
 
-from tests.oracles.programs import Declaration, Program
+from tests.oracles.programs import NAME, Declaration, Program
 
 PREAMBLE = (
     "@compute(CompileFor.deviceOnly) module program;",
     "import ldc.dcompute, core.simd;",
     "version = Chosen;",
+    # LDC's check of `@compute` code fails on branches that are not taken. It skips every `else`.
+    "version (none) {} else:",
 )
 INTEGERS = ["byte", "ubyte", "short", "ushort", "int", "uint", "long", "ulong"]
 SCALARS = [*INTEGERS, "bool", "char", "wchar", "dchar", "float", "double", "float", "size_t"]
-RARE = ["ptrdiff_t", "string", "wstring", "typeof(null)", "void*", "void[3]"]
+RARE = [
+    "ptrdiff_t",
+    "string",
+    "wstring",
+    "typeof(null)",
+    "void*",
+    "Variable!(AddrSpace.Global, short)",
+    "void[3]",
+]
 VECTORS = ["float4", "int2", "double2", "ubyte16", "short4", "__vector(float[8])", "long4"]
 SPACES = ["Private", "Global", "Global", "Global", "Shared", "Constant", "Generic"]
 VERSIONS = ["Chosen", "Other", "LDC", "Windows", "linux", "X86_64", "AArch64", "D_LP64", "none"]
 OPERATORS = ["+", "-", "*", "|", "&", "^", "+", "*"]
-NOT_POD = [
+RUNS_CODE = [
     "~this() nothrow {}",
     "this(this) nothrow {}",
-    "@disable this(this);",
     "this(ref return scope typeof(this) other) nothrow {}",
     "this(ref const NAME other, int more = 1) nothrow {}",
 ]
+NOT_POD = [*RUNS_CODE, "@disable this(this);", "@disable this(this);"]
 HARMLESS = [
     "this(int value) nothrow {}",
     "this(ref NAME other, int more) nothrow {}",
@@ -52,12 +62,20 @@ class _Generator:
         self._pick = source.choice
         self._random = source
         self._kernel = "@kernel" if is_old else "@kernel()"
+        self._is_old = is_old
         self._types, self._templates, self._constants = [], [], []
+        self._running_code = set()
         self._fields = 0
 
     def definition(self, name):
         kinds = [self._struct] * 12 + [self._template] * 3
-        return self._pick([*kinds, self._enum, self._enum, self._alias, self._constant])(name)
+        kinds += [self._enum, self._enum_of, self._nested, self._alias, self._constant]
+        declared = self._pick(kinds)(name)
+        if self._runs_code(declared.text) or any(
+            member.replace("NAME", name) in declared.text for member in RUNS_CODE
+        ):
+            self._running_code.add(name)
+        return declared
 
     def function(self, index):
         name, is_kernel = f"F{index}", self._chance(0.5)
@@ -68,9 +86,16 @@ class _Generator:
         parameters = [self._parameter(f"p{i}", extra) for i in range(count)]
         if self._chance(0.03):
             parameters.append(f"{self._type(1)}[] rest...")
-        result = "void" if is_kernel or self._chance(0.2) else self._type(0, extra)
-        result = f"ref {result}" if result != "void" and self._chance(0.06) else result
+        # LDC crashes on any `return` from a function that must destroy a parameter.
+        is_void = is_kernel or self._runs_code(" ".join(parameters)) or self._chance(0.2)
+        result = "void" if is_void else self._type(0, extra)
+        body = "" if result == "void" else "typeof(return) value = void; return value;"
+        if body and self._chance(0.06):
+            result, body = f"ref {result}", "return *cast(typeof(return)*) 64;"
+        elif self._runs_code(result):
+            body = "return typeof(return).init;"
         before = [self._kernel] * is_kernel + ["static"] * (shape == "static")
+        before += [self._pick(FUNCTION_ATTRIBUTES[:3])] * self._chance(0.1)
         before += self._pick([[]] * 6 + [["extern(C)"], ["extern(C)"], ["extern(D)"]])
         after = [self._pick(FUNCTION_ATTRIBUTES)] * self._chance(0.2)
         after += [self._pick(["const", "immutable", "shared"])] * (
@@ -80,11 +105,13 @@ class _Generator:
         if extra or re.search(r"scope|return", " ".join(parameters)):
             before.append(f'pragma(mangle, "{name}")')
         head = f"{' '.join(before)} {result} {name}($0) {' '.join(after)}"
-        text = f"{head.strip()} {{ for (;;) {{}} }}"
+        text = f"{head.strip()} {{ {body} }}"
         if shape in ("member", "static"):
             text = f"struct H{index} {{ int x; {text} }} alias A{index} = H{index}.{name};"
         elif extra:
-            text = f"template {name}(U) {{ {text} }} alias A{index} = {name}!({self._type(1)});"
+            text = (
+                f"template {name}(U) {{ {text} }} alias A{index} = {name}!({self._plain_type(1)});"
+            )
         else:
             text += f" alias A{index} = {name};"
         return Declaration(name, text, (tuple(parameters),), (", ",))
@@ -118,8 +145,7 @@ class _Generator:
             if roll < 0.11:
                 return f"{self._align(1)}{{ {inner} }}"
             tests = [f"version ({self._pick(VERSIONS)})", f"static if ({self._test(extra)})"]
-            # LDC rejects a `@compute` module with a field in a first branch that is not taken.
-            first = self._field(extra) * self._chance(0.2)
+            first = "" if extra else self._field(extra)  # That check does see instances.
             return f"{self._pick(tests)} {{ {first} }} else {{ {inner} }}"
         if roll < 0.19:
             return f"{self._align(1).strip()}: {self._field(extra)}"
@@ -145,6 +171,19 @@ class _Generator:
         self._constants.append(f"{name}.{self._pick(['b', 'max', 'sizeof'])}")
         return Declaration(name, f"enum {name}{f' : {base}' * bool(base)} {{ a{first}, b }}")
 
+    def _enum_of(self, name):
+        base = self._pick(SCALARS) if self._is_old else self._plain_type(1)  # Or it crashes.
+        self._types.append(name)
+        return Declaration(name, f"enum {name} : {base} {{ a = ({base}).init }}")
+
+    def _nested(self, name):
+        """An inner struct inherits its linkage from the outer one, but not its alignment."""
+        inner = " ".join(self._member((), 1) for _ in range(self._pick([0, 1, 2])))
+        before = self._align(0.5) + self._pick(["", "extern(C) ", "const ", "shared "])
+        self._types += [name, f"{name}.Inner"]
+        body = f"{self._align(0.3).replace(' ', ': ')}struct Inner {{ {inner} }} Inner inner;"
+        return Declaration(name, f"{before}struct {name} {{ {body} }}")
+
     def _alias(self, name):
         target = self._type(0)
         self._types.append(name)
@@ -168,8 +207,12 @@ class _Generator:
         if roll < 0.62 or depth > 2:
             return self._pick(SCALARS)
         inner = self._type(depth + 1, extra)
+        if roll < 0.72 and self._is_old:
+            # LDC 1.30 crashes on the other address spaces, and on a pointer to `bool`.
+            return f"{self._pick(['Global', 'Generic'])}Pointer!({self._pick(INTEGERS)})"
         if roll < 0.72:
             return f"{self._pick(SPACES)}Pointer!({inner})"
+        inner = self._plain_type(depth + 1, extra) if roll < 0.88 else inner
         if roll < 0.83:
             return f"{inner}[{self._length()}]"
         if roll < 0.88 and self._templates:
@@ -179,6 +222,15 @@ class _Generator:
         if roll < 0.94:
             return self._pick([f"{inner}*", f"{inner}[]", f"const({inner})", f"shared({inner})*"])
         return self._pick(VECTORS + RARE)
+
+    def _plain_type(self, depth, extra=()):
+        """To copy or destroy an array of the others LDC calls druntime, which DCompute refuses."""
+        while self._runs_code(chosen := self._type(depth, extra)):
+            pass
+        return chosen
+
+    def _runs_code(self, text):
+        return not self._running_code.isdisjoint(NAME.findall(text))
 
     def _length(self):
         if self._chance(0.25):

@@ -5,16 +5,24 @@ import program;
 
 string layout(T)()
 {
-    string text = "[" ~ number(T.sizeof) ~ "," ~ number(T.alignof);
-    static if (is(T == struct) || is(T == union))
+    return "[" ~ number(T.sizeof) ~ "," ~ number(T.alignof) ~ offsets!T ~ "]";
+}
+
+string offsets(T)()
+{
+    string text;
+    static if (is(T Base == enum))
+        text = offsets!Base;
+    else static if (is(T == struct) || is(T == union))
         static if (__traits(identifier, T) != "Pointer")
             static foreach (index; 0 .. T.tupleof.length)
                 text ~= "," ~ number(T.tupleof[index].offsetof);
-    return text ~ "]";
+    return text;
 }
 
-string describe(alias function_)()
+string describe(string name)()
 {
+    mixin("alias function_ = " ~ name ~ ";");
     string text = "layout " ~ function_.mangleof;
     static if (is(typeof(function_) Parameters == __parameters))
         static foreach (index; 0 .. Parameters.length)
@@ -41,4 +49,4 @@ string number(ulong value)
 
 static foreach (name; __traits(allMembers, program))
     static if (name[0] == 'A')
-        pragma(msg, describe!(__traits(getMember, program, name)));
+        pragma(msg, describe!name);
