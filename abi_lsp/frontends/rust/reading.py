@@ -1,0 +1,80 @@
+"""One Rust file, read for one target."""
+
+from collections.abc import Sequence
+
+from abi_lsp.frontends.facts import Mention, ParseRequest
+from abi_lsp.frontends.rust.crates import CrateGraph, Files
+from abi_lsp.frontends.rust.function_reader import FunctionReader
+from abi_lsp.frontends.rust.items import FUNCTIONS, RECORDS, Item
+from abi_lsp.frontends.rust.memo import Memo
+from abi_lsp.frontends.rust.mentions import function_mentions, record_mentions, use_mentions
+from abi_lsp.frontends.rust.names import Names
+from abi_lsp.frontends.rust.parsing import parse_edited
+from abi_lsp.frontends.rust.roles import gpu_functions, items_in_file
+from abi_lsp.frontends.rust.type_reader import TypeReader
+from abi_lsp.project import cargo
+from gpu_abi.lowering.rustc_facts import Backend
+from gpu_abi.signatures import Signature
+from gpu_abi.targets import Family
+
+
+def read(request: ParseRequest) -> "RustReading":
+    return RustReading(request)
+
+
+class RustReading:
+    uses_sdk = False
+
+    def __init__(self, request: ParseRequest) -> None:
+        self._target = target = request.toolchain.target
+        tree, self.errors = parse_edited(request.path, request.text)
+        self._project = cargo.survey(request.path, request.text)
+        self._files = Files(tree, request.unsaved)
+        graph = CrateGraph(self._files, self._project, target.family)
+        memo = Memo(len(request.text))
+        self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
+        self._reader = FunctionReader(self._types)
+        self._items = list(items_in_file(graph.main_module()))
+        self._roles = gpu_functions(self._items, self._project, self._types.names)
+        self._known: dict[Item, Signature | None] = {
+            item: self._reader.read(item, role) for item, role in self._roles.items()
+        }
+        self.signatures = [
+            signature
+            for item, signature in self._known.items()
+            if signature and (item.kind == "function_item" or signature.is_kernel)
+        ]
+
+    @property
+    def dependencies(self) -> Sequence[str]:
+        return list(self._files.consulted)
+
+    def with_usage(self, signature: Signature) -> Signature:
+        """No rule of rustc's depends on how a function is used."""
+        return signature
+
+    def mentions(self) -> Sequence[Mention]:
+        declared = (self._known[item] for item in self._roles)
+        found = [mention for each in declared if each for mention in function_mentions(each)]
+        if self._target.family is not Family.VULKAN:
+            launched = [
+                signature
+                for item, role in self._roles.items()
+                if role.is_kernel and role.function.backend is Backend.CUDA_OXIDE
+                if (signature := self._known[item])
+            ]
+            for item in self._items:
+                found += record_mentions(item, self._types)
+                if item.kind in (*FUNCTIONS, *RECORDS, "type_item"):
+                    found += use_mentions(item, self._types, self._callee, launched)
+        # A field of a tuple struct has no name, and is hovered on its type.
+        unique = {each.start: each for each in reversed(found)}
+        return sorted(unique.values(), key=lambda mention: mention.start)
+
+    def _callee(self, item: Item) -> Signature | None:
+        """Also for a function in another file, if all of this file's code is the GPU's."""
+        if item not in self._known:
+            is_wanted = self._project.is_device_only and not item.module.crate.is_stand_in
+            roles = gpu_functions([item] if is_wanted else [], self._project, self._types.names)
+            self._known[item] = self._reader.read(item, roles[item]) if roles else None
+        return self._known[item]

@@ -1,0 +1,73 @@
+"""Times edits in a Rust file over LSP: `python -m benchmarks.rust_edits [LINES]`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.lsp_client import Client, summary
+
+MANIFEST = '[package]\nname = "particles"\nedition = "2024"\n'
+HEADER = "#![no_std]\n#![feature(abi_gpu_kernel)]\n"
+SECTION = """
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Particle{n} {{
+    pub alive: bool,
+    pub mass: f64,
+    pub position: [f32; 4],
+    pub history: [f32; {history}],
+}}
+
+fn energy{n}(step: u32, particle: Particle{n}, scale: f32) -> f32 {{
+    let mut total = 0.0;
+    for value in particle.history {{
+        total += value * scale;
+    }}
+    total * particle.mass as f32 + particle.position[0] * step as f32
+}}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "gpu-kernel" fn advance{n}(out: *mut f32, wrap: bool, particle: Particle{n}) {{
+    let index = core::arch::amdgpu::workitem_id_x();
+    if particle.alive {{
+        let place = if wrap {{ index % 64 }} else {{ index }};
+        unsafe {{ *out.add(place as usize) = energy{n}(index, particle, 0.5) }};
+    }}
+}}
+"""
+
+
+def source(lines: int, history: int, unfinished: str = "") -> str:
+    sections = range(-(-lines // SECTION.count("\n")))
+    text = "".join(SECTION.format(n=n, history=history if n == 0 else 8) for n in sections)
+    return HEADER + text.replace("let mut total", unfinished + "let mut total", 1)
+
+
+def main(lines: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        path, text = root / "src" / "lib.rs", source(lines, 8)
+        path.parent.mkdir()
+        path.write_text(text)
+        (root / "Cargo.toml").write_text(MANIFEST)
+        kernel = next(i for i, line in enumerate(text.splitlines()) if "fn advance0" in line)
+        with Client(root, root / ".cache") as client:
+            opening = client.open(path, text)
+            edits = [client.edit(path, source(lines, 9 + round_)) for round_ in range(100)]
+            broken = [client.edit(path, source(lines, 8, f"if f({n} {{ ")) for n in range(50)]
+            answered = []
+            for round_ in range(50):
+                edited = client.edit(path, source(lines, 9 + round_))
+                waited, card = client.hover(path, kernel, 36)
+                assert "kernel `advance0`" in card
+                answered.append(edited + waited)
+            print(f"{text.count(chr(10))} lines, {len(client.diagnostics)} diagnostics")
+            print(f"first open                {opening * 1e3:.0f} ms")
+            print(f"edit to diagnostics       {summary(edits)}")
+            print(f"  with a syntax error     {summary(broken)}")
+            print(f"edit to a fresh hover     {summary(answered)}")
+            print(f"memory, all processes     {client.megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

@@ -1,0 +1,68 @@
+"""A Rust struct of several fields is in a kernel's signature without `repr(C)`.
+
+## Why
+rustc orders the fields of such a struct as it sees fit, and promises no two compilations the
+same order. The host and the kernel are compiled apart, so they may read different bytes. Structs
+behind a pointer or in a slice count too. cuda-oxide, which gives the device the host's layout,
+is exempt.
+
+## Example
+```rust
+pub struct Settings { pub mode: u8, pub scale: f64, pub count: u16 }
+#[unsafe(no_mangle)]
+pub extern "gpu-kernel" fn apply(settings: Settings) {}
+```
+
+## Fix
+Add `#[repr(C)]` to the struct. That changes its layout, so rebuild the host too.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.rust_values import Layout, RustRecord, Shape
+from gpu_abi.lowering.rustc_facts import Backend, RustFunction, RustValue
+from gpu_abi.rules.finding import Finding, Related, Severity
+
+NAME = "rust-repr"
+SEVERITY = "warning"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    signature, details = function.signature, function.signature.details
+    if not signature.is_kernel or not isinstance(details, RustFunction):
+        return
+    if details.backend is Backend.CUDA_OXIDE:
+        return
+    for index, parameter in enumerate(signature.parameters):
+        value = parameter.details
+        if not isinstance(value, RustValue) or not (records := _loose_records(value)):
+            continue
+        message = (
+            f"{signature.describe_parameter(index)}: `{records[0].name}` has no `#[repr(C)]`, so "
+            "rustc may order its fields differently for the host and for the GPU"
+        )
+        related = tuple(
+            Related(record.span, f"`{record.name}` is declared without `#[repr(C)]`")
+            for record in records
+            if record.span
+        )
+        yield Finding(NAME, Severity.WARNING, message, parameter.span, related)
+
+
+def _loose_records(value: RustValue) -> list[RustRecord]:
+    """Outermost first. A library's types have no span, and are not the user's to change."""
+    layouts = [layout for layout in (value.layout, value.pointee) if layout]
+    seen: set[Layout] = set(layouts)
+    found = []
+    for layout in layouts:
+        record = layout.type
+        stored = [part for part in layout.parts if part.size]
+        if layout.shape is Shape.STRUCT and isinstance(record, RustRecord) and record.span:
+            if len(stored) > 1 and record.repr and not record.repr.is_c:
+                found.append(record)
+        for part in stored:
+            if part.parts and part not in seen:
+                seen.add(part)
+                layouts.append(part)
+    return found
