@@ -8,6 +8,7 @@ from abi_lsp.frontends.d.declarations import DEFAULT_ALIGN, Attributes, Mark
 from abi_lsp.frontends.d.terms import Term, read_list, read_term
 from abi_lsp.frontends.syntax.trees import node_text
 
+INTRINSIC = "intrinsic"
 _VISIBILITIES = ("private", "package", "protected", "public", "export")
 _TRUST = ("@safe", "@trusted", "@system")
 _BUILT_IN = ("@nogc", "@property", "@disable", "@live")
@@ -35,6 +36,8 @@ def read_attributes(nodes: Iterable[Node], words: Iterable[str] = ()) -> Attribu
             found = found._replace(align=read_term(given[0]) if given else DEFAULT_ALIGN)
         elif text.startswith("pragma(mangle,"):
             found = found._replace(mangle=read_term(node.children[4]))
+        elif text.startswith(("pragma(LDC_intrinsic", "pragma(LDC_inline_")):
+            found = found._replace(words=found.words | {INTRINSIC})
         elif text in _VISIBILITIES:
             found = found._replace(visibility=text)
         elif text in _TRUST:

@@ -8,6 +8,7 @@ from abi_lsp.frontends.d.mangling import FunctionType, mangle
 from abi_lsp.frontends.d.model import (
     CONST,
     DType,
+    Entity,
     KernelMark,
     Scope,
     Symbol,
@@ -15,11 +16,11 @@ from abi_lsp.frontends.d.model import (
 )
 from abi_lsp.frontends.d.resolver import Resolver
 from abi_lsp.frontends.d.terms import Term
-from gpu_abi.layout.d_types import FunctionFacts, Pair
+from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer
 from gpu_abi.signatures import Language, Parameter, Signature
 from gpu_abi.source import Span
 from gpu_abi.targets import Compiler, Toolchain
-from gpu_abi.types import Float, Integer, Pointer, Type, Unresolved
+from gpu_abi.types import Float, Integer, Pointer, Record, Type, Unresolved
 
 _INTERNAL_NAMES = {"constructor": "__ctor", "destructor": "__dtor", "postblit": "__postblit"}
 _MAY_RETURN_A_VALUE = re.compile(rb"\breturn\b(?!\s*;)|\bmixin\b|\bassert\b|\bthrow\b|\A=>|\A;")
@@ -61,6 +62,8 @@ class FunctionReader:
             parameters.append(Parameter("...", _VARIADIC, "...", symbol.span()))
         result = self._result_type(symbol, declared, owner)
         mark, bare = self._kernel_mark(symbol)
+        if mark and not owner:
+            parameters[: len(types)] = map(self._with_pointee, parameters, types)
         facts = FunctionFacts(
             bare,
             mark.work_group if mark else None,
@@ -74,7 +77,7 @@ class FunctionReader:
             self._result(symbol, declared, result),
             self._symbol(symbol, declared, types, result, owner, is_instance=is_instance),
             span=symbol.span(),
-            scope=symbol.prefix if scope.parent else "",
+            scope=symbol.prefix,
             is_template=is_instance and any(each.is_generic for each in scopes),
             details=facts,
         )
@@ -98,6 +101,17 @@ class FunctionReader:
             is_small = isinstance(layout, (Integer, Float, Pointer, Pair))
             return layout if is_small or isinstance(layout, Unresolved) else _PREVIEW_IN
         return layout
+
+    def _with_pointee(self, parameter: Parameter, type_: DType | Unresolved) -> Parameter:
+        if not isinstance(type_, DType) or not isinstance(parameter.type, Pointer):
+            return parameter
+        target: Entity | None = type_.inner
+        if isinstance(parameter.type, SpacedPointer) and type_.symbol:
+            *_, target = type_.symbol.scope.arguments or (None,)
+        if isinstance(target, DType) and target.kind == "struct":
+            if isinstance(record := self._layouts.of(target), Record):
+                return parameter._replace(pointee=record)
+        return parameter
 
     def _by_value(self, type_: DType | Unresolved) -> Type | Unresolved:
         if isinstance(type_, DType) and type_.kind == "void":

@@ -14,7 +14,6 @@ from abi_lsp.frontends.d.model import (
     TOO_DEEP,
     Constant,
     DType,
-    Entry,
     Symbol,
     describe,
     symbols_in,
@@ -22,7 +21,7 @@ from abi_lsp.frontends.d.model import (
 from abi_lsp.frontends.d.modules import DCOMPUTE
 from gpu_abi import types
 from gpu_abi.layout import d_structs, d_types
-from gpu_abi.layout.d_structs import Body, Member
+from gpu_abi.layout.d_structs import Body
 from gpu_abi.targets import Toolchain
 from gpu_abi.types import Space, Type, Unresolved
 
@@ -32,6 +31,8 @@ if TYPE_CHECKING:
 _SPACES = (Space.PRIVATE, Space.GLOBAL, Space.LOCAL, Space.CONSTANT, Space.GENERIC)
 _MAX_BYTES = (1 << 32) - 1
 _MAX_ALIGN = 1 << 15
+_REALIGNED = Unresolved("an enumeration of a struct with its own `align` is not modelled")
+_ODD_VECTOR = Unresolved("it holds a vector whose size D and LLVM disagree on")
 _REFUSED = {
     "class": "DCompute code cannot use classes",
     "associative": "DCompute code cannot use associative arrays",
@@ -52,6 +53,7 @@ class Layouts:
         self._is_windows = toolchain.has_windows_host
         self._known: dict[DType | Symbol, Type | Unresolved] = {}
         self._nesting: dict[int, int] = {}  # By the identity of a record or an array.
+        self._realigned: set[int] = set()  # Structs whose `align` overrides that of their fields.
         self.reference = types.Pointer(self._word, self._word, is_reference=True)
         self.delegate = d_types.delegate(self._word)
 
@@ -78,6 +80,8 @@ class Layouts:
         layout = self.of(type_)
         if isinstance(layout, Unresolved):
             raise _UnknownLayout(layout)
+        if layout.align.bit_count() != 1:
+            raise _UnknownLayout(_ODD_VECTOR)
         return layout
 
     def _lay_out(self, type_: DType) -> Type | Unresolved:
@@ -85,7 +89,8 @@ class Layouts:
             case "struct" if type_.symbol:
                 return self._struct(type_.symbol)
             case "enum":
-                return self.of(self._resolver.underlying(type_))
+                base = self._required(self._resolver.underlying(type_))
+                return _REALIGNED if id(types.innermost_element(base)) in self._realigned else base
             case "array":
                 element = self._required(type_.inner)
                 size = _checked_size(element.size * type_.count)
@@ -123,8 +128,8 @@ class Layouts:
             return self._spaced_pointer(symbol, qualified_name)
         if declared.members is None:
             return Unresolved(f"`{symbol.name}` is declared without a body")
-        entries = self._resolver.inside(symbol).entries
-        body = self._body(entries, symbol, is_union=declared.keyword == "union")
+        symbols = symbols_in(self._resolver.inside(symbol).entries)
+        body = self._body(symbols, symbol, is_union=declared.keyword == "union")
         # C leaves the size of an empty struct to the compiler, and D follows the host's.
         empty_size = 4 * self._is_windows if symbol.attributes.linkage == "C" else 1
         size, align = d_structs.size_and_align(body, self._given_align(symbol), empty_size)
@@ -135,10 +140,12 @@ class Layouts:
             body.fields,
             keyword=declared.keyword,
             span=None if source.is_standin else symbol.span(),
-            non_pod_cause=self._non_pod_cause(symbol, entries, body),
+            non_pod_cause=self._non_pod_cause(symbol, symbols, body),
             qualified_name=qualified_name,
         )
         self._note_nesting(struct, [field.type for field in body.fields])
+        if align != (body.align if body.end else 1):
+            self._realigned.add(id(struct))
         return struct
 
     def _spaced_pointer(self, symbol: Symbol, name: str) -> Type | Unresolved:
@@ -147,18 +154,20 @@ class Layouts:
             return d_types.SpacedPointer(self._word, self._word, _SPACES[space.value], False, name)
         return space if isinstance(space, Unresolved) else Unresolved("no such address space")
 
-    def _body(self, entries: list[Entry], owner: Symbol, *, is_union: bool) -> Body:
-        return d_structs.place_members(self._members(entries, owner), is_union=is_union)
+    def _body(self, symbols: list[Symbol], owner: Symbol, *, is_union: bool) -> Body:
+        return d_structs.place_members(self._members(symbols, owner), is_union=is_union)
 
-    def _members(self, entries: list[Entry], owner: Symbol) -> Iterator[Member]:
-        for symbol in symbols_in(entries):
+    def _members(self, symbols: list[Symbol], owner: Symbol) -> Iterator[types.Field]:
+        for symbol in symbols:
             declared = symbol.declaration
             if isinstance(declared, d.Unreadable):
                 raise _UnknownLayout(Unresolved(f"`{owner.name}` has {declared.cause} in it"))
             if isinstance(declared, d.Variable) and not (declared.is_manifest or symbol.is_static):
-                field = self._field(symbol, declared)
+                yield self._field(symbol, declared)
             elif isinstance(declared, d.Aggregate) and symbol.entries is not None:
-                body = self._body(symbol.entries, owner, is_union=declared.keyword == "union")
+                body = self._body(
+                    symbols_in(symbol.entries), owner, is_union=declared.keyword == "union"
+                )
                 if not body.fields:
                     # The compiler then continues after all that came before, even in a union.
                     raise _UnknownLayout(
@@ -166,10 +175,7 @@ class Layouts:
                     )
                 record = d_structs.anonymous_record(body, declared.keyword)
                 self._note_nesting(record, [each.type for each in body.fields])
-                field = types.Field("", record, 0)
-            else:
-                continue
-            yield Member(field, self._given_align(symbol))
+                yield types.Field("", record, 0, align=self._given_align(symbol) or 0)
 
     def _field(self, symbol: Symbol, declared: d.Variable) -> types.Field:
         if symbol.doubt:
@@ -177,8 +183,9 @@ class Layouts:
         if declared.is_bit_field:
             raise _UnknownLayout(Unresolved("D's bit-fields are not modelled"))
         type_ = self._required(self._resolver.variable_type(symbol))
-        span = None if symbol.scope.source.is_standin else symbol.span()
-        return types.Field(declared.name.text, type_, 0, declared.spelling, None, False, span)
+        span = None if symbol.scope.source.is_standin else symbol.span(declared.name)
+        align = self._given_align(symbol) or 0
+        return types.Field(declared.name.text, type_, 0, declared.spelling, span=span, align=align)
 
     def _given_align(self, symbol: Symbol) -> int | None:
         term = symbol.attributes.align
@@ -191,8 +198,8 @@ class Layouts:
             raise _UnknownLayout(Unresolved(f"`align({align.value})` is not a valid alignment"))
         return align.value
 
-    def _non_pod_cause(self, struct: Symbol, entries: list[Entry], body: Body) -> str:
-        for symbol in symbols_in(entries):
+    def _non_pod_cause(self, struct: Symbol, symbols: list[Symbol], body: Body) -> str:
+        for symbol in symbols:
             declared = symbol.declaration
             if not isinstance(declared, d.Function) or declared.role == "function":
                 continue
@@ -204,8 +211,7 @@ class Layouts:
                 raise _UnknownLayout(symbol.doubt)
             if role:
                 return f"`{struct.name}` has a {role}"
-        fields = d_structs.named_fields(types.Record(0, 1, "", body.fields))
-        return next(filter(None, (d_types.non_pod_cause(field.type) for _, field in fields)), "")
+        return d_types.non_pod_cause_among(body.fields)
 
     def _copies(self, struct: Symbol, constructor: Symbol, declared: d.Function) -> bool:
         first, *others = declared.formals or (None,)
@@ -218,7 +224,7 @@ class Layouts:
 
     def _note_nesting(self, outer: Type, parts: list[Type]) -> None:
         """Later stages recurse into a type, however shallow each step was here."""
-        nesting = 1 + max((self._nesting.get(id(part), 0) for part in parts), default=0)
+        nesting = 1 + max([0, *[self._nesting.get(id(part), 0) for part in parts]])
         if nesting > MAX_TYPE_DEPTH:
             raise _UnknownLayout(TOO_DEEP)
         self._nesting[id(outer)] = nesting
@@ -226,9 +232,9 @@ class Layouts:
 
 def _vector(array: Type) -> Type | Unresolved:
     if isinstance(array, types.Array) and isinstance(array.element, (types.Integer, types.Float)):
-        if array.count and array.count.bit_count() == 1:
+        if array.count:
             return types.Vector(array.size, array.size, array.element, array.count)
-    return Unresolved("D and LLVM disagree on the size of a vector that is not a power of two")
+    return Unresolved("a vector needs a static array of numbers")
 
 
 def _checked_size(size: int) -> int:

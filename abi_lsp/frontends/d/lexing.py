@@ -25,9 +25,6 @@ def cleaned(text: bytes) -> bytes:
     endless: set[bytes] = set()
     while found := _OPENER.search(text, position):
         at, opener = found.start(), found[0]
-        if opener == b"__EOF__":
-            result[at:] = b" " * (len(text) - at)
-            break
         if opener == b'"' and (prefix := _PREFIX.match(text, at)):
             at, opener = at - 1, text[at - 1 : prefix.end()]
         end = None if opener in endless else _end_of(opener, text, at)
@@ -37,14 +34,15 @@ def cleaned(text: bytes) -> bytes:
             end = _end_of(b"//", text, at) or at
         position = max(end, found.end())
         result[at:position] = _replacement(text[at:position])
-    return bytes(result)
+    end_of_file = _END_OF_FILE.search(result)
+    return bytes(result[: end_of_file.start()].ljust(len(text)) if end_of_file else result)
 
 
 def pieces(text: bytes) -> Iterator[tuple[int, bytes]]:
     """Each declaration of cleaned text, with its offset."""
     start = position = parentheses = 0
-    while found := _STRUCTURE.search(text, position):
-        mark, position = found[0], found.end()
+    while found := _STRUCTURE.match(text, position):
+        mark, position = found[1], found.end()
         if mark == b"(":
             parentheses += 1
         elif mark == b")":
@@ -116,7 +114,8 @@ def _replacement(token: bytes) -> bytes:
 
 
 _PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?:#![^\n]*)?")
-_OPENER = re.compile(rb"""/[/*+]|["'`]|__EOF__(?<!\w__EOF__)\b""")
+_OPENER = re.compile(rb"""[/"'`](?:(?<!/)|[/*+])""")
+_END_OF_FILE = re.compile(rb"__EOF__(?<!\w__EOF__)\b(?!\")")
 _PREFIX = re.compile(rb'(?<=\b[rq])"')
 _NESTING = re.compile(rb"/\+|\+/")
 _TOKENS = {
@@ -132,7 +131,8 @@ _TOKENS = {
     }.items()
 }
 _PLAIN_LITERAL = re.compile(rb"""\"[\w.$]*"|'\w'""")
-_STRUCTURE = re.compile(rb"[(){};]")
+# Parentheses with no structure inside are the usual case, and need no counting.
+_STRUCTURE = re.compile(rb"(?:[^(){};]++|\([^(){};]*+\))*+([(){};])")
 _AFTER_SEMICOLON = re.compile(rb"\s*else\b")
 _AFTER_BRACE = re.compile(rb"\s*(?:[;,(]|(?:else|in|out|do|body)\b)")
 _LINE_START = re.compile(rb"\n([ \t]*)(?=[@A-Za-z_])(?!(?:else|in|out|do|if)\b)")

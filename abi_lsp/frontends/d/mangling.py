@@ -27,6 +27,37 @@ class FunctionType(NamedTuple):
 
 def mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
     """None where a part of it is not known."""
+    words, linkage, _, trust, *_ = type_.attributes
+    parameters = [(storage, _key(each)) for storage, each in type_.parameters]
+    head = (_scope_key(function.scope), name, words, linkage, trust, type_.this)
+    key = (*head, type_.is_typesafe_variadic, _key(type_.result), *parameters)
+    if key not in _known:
+        if len(_known) > _MAX_KNOWN:
+            _known.clear()
+        _known[key] = _mangle(function, name, type_)
+    return _known[key]
+
+
+def _key(type_: DType | Unresolved) -> str | None:
+    """A type's mangling on its own, which stands for it from one edit to the next."""
+    if isinstance(type_, Unresolved):
+        return None
+    if type_.mangled == "":
+        mangler = _Mangler()
+        try:
+            mangler.type(type_, 0)
+            type_.mangled = mangler.text
+        except _Unknowable:
+            type_.mangled = None
+    return type_.mangled
+
+
+def _scope_key(scope: Scope) -> tuple[object, ...]:
+    """Instances have no symbol, so names are all there is to it."""
+    return (*_scope_key(scope.parent), scope.name) if scope.parent else (scope.source.name,)
+
+
+def _mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
     mangler = _Mangler()
     try:
         mangler.qualified_name(function.scope, name)
@@ -68,6 +99,8 @@ _DERIVED = {
     "enum": "E",
     "class": "C",
 }
+_MAX_KNOWN = 8192
+_known: dict[object, str | None] = {}
 _LINKAGES = {"": "F", "D": "F", "C": "U"}
 _ATTRIBUTES = {"pure": "Na", "nothrow": "Nb", "ref": "Nc", "@property": "Nd", "@nogc": "Ni"}
 _TRUST = {"@trusted": "Ne", "@safe": "Nf"}
@@ -106,11 +139,11 @@ class _Mangler:
                 if not _UNPREDICTABLE.isdisjoint(storage):
                     raise _Unknowable
                 self.text += "".join(code for word, code in _STORAGE.items() if word in storage)
-            self._type(parameter, CONST if "in" in storage else 0)
+            self.type(parameter, CONST if "in" in storage else 0)
         self.text += "X" if type_.is_typesafe_variadic else "Z"
-        self._type(type_.result, 0)
+        self.type(type_.result, 0)
 
-    def _type(self, type_: DType | Unresolved | None, implied: int) -> None:
+    def type(self, type_: DType | Unresolved | None, implied: int) -> None:
         if not isinstance(type_, DType):
             raise _Unknowable
         if type_.qualifiers != implied:
@@ -126,7 +159,7 @@ class _Mangler:
         if type_.symbol:
             self.qualified_name(type_.symbol.scope, type_.symbol.name)
         elif type_.inner:
-            self._type(type_.inner, type_.qualifiers)
+            self.type(type_.inner, type_.qualifiers)
 
     def _scope(self, scope: Scope) -> None:
         if not (scope.parent and scope.owner):
@@ -145,10 +178,10 @@ class _Mangler:
             self.text += "H" * bool(formal.specialization)
             if isinstance(argument, DType):
                 self.text += "T"
-                self._type(argument, 0)
+                self.type(argument, 0)
             elif isinstance(argument, Constant) and formal.kind == "value":
                 self.text += "V"
-                self._type(argument.type, 0)
+                self.type(argument.type, 0)
                 value = argument.value - (argument.value >> 63 == 1) * (1 << 64)
                 self.text += f"N{-value}" if value < 0 else f"i{value}"
             else:

@@ -41,7 +41,9 @@ class _Collector:
         for offset, each in members:
             at = base + offset
             after: _State | None = state
-            if isinstance(each, d.Group):
+            if isinstance(each, (d.Variable, d.Function)):
+                into.append(self._add(each, at, state))
+            elif isinstance(each, d.Group):
                 after = self._group(each, at, state, into)
             elif not isinstance(each, d.Conditional):
                 self._declare(each, at, state, into)

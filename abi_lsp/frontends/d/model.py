@@ -15,6 +15,7 @@ QUALIFIERS = {"const": CONST, "immutable": IMMUTABLE, "shared": SHARED, "inout":
 MAX_TYPE_DEPTH = 64
 MAX_DEPTH = 80  # Of one resolution. Each level takes up to ten of Python's frames.
 TOO_DEEP = Unresolved("its definition is nested too deeply")
+_STATIC = frozenset(("static", "__gshared", "extern"))
 _MAX_NAME = 200  # Names of nested instances can double with each level.
 
 
@@ -29,6 +30,7 @@ class DType:
     symbol: Symbol | None
     depth: int
     is_exact: bool  # Every part is known, so it can be told from every other type.
+    mangled: str | None = ""  # Empty until it is needed.
 
 
 class Types:
@@ -107,7 +109,7 @@ class Symbol:
 
     @property
     def is_static(self) -> bool:
-        return not self.attributes.words.isdisjoint(("static", "__gshared", "extern"))
+        return not self.attributes.words.isdisjoint(_STATIC)
 
     @property
     def qualifiers(self) -> int:
@@ -132,6 +134,8 @@ class Symbol:
     @property
     def prefix(self) -> str:
         """The enclosing structs and templates, each followed by a dot."""
+        if not self.scope.parent:
+            return ""
         scopes = self.scope.enclosing()
         if self.is_eponymous:
             next(scopes)
@@ -201,12 +205,14 @@ class Scope:
 Entity: TypeAlias = DType | Constant | str | Symbol | Scope | Package | KernelMark | Unresolved
 
 
-def symbols_in(entries: list[Entry]) -> Iterator[Symbol]:
+def symbols_in(entries: list[Entry]) -> list[Symbol]:
+    symbols = []
     for entry in entries:
         if isinstance(entry, Symbol):
-            yield entry
+            symbols.append(entry)
         else:
-            yield from symbols_in(entry)
+            symbols += symbols_in(entry)
+    return symbols
 
 
 def describe(entity: Entity | None) -> str:
@@ -232,6 +238,8 @@ def instance_title(name: str, arguments: list[str]) -> str:
 
 
 def _is_exact(symbol: Symbol) -> bool:
+    if not symbol.scope.parent:
+        return True
     scopes = list(symbol.scope.enclosing())
     arguments = [each for scope in scopes for each in scope.arguments or ()]
     return not any(scope.is_generic for scope in scopes) and all(

@@ -14,8 +14,9 @@ from abi_lsp.frontends.syntax import trees
 
 _MAX_DEPTH = 32
 _MAX_CACHED_BYTES = 4096  # A larger piece is mostly bodies, whose own pieces are cached.
-_MAX_HEAD_BYTES = 1 << 18  # tree-sitter's error recovery can take quadratic time.
-_ENUMERATION = re.compile(rb"\benum\b[^=;(]*(?::[^=;]*)?$")
+_MAX_HEAD_BYTES = 1 << 16  # tree-sitter can take quadratic time, above all on errors
+_MAX_BRANCHES = 256  # and on chains of `else`.
+_ENUMERATION = re.compile(rb"\benum\b[^=;(){}]*(?::[^=;{}]*)?$")
 _DECLARED = re.compile(
     rb"\b(?:struct|union|class|enum|alias|template)\s+(?:\w+\s+(?=\w+\s*=))?(\w+)"
 )
@@ -68,7 +69,7 @@ def _read(piece: bytes, depth: int, may_be_unclosed: bool) -> tuple[Declaration,
         bodies[start] = piece[start + 1 : end].removesuffix(b"}" if start == unclosed else b"")
         if not _ENUMERATION.search(piece, max(0, start - 200), start):
             head[start + 1 : end] = b" " * (end - start - 1)
-    if len(head) - head.count(b" ") > _MAX_HEAD_BYTES:
+    if len(head) - head.count(b" ") > _MAX_HEAD_BYTES or head.count(b"else") > _MAX_BRANCHES:
         return (_unreadable(piece, "a declaration that is too long"),)
     root = parse_tree(bytes(head))
     if root.has_error:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from abi_lsp import limits
 from abi_lsp.frontends.d import declarations as d
+from abi_lsp.frontends.d.attributes import INTRINSIC
 from abi_lsp.frontends.d.functions import FunctionReader
 from abi_lsp.frontends.d.model import DType, Entity, Scope, Symbol, symbols_in
 from abi_lsp.frontends.d.references import references
@@ -16,6 +17,7 @@ from gpu_abi.layout.d_structs import named_fields
 from gpu_abi.signatures import Signature
 from gpu_abi.types import Record, Unresolved
 
+_NO_CODE = frozenset(("@disable", INTRINSIC))
 _INSTANTIATED = re.compile(rb"\b(\w+)\s*!(?!=)")
 
 
@@ -136,8 +138,8 @@ def _references(declared: d.Function) -> tuple[d.Reference, ...]:
 
 
 def _is_compiled(symbol: Symbol) -> bool:
-    """Module constructors run on the host, and a disabled function has no code."""
+    """Module constructors run on the host, and disabled functions and intrinsics have no code."""
     declared = symbol.declaration
-    if not isinstance(declared, d.Function) or "@disable" in symbol.attributes.words:
+    if not isinstance(declared, d.Function) or not symbol.attributes.words.isdisjoint(_NO_CODE):
         return False
     return declared.role == "function" or not symbol.is_static

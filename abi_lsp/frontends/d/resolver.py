@@ -1,6 +1,7 @@
 """Works out what a term stands for. Nothing is resolved before a signature needs it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from abi_lsp.frontends.d import declarations as d
 from abi_lsp.frontends.d import expressions
@@ -25,7 +26,7 @@ from abi_lsp.frontends.d.model import (
 )
 from abi_lsp.frontends.d.modules import Modules, missing_module
 from abi_lsp.frontends.d.templates import BOUND, Instances, accepts
-from abi_lsp.frontends.d.terms import Term
+from abi_lsp.frontends.d.terms import Term, subterms
 from abi_lsp.frontends.d.versions import Versions
 from abi_lsp.frontends.facts import ParseRequest
 from abi_lsp.project.dub import package_of
@@ -46,14 +47,18 @@ class Resolver:
         self.layouts = Layouts(self, request.toolchain)
         self.instances = Instances(self)
         self._versions = Versions(request.toolchain, request.flags, self.package)
+        self._nameless: dict[str, Entity] = {}  # Types that are the same in every scope.
         self._bases: dict[Symbol, DType | Unresolved] = {}
         self.modules = Modules(request, self.package, self.decide)
         self.modules.read_main()
 
     def type_of(self, term: Term, spelling: str, scope: Scope) -> DType | Unresolved:
         """Remembers the answer under `spelling`, since the same few types come up again."""
-        if (entity := scope.evaluated.get(spelling)) is None:
+        entity = self._nameless.get(spelling) or scope.evaluated.get(spelling)
+        if entity is None:
             entity = scope.evaluated[spelling] = self.evaluate(term, scope)
+            if _is_nameless(term):
+                self._nameless[spelling] = entity
         return entity if isinstance(entity, DType) else _as_type(entity)
 
     def evaluate(self, term: Term, scope: Scope) -> Entity:
@@ -317,6 +322,11 @@ class Resolver:
             return value.type
         detail = f": {value.cause}" if isinstance(value, Unresolved) else ""
         return Unresolved(f"the type of `{declared.name.text}` is inferred from its value{detail}")
+
+
+@lru_cache(maxsize=4096)
+def _is_nameless(term: Term) -> bool:
+    return not any(each.form in ("name", "root") for each in subterms(term))
 
 
 def _as_type(entity: Entity) -> DType | Unresolved:

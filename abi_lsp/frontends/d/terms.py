@@ -208,7 +208,20 @@ def _grouped(operands: Sequence[Term], symbols: Sequence[str]) -> Term:
     right = _grouped(operands[at + 1 :], symbols[at + 1 :])
     if symbols[at] == "^^" and left.form in ("unary", "cast"):
         return Term("opaque", "`^^` after a prefix operator is not evaluated")
-    return Term("binary", symbols[at], (left, right))
+    as_type = _with_suffixes(Term("pointer", "", (left,)), right) if symbols[at] == "*" else None
+    return as_type or Term("binary", symbols[at], (left, right))
+
+
+def _with_suffixes(type_: Term, suffixes: Term) -> Term | None:
+    """As a template's argument, `T*[3]` is parsed as a product with an array literal."""
+    form, _, parts = suffixes
+    if form == "list" and len(parts) <= 1:
+        return Term("index" if parts else "slice", "", (type_, *parts))
+    if form in ("index", "slice") and (inner := _with_suffixes(type_, parts[0])):
+        return Term(form, "", (inner, *parts[1:]))
+    if form == "unary" and suffixes.word == "*":
+        return _with_suffixes(Term("pointer", "", (type_,)), parts[0])
+    return None
 
 
 def _split(nodes: Sequence[Node], *separators: str) -> list[list[Node]]:

@@ -7,24 +7,20 @@ from gpu_abi.targets import Toolchain
 from gpu_abi.types import Field, Record, align_up
 
 
-class Member(NamedTuple):
-    field: Field  # Its offset is yet to be decided.
-    align: int | None  # From an `align` attribute, which may lower the type's as well as raise it.
-
-
 class Body(NamedTuple):
     fields: tuple[Field, ...]
     end: int
     align: int
 
 
-def place_members(members: Iterable[Member], *, is_union: bool) -> Body:
+def place_members(members: Iterable[Field], *, is_union: bool) -> Body:
+    """A field's own `align` may lower its type's alignment as well as raise it."""
     fields, end, largest = [], 0, 1
-    for (name, type_, _, spelling, _, _, span), given in members:
-        align = given or type_.align
+    for field in members:
+        align = field.align or field.type.align
         offset = 0 if is_union else align_up(end, align)
-        fields.append(Field(name, type_, offset * 8, spelling, None, False, span))
-        end, largest = max(end, offset + type_.size), max(largest, align)
+        fields.append(Field(field.name, field.type, offset * 8, *field[3:]))
+        end, largest = max(end, offset + field.type.size), max(largest, align)
     return Body(tuple(fields), end, largest)
 
 

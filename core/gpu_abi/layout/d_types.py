@@ -1,10 +1,22 @@
 """What D adds to the neutral types and signatures."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
 from typing import NamedTuple
 
 from gpu_abi.source import Span
-from gpu_abi.types import Field, Integer, Pointer, Record, Type, innermost_element
+from gpu_abi.types import (
+    Array,
+    Field,
+    Float,
+    Integer,
+    Pointer,
+    Record,
+    Type,
+    Unresolved,
+    innermost_element,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +25,11 @@ class Struct(Record):
 
     non_pod_cause: str = ""
     qualified_name: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        text = f"{self.qualified_name} {self.non_pod_cause} {_record_shape(self)}"
+        return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +63,35 @@ def delegate(word: int) -> Pair:
     return Pair(2 * word, word, "delegate", fields)
 
 
+def shape(type_: Type | Unresolved) -> str:
+    """Equal for types that are lowered alike. Unlike a record it outlives an edit."""
+    if isinstance(type_, Struct):
+        return type_.digest
+    if isinstance(type_, Integer):
+        return f"i{type_.bits} {type_.align} {type_.signed}"
+    if isinstance(type_, Float):
+        return f"f{type_.size} {type_.align}"
+    if isinstance(type_, SpacedPointer):
+        return f"*{type_.space} {type_.qualified_name}"
+    if isinstance(type_, Array):
+        return f"{shape(type_.element)}[{type_.count}]"
+    return _record_shape(type_) if isinstance(type_, Record) else repr(type_)
+
+
+def _record_shape(record: Record) -> str:
+    fields = [f"{field.bit_offset} {shape(field.type)}" for field in record.fields]
+    return f"{record.name} {record.size} {record.align} ({','.join(fields)})"
+
+
 def non_pod_cause(type_: Type) -> str:
     element = innermost_element(type_)
-    return element.non_pod_cause if isinstance(element, Struct) else ""
+    if isinstance(element, Struct):
+        return element.non_pod_cause
+    return non_pod_cause_among(element.fields) if isinstance(element, Record) else ""
+
+
+def non_pod_cause_among(fields: tuple[Field, ...]) -> str:
+    for field in fields:
+        if isinstance(field.type, (Record, Array)) and (cause := non_pod_cause(field.type)):
+            return cause
+    return ""

@@ -6,49 +6,65 @@ from functools import cache
 
 from gpu_abi import ir
 from gpu_abi.layout.d_conversion import converter, scalar
-from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, Struct, non_pod_cause
+from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, Struct, non_pod_cause, shape
 from gpu_abi.lowering import ldc_vulkan
 from gpu_abi.lowering.each import lower_each
 from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Ignore, Lowered, Passing, SRet
 from gpu_abi.placement import ptx
-from gpu_abi.placement.locations import Placed
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Compiler, Family, Toolchain
 from gpu_abi.types import Array, Float, Integer, IntegerKind, Pointer, Space, Type
 
 BYVAL_THRESHOLD = 64
+_MAX_KNOWN = 4096
 
 
 def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     rules = _rules(toolchain)
-    arguments, result, *_ = lower_each(signature, rules.argument, rules.result)
-    notes = tuple(rules.notes(signature))
-    convention = "ptx_device" if rules.is_cuda and not signature.is_kernel else None
-    lowered = Lowered(arguments, result, convention=convention, notes=notes)
+    lowered = rules.recall(signature)
+    if notes := tuple(rules.notes(signature)):
+        lowered = lowered._replace(notes=notes)
     if toolchain.target.family is Family.VULKAN:
         return ldc_vulkan.wrap(signature, lowered, toolchain)
-    if rules.is_cuda and toolchain.compiler is Compiler.LDC_1_30 and not signature.is_kernel:
-        return lowered._replace(placed=_place_as_llvm_14(signature, lowered, toolchain))
     return lowered
-
-
-def _place_as_llvm_14(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Placed:
-    """It aligns a device function's `byval` parameters to at least 4."""
-    arguments = tuple(
-        replace(each, align=max(4, each.align)) if isinstance(each, ByVal) else each
-        for each in lowered.arguments
-    )
-    return ptx.place(signature, lowered._replace(arguments=arguments), toolchain)
 
 
 class _Rules:
     def __init__(self, toolchain: Toolchain) -> None:
-        self.is_cuda = toolchain.target.family is Family.NVPTX
+        self._toolchain = toolchain
+        self._is_cuda = toolchain.target.family is Family.NVPTX
         self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._is_32_bit = toolchain.target.pointer_size == 4
         self._types = converter(toolchain)
+        self._known: dict[object, Lowered] = {}
 
-    def argument(self, type_: Type) -> Passing:
+    def recall(self, signature: Signature) -> Lowered:
+        """An edit leaves nearly every function's types as they were."""
+        result = signature.result and shape(signature.result.type)
+        key = (signature.is_kernel, result, *[shape(each.type) for each in signature.parameters])
+        if (known := self._known.get(key)) is None:
+            if len(self._known) > _MAX_KNOWN:
+                self._known.clear()
+            known = self._known[key] = self._lower(signature)
+        return known
+
+    def _lower(self, signature: Signature) -> Lowered:
+        lowered = lower_each(signature, self._argument, self._result)
+        if not self._is_cuda:
+            return lowered
+        if signature.is_kernel:
+            return lowered._replace(placed=ptx.place(signature, lowered, self._toolchain))
+        # LLVM 14 aligns a device function's `byval` parameters to at least 4.
+        arguments = tuple(
+            replace(each, align=max(4, each.align))
+            if self._is_old and isinstance(each, ByVal)
+            else each
+            for each in lowered.arguments
+        )
+        placed = ptx.place(signature, lowered._replace(arguments=arguments), self._toolchain)
+        return lowered._replace(convention="ptx_device", placed=placed)
+
+    def _argument(self, type_: Type) -> Passing:
         if not isinstance(type_, (Struct, Array)):
             return self._in_registers(type_)
         pointer = self._types.plain_pointer
@@ -65,10 +81,10 @@ class _Rules:
             reason += f", whose type is aligned to {value.align} where D's is to {type_.align}"
         return Direct((value,), reason)
 
-    def result(self, type_: Type) -> Passing:
+    def _result(self, type_: Type) -> Passing:
         if isinstance(type_, (Struct, Array)):
             reason = "every struct and static array is returned through a hidden pointer"
-        elif isinstance(type_, SpacedPointer) and self.is_cuda:
+        elif isinstance(type_, SpacedPointer) and self._is_cuda:
             reason = "on CUDA a DCompute pointer is returned as the struct that it is"
         else:
             return self._in_registers(type_)
@@ -84,7 +100,7 @@ class _Rules:
             )
         if self._is_old:
             yield "LDC 1.30 writes typed pointers, which are shown here as `ptr`."
-        if self.is_cuda:
+        if self._is_cuda:
             return
         for index, parameter in enumerate(signature.parameters):
             type_, name = parameter.type, signature.describe_parameter(index)
@@ -111,7 +127,7 @@ class _Rules:
                 return Direct((self._types.pointer(type_),), reason)
             case Pointer():
                 what = "a reference" if type_.is_reference else "a plain pointer"
-                memory = "generic" if self.is_cuda else "private"
+                memory = "generic" if self._is_cuda else "private"
                 return Direct((self._types.plain_pointer,), f"{what} points to {memory} memory")
             case Pair():
                 reason = f"a {type_.name} is one LLVM value of two words"

@@ -119,7 +119,9 @@ class _Generator:
     def _parameter(self, name, extra):
         storage = ["ref", "in", "lazy", "const", "ref const", "out", "scope", "immutable"]
         prefix = f"{self._pick(storage)} " if self._chance(0.15) else ""
-        return f"{prefix}{self._type(0, extra)} {name}"
+        # In a struct such a vector makes LDC fail, as D and LLVM then disagree on the size.
+        odd = f"__vector({self._pick(['float', 'ubyte', 'double'])}[3])" * self._chance(0.01)
+        return f"{prefix}{odd or self._type(0, extra)} {name}"
 
     def _struct(self, name, parameters="", extra=()):
         keyword = self._pick(["struct"] * 5 + ["union"])
