@@ -1,17 +1,171 @@
-"""What our own editor clients ask for beyond LSP."""
+"""What our own editor clients ask for beyond LSP. docs/editors.md describes the requests."""
 
-from typing import TYPE_CHECKING
+from bisect import bisect_right
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from pygls.uris import from_fs_path
+
+from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
+from abi_lsp.lines import Lines
+from abi_lsp.present import render
+from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, record_map
+from abi_lsp.present.byte_maps_svg import markdown_image
+from abi_lsp.present.hovers import TargetIndex, hover_at
+from abi_lsp.present.value_cards import parameter_card
+from abi_lsp.project.include_graph import read_source
+from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.server.documents import Document
+from gpu_abi.signatures import Signature
+from gpu_abi.source import Span
+from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Family
+from gpu_abi.types import Record
 
 if TYPE_CHECKING:
     from abi_lsp.server.main import Server
 
+_MAX_MAPS = 12
+_PICTURE_CAPABILITY = "abiLspByteMaps"
+
+Json = dict[str, Any]
+
 
 def register(server: "Server") -> None:
     """Adds the custom requests."""
+    feature = server.protocol.feature
+
+    async def place(params: Any) -> tuple[Document, int] | None:
+        document = await server.current(params.textDocument.uri)
+        if not document:
+            return None
+        offset = document.snapshot.lines.offset(params.position.line, params.position.character)
+        nearest = _nearest_subject(document, offset)
+        return None if nearest is None else (document, nearest)
+
+    @feature("abi-lsp/targets")
+    async def targets(params: Any) -> Json | None:
+        document = await server.current(params.textDocument.uri)
+        return _targets(document) if document else None
+
+    @feature("abi-lsp/card")
+    async def card(params: Any) -> Json | None:
+        found = await place(params)
+        return {"text": _full_card(*found)} if found else None
+
+    @feature("abi-lsp/byteMaps")
+    async def byte_maps(params: Any) -> Json | None:
+        found = await place(params)
+        return _panel(*found, _locator(server)) if found else None
 
 
 def hover_picture(server: "Server", document: Document, offset: int) -> str:
     """Markdown to show under the card."""
-    return ""
+    wishes = server.protocol.client_capabilities.experimental
+    if not isinstance(wishes, dict) or not wishes.get(_PICTURE_CAPABILITY):
+        return ""
+    maps = filter(None, (_hover_map(*each) for each in _mentions_at(document, offset)))
+    images = {markdown_image([s for s in m.strips if s.title != "Returned in"]) for m in maps}
+    # Where targets or instantiations differ, one picture would misstate the others.
+    return images.pop() if len(images) == 1 else ""
+
+
+def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
+    """A parameter's card lists the members of its struct, so its picture does too."""
+    if isinstance(subject := mention.subject, ParameterOf):
+        for parameter in subject.signature.parameters[subject.position :][:1]:
+            if isinstance(parameter.type, Record):
+                return record_map(parameter.type.name, parameter.type, "")
+    return byte_map(target, subject)
+
+
+def _mentions_at(document: Document, offset: int) -> list[tuple[TargetIndex, Mention]]:
+    return [(target, mention) for target in document.targets for mention in target.at(offset)]
+
+
+def _nearest_subject(document: Document, offset: int) -> int | None:
+    """The name at the offset, or else the last function or struct declared up to its line."""
+    drawable = (Signature, ParameterOf, NamedType)
+    if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document, offset)):
+        return offset
+    lines = document.snapshot.lines
+    line_end = lines.offset(lines.position(offset)[0], len(document.snapshot.text))
+    starts = []
+    for target in document.targets:
+        end = bisect_right(target.mentions, line_end, key=lambda mention: mention.start)
+        declared = (
+            mention.start
+            for mention in reversed(target.mentions[:end])
+            if mention.is_declaration and isinstance(mention.subject, (Signature, NamedType))
+        )
+        starts.append(next(declared, None))
+    return max((start for start in starts if start is not None), default=None)
+
+
+def _targets(document: Document) -> Json:
+    layer = nearest_settings(Path(document.path))
+    choices = [(name, Family.AMDGPU) for name in sorted(AMD_PROCESSORS, key=lambda n: (len(n), n))]
+    choices += [(f"sm_{number}", Family.NVPTX) for number in sorted(NVIDIA_SMS)]
+    choices += [(name, target.family) for name, target in TARGETS.items() if not target.processor]
+    answer: Json = {
+        "current": [target.toolchain.target.name for target in document.targets],
+        "choices": [{"name": name, "family": family.value} for name, family in choices],
+    }
+    if layer and layer.settings.targets:
+        answer["fixedBy"] = layer.origin
+    return answer
+
+
+def _full_card(document: Document, offset: int) -> str:
+    found = hover_at(document.targets, offset)
+    cards = list(found.cards) if found else []
+    for target, mention in _mentions_at(document, offset)[:_MAX_MAPS]:
+        if isinstance(mention.subject, Signature):
+            function = target.function(mention.subject)
+            cards += [parameter_card(function, index) for index in range(len(function.arguments))]
+    return render.plain_text(cards)
+
+
+def _panel(document: Document, offset: int, locate: Callable[[Span], Json]) -> Json:
+    mentions = _mentions_at(document, offset)
+    maps = [found for target, m in mentions if (found := byte_map(target, m.subject))]
+    maps.sort(key=lambda found: found.subject)  # The targets of one instantiation stay together.
+    subject = mentions[0][1].subject
+    return {
+        "maps": [_map_json(found, locate) for found in maps[:_MAX_MAPS]],
+        "omitted": max(0, len(maps) - _MAX_MAPS),
+        "selected": subject.position if isinstance(subject, ParameterOf) else None,
+        # A type whose layout is unknown has no map, only a card that says why.
+        "text": "" if maps else _full_card(document, offset),
+    }
+
+
+def _map_json(found: ByteMap, locate: Callable[[Span], Json]) -> Json:
+    def located(item: Run | Entry) -> Json:
+        fields = item._asdict()
+        span = fields.pop("span")
+        return {**fields, "location": locate(span) if span else None}
+
+    strips = [
+        {"title": strip.title, "unit": strip.unit.value, "runs": list(map(located, strip.runs))}
+        for strip in found.strips
+    ]
+    return {**found._asdict(), "strips": strips, "entries": list(map(located, found.entries))}
+
+
+def _locator(server: "Server") -> Callable[[Span], Json]:
+    """Turns spans into LSP locations. A field may be in a header that is not open."""
+    files = {d.path: (d.uri, d.snapshot.lines) for d in server.session.documents.values()}
+    encoding = server.protocol.workspace.position_encoding or "utf-16"
+
+    def locate(span: Span) -> Json:
+        if span.path not in files:
+            on_disk = Lines(read_source(span.path), getattr(encoding, "value", encoding))
+            files[span.path] = (from_fs_path(span.path) or "", on_disk)
+        uri, lines = files[span.path]
+        start, end = (
+            dict(zip(("line", "character"), lines.position(at), strict=True)) for at in span[1:]
+        )
+        return {"uri": uri, "range": {"start": start, "end": end}}
+
+    return locate

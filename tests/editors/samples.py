@@ -1,0 +1,25 @@
+"""One kernel with a padded struct, in each language, and what an editor should show for it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+class Sample(NamedTuple):
+    name: str
+    default_target: str
+    other_target: str
+
+    @property
+    def text(self):
+        return (Path(__file__).parent / "sources" / self.name).read_text()
+
+
+SAMPLES = (
+    Sample("bodies.hip", "gfx942", "sm_90"),
+    Sample("bodies.cu", "sm_80", "gfx90a"),
+    Sample("bodies.cl", "gfx942", "gfx1100"),
+    Sample("bodies.rs", "gfx942", "sm_90"),
+    Sample("bodies.d", "sm_80", "sm_90"),
+)

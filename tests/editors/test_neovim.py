@@ -1,0 +1,192 @@
+"""The plugin in real Neovim, with nothing but its folder on the runtime path."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.editors.samples import REPOSITORY, SAMPLES
+from tests.oracles.tools import require
+
+PLUGIN = REPOSITORY / "editors/nvim"
+USER = Path(__file__).with_name("neovim_user.lua")
+
+
+@pytest.fixture
+def neovim(project, environment, tmp_path):
+    """Runs a Lua script, and gives what it returns."""
+    program = require("nvim")
+    shutil.copytree(REPOSITORY / "examples", project.root, dirs_exist_ok=True)
+    for sample in SAMPLES:
+        project.write(sample.name, sample.text)
+
+    def run(script):
+        answer, file = tmp_path / "answer.json", tmp_path / "script.lua"
+        file.write_text(
+            f"local user = dofile([[{USER}]])\n"
+            f"local seen = (function()\n{script}\nend)()\n"
+            f"vim.fn.writefile({{ vim.json.encode(seen) }}, [[{answer}]])"
+        )
+        load = ["--cmd", f"lua vim.opt.runtimepath:prepend([[{PLUGIN}]])"]
+        done = subprocess.run(
+            [program, "--clean", "--headless", "-n", *load, "-l", file],
+            cwd=project.root,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+        assert done.returncode == 0, done.stderr
+        assert "stack traceback" not in done.stderr
+        return json.loads(answer.read_text())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel", "by_reference", "over_budget"),
+    [("particles.hip", "integrate", "body", "right"), ("rays.cl", "trace", "ray", "view")],
+)
+def test_the_examples_get_diagnostics_and_a_card(neovim, name, kernel, by_reference, over_budget):
+    *marked, card = neovim(f"""
+        user.open('{name}')
+        return {{ user.marked('kernel-byref'), user.marked('register-budget'), user.hover('{kernel}') }}
+    """)
+    assert marked == [by_reference, over_budget]
+    assert card.startswith(f"kernel `{kernel}` · gfx942 · clang 23")
+    assert "byref, constant addrspace(4)" in card
+    assert "data:image" not in card
+
+
+def test_the_split_follows_the_cursor_and_compares_targets(neovim):
+    kernel, struct, compared, after_reset = neovim("""
+        user.open('bodies.hip')
+        user.go_to('void')
+        vim.cmd.AbiShow()
+        local kernel = user.split('kernel `integrate`')
+        user.go_to('double')
+        local struct = user.split('struct `Body`')
+        vim.cmd.AbiTarget('gfx90a', 'sm_90')
+        local compared = user.split('sm_90')
+        vim.cmd('AbiTarget!')
+        return { kernel, struct, compared, user.split('gfx942') }
+    """)
+    assert "parameter `item` of `integrate`" in kernel
+    assert "24 bytes, aligned to 8, 11 bytes of padding" in struct
+    assert "gfx90a, sm_90" in compared
+    assert "sm_90" not in after_reset
+
+
+def test_targets_are_picked_and_completed(neovim):
+    completions, card = neovim("""
+        user.open('bodies.hip')
+        user.choose('gfx1100')
+        vim.cmd.AbiTarget()
+        user.message('gfx1100')
+        return { vim.fn.getcompletion('AbiTarget sm_9', 'cmdline'), user.hover('integrate') }
+    """)
+    assert completions == ["sm_90"]
+    assert "gfx1100" in card
+
+
+def test_a_switch_that_the_settings_file_overrules_says_so(neovim, project):
+    project.write("abi-lsp.toml", 'targets = ["gfx908"]')
+    message = neovim("""
+        user.open('bodies.hip')
+        vim.cmd.AbiTarget('sm_90')
+        return user.message('wins')
+    """)
+    assert "abi-lsp.toml sets the targets" in message
+
+
+def test_settings_reach_the_server(neovim):
+    card = neovim("""
+        vim.lsp.config('abi_lsp', { settings = { ['abi-lsp'] = { compiler = 'clang-22' } } })
+        user.open('bodies.hip')
+        vim.cmd.AbiTarget('gfx90a')
+        return user.hover('integrate')
+    """)
+    assert "gfx90a · clang 22" in card
+
+
+def test_lisp_and_dependency_files_are_left_alone(neovim, project):
+    project.write("list.cl", "\n;;; /* Not a C comment.\n(defun kernel (x) x)\n")
+    project.write("main.d", "build/main.o: main.c \\\n  main.h\n")
+    project.write("selective.d", "import std.stdio : writeln;\n")
+    seen = neovim("""
+        local seen = {}
+        for _, name in ipairs({ 'list.cl', 'main.d', 'selective.d', 'rays.cl', 'bodies.hip' }) do
+          vim.cmd.edit(name)
+        end
+        user.client()
+        for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+          local clients = vim.lsp.get_clients({ bufnr = buffer, _uninitialized = true })
+          seen[vim.fn.bufname(buffer)] = { vim.bo[buffer].filetype, #clients }
+        end
+        return seen
+    """)
+    assert seen == {
+        "list.cl": ["lisp", 0],
+        "main.d": ["d", 0],
+        "selective.d": ["d", 1],
+        "rays.cl": ["opencl", 1],
+        "bodies.hip": ["cuda", 1],
+    }
+
+
+def test_a_missing_server_gives_one_message_and_the_projects_own_is_not_run(neovim, project):
+    project.write("abi-lsp", "#!/bin/sh\n: > ran\n").chmod(0o755)
+    messages, card = neovim("""
+        local path = vim.env.PATH
+        vim.env.PATH = '.::/nonexistent'
+        vim.cmd.edit('rays.cl')
+        vim.cmd.edit('bodies.hip')
+        vim.wait(300)
+        local messages = vim.deepcopy(user.messages)
+        vim.env.PATH = '.:' .. path
+        vim.cmd.AbiRestart()
+        user.client()
+        return { messages, user.hover('integrate') }
+    """)
+    assert len(messages) == 1
+    assert "not on PATH" in messages[0]
+    assert "44 bytes" in card
+    assert not (project.root / "ran").exists()
+
+
+def test_a_dead_server_gives_one_message_and_restarts_with_its_target(neovim):
+    messages, card = neovim("""
+        user.open('bodies.hip')
+        vim.cmd.AbiTarget('gfx90a')
+        user.message('gfx90a')
+        vim.cmd.AbiRestart()
+        user.client()
+        vim.uv.kill(vim.api.nvim_get_proc_children(vim.fn.getpid())[1], 'sigkill')
+        user.message('stopped')
+        vim.cmd.AbiRestart()
+        user.client()
+        return { user.messages, user.hover('integrate') }
+    """)
+    assert messages[1:] == [
+        "abi-lsp stopped (signal 9). Run :AbiRestart, or see :checkhealth abi_lsp."
+    ]
+    assert "gfx90a" in card
+
+
+def test_health_and_help(neovim):
+    health, help_file = neovim("""
+        user.open('bodies.hip')
+        vim.cmd.checkhealth('abi_lsp')
+        local health = user.wait('report', function()
+          return user.text():find('log:') and user.text()
+        end)
+        vim.cmd.help(':AbiTarget')
+        return { health, vim.fn.expand('%:t') }
+    """)
+    assert "libclang" in health
+    assert "running in" in health
+    assert "ERROR" not in health
+    assert help_file == "abi-lsp.txt"
