@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,7 +67,7 @@ def survey(path: str, text: bytes) -> Project:
         files.watched.append(package.library)
         root_marks = _file_marks(package.library)
     has_host_code = (
-        bool({"cuda_device", "gpu_kernel"}.intersection(crates))
+        bool(_SINGLE_SOURCE.intersection(crates))
         or any(each.package in _LAUNCHERS and not each.is_conditional for each in dependencies)
         or (package is not None and _is_for_the_host(path, package))
     )
@@ -76,8 +77,8 @@ def survey(path: str, text: bytes) -> Project:
         reason = "its kernels"
     elif is_device_only:
         reason = origin or (f"its use of {crates[0]}" if crates else "the kernels of its crate")
-    elif "cuda_device" in marks:
-        reason = "its use of cuda_device"
+    elif marks & _SINGLE_SOURCE:
+        reason = f"its use of {crates[0]}"
     else:
         reason = ""
     targets = configured
@@ -135,40 +136,43 @@ def enabled_features(root: Package) -> dict[str, dict[str, bool | None]]:
 
 
 _ABIS = frozenset(("gpu-kernel", "ptx-kernel"))
+_SINGLE_SOURCE = frozenset(("cuda_device", "gpu_kernel"))  # Host and device code share a crate.
 _LAUNCHERS = frozenset(("cust", "cudarc", "cuda_core", "cuda_host", "hip_runtime_sys"))
-_HINTS = (b"-kernel", b"abi_ptx", b"kernel]", *(name.encode() for name in GPU_CRATES))
-_HINTS += (b"kernel(", b"#[device", b"spirv(")
-_MARK = re.compile(
-    rb"""//[^\n]* | /\*.*?(?:\*/|\Z) | '\\?"' | r(\#+)".*?(?:"\1|\Z) | "(?:[^"\\]+|\\.)*+"?
-    | extern\s*"(?P<abi>gpu-kernel|ptx-kernel)"
-    | \b(?P<feature>abi_gpu_kernel|abi_ptx)\b
-    | (?<![\w:.])(?:::)?(?P<path>%b)(?=\s*::) | crate\s+(?P<crate>%b)\b
-    | \#\[\s*(?P<attribute>kernel|device|spirv)\b"""
-    % ((b"|".join(name.encode() for name in GPU_CRATES),) * 2),
-    re.VERBOSE | re.DOTALL,
+_COMMENT_OR_STRING = re.compile(
+    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|'\\?"'|r(#+)".*?(?:"\1|\Z)|"(?:[^"\\]+|\\.)*+"?""", re.DOTALL
 )
+_SIGNS = [  # Each mark, with a word that it cannot be without, and its pattern.
+    (mark, word.encode(), re.compile(pattern.encode()))
+    for mark, word, pattern in (
+        *((abi, abi, rf'extern\s*"{abi}"') for abi in _ABIS),
+        ("gpu-kernel", "abi_gpu_kernel", "abi_gpu_kernel"),
+        ("ptx-kernel", "abi_ptx", "abi_ptx"),
+        ("attribute", "#[", r"#\[\s*(?:\w+::)?(?:kernel|device|spirv)\b"),
+        *((name, name, rf"{name}(?<![\w.]{name})(?:\s*(?:::|;)|\s+as\b)") for name in GPU_CRATES),
+    )
+]
 # rustc's AMD kernel ABI was still the older one in these. When it changed is not known.
 _LAST_OLDER_RELEASE = 99
 _LAST_OLDER_NIGHTLY = "2026-09-02"
 
 
+@lru_cache(maxsize=1)
 def _marks(text: bytes) -> frozenset[str]:
-    """The signs of GPU code outside comments and strings."""
-    found = set()
-    # Only the text up to the last hint can matter, and in most host code there is none.
-    end = max(text.rfind(hint) for hint in _HINTS)
-    for match in _MARK.finditer(text) if end >= 0 else ():
-        if match.start() > end:
-            break
-        if match.lastgroup == "feature":
-            found.add("ptx-kernel" if match["feature"] == b"abi_ptx" else "gpu-kernel")
-        elif match.lastgroup == "attribute":
-            found.add("attribute")
-        elif match.lastgroup:
-            found.add(match[match.lastgroup].decode())
-    if "gpu-kernel" in found and b'"gpu-kernel"' in text and b'"ptx-kernel"' not in text:
-        found.discard("ptx-kernel")
-    return frozenset(found)
+    """The signs of GPU code."""
+    return frozenset(
+        mark for mark, word, pattern in _SIGNS if word in text and _is_in_code(pattern, text)
+    )
+
+
+def _is_in_code(pattern: re.Pattern[bytes], text: bytes) -> bool:
+    skipped = (match.span() for match in _COMMENT_OR_STRING.finditer(text))
+    start = end = 0
+    for match in pattern.finditer(text):
+        while end <= match.start():
+            start, end = next(skipped, (len(text), len(text)))
+        if match.start() < start:
+            return True
+    return False
 
 
 def _read_marks(path: Path) -> frozenset[str]:

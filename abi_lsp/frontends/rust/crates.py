@@ -8,12 +8,13 @@ from pathlib import Path
 
 from abi_lsp.frontends.rust import libraries
 from abi_lsp.frontends.rust.attributes import Configuration
-from abi_lsp.frontends.rust.items import Module
+from abi_lsp.frontends.rust.items import INCLUDE, Module
 from abi_lsp.frontends.rust.parsing import OTHER_FILES, repaired
 from abi_lsp.frontends.syntax.trees import SourceTree
 from abi_lsp.project import cargo
 from gpu_abi.targets import Family
 
+_MAX_INCLUSIONS = 256
 _repaired = lru_cache(maxsize=256)(repaired)
 
 
@@ -24,6 +25,7 @@ class Files:
         self.main = main
         self.consulted: dict[str, None] = {}
         self._unsaved = unsaved
+        self._inclusions = 0
 
     def read(self, path: str) -> SourceTree | None:
         if path == self.main.path:
@@ -31,6 +33,11 @@ class Files:
         self.consulted[path] = None
         tree = OTHER_FILES.read(path, self._unsaved)
         return _repaired(tree) if tree and tree.root.has_error else tree
+
+    def include(self, path: str) -> SourceTree | None:
+        """Files that include each other twice over would otherwise double at every step."""
+        self._inclusions += 1
+        return self.read(path) if self._inclusions <= _MAX_INCLUSIONS else None
 
 
 class Crate:
@@ -134,7 +141,8 @@ def _declared_module(root: Module, path: str) -> Module | None:
             if module.tree.path == path:
                 return module
             for item in module.items:
-                is_wanted = item.kind == "mod_item" and (is_thorough or item.name in steps)
+                is_on_the_way = item.kind == "mod_item" and item.name in steps
+                is_wanted = is_on_the_way or (is_thorough and item.kind in ("mod_item", INCLUDE))
                 if is_wanted and (child := item.contents):
                     if child.tree is module.tree or child.tree.path not in files:
                         files.add(child.tree.path)

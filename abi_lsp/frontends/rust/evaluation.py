@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from tree_sitter import Node
 
 from abi_lsp.frontends.rust.attributes import undecided
-from abi_lsp.frontends.rust.items import Item, Namespace, name_of, path_of
+from abi_lsp.frontends.rust.declarations import repr_of
+from abi_lsp.frontends.rust.items import Item, Namespace, attributed, name_of, path_of
 from abi_lsp.frontends.rust.parsing import children
 from abi_lsp.frontends.rust.terms import Kind, Scope, Term
 from abi_lsp.frontends.syntax.constants import apply_binary, power, wrap
@@ -47,6 +48,30 @@ class Evaluator:
     def evaluate(self, node: Node, scope: Scope, expected: str) -> int | Unresolved:
         value = self._value(node, scope, expected)
         return value if isinstance(value, Unresolved) else value.number
+
+    def variants(self, enum: Item) -> list[tuple[Node, Value]] | Unresolved:
+        """Each with its discriminant."""
+        return self._types.memo.once(("variants", enum), enum.name, lambda: self._number(enum))
+
+    def _number(self, enum: Item) -> list[tuple[Node, Value]] | Unresolved:
+        repr_ = repr_of(enum)
+        if isinstance(repr_, Unresolved):
+            return repr_
+        type_, scope = repr_.integer or "isize", self._types.open_scope(enum)
+        numbered: list[tuple[Node, Value]] = []
+        body = enum.node.child_by_field_name("body")
+        for node, attributes in attributed(body, enum.module.crate.configuration):
+            if attributes.doubt:
+                return Unresolved(f"a variant of `{enum.name}`: {undecided(attributes.doubt)}")
+            number: int | Unresolved = numbered[-1][1].number + 1 if numbered else 0
+            if written := node.child_by_field_name("value"):
+                number = self.evaluate(written, scope, type_)
+            if isinstance(number, Unresolved):
+                return number
+            if _wrapped(number, type_) != number:
+                return Unresolved(f"a discriminant of `{enum.name}` overflows `{type_}`")
+            numbered.append((node, Value(number, type_)))
+        return numbered
 
     def _value(self, node: Node | None, scope: Scope, expected: str | None) -> _Result:
         if node is None or node.has_error:
@@ -183,6 +208,11 @@ class Evaluator:
         if isinstance(owner, Term):
             if owner.kind is Kind.PRIMITIVE and (limit := _limit(owner.name, name_of(node))):
                 return limit
+            if owner.item and owner.item.kind == "enum_item":
+                variants = self.variants(owner.item)
+                for variant, value in variants if isinstance(variants, list) else ():
+                    if name_of(variant) == name_of(node):
+                        return value
             found: object = types.associated(owner, name_of(node), "const_item", scope)
         else:
             found = owner or (path and types.names.resolve(path, scope.module, Namespace.VALUES))

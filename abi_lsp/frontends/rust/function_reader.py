@@ -18,7 +18,7 @@ from gpu_abi.source import Span
 from gpu_abi.types import Type, Unresolved
 
 _NO_BUFFER = Unresolved("rust-gpu lays types out by rules of its own", is_dependent=True)
-_OPAQUE = Unresolved("only the function's body says which type it returns")
+_OPAQUE = Unresolved("only the function's body says which type it returns", is_dependent=True)
 _BROKEN = "its signature has a syntax error"
 
 

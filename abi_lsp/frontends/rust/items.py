@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 RECORDS = ("struct_item", "enum_item", "union_item")
 FUNCTIONS = ("function_item", "function_signature_item")
+INCLUDE = "include!"
 MAX_NESTING = 64
 
 
@@ -33,7 +35,7 @@ class Namespace(IntEnum):
 @dataclass(eq=False)
 class Item:
     name: str
-    kind: str  # The type of its node.
+    kind: str  # The type of its node, or `INCLUDE`.
     node: Node
     module: Module
     attributes: Attributes
@@ -50,10 +52,16 @@ class Item:
 
     @cached_property
     def contents(self) -> Module | None:
-        """Of a `mod`, or the items inside a function. None if a module's file is missing."""
+        """Of a `mod`, an `include!` or a function's body. None if a file is missing."""
         parent, body = self.module, self.node.child_by_field_name("body")
         if parent.depth >= MAX_NESTING:
             return None
+        if self.kind == INCLUDE:
+            path = os.path.normpath(Path(parent.tree.path).parent / self.name)
+            tree = None if parent.is_within_file(path) else parent.crate.files.include(path)
+            return tree and Module(
+                "", parent.crate, parent, tree, tree.root, str(Path(path).parent)
+            )
         if self.kind != "mod_item":
             return Module("", parent.crate, parent, parent.tree, body, parent.folder)
         moved = self.attributes.find("path")
@@ -92,7 +100,7 @@ class _Gathered(NamedTuple):
 
 @dataclass(eq=False)
 class Module:
-    name: str  # Empty for a crate's root, and for a function's body.
+    name: str  # Empty for a crate's root, a function's body and an included file.
     crate: Crate
     parent: Module | None
     tree: SourceTree
@@ -106,6 +114,11 @@ class Module:
     @property
     def is_block(self) -> bool:
         return not self.name and self.parent is not None
+
+    @property
+    def is_included(self) -> bool:
+        """Its names are in its parent, which is also where it looks them up."""
+        return self.is_block and self.body == self.tree.root
 
     @property
     def items(self) -> list[Item]:
@@ -159,6 +172,13 @@ class Module:
                 for each in item.members if kind == "foreign_mod_item" else (item,):
                     if (own := _namespace(each)) is not None:
                         found.names.setdefault((each.name, own), []).append(each)
+            elif not attributes.doubt and (file := _INCLUDE_CALL.match(node.text or b"")):
+                item = Item(os.fsdecode(file[1]), INCLUDE, node, self, attributes)
+                found.items.append(item)
+                if item.contents:
+                    found.globs.extend(item.contents.globs)
+                    for key, entries in item.contents._gathered.names.items():
+                        found.names.setdefault(key, []).extend(entries)
         return found
 
 
@@ -205,6 +225,7 @@ def path_of(node: Node | None) -> tuple[str, ...] | None:
     return (identifier(node), *reversed(segments))
 
 
+_INCLUDE_CALL = re.compile(rb'include!\s*\(\s*"([^"\\]+)"\s*\)')
 _TYPES = (*RECORDS, "type_item", "mod_item", "trait_item", "associated_type")
 _VALUES = (*FUNCTIONS, "const_item", "static_item")
 _KINDS = frozenset((*_TYPES, *_VALUES, "impl_item", "foreign_mod_item"))

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from abi_lsp.frontends.rust.attributes import undecided
 from abi_lsp.frontends.rust.declarations import fields_of, repr_of
-from abi_lsp.frontends.rust.items import Item, attributed, name_of
-from abi_lsp.frontends.rust.memo import MAX_DEPTH, TOO_DEEP
+from abi_lsp.frontends.rust.items import Item, name_of
+from abi_lsp.frontends.rust.memo import MAX_DEPTH, TOO_DEEP, TOO_MANY
 from abi_lsp.frontends.rust.terms import Argument, Kind, Scope, Term, dependent
 from abi_lsp.frontends.syntax.trees import spelling
 from gpu_abi.layout import rust_structs as structs
@@ -92,6 +91,8 @@ class Layouts:
         tail = self.tail(pointee)
         if isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER:
             return dependent(tail.name)
+        if isinstance(tail, Unresolved) and tail in (TOO_DEEP, TOO_MANY):
+            return tail
         if not isinstance(tail, Term) or tail.kind not in _UNSIZED:
             return values.thin_pointer_layout(is_nullable=is_nullable)
         shape = Shape.OBJECT_POINTER if tail.kind is Kind.OBJECT else Shape.SLICE_POINTER
@@ -145,23 +146,15 @@ class Layouts:
         return isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER
 
     def _enum(self, heading: Heading, item: Item, scope: Scope) -> Layout | Unresolved:
-        variants: list[Variant] = []
-        body = item.node.child_by_field_name("body")
-        for node, attributes in attributed(body, item.module.crate.configuration):
-            if attributes.doubt:
-                return Unresolved(f"a variant of `{item.name}`: {undecided(attributes.doubt)}")
+        numbered = self._types.constants.variants(item)
+        if isinstance(numbered, Unresolved):
+            return numbered
+        variants = []
+        for node, discriminant in numbered:
             members = self._members(node, item, scope, f"{name_of(node)}.")
             if isinstance(members, Unresolved):
                 return members
-            discriminant: int | Unresolved = variants[-1].discriminant + 1 if variants else 0
-            if written := node.child_by_field_name("value"):
-                type_ = heading.repr.integer or "isize"
-                discriminant = self._types.constants.evaluate(written, scope, type_)
-            if isinstance(discriminant, Unresolved):
-                return discriminant
-            if discriminant.bit_length() > 64 and not heading.repr.integer:
-                return Unresolved(f"a discriminant of `{item.name}` overflows `isize`")
-            variants.append(Variant(members, discriminant))
+            variants.append(Variant(members, discriminant.number))
         return enum_layout(heading, variants, self._max_integer_align)
 
     def _members(

@@ -1,16 +1,17 @@
 """Finds the names in a file that have a card."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
 from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
-from abi_lsp.frontends.rust.items import RECORDS, Item, Namespace, name_of, path_of
+from abi_lsp.frontends.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
 from abi_lsp.frontends.rust.parsing import RUST
 from abi_lsp.frontends.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.frontends.rust.type_reader import TypeReader
+from abi_lsp.frontends.syntax.trees import node_text
 from gpu_abi.signatures import Signature
 from gpu_abi.types import Record, Unresolved
 
@@ -40,32 +41,41 @@ def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
 
 
 def use_mentions(
-    item: Item, types: TypeReader, signature_of: SignatureOf, kernels: Sequence[Signature]
+    item: Item,
+    types: TypeReader,
+    signature_of: SignatureOf,
+    launched: Mapping[str, Signature | None],
 ) -> Iterator[Mention]:
-    """The types that an item names, and the functions that it calls."""
+    """The types that an item names, and the functions that it calls or launches."""
     scope = types.open_scope(item)
-    is_function = item.kind == "function_item"
-    body = item.node.child_by_field_name("body") if is_function else None
-    inner = Scope(item.contents or item.module, scope.bound) if body else scope
+    body = item.node.child_by_field_name("body") if item.kind == "function_item" else None
+    block = item.contents if body and _DECLARES.search(body.text or b"") else None
+    inner = Scope(block, scope.bound) if block else scope
     captures = QueryCursor(_uses()).captures(item.node)
-    # A nested item has its own scope, and is asked for its own mentions.
-    nested = [each.byte_range for each in captures.get("item", ()) if each != item.node]
-    for role in ("type", "call", "method"):
-        for node in captures.get(role, ()):
-            start = node.start_byte
-            if any(first <= start < last for first, last in nested):
-                continue
-            where = inner if body and start >= body.start_byte else scope
-            subject: NamedType | Signature | None
-            if role == "type":
-                subject = _used_type(node, where, types)
-            elif role == "call":
-                subject = _callee(node, item, where, types, signature_of)
-                node = node.child_by_field_name("name") or node
-            else:
-                subject = _launched(node, kernels)
-            if subject:
-                yield Mention(node.start_byte, node.end_byte, subject)
+    variables = set(_VARIABLE.findall(item.node.text or b"")) if "call" in captures else set()
+    found = [(node.start_byte, role, node) for role, nodes in captures.items() for node in nodes]
+    skipped_until = 0
+    for start, role, node in sorted(found, key=lambda each: each[:2]):
+        if start < skipped_until:
+            continue
+        where = inner if body and start >= body.start_byte else scope
+        subject: NamedType | Signature | None = None
+        if role == "item" and node != item.node:
+            skipped_until = node.end_byte  # It has its own scope, and is asked separately.
+        elif role == "type":
+            subject = _used_type(node, where, types)
+        elif role == "call" and node.text not in variables:
+            subject = _callee(node, where, types, signature_of)
+            node = node.child_by_field_name("name") or node
+        elif role == "method" and launched:
+            subject = _launched(node, launched)
+        if subject:
+            yield Mention(node.start_byte, node.end_byte, subject)
+
+
+_DECLARES = re.compile(rb"\b(?:use|fn|struct|enum|union|type|const|mod)\s")
+# A name that is also used without a call may be a variable, which hides the function.
+_VARIABLE = re.compile(rb"(?<![\w.])(?<!::)(\w++)(?!\s*(?:\(|::|<))")
 
 
 @cache
@@ -101,33 +111,21 @@ def _used_type(node: Node, scope: Scope, types: TypeReader) -> NamedType | None:
 
 
 def _callee(
-    node: Node, caller: Item, scope: Scope, types: TypeReader, signature_of: SignatureOf
+    node: Node, scope: Scope, types: TypeReader, signature_of: SignatureOf
 ) -> Signature | None:
     path = path_of(node)
+    owner = types.owner_of(node, scope) if not path or len(path) > 1 else None
     found: object = None
-    if owner := types.owner_of(node, scope) if not path or len(path) > 1 else None:
-        if isinstance(owner, Term):
-            found = types.associated(owner, name_of(node), "function_item", scope)
-    elif path:
+    if isinstance(owner, Term):
+        found = types.associated(owner, name_of(node), "function_item", scope)
+    elif path and not owner:
         found = types.names.resolve(path, scope.module, Namespace.VALUES)
-        if len(path) == 1 and isinstance(found, Item) and _may_be_local(path[0], caller):
-            return None
-    return signature_of(found) if isinstance(found, Item) else None
+    return signature_of(found) if isinstance(found, Item) and found.kind in FUNCTIONS else None
 
 
-def _may_be_local(name: str, caller: Item) -> bool:
-    """Whether the name is also used without a call, as a variable that hides it would be."""
-    pattern = rb"(?<![\w:.])%b\b(?!\s*(?:\(|::))" % re.escape(name.encode())
-    return bool(re.search(pattern, caller.node.text or b""))
-
-
-def _launched(node: Node, kernels: Sequence[Signature]) -> Signature | None:
+def _launched(node: Node, launched: Mapping[str, Signature | None]) -> Signature | None:
     """cuda-oxide launches a kernel as a method of its module: `module.name(&stream, ...)`."""
-    if not kernels:
-        return None
-    name = (node.text or b"").decode(errors="replace")
-    found = [kernel for kernel in kernels if kernel.name == name]
-    access = node.parent
+    kernel = launched.get(node_text(node))
+    access = node.parent if kernel else None
     receiver = access.child_by_field_name("value") if access else None
-    is_on_module = receiver is not None and (receiver.text or b"").endswith(b"module")
-    return found[0] if len(found) == 1 and is_on_module else None
+    return kernel if node_text(receiver).endswith("module") else None

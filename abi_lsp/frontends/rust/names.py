@@ -21,7 +21,7 @@ class Names:
         self._globs: dict[Module, dict[Import, Module]] = {}
         self._unsettled_globs = 0
         self._importing: set[tuple[Import, Namespace]] = set()
-        self._imports: dict[tuple[Import, Namespace], Meaning] = {}
+        self._imports: dict[tuple[Import, Namespace], Meaning | None] = {}
         self._lookups: dict[tuple[Module, str, Namespace], Meaning | None] = {}
 
     def resolve(self, path: Sequence[str], module: Module, namespace: Namespace) -> Meaning:
@@ -47,19 +47,22 @@ class Names:
     def in_scope(self, name: str, module: Module, namespace: Namespace) -> Meaning | None:
         """What a bare name means in a module, without the preludes."""
         for scope in module.lineage():
-            found = self._lookup(scope, name, namespace)
+            found = None if scope.is_included else self._lookup(scope, name, namespace)
             if found or not scope.is_block:
                 return found
         return None
 
     def has_unread_glob(self, module: Module) -> bool:
         """Whether a glob may bring in names that cannot be seen."""
-        modules = [module]
+        modules = [scope for scope in module.lineage() if scope.is_block]
+        modules.append(module.named_lineage()[0])
+        seen = set(modules)
         for each in modules:
             targets = self._glob_targets(each)
             if len(targets) < len(each.globs):
                 return True
-            modules += [target for target in targets.values() if target not in modules]
+            modules += set(targets.values()) - seen
+            seen.update(targets.values())
         return False
 
     def _step(self, module: Module, name: str, namespace: Namespace) -> Meaning:
@@ -99,42 +102,37 @@ class Names:
         key = (module, name, namespace)
         if key in self._lookups:
             return self._lookups[key]
+        refusals = self._memo.refusals
         found = self._memo.guarded(lambda: self._search(module, name, namespace))
         # While imports are being followed, a name may only seem to be missing.
-        if not self._importing and not self._unsettled_globs:
+        if not self._importing and not self._unsettled_globs and refusals == self._memo.refusals:
             self._lookups[key] = found
         return found
 
     def _search(self, origin: Module, name: str, namespace: Namespace) -> Meaning | None:
-        """A module's own names hide those of its globs."""
-        failure = None
-        pending, seen = [(origin, origin)], {origin}
-        for module, importer in pending:
+        """A module's own names hide those of its globs, unless a `cfg` may remove them."""
+        tentative: Meaning | None = None
+        condition = ""
+        pending, seen = [(origin, origin, "")], {origin}
+        for module, importer, doubt in pending:
             entries = module.named(name, namespace)
             if module is not origin:
                 visible = [e for e in entries if origin.can_see(e) and importer.can_see(e)]
                 if not visible and any(isinstance(entry, Item) for entry in entries):
                     continue
                 entries = visible
-            found = self._choose(entries, namespace)
-            # An import that fails here may be of a type, say, while a macro is looked for.
-            if isinstance(found, Unresolved) and namespace is Namespace.MACROS:
-                failure = failure or found
-            elif found:
-                return found
+            if found := self._choose(entries, namespace):
+                if tentative and found is not tentative:
+                    return Unresolved(f"`{name}` has two meanings, and {undecided(condition)}")
+                doubts = [entry.attributes.doubt or doubt for entry in entries]
+                if not all(doubts):
+                    return found
+                tentative, condition = found, doubts[0]
             for glob, target in list(self._glob_targets(module).items()):
                 if target not in seen and (module is origin or origin.can_see(glob)):
                     seen.add(target)
-                    pending.append((target, module))
-                    if glob.attributes.doubt and self._has_rival(glob, target, name, namespace):
-                        return Unresolved(f"`{name}`: {undecided(glob.attributes.doubt)}")
-        return failure
-
-    def _has_rival(self, glob: Import, target: Module, name: str, namespace: Namespace) -> bool:
-        found = self._lookup(target, name, namespace)
-        others = (each for key, each in self._glob_targets(glob.module).items() if key is not glob)
-        rivals = (self._choose(each.named(name, namespace), namespace) for each in list(others))
-        return bool(found) and any(rival not in (None, found) for rival in rivals)
+                    pending.append((target, module, glob.attributes.doubt or doubt))
+        return tentative
 
     def _choose(self, entries: Sequence[Item | Import], namespace: Namespace) -> Meaning | None:
         if len(entries) > 1:
@@ -165,13 +163,20 @@ class Names:
         if key in self._imports:
             return self._imports[key]
         self._importing.add(key)
-        found = self.resolve(entry.path, entry.module, namespace)
+        found: Meaning | None = self.resolve(entry.path, entry.module, namespace)
+        if isinstance(found, Unresolved) and self._names_another_kind(entry, namespace):
+            found = None
         self._importing.remove(key)
         if isinstance(found, Module) and namespace is not Namespace.TYPES:
-            return None
+            found = None
         if not isinstance(found, Unresolved) or not self._unsettled_globs:
             self._imports[key] = found
         return found
+
+    def _names_another_kind(self, entry: Import, namespace: Namespace) -> bool:
+        """An imported function, say, does not hide a type of the same name."""
+        others = (self._follow(entry, other) for other in Namespace if other != namespace)
+        return len(self._importing) == 1 and any(isinstance(o, (Item, Module)) for o in others)
 
     def _glob_targets(self, module: Module) -> dict[Import, Module]:
         """One glob's path may come from another, so they are tried until none is new."""
@@ -183,7 +188,7 @@ class Names:
                 known = len(targets)
                 for glob in module.globs:
                     if glob not in targets and glob.path:
-                        found = self.resolve(glob.path, module, Namespace.TYPES)
+                        found = self.resolve(glob.path, glob.module, Namespace.TYPES)
                         if isinstance(found, Module):
                             targets[glob] = found
             self._unsettled_globs -= 1

@@ -14,29 +14,31 @@ OTHER_FILES = TreeCache(RUST)
 COMMENTS = ("line_comment", "block_comment")
 
 
-def parse_edited(path: str, text: bytes) -> tuple[SourceTree, list[str]]:
-    """The tree, and a message for each place that is not valid Rust."""
-    root = _parse_after_last(text)
-    if not root.has_error:
-        return SourceTree(path, text, root), []
+def parse_edited(path: str, text: bytes) -> SourceTree:
+    tree = SourceTree(path, text, _parse_after_last(text))
+    if not tree.root.has_error:
+        return tree
+    mended = _mended_text(tree)
+    tree = SourceTree(path, mended, _parse_after_last(mended))
     # What the parser makes of broken code must not depend on the edits that led to it.
-    tree = parse(RUST, path, text)
-    errors = [f"{path}:{node.start_point.row + 1}: syntax error" for node in _errors(tree.root)]
-    return repaired(tree), errors
+    return repaired(parse(RUST, path, text)) if tree.root.has_error else tree
 
 
 def repaired(tree: SourceTree) -> SourceTree:
-    """Blanks the broken part of each item, which could otherwise swallow those after it."""
-    if not tree.root.has_error:
-        return tree
-    text = bytearray(tree.text)
-    for start, end in _items_by_indentation(tree.text):
-        node = tree.root.descendant_for_byte_range(start, end)
-        is_sound = node and not node.has_error and node.end_byte == end
-        if is_sound or (node and node.type in ("block_comment", "token_tree")):
-            continue
-        text[start:end] = _mended(tree.text[start:end])
-    return parse(RUST, tree.path, bytes(text)) if text != tree.text else tree
+    mended = _mended_text(tree)
+    return tree if mended == tree.text else parse(RUST, tree.path, mended)
+
+
+def syntax_errors(path: str, text: bytes) -> list[str]:
+    starts: list[int] = []
+    pending = [parse(RUST, path, text).root]
+    while pending and len(starts) < _MAX_ERRORS:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            starts.append(node.start_byte)
+        else:
+            pending += [child for child in reversed(node.children) if child.has_error]
+    return [f"{path}:{_point(text, start)[0] + 1}: syntax error" for start in starts]
 
 
 def children(node: Node | None) -> list[Node]:
@@ -85,19 +87,34 @@ def _common_length(first: bytes, second: bytes) -> int:
 
 
 def _point(text: bytes, offset: int) -> tuple[int, int]:
-    return text.count(b"\n", 0, offset), offset - text.rfind(b"\n", 0, offset) - 1
+    return text.count(b"\n", 0, offset), _column(text, offset)
 
 
-def _errors(root: Node) -> list[Node]:
-    found: list[Node] = []
-    pending = [root]
-    while pending and len(found) < _MAX_ERRORS:
-        node = pending.pop()
-        if node.is_error or node.is_missing:
-            found.append(node)
-        else:
-            pending += [child for child in reversed(node.children) if child.has_error]
-    return found
+def _column(text: bytes, offset: int) -> int:
+    return offset - text.rfind(b"\n", 0, offset) - 1
+
+
+def _mended_text(tree: SourceTree) -> bytes:
+    """Blanks the broken part of each item, which could otherwise swallow those after it."""
+    if not tree.root.has_error:
+        return tree.text
+    text = bytearray(tree.text)
+    for start, end in _items_by_indentation(tree.text):
+        if not _was_parsed_well(tree, start, end):
+            text[start:end] = _mended(tree.text[start:end])
+    return bytes(text)
+
+
+def _was_parsed_well(tree: SourceTree, start: int, end: int) -> bool:
+    node = tree.root.descendant_for_byte_range(start, end)
+    if node is None or node.type in ("block_comment", "token_tree"):
+        return True
+    if node.has_error or node.start_byte != start:
+        return False
+    # An item that lacks a brace borrows one from further out, which is indented less.
+    return node.end_byte == end or _column(tree.text, node.end_byte - 1) == _column(
+        tree.text, start
+    )
 
 
 def _items_by_indentation(text: bytes) -> Iterator[tuple[int, int]]:

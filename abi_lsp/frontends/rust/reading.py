@@ -9,7 +9,7 @@ from abi_lsp.frontends.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.frontends.rust.memo import Memo
 from abi_lsp.frontends.rust.mentions import function_mentions, record_mentions, use_mentions
 from abi_lsp.frontends.rust.names import Names
-from abi_lsp.frontends.rust.parsing import parse_edited
+from abi_lsp.frontends.rust.parsing import parse_edited, syntax_errors
 from abi_lsp.frontends.rust.roles import gpu_functions, items_in_file
 from abi_lsp.frontends.rust.type_reader import TypeReader
 from abi_lsp.project import cargo
@@ -27,7 +27,8 @@ class RustReading:
 
     def __init__(self, request: ParseRequest) -> None:
         self._target = target = request.toolchain.target
-        tree, self.errors = parse_edited(request.path, request.text)
+        self._request = request
+        tree = parse_edited(request.path, request.text)
         self._project = cargo.survey(request.path, request.text)
         self._files = Files(tree, request.unsaved)
         graph = CrateGraph(self._files, self._project, target.family)
@@ -49,6 +50,10 @@ class RustReading:
     def dependencies(self) -> Sequence[str]:
         return list(self._files.consulted)
 
+    @property
+    def errors(self) -> Sequence[str]:
+        return syntax_errors(self._request.path, self._request.text)
+
     def with_usage(self, signature: Signature) -> Signature:
         """No rule of rustc's depends on how a function is used."""
         return signature
@@ -57,12 +62,10 @@ class RustReading:
         declared = (self._known[item] for item in self._roles)
         found = [mention for each in declared if each for mention in function_mentions(each)]
         if self._target.family is not Family.VULKAN:
-            launched = [
-                signature
-                for item, role in self._roles.items()
-                if role.is_kernel and role.function.backend is Backend.CUDA_OXIDE
-                if (signature := self._known[item])
-            ]
+            launched: dict[str, Signature | None] = {}
+            for item, role in self._roles.items():
+                if role.is_kernel and role.function.backend is Backend.CUDA_OXIDE:
+                    launched[item.name] = None if item.name in launched else self._known[item]
             for item in self._items:
                 found += record_mentions(item, self._types)
                 if item.kind in (*FUNCTIONS, *RECORDS, "type_item"):

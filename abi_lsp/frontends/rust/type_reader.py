@@ -35,17 +35,20 @@ class TypeReader:
         self._terms: dict[object, Term] = {}
         self._by_text: dict[tuple[Module, bytes | None], Term | Unresolved] = {}
         self._generics: dict[Item, list[Node]] = {}
-        self._implementations: dict[Module, dict[str, list[Item]]] = {}
+        self._members_by_name: dict[Module, dict[str, list[Item]]] = {}
+        self._members_by_type: dict[tuple[Module, str], dict[Argument, list[Item]]] = {}
 
     def read(self, node: Node | None, scope: Scope) -> Term | Unresolved:
         if node is None or node.has_error:
             return SYNTAX_ERROR
-        if scope.bound:
-            return self.memo.guarded(lambda: self._read(node, scope))
         key = (scope.module, node.text)
-        if key not in self._by_text:
-            self._by_text[key] = self.memo.guarded(lambda: self._read(node, scope))
-        return self._by_text[key]
+        if not scope.bound and (known := self._by_text.get(key)):
+            return known
+        refusals = self.memo.refusals
+        term = self.memo.guarded(lambda: self._read(node, scope))
+        if not scope.bound and refusals == self.memo.refusals:
+            self._by_text[key] = term
+        return term
 
     def term(
         self, kind: Kind, name: str = "", *arguments: Argument, item: Item | None = None
@@ -108,25 +111,32 @@ class TypeReader:
         """A member of a non-generic `impl` that is beside the type, or beside the use."""
         if owner.kind in (Kind.PARAMETER, Kind.UNSIZED_PARAMETER):
             return dependent(owner.name)
-        modules = dict.fromkeys((scope.module, owner.item.module if owner.item else scope.module))
+        home = owner.item.module if owner.item else scope.module
         found = [
             member
-            for module in modules
-            for member in self._members_by_name(module).get(name, ())
-            if member.kind == kind and member.owner and not member.owner.attributes.doubt
-            if self.open_scope(member.owner).bound["Self"] is owner
+            for module in dict.fromkeys((scope.module.named_lineage()[0], home))
+            for member in self._members(module, name).get(owner, ())
+            if member.kind == kind
         ]
         if len(found) == 1:
             return found[0]
         return Unresolved(f"`{owner.name}::{name}` needs traits, which are not resolved")
 
-    def _members_by_name(self, module: Module) -> dict[str, list[Item]]:
-        if module not in self._implementations:
-            members = self._implementations[module] = {}
+    def _members(self, module: Module, name: str) -> dict[Argument, list[Item]]:
+        """Those of the module's `impl` blocks that have the name, by their type."""
+        if module not in self._members_by_name:
+            by_name = self._members_by_name[module] = {}
             for item in module.items:
                 for member in item.members if item.kind == "impl_item" else ():
-                    members.setdefault(member.name, []).append(member)
-        return self._implementations[module]
+                    by_name.setdefault(member.name, []).append(member)
+        if (module, name) not in self._members_by_type:
+            by_type = self._members_by_type[module, name] = {}
+            for member in self._members_by_name[module].get(name, ()):
+                if member.owner and not member.owner.attributes.doubt:
+                    by_type.setdefault(self.open_scope(member.owner).bound["Self"], []).append(
+                        member
+                    )
+        return self._members_by_type[module, name]
 
     def _read(self, node: Node, scope: Scope) -> Term | Unresolved:
         kind, field = node.type, node.child_by_field_name

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from gpu_abi.layout.rust_values import (
@@ -20,6 +21,9 @@ from gpu_abi.layout.rust_values import (
 )
 from gpu_abi.types import Array, align_up
 
+# Layouts made of primitives are the same objects from one edit to the next.
+_REMEMBERED = 1024
+
 
 class Arrangement(NamedTuple):
     offsets: tuple[int, ...]  # In the order of declaration.
@@ -32,18 +36,9 @@ def struct_layout(
     heading: Heading, members: Sequence[Member], shape: Shape, *, keeps_last: bool = False
 ) -> Layout:
     """`keeps_last` is for a last field that could be unsized, and so may not move."""
-    fields = [member.layout for member in members]
-    placed = arrange(fields, heading.repr, keeps_last=keeps_last)
-    form = form_of(fields, placed, heading.repr)
-    layout = record_layout(heading, shape, members, placed, form)
-    is_natural = heading.repr.pack is None and any(
-        field.size and field.has_natural_align and field.align == placed.align for field in fields
-    )
-    return replace(
-        layout,
-        is_uninhabited=any(field.is_uninhabited for field in fields),
-        has_natural_align=is_natural or layout.has_natural_align,
-    )
+    fields = tuple(member.layout for member in members)
+    placed, form = _place_struct(fields, heading.repr, keeps_last)
+    return record_layout(heading, shape, members, placed, form)
 
 
 def union_layout(heading: Heading, members: Sequence[Member]) -> Layout:
@@ -61,6 +56,7 @@ def union_layout(heading: Heading, members: Sequence[Member]) -> Layout:
     return record_layout(heading, Shape.UNION, members, placed, form)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def array_layout(element: Layout, length: int) -> Layout:
     return Layout(
         Array(element.size * length, element.align, element.type, length),
@@ -124,16 +120,21 @@ def record_layout(
         span=heading.span,
         repr=heading.repr,
     )
+    is_product = shape is not Shape.UNION
+    is_natural = is_product and shape is not Shape.ENUM and not heading.repr.pack
+    is_natural = is_natural and any(
+        part.size and part.has_natural_align and part.align == placed.align for part in parts
+    )
     return Layout(
         record,
         shape,
         form,
         placed.niche,
-        False,
+        is_product and any(part.is_uninhabited for part in parts),
         parts,
         parts[0] if len(parts) == 1 else None,
         1 + max((part.depth for part in parts), default=0),
-        form is not None or placed.align == 1,
+        is_natural or form is not None or placed.align == 1,
     )
 
 
@@ -174,6 +175,14 @@ def form_of(fields: Sequence[Layout], placed: Arrangement, repr_: Repr) -> Form:
 def pair_if_natural(pair: Pair, second_offset: int, size: int, align: int) -> Pair | None:
     is_natural = (pair.second_offset, pair.size, pair.align) == (second_offset, size, align)
     return pair if is_natural else None
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _place_struct(
+    fields: tuple[Layout, ...], repr_: Repr, keeps_last: bool
+) -> tuple[Arrangement, Form]:
+    placed = arrange(fields, repr_, keeps_last=keeps_last)
+    return placed, form_of(fields, placed, repr_)
 
 
 def _arrange(

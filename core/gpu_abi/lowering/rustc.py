@@ -37,6 +37,9 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     rule, notes = _rule(function, signature.is_kernel, toolchain)
     if function.backend is not Backend.LLVM:
         notes.append(f"This follows the source of {function.backend.value}; it was not compiled.")
+    is_nvptx = toolchain.target.family is Family.NVPTX
+    if is_nvptx and not signature.is_kernel and not signature.symbol and function.abi != "Rust":
+        notes.append("If it is not exported, LLVM may align its byte arrays to 16.")
     notes += [
         f"What `{parameter.spelling}` points to was not resolved, and is taken to be `Sized`."
         for parameter in signature.parameters

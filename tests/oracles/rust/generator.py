@@ -26,10 +26,22 @@ RARE = """
 LEAVES = [
     " ".join(each.split()).replace("|", ";") for each in RARE.replace("; 0", "| 0").split(";")
 ]
-WRAPPERS = (
-    ["Option"] * 8
-    + ["MaybeUninit", "ManuallyDrop", "UnsafeCell", "Cell", "Wrapping", "Saturating", "Reverse", "Range", "RangeInclusive", "RangeFrom", "RangeTo", "Bound", "ControlFlow", "PhantomData"]
-)
+WRAPPERS = ["Option"] * 8 + [
+    "MaybeUninit",
+    "ManuallyDrop",
+    "UnsafeCell",
+    "Cell",
+    "Wrapping",
+    "Saturating",
+    "Reverse",
+    "Range",
+    "RangeInclusive",
+    "RangeFrom",
+    "RangeTo",
+    "Bound",
+    "ControlFlow",
+    "PhantomData",
+]
 CONDITIONS = (
     'target_arch = "amdgpu"',
     'target_os = "cuda"',
