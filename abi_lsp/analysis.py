@@ -2,16 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from importlib import import_module
+from itertools import chain
 from typing import NamedTuple
 
 from abi_lsp import limits
 from abi_lsp.findings import findings_for
-from abi_lsp.frontends.facts import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
+from abi_lsp.fixes.edits import Fix
+from abi_lsp.frontends.facts import (
+    Examinable,
+    FrontEndError,
+    Mention,
+    ParameterOf,
+    ParseRequest,
+    Reading,
+)
+from abi_lsp.project.discovery import Interest
 from abi_lsp.project.setup import Pass, Setup, find_setup
-from abi_lsp.reports import Diagnosis, Job, Outline, Report, TargetOutline
+from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report, TargetOutline
+from abi_lsp.suppressions import without_suppressed
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.passing import ByVal, Direct
+from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Family, Toolchain
 
@@ -26,26 +39,51 @@ class Analysis:
             raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
         if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
-        self._job = job
-        self._setup = find_setup(job.path, job.text, job.surroundings, is_named=job.is_named)
+        self.job = job
+        self._setup = find_setup(job.path, job.text, job.surroundings, _interest(job))
         self._targets = [
             _TargetAnalysis(_read(_request(job, self._setup, each)), each.toolchain, {})
             for each in self._setup.passes
         ]
 
+    @property
+    def language(self) -> Language | None:
+        return self._setup.language
+
     def report(self) -> Report:
-        setup = self._setup
         functions = [target.functions() for target in self._targets]
+        early = self._findings_in(functions)
+        findings = self.findings() if self.job.is_thorough else early
         headers = (path for target in self._targets for path in target.reading.dependencies)
         return Report(
-            setup.language,
-            tuple(function for each in functions for function in each)
-            if self._job.wants_functions
-            else (),
-            () if setup.is_excluded else findings_for(functions, setup.severities),
-            setup.problems,
-            tuple(dict.fromkeys((*setup.watched, *headers))),
+            self.language,
+            tuple(chain(*functions)) if self.job.wants_functions else (),
+            findings,
+            self._setup.problems,
+            tuple(dict.fromkeys((*self._setup.watched, *headers))),
+            len(findings) != len(early),
         )
+
+    def findings(self) -> tuple[Finding, ...]:
+        """Of every rule, those that need bodies or the host pass included."""
+        return self._findings_in(self._examined)
+
+    def examined(self) -> list[FunctionAbi]:
+        return list(chain(*self._examined))
+
+    def fixes(self, query: FixQuery) -> list[Fix]:
+        fixes: list[Fix] = import_module("abi_lsp.fixes.catalogue").fixes(self, query)
+        return fixes
+
+    @cached_property
+    def _examined(self) -> list[list[FunctionAbi]]:
+        return [target.examined() for target in self._targets]
+
+    def _findings_in(self, functions: Sequence[Sequence[FunctionAbi]]) -> tuple[Finding, ...]:
+        if self._setup.is_excluded:
+            return ()
+        found = findings_for(functions, self.job.path, self._setup.severities)
+        return without_suppressed(found, self.job.text)
 
     def outline(self) -> Outline:
         targets = tuple(target.outline() for target in self._targets)
@@ -63,10 +101,14 @@ class Analysis:
 class _TargetAnalysis(NamedTuple):
     reading: Reading
     toolchain: Toolchain
-    classified: dict[int, FunctionAbi]  # By the identity of the signature.
+    classified: dict[int, tuple[Signature, FunctionAbi]]  # By the identity of the signature.
 
     def functions(self) -> list[FunctionAbi]:
         return [self._classify(signature) for signature in self.reading.signatures]
+
+    def examined(self) -> list[FunctionAbi]:
+        signatures = self.reading.examined() if isinstance(self.reading, Examinable) else None
+        return list(map(self._classify, signatures)) if signatures else self.functions()
 
     def outline(self) -> TargetOutline:
         mentions = self.reading.mentions()
@@ -79,8 +121,8 @@ class _TargetAnalysis(NamedTuple):
             function = classify(signature, self.toolchain)
             if _depends_on_usage(function):
                 function = classify(self.reading.with_usage(signature), self.toolchain)
-            self.classified[id(signature)] = function
-        return self.classified[id(signature)]
+            self.classified[id(signature)] = signature, function
+        return self.classified[id(signature)][1]
 
 
 def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:
@@ -102,8 +144,17 @@ def _depends_on_usage(function: FunctionAbi) -> bool:
             isinstance(value.passing, (ByVal, Direct)) and ".align" in (value.location.ptx or "")
             for value in values
         )
-    is_costly = any(a.budget and a.budget.is_exceeded for a in function.arguments)
+    is_costly = bool(function.stack_bytes) or any(
+        a.budget and a.budget.is_exceeded for a in function.arguments
+    )
     return is_costly and not signature.is_force_inlined and not signature.kept_call_cause
+
+
+def _interest(job: Job) -> Interest:
+    given = job.surroundings.command_line
+    if job.is_named and given and given.settings.targets:
+        return Interest.FORCED
+    return Interest.NAMED if job.is_named else Interest.IN_FOLDER
 
 
 def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:

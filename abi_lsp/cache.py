@@ -1,6 +1,7 @@
 """The user's cache folder. Anything in it may vanish at any time."""
 
 import os
+import shutil
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,8 @@ def write_atomically(path: Path, contents: bytes) -> None:
     temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
         temporary.write_bytes(contents)
+        if path.exists():
+            shutil.copymode(path, temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

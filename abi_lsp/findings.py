@@ -10,18 +10,21 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
 def findings_for(
-    targets: Sequence[Sequence[FunctionAbi]], severities: Mapping[str, Severity | None]
-) -> tuple[Finding, ...]:
-    names_by_finding: dict[Finding, list[str]] = {}
+    targets: Sequence[Sequence[FunctionAbi]], path: str, severities: Mapping[str, Severity | None]
+) -> list[Finding]:
+    """Those that point into the file at `path`."""
+    seen_on: dict[object, tuple[Finding, list[str]]] = {}
     for functions in targets:
         for finding in _worst_per_place(functions):
-            names_by_finding.setdefault(finding, []).append(functions[0].toolchain.target.name)
+            names = seen_on.setdefault(finding[:4], (finding, []))[1]
+            names.append(functions[0].toolchain.target.name)
     found = []
-    for finding, names in names_by_finding.items():
-        if severity := severities.get(finding.rule, finding.severity):
+    for finding, names in seen_on.values():
+        severity = severities.get(finding.rule, finding.severity)
+        if severity and finding.span and finding.span.path == path:
             where = f" (on {', '.join(names)})" if len(names) < len(targets) else ""
             found.append(finding._replace(severity=severity, message=finding.message + where))
-    return tuple(sorted(found, key=lambda finding: (finding.span or (), finding.rule)))
+    return sorted(found, key=lambda finding: (finding.span or (), finding.rule))
 
 
 def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
@@ -29,12 +32,13 @@ def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
     worst: dict[object, Finding] = {}
     for function in functions:
         name = function.signature.name
-        template = name.partition("<")[0]
-        is_instance = template != name and not name.startswith("operator")
+        is_instance = "<" in name and not name.startswith("operator")
         for finding in check_function(function):
-            # One macro may make several functions and parameters, all at the same place.
-            place = (finding.rule, finding.span, template, finding.message.partition(" ")[0])
-            if is_instance:
+            # One macro may make several parameters, all at the same place.
+            subject = finding.message.partition("`")[2].partition("`")[0]
+            place = (finding.rule, finding.span, subject.partition(".")[0])
+            spans = (parameter.span for parameter in function.signature.parameters)
+            if is_instance and finding.span in spans:
                 finding = finding._replace(message=f"{finding.message} (in `{name}`)")
             if place not in worst or _RANKS[finding.severity] < _RANKS[worst[place].severity]:
                 worst[place] = finding

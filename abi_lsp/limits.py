@@ -7,3 +7,5 @@ INSTANTIATIONS = 2_000  # Listed for one file.
 ANALYSIS_SECONDS = 60.0
 WORKER_BYTES = 2 << 30
 WORKSPACE_FILES = 200_000  # Searched for headers.
+SURVEYED_FILES = 100  # Parsed to find the uses that one fix has to rewrite.
+FIXES_IN_A_FILE = 500

@@ -18,10 +18,15 @@ class Lines:
         self._starts = [0, *(found.end() for found in _LINE_END.finditer(text))]
 
     @classmethod
-    def of_saved_file(cls, text: bytes) -> "Lines":
-        lines = cls(text)
+    def of_saved_file(cls, text: bytes, encoding: str = "utf-32") -> "Lines":
+        """Unlike an editor's text, it may start with a byte order mark."""
+        lines = cls(text, encoding)
         lines._starts[0] = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         return lines
+
+    @property
+    def count(self) -> int:
+        return len(self._starts)
 
     def position(self, offset: int) -> tuple[int, int]:
         line = max(0, bisect_right(self._starts, offset) - 1)

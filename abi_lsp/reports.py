@@ -18,6 +18,7 @@ class Job(NamedTuple):
     unsaved: Mapping[str, bytes] = {}
     is_named: bool = False  # The user asked for this very file, not for its folder.
     wants_functions: bool = True
+    is_thorough: bool = True  # Whether the report waits for the slower rules.
 
 
 class Report(NamedTuple):
@@ -26,6 +27,16 @@ class Report(NamedTuple):
     findings: tuple[Finding, ...]
     problems: tuple[str, ...]  # With settings and databases. What could be read still applied.
     dependencies: tuple[str, ...]
+    has_late_findings: bool = False  # Some came from the slower rules.
+
+
+class FixQuery(NamedTuple):
+    start: int
+    end: int
+    has_edits: bool = True
+    title: str | None = None  # Only the fix with this title.
+    is_bulk: bool = False  # Only those that cure a finding, up to the first that is not refused.
+    allows_unsafe: bool = True
 
 
 class TargetOutline(NamedTuple):

@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from abi_lsp.analysis import Analysis
+from abi_lsp.fixes.edits import edited
 from abi_lsp.lines import Lines
 from abi_lsp.present.hovers import hover_at, index_outline
 from abi_lsp.present.inlays import inlays
@@ -13,7 +15,7 @@ from abi_lsp.present.render import plain_text
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.reports import Job
+from abi_lsp.reports import FixQuery, Job
 
 CURSOR = b"$0"
 
@@ -73,10 +75,29 @@ class Project:
             source = source[:offset] + f"«{label}»".encode() + source[offset:]
         return source.decode()
 
+    def fixes(self, text, *arguments, **settings):
+        """Those at `$0`, by title."""
+        offset = text.encode().index(CURSOR)
+        analysis = Analysis(self.job(text, *arguments, **settings))
+        Path(analysis.job.path).write_bytes(analysis.job.text)
+        return {fix.title: fix for fix in analysis.fixes(FixQuery(offset, offset))}
+
+    def fix(self, title, *arguments, **settings):
+        """The one whose title starts so. Unless it is refused, it is applied to the files."""
+        (fix,) = (
+            f for name, f in self.fixes(*arguments, **settings).items() if name.startswith(title)
+        )
+        for path, text in edited(fix.originals, fix.edits).items():
+            Path(path).write_bytes(text)
+        return fix
+
+    def read(self, name="k.hip"):
+        return (self.root / name).read_bytes().decode()
+
     def run(self, *words, **options):
         command = [sys.executable, "-m", "abi_lsp", *words]
         return subprocess.run(
-            command, cwd=self.root, capture_output=True, text=True, check=False, **options
+            command, cwd=self.root, capture_output=True, check=False, **{"text": True, **options}
         )
 
     def run_json(self, command, *words):

@@ -78,7 +78,7 @@ class Batch:
     def _analyze(self, source: Input, worker: Worker) -> Result | str:
         try:
             job = job_for(source, self._surroundings)._replace(
-                wants_functions=self._wants_functions
+                wants_functions=self._wants_functions, is_thorough=not self._wants_functions
             )
             return Result(source.name, source.is_named, job.text, worker.analyze(job))
         except OSError as error:

@@ -1,18 +1,22 @@
 """`abi-lsp check`: the diagnostics, for people and for CI."""
 
 import json
+import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
 from abi_lsp.cli.batch import Batch, Result
+from abi_lsp.cli.fixing import Changes
 from abi_lsp.cli.terminal import SEVERITY_COLOURS, faint, strong, with_code_marked
 from abi_lsp.lines import Lines
 from abi_lsp.present.card import count
-from abi_lsp.present.json_output import VERSION, finding_json
+from abi_lsp.present.ci_output import Located, github_annotation, sarif, saved_lines
+from abi_lsp.present.json_output import VERSION, Json, finding_json
 from abi_lsp.present.render import display_width, printable
 from abi_lsp.workers.client import Worker
-from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.finding import Finding, Related, Severity
+from gpu_abi.source import Span
 
 _EXCERPT_WIDTH = 110
 
@@ -20,24 +24,54 @@ _EXCERPT_WIDTH = 110
 def run(options: Namespace, worker: Worker) -> int:
     batch = Batch(options, worker, wants_functions=False)
     results = batch.results()
+    changes = Changes()
+    if options.fix or options.diff:
+        changes.collect(results, options, worker)
+        if options.diff:
+            changes.print_diff()
+            return 2 if batch.has_failed or changes.has_failed else int(bool(changes.count))
+        changes.write()
+        results = batch.results() if changes.count else results
     located = [
-        (finding, result.name, lines)
+        Located(finding, result.name, lines)
         for result in results
         if result.report.findings
         for lines in [result.lines]
         for finding in result.report.findings
     ]
     if options.format == "json":
-        diagnostics = [finding_json(*each) for each in located]
+        diagnostics = [_json(*each) for each in located]
         print(json.dumps({"version": VERSION, "diagnostics": diagnostics}, indent=1))
+    elif options.format == "sarif":
+        print(json.dumps(sarif(located), indent=1))
+    elif options.format == "github":
+        print(*(github_annotation(*each) for each in located), sep="\n", end="\n" * bool(located))
     else:
         for each in located:
-            print(_described(*each), end="\n\n")
+            print(_described(*each), *map(_note, each.finding.related), sep="\n", end="\n\n")
         if results or not batch.has_failed:
-            print(_summary(results))
-    if batch.has_failed:
+            print(
+                f"Applied {count(changes.count, 'change')}. " * bool(changes.count)
+                + _summary(results)
+            )
+    if batch.has_failed or changes.has_failed:
         return 2
     return int(any(f.severity in (Severity.ERROR, Severity.WARNING) for f, _, _ in located))
+
+
+def _json(finding: Finding, name: str, lines: Lines) -> Json:
+    related = [_place(each.span) | {"message": each.message} for each in finding.related]
+    return finding_json(finding, name, lines) | {"related": related}
+
+
+def _place(span: Span) -> Json:
+    line, column = saved_lines(span.path).position(span.start)
+    return {"file": os.path.relpath(span.path), "line": line + 1, "column": column + 1}
+
+
+def _note(related: Related) -> str:
+    place = "{file}:{line}:{column}".format(**_place(related.span))
+    return faint(printable(f"  {place}: {related.message}"))
 
 
 def _described(finding: Finding, name: str, lines: Lines) -> str:

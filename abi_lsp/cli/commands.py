@@ -4,13 +4,13 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from importlib import import_module
 
 from abi_lsp import __version__
-from abi_lsp.cli import check, doctor, explain
 from abi_lsp.cli.options import UsageError, parse_options
 from abi_lsp.cli.terminal import complain
 from abi_lsp.workers.client import Worker
-from gpu_abi.rules import RULES
+from gpu_abi.rules import RULES, rule
 
 
 def dispatch(words: Sequence[str], worker: Worker | None) -> int:
@@ -36,17 +36,17 @@ def _run(options: Namespace, worker: Worker | None) -> int:
         return 0
     if options.command == "rule":
         return _rule(options.name)
-    commands = {"explain": explain.run, "check": check.run, "doctor": doctor.run}
-    return commands[options.command](options, worker or Worker())
+    status: int = import_module(f"abi_lsp.cli.{options.command}").run(options, worker or Worker())
+    return status
 
 
 def _rule(name: str | None) -> int:
     if name is None:
         width = max(map(len, RULES))
-        for known, rule in RULES.items():
-            print(f"{known:{width}}  {(rule.__doc__ or '').splitlines()[0]}")
+        for known in RULES:
+            print(f"{known:{width}}  {(rule(known).__doc__ or '').splitlines()[0]}")
     elif name in RULES:
-        print(f"# {name} ({RULES[name].SEVERITY})\n\n{RULES[name].__doc__}", end="")
+        print(f"# {name} ({rule(name).SEVERITY})\n\n{rule(name).__doc__}", end="")
     else:
         raise UsageError(f"unknown rule `{name}`; `abi-lsp rule` lists them")
     return 0

@@ -26,7 +26,7 @@ def run(options: Namespace, worker: Worker) -> int:
     batch = Batch(options, worker, wants_functions=True)
     results = batch.results()
     selected = [
-        (result, [f for f in result.report.functions if _is_named(f, options.function)])
+        (result, [f for f in result.report.functions if is_named(f, options.function)])
         for result in results
     ]
     if options.function and not batch.has_failed and not any(found for _, found in selected):
@@ -46,7 +46,7 @@ def run(options: Namespace, worker: Worker) -> int:
     return 2 if batch.has_failed else 0
 
 
-def _is_named(function: FunctionAbi, wanted: str | None) -> bool:
+def is_named(function: FunctionAbi, wanted: str | None) -> bool:
     signature = function.signature
     bare = signature.name.partition("<")[0]
     names = (signature.name, signature.qualified_name, bare, signature.scope + bare)

@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, summary: str, paths: str | None) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, paths: str | int | None) -> argparse.ArgumentParser:
         epilog = "Compiler flags go last, after `--`." if paths else None
         added = commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
@@ -69,7 +69,19 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("--function", metavar="NAME", help="only this function")
     explain.add_argument("--format", choices=("text", "json"), default="text")
     check = command("check", "report problems; exit 1 on a warning or an error", "+")
-    check.add_argument("--format", choices=("text", "json"), default="text")
+    check.add_argument("--format", choices=("text", "json", "sarif", "github"), default="text")
+    check.add_argument("--fix", action="store_true", help="apply the safe fixes")
+    check.add_argument(
+        "--unsafe-fixes", action="store_true", help="with --fix or --diff: the others too"
+    )
+    check.add_argument(
+        "--diff", action="store_true", help="show the fixes instead of applying them"
+    )
+    mirror = command("mirror", "write the host's view of a struct or an argument buffer", 1)
+    subject = mirror.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--function", metavar="NAME", help="a kernel")
+    subject.add_argument("--type", metavar="NAME", help="a struct")
+    mirror.add_argument("--lang", required=True, choices=("c", "rust", "numpy", "ctypes"))
     rule = command("rule", "list the rules, or describe one", None)
     rule.add_argument("name", nargs="?", metavar="NAME")
     command("doctor", "show how a file is read, and why", "*")

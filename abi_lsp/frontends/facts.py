@@ -1,7 +1,7 @@
 """What every front end is asked, and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Toolchain
@@ -19,13 +19,17 @@ class ParseRequest(NamedTuple):
     includer: str | None = None  # A file to parse in order to see a header in its context.
     includer_end: int | None = None  # How many bytes of it matter.
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
+    is_host_pass: bool = False
+    has_header_bodies: bool = False  # Slow, but shows every use of a name.
 
     @property
     def is_relocatable(self) -> bool:
         return "-fgpu-rdc" in self.flags
 
     @property
-    def is_cxx_for_opencl(self) -> bool:
+    def is_cxx(self) -> bool:
+        if self.language is not Language.OPENCL:
+            return self.language is not Language.C
         is_named = any(flag.lower().startswith("-cl-std=clc++") for flag in self.flags)
         return is_named or self.path.endswith(".clcpp")
 
@@ -74,6 +78,17 @@ class Reading(Protocol):
         """Fills in how the function is used, which takes a look at the bodies."""
 
     def mentions(self) -> Sequence[Mention]: ...
+
+
+@runtime_checkable
+class Examinable(Protocol):
+    """A reading that can look at bodies and at the host pass."""
+
+    def examined(self) -> Sequence[Signature] | None:
+        """The file's functions and the kernels that it instantiates or launches, with evidence.
+
+        None if that adds nothing to `signatures`.
+        """
 
 
 class FrontEndError(Exception):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +47,27 @@ def read_source(path: str | Path) -> bytes:
         return Path(path).read_bytes() if is_source else b""
     except OSError:
         return b""
+
+
+def users_of(
+    paths: Sequence[str], workspace: Workspace, texts: Mapping[str, bytes]
+) -> dict[str, set[str]]:
+    """The files, and all that may include one of them, each with those of them that it includes.
+
+    It goes by file names alone, so that it finds too many rather than too few.
+    """
+    by_name: dict[str, list[str]] = {}
+    for user in {*workspace.files, *texts}:
+        for include in includes_in(texts[user]) if user in texts else _includes(user):
+            by_name.setdefault(include.name.rpartition("/")[2], []).append(user)
+    users: dict[str, set[str]] = {path: set() for path in paths}
+    pending = list(users)
+    while pending:
+        included = pending.pop()
+        for user in by_name.get(Path(included).name, ()):
+            pending += [user] * (user not in users)
+            users.setdefault(user, set()).add(included)
+    return dict(sorted(users.items()))
 
 
 class IncludeGraph:

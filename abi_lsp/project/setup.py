@@ -46,16 +46,12 @@ class Setup(NamedTuple):
     watched: tuple[str, ...]  # A change to one of these may change the set-up.
 
 
-def find_setup(path: str, text: bytes, around: Surroundings, *, is_named: bool = False) -> Setup:
-    """`is_named` says that the user asked for this very file, not for its folder."""
+def find_setup(path: str, text: bytes, around: Surroundings, interest: Interest) -> Setup:
     file = Path(path)
     layers = [
         layer for layer in (around.command_line, nearest_settings(file), around.editor) if layer
     ]
     builds = [(layer.origin, _build_of(layer, file)) for layer in layers]
-    interest = Interest.NAMED if is_named else Interest.IN_FOLDER
-    if is_named and around.command_line and around.command_line.settings.targets:
-        interest = Interest.FORCED
     discovery = discover(path, text, [build for _, build in builds], around.roots, interest)
     problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
     builds.append((discovery.origin, discovery.build))
@@ -85,7 +81,9 @@ def find_setup(path: str, text: bytes, around: Surroundings, *, is_named: bool =
         named_sdk = next((build.sdk for _, build in builds if build.sdk), None)
         for target in _usable(targets, language):
             dialect = _dialect(language, target)
-            toolchain = Toolchain(target, _compiler(compiler, language, target), hosts[0])
+            toolchain = Toolchain(
+                target, _compiler(compiler, language, target), hosts[0], hosts[1:]
+            )
             folders = sdk_folders(sdk, named_sdk, target) if language.is_single_source else ()
             passes.append(Pass(toolchain, dialect, folders))
 

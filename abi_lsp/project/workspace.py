@@ -24,7 +24,7 @@ class Workspace:
     @cached_property
     def files(self) -> list[str]:
         started = time.monotonic()
-        found = sorted(_source_files(self.root))
+        found = sorted(p for p in self.every_file() if p.lower().endswith(C_FAMILY_SUFFIXES))
         # A large tree is listed again less often, so that it never takes much of the time.
         self._expiry = started + _MIN_LIFETIME + 50 * (time.monotonic() - started)
         return found
@@ -32,6 +32,16 @@ class Workspace:
     @cached_property
     def has_gpu_sources(self) -> bool:
         return any(path.endswith((".hip", ".cu", *OPENCL_SUFFIXES)) for path in self.files)
+
+    def every_file(self) -> Iterator[str]:
+        def walk() -> Iterator[str]:
+            for folder, subfolders, names in os.walk(self.root):
+                wanted = (n for n in subfolders if n[0] != "." and n not in _SKIPPED_FOLDERS)
+                subfolders[:] = [] if folder in too_wide else wanted
+                yield from (f"{folder}{os.sep}{name}" for name in names)
+
+        too_wide = set(map(str, (Path.home(), *Path.home().parents)))
+        return islice(walk(), limits.WORKSPACE_FILES)
 
     def named(self, name: str) -> Sequence[str]:
         return self._by_name.get(name, ())
@@ -65,15 +75,3 @@ def project_root(path: Path, roots: Sequence[str]) -> Path:
 
 
 _workspaces: dict[Path, Workspace] = {}
-
-
-def _source_files(root: Path) -> Iterator[str]:
-    def every_file() -> Iterator[str]:
-        for folder, subfolders, names in os.walk(root):
-            is_home = Path(folder) in (Path.home(), *Path.home().parents)
-            wanted = (n for n in subfolders if n[0] != "." and n not in _SKIPPED_FOLDERS)
-            subfolders[:] = [] if is_home else wanted
-            yield from (f"{folder}{os.sep}{name}" for name in names)
-
-    files = islice(every_file(), limits.WORKSPACE_FILES)
-    return (path for path in files if path.lower().endswith(C_FAMILY_SUFFIXES))

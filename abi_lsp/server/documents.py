@@ -9,9 +9,12 @@ from urllib.parse import unquote, urlparse
 
 from pygls.uris import to_fs_path
 
+from abi_lsp.frontends.facts import NamedType
 from abi_lsp.lines import Lines
 from abi_lsp.present.hovers import TargetIndex
 from abi_lsp.project.files import Stamp
+from gpu_abi.rules.finding import Finding
+from gpu_abi.signatures import Signature
 
 
 class Snapshot:
@@ -37,8 +40,19 @@ class Document:
         self.is_current = asyncio.Event()  # What follows is about `snapshot`.
         self.targets: list[TargetIndex] = []
         self.has_inlay_hints = True
+        self.has_late_findings = False
         self.dependencies: dict[str, Stamp] = {}
+        self.findings: tuple[Finding, ...] = ()
         self.task: asyncio.Task[None] | None = None
+
+    def may_offer_actions(self, start: int, end: int) -> bool:
+        """Editors ask whenever the cursor moves, and mostly no worker need be troubled."""
+        spans = (finding.span for finding in self.findings if finding.span)
+        mentions = (mention for target in self.targets[:1] for mention in target.at(start))
+        return any(span.start <= end and start <= span.end for span in spans) or any(
+            mention.is_declaration and isinstance(mention.subject, (NamedType, Signature))
+            for mention in mentions
+        )
 
 
 def path_of(uri: str) -> str:

@@ -6,19 +6,22 @@ from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path
 
 from abi_lsp import __version__
+from abi_lsp.lines import Lines
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
 from abi_lsp.present.inlays import inlays
+from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.server import panel
+from abi_lsp.server import actions, panel
 from abi_lsp.server.documents import Document, Snapshot, path_of
 from abi_lsp.server.session import Session
 from abi_lsp.workers.client import Worker
-from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.finding import Finding, Related, Severity
 
 _SECTION = "abi-lsp"
 _SEVERITIES = {
@@ -48,7 +51,13 @@ class Server:
         self._editor_settings: dict[str, Any] = {}
         self._warned: set[str] = set()
         self._register()
+        actions.register(self)
         panel.register(self)
+
+    @property
+    def encoding(self) -> str:
+        chosen = self.protocol.workspace.position_encoding or "utf-16"
+        return str(getattr(chosen, "value", chosen))
 
     def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None:
         diagnostics = [
@@ -58,6 +67,7 @@ class Server:
                 severity=_SEVERITIES[finding.severity],
                 code=finding.rule,
                 source=_SECTION,
+                related_information=list(map(self._related, finding.related)) or None,
             )
             for finding in findings
         ]
@@ -157,9 +167,20 @@ class Server:
         return lsp.Hover(content, _range(snapshot, found.start, found.end))
 
     def _snapshot(self, text: str, version: int) -> Snapshot:
-        encoding = self.protocol.workspace.position_encoding or "utf-16"
-        return Snapshot(
-            text.encode(errors="replace"), version, getattr(encoding, "value", encoding)
+        return Snapshot(text.encode(errors="replace"), version, self.encoding)
+
+    def _related(self, related: Related) -> lsp.DiagnosticRelatedInformation:
+        path, start, end = related.span
+        document = next((d for d in self.session.documents.values() if d.path == path), None)
+        lines = (
+            document.snapshot.lines
+            if document
+            else Lines.of_saved_file(read_source(path), self.encoding)
+        )
+        uri = document.uri if document else from_fs_path(path) or path
+        place = lsp.Range(lsp.Position(*lines.position(start)), lsp.Position(*lines.position(end)))
+        return lsp.DiagnosticRelatedInformation(
+            lsp.Location(uri, place), render.printable(related.message)
         )
 
     def _configure(self) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+from abi_lsp.fixes.edits import Fix
 from abi_lsp.present.hovers import index_outline
 from abi_lsp.project.files import stamp
 from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.setup import Surroundings, configuration_places
-from abi_lsp.reports import Job
+from abi_lsp.reports import FixQuery, Job
 from abi_lsp.server.documents import Document, Snapshot
 from abi_lsp.server.pool import Pool
 from abi_lsp.workers.client import AnalysisError, Worker
@@ -78,6 +79,24 @@ class Session:
             )
         )
 
+    async def fixes(self, document: Document, query: FixQuery) -> list[Fix]:
+        job = self._job(document)._replace(is_thorough=False)
+
+        def ask(worker: Worker) -> list[Fix]:
+            worker.analyze(job)
+            return worker.fixes(query)
+
+        async def borrow() -> list[Fix]:
+            async with self._pool.worker() as worker:
+                try:
+                    return await asyncio.to_thread(ask, worker)
+                except AnalysisError as error:
+                    self._listener.warn(f"no fixes for {Path(document.path).name}: {error}")
+                    return []
+
+        # If the request is cancelled, the worker must still finish before it is lent again.
+        return await asyncio.shield(borrow())
+
     def shut_down(self) -> None:
         self._pool.close()
 
@@ -112,21 +131,19 @@ class Session:
         if is_unprompted:
             self._listener.refresh_hints()
 
-    async def _analyze(self, document: Document, worker: Worker) -> None:
-        snapshot, started = document.snapshot, time.time_ns()
+    def _job(self, document: Document) -> Job:
         unsaved = {
             other.path: other.snapshot.text
             for other in self.documents.values()
             if other.is_modified and other is not document
         }
-        job = Job(
-            document.path,
-            snapshot.text,
-            self.surroundings,
-            unsaved,
-            is_named=True,
-            wants_functions=False,
-        )
+        job = Job(document.path, document.snapshot.text, self.surroundings, unsaved, is_named=True)
+        # Once the slower rules have found something, waiting for them keeps it from flickering.
+        return job._replace(wants_functions=False, is_thorough=document.has_late_findings)
+
+    async def _analyze(self, document: Document, worker: Worker) -> None:
+        started = time.time_ns()
+        job = self._job(document)
 
         def is_wanted() -> bool:
             return not document.is_due and self.documents.get(document.uri) is document
@@ -134,7 +151,7 @@ class Session:
         try:
             report = await asyncio.to_thread(worker.analyze, job)
             if is_wanted():
-                self._listener.publish(document.uri, snapshot, report.findings)
+                self._publish(document, report.findings)
             self._note_dependencies(document, report.dependencies, job, started)
             for problem in report.problems:
                 self._listener.warn(problem)
@@ -142,6 +159,14 @@ class Session:
                 outline = await asyncio.to_thread(worker.outline)
                 document.targets = index_outline(outline)
                 document.has_inlay_hints = outline.has_inlay_hints
+            document.has_late_findings = report.has_late_findings
+            if is_wanted():
+                document.is_current.set()
+            if is_wanted() and not job.is_thorough and report.language:
+                findings = await asyncio.to_thread(worker.findings)
+                document.has_late_findings = len(findings) != len(report.findings)
+                if is_wanted() and document.has_late_findings:
+                    self._publish(document, findings)
         except AnalysisError as error:
             document.targets = []
             # Whatever caused it, a change to the settings or the flags may cure it.
@@ -149,7 +174,11 @@ class Session:
             document.dependencies = {path: stamp(path) for path in watched}
             if is_wanted():
                 failure = Finding(FAILURE_RULE, Severity.WARNING, f"no answers: {error}", None)
-                self._listener.publish(document.uri, snapshot, (failure,))
+                self._publish(document, (failure,))
+
+    def _publish(self, document: Document, findings: tuple[Finding, ...]) -> None:
+        document.findings = findings
+        self._listener.publish(document.uri, document.snapshot, findings)
 
     def _note_dependencies(
         self, document: Document, paths: tuple[str, ...], job: Job, started: int

@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from abi_lsp.reports import Diagnosis, Job, Outline, Report
+    from abi_lsp.fixes.edits import Fix
+    from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report
+    from gpu_abi.rules.finding import Finding
 
 
 class AnalysisError(Exception):
@@ -26,6 +28,16 @@ class Worker:
             self._process = _start()
         report: Report = self._call("report", job)
         return report
+
+    def findings(self) -> "tuple[Finding, ...]":
+        """For the last file analyzed: those of the slower rules too."""
+        findings: tuple[Finding, ...] = self._call("findings", None)
+        return findings
+
+    def fixes(self, query: "FixQuery") -> "list[Fix]":
+        """For the last file analyzed."""
+        fixes: list[Fix] = self._call("fixes", None, query)
+        return fixes
 
     def outline(self) -> "Outline":
         """For the last file analyzed."""
@@ -46,11 +58,11 @@ class Worker:
         with suppress(OSError):
             self._process.__exit__(None, None, None)
 
-    def _call(self, question: str, job: "Job | None") -> Any:
+    def _call(self, question: str, job: "Job | None", *arguments: object) -> Any:
         process = self._process
         assert process.stdin and process.stdout
         try:
-            pickle.dump((question, job), process.stdin)
+            pickle.dump((question, job, arguments), process.stdin)
             process.stdin.flush()
             answer, failure, is_last = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):

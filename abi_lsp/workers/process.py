@@ -22,7 +22,9 @@ _WATCH_SECONDS = 0.25
 class _Process:
     def __init__(self, answers: IO[bytes]) -> None:
         self._answers = answers
-        self._questions: queue.SimpleQueue[tuple[str, Job | None]] = queue.SimpleQueue()
+        self._questions: queue.SimpleQueue[tuple[str, Job | None, tuple[object, ...]]] = (
+            queue.SimpleQueue()
+        )
         self._answering = threading.Lock()
         self._is_busy = threading.Event()
         self._started = 0.0
@@ -33,7 +35,7 @@ class _Process:
         threading.Thread(target=self._watch, daemon=True).start()
         analysis = None
         while True:
-            question, job = self._questions.get()
+            question, job, arguments = self._questions.get()
             self._started = time.monotonic()
             self._is_busy.set()
             try:
@@ -41,7 +43,7 @@ class _Process:
                     analysis = None  # Frees the last parse before the next one.
                     gc.collect(1)
                     analysis = Analysis(job)
-                self._send(getattr(analysis, question)())
+                self._send(getattr(analysis, question)(*arguments))
             except FrontEndError as error:
                 self._send(None, str(error), is_last="crashed" in str(error))
             except RecursionError:

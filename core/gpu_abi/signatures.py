@@ -3,8 +3,9 @@
 from enum import Enum
 from typing import NamedTuple
 
+from gpu_abi.evidence import Evidence
 from gpu_abi.source import Span
-from gpu_abi.types import Type, Unresolved
+from gpu_abi.types import Record, Type, Unresolved
 
 
 class Language(Enum):
@@ -30,6 +31,10 @@ class Parameter(NamedTuple):
     spelling: str = ""
     span: Span | None = None
     details: object = None  # Frozen facts that only one language's lowering and rules read.
+    pointee: Record | None = None  # For a kernel's pointer to a record.
+    builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
+    rejection: str = ""  # Why the language forbids it in a kernel.
+    is_grid_constant: bool = False
 
 
 class Signature(NamedTuple):
@@ -49,6 +54,7 @@ class Signature(NamedTuple):
     is_template: bool = False  # Not instantiated: dependent types are unresolved.
     max_threads: int | None = None  # Per block, for `max_work_group_size` on AMD's SPIR-V.
     launch_bound: int | None = None
+    evidence: Evidence = Evidence()
     details: object = None  # Frozen facts that only one language's lowering and rules read.
 
     @property

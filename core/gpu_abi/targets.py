@@ -105,6 +105,11 @@ class Toolchain(NamedTuple):
     target: Target
     compiler: Compiler = Compiler.CLANG_23
     host: str = "x86_64-unknown-linux-gnu"
+    other_hosts: tuple[str, ...] = ()  # The project is built on these too.
+
+    @property
+    def lists_windows(self) -> bool:
+        return any("windows" in host for host in (self.host, *self.other_hosts))
 
     @property
     def has_windows_host(self) -> bool:

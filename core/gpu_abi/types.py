@@ -114,6 +114,8 @@ class Field(NamedTuple):
     bit_width: int | None = None
     may_overlap: bool = False  # `[[no_unique_address]]`
     span: Span | None = None
+    align: int | None = 0  # As declared, if not its type's. None if an attribute hides it.
+    builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
 
 
 class Base(NamedTuple):
@@ -137,6 +139,11 @@ class MicrosoftTraits(NamedTuple):
     has_pack_pragma: bool = False  # With a limit that is not known.
 
 
+class SpecialMember(NamedTuple):
+    what: str
+    span: Span
+
+
 class ClassTraits(NamedTuple):
     """What C++ adds to a record."""
 
@@ -144,6 +151,7 @@ class ClassTraits(NamedTuple):
     copying_cause: str = ""
     keeps_tail_padding: bool = True  # Others may not use it, as with C++03's POD types.
     has_virtual_functions: bool = False  # Declared by this class itself.
+    provided: tuple[SpecialMember, ...] = ()  # Its own destructor and copy constructor.
     microsoft: MicrosoftTraits | None = None  # Set if the class is laid out as MSVC does.
 
 
@@ -160,7 +168,8 @@ class Record:
     cxx: ClassTraits | None = None  # None for a C record.
     is_transparent: bool = False
     has_microsoft_bit_fields: bool = False
-    span: Span | None = None
+    span: Span | None = None  # Of its name. None for a library's type.
+    closure: str = ""  # For a lambda, where it is made: `host` or `device`.
 
     @property
     def is_union(self) -> bool:

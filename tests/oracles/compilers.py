@@ -10,6 +10,7 @@ Each family of compilers is a module, named in `FAMILIES`, that has:
 """
 
 import re
+import resource
 import subprocess
 import tempfile
 from importlib import import_module
@@ -100,7 +101,9 @@ def merge(answers, more):
 
 
 def run(command):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, check=False, preexec_fn=_limit_memory
+    )
     if done.returncode == 0:
         return done.stdout
     lines = set()
@@ -113,3 +116,8 @@ def run(command):
     if lines and done.returncode in (1, 2, 4):
         raise Rejected(lines, done.stderr)
     raise CompilerCrashed(done.stderr[:1500])
+
+
+def _limit_memory():
+    """On some valid programs nvcc allocates without end. That then counts as a crash."""
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))

@@ -35,7 +35,8 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
     is_bundled = False
     if language.is_single_source:
         dialect = "cuda" if toolchain.target.family is Family.NVPTX else "hip"
-        arguments += ["-x", dialect, "--cuda-device-only", "-nogpuinc", *_offload(toolchain)]
+        side = "--cuda-host-only" if request.is_host_pass else "--cuda-device-only"
+        arguments += ["-x", dialect, side, "-nogpuinc", *_offload(toolchain)]
         if request.sdk_folders:
             arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
             arguments += [word for folder in request.sdk_folders for word in ("-isystem", folder)]
@@ -53,6 +54,9 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
         is_bundled = not _has_cxx_library(_host(toolchain))
+    elif request.is_host_pass:
+        arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
+        is_bundled = language is Language.CXX and not _has_cxx_library(toolchain.host)
     else:
         arguments += _standalone(request)
         is_bundled = language is Language.CXX
@@ -121,7 +125,7 @@ def _standalone(request: ParseRequest) -> list[str]:
             arguments += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes"]
     if request.language is not Language.OPENCL:
         return [*arguments, "-nostdlibinc", "-x", "c" if request.language is Language.C else "c++"]
-    return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx_for_opencl else "cl"]
+    return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx else "cl"]
 
 
 def _compiler_macros(toolchain: Toolchain) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The C++ properties of a class that decide how it is passed, which libclang does not expose."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from abi_lsp.frontends.clang.attributes import attributes_of
 from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
 from abi_lsp.frontends.clang.templates import shortened, written_record
 from abi_lsp.frontends.clang.unit import Unit
-from gpu_abi.types import Copying
+from gpu_abi.types import Copying, SpecialMember
 
 
 class _State(IntEnum):
@@ -57,6 +58,16 @@ class Classes:
             usable.insert(0, destroy)
         worst = max(usable, key=lambda special: special.state)
         return Copying[worst.state.name], worst.cause
+
+    def provided(self, record: cx.Type) -> Iterator[SpecialMember]:
+        declared = _declared(record)
+        for what, members in (
+            ("destructor", declared.destructors),
+            ("copy constructor", declared.copies),
+        ):
+            for member in members:
+                if not cx.is_defaulted(member) and not cx.is_deleted(member):
+                    yield SpecialMember(what, self._unit.name_span(member))
 
     def is_pod(self, record: cx.Type) -> bool:
         """In C++03's sense, as clang applies it to layout."""

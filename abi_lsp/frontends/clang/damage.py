@@ -26,6 +26,10 @@ _REFERENCES = frozenset(
     {CursorKind.TYPE_REF, CursorKind.TEMPLATE_REF, CursorKind.DECL_REF, CursorKind.MEMBER_REF}
 )
 _LAYOUT_MEMBERS = frozenset({CursorKind.FIELD, CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
+_FORBIDDEN_IN_KERNEL = re.compile(
+    "as the type of a kernel parameter|kernel parameters? (?:cannot|may not)|to kernel functions "
+    "must"
+)
 _QUOTED = re.compile(r"'([^'`]+)'")
 _TRAILER = re.compile(rb"[^;{}]{0,200};?")
 _TRAILING_MACRO = re.compile(rb"\s*(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]")
@@ -38,10 +42,13 @@ class Damage:
         self._missing = parsed.missing
         self._configuring = next((m.name for m in parsed.missing if m.may_configure), None)
         self._errors: dict[str, list[Error]] = defaultdict(list)
+        self._rejections: dict[tuple[str, int], str] = {}
         for error in sorted(parsed.errors):
-            if not NOT_FOUND.fullmatch(error.message):
-                # Our messages put code in backticks, and Markdown relies on it.
-                message = _QUOTED.sub(r"`\1`", error.message)
+            # Our messages put code in backticks, and Markdown relies on it.
+            message = _QUOTED.sub(r"`\1`", error.message)
+            if _FORBIDDEN_IN_KERNEL.search(message):
+                self._rejections[error.path, error.offset] = message  # The type itself is sound.
+            elif not NOT_FOUND.fullmatch(error.message):
                 self._errors[error.path].append(error._replace(message=message))
         self._causes: dict[int, str | None] = {}
         self.exists = bool(parsed.errors)
@@ -53,6 +60,15 @@ class Damage:
             names = ", ".join(f"`{include.name}`" for include in self._missing[:3])
             remedy = f"Could not find {names}; give the folder with -I"
         return Unresolved(cause, remedy)
+
+    def rejection(self, parameter: cx.Cursor) -> str:
+        """Why OpenCL forbids the kernel's parameter, if it does."""
+        if not self._rejections:
+            return ""
+        place = self._unit.position(parameter)
+        # Where a macro makes the parameters, the error could be about any of them.
+        is_plain = place == self._unit.locate(cx.location(parameter), cx.spelling_location)
+        return self._rejections.get(place, "") if is_plain else ""
 
     def errors_in(self, path: str, start: int, end: int) -> list[Error]:
         errors = self._errors.get(path, [])

@@ -5,6 +5,7 @@ import re
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
+from abi_lsp.frontends.clang.builtins import builtin_name
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.heads import (
     Head,
@@ -18,7 +19,7 @@ from abi_lsp.frontends.clang.templates import shortened, template_arguments
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.facts import ParseRequest
 from gpu_abi.signatures import Language, Parameter, Signature
-from gpu_abi.types import Space, Unresolved
+from gpu_abi.types import Pointer, Space, Unresolved
 
 _CLOSURE_SCOPE = re.compile(r"\(lambda at [^()]*\)::$")
 _TEMPLATE_PARENTS = kinds.CLASS_TEMPLATES | {CursorKind.FUNCTION_TEMPLATE}
@@ -53,7 +54,7 @@ class FunctionReader:
         if cx.is_deleted(function) or _CLOSURE_SCOPE.search(scope):
             return None
         is_template = is_dependent or function.kind == CursorKind.FUNCTION_TEMPLATE
-        head = self._head(function)
+        head = self._head(function, is_kernel)
         if self._damage.exists:
             if not is_kernel and may_be_hidden_kernel(function, language, self._unit, self._damage):
                 return None
@@ -77,7 +78,7 @@ class FunctionReader:
             is_template=is_template,
         )
 
-    def _head(self, function: cx.Cursor) -> Head:
+    def _head(self, function: cx.Cursor, is_kernel: bool) -> Head:
         written = cx.type_of(function)
         type_ = cx.canonical(written)
         cursors = parameter_cursors(function)
@@ -86,11 +87,20 @@ class FunctionReader:
             passed = cx.parameter_type(type_, index)
             declared = cx.type_of(cursor)
             resolved = self._types.read(passed if passed.kind != TypeKind.INVALID else declared)
-            if attributes_of(cursor).has("pass_object_size", "pass_dynamic_object_size"):
+            attributes = attributes_of(cursor)
+            if attributes.has("pass_object_size", "pass_dynamic_object_size"):
                 resolved = Unresolved("`pass_object_size` adds an argument that is not modelled")
             name = cx.spelling(cursor)
             span = self._unit.name_span(cursor) if name else self._unit.extent(cursor)
-            parameters.append(Parameter(name, resolved, self._types.spell(declared), span))
+            parameter = Parameter(name, resolved, self._types.spell(declared), span)
+            if is_kernel:
+                parameter = parameter._replace(
+                    pointee=self._types.pointee(passed),
+                    builtin="" if isinstance(resolved, Pointer) else builtin_name(declared),
+                    rejection=self._damage.rejection(cursor),
+                    is_grid_constant=attributes.has("grid_constant"),
+                )
+            parameters.append(parameter)
         result = None
         if (returned := cx.result_type(type_)).kind != TypeKind.VOID:
             spelling = self._types.spell(cx.result_type(written))

@@ -45,7 +45,12 @@ def checked_head(
         is_certain = is_certain and not cause and not damage.inherited_cause(cursor)
         if cause:
             text = _written(cursor, unit)
-            parameter = parameter._replace(spelling=text.removesuffix(parameter.name).strip())
+            parameter = parameter._replace(
+                spelling=text.removesuffix(parameter.name).strip(),
+                pointee=None,
+                builtin="",
+                rejection="",
+            )
             errors = damage.errors_in(*span)
             if is_garbled or not _is_surely_pointer(parameter, text, language, errors):
                 parameter = parameter._replace(type=damage.unresolved(cause))

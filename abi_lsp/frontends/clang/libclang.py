@@ -157,6 +157,9 @@ is_copy_assignment = _number("CXXMethod_isCopyAssignmentOperator")
 is_move_assignment = _number("CXXMethod_isMoveAssignmentOperator")
 is_mutable_field = _number("CXXField_isMutable")
 is_virtual_base = _number("isVirtualBase")
+unary_operator = _number("getCursorUnaryOperatorKind")
+binary_operator = _number("getCursorBinaryOperatorKind")
+usr = _text("getCursorUSR")
 bit_width = _number("getFieldDeclBitWidth")
 field_bit_offset = _number("Cursor_getOffsetOfField", c_longlong)
 base_bit_offset = _number("getOffsetOfBase", c_longlong)
@@ -198,6 +201,16 @@ def printed(cursor: Cursor, *, initializers: bool = False) -> str:
     text = _pretty_printed(cursor, policy)
     _dispose_policy(policy)
     return text
+
+
+_evaluate = _returning("Cursor_Evaluate", Handle)
+_dispose_value = _action("EvalResult_dispose")
+
+
+def is_constant(expression: Cursor) -> bool:
+    value = _evaluate(expression)
+    _dispose_value(value)
+    return bool(value)
 
 
 def spelled_at(cursor: Cursor, length: int) -> bytes:
@@ -267,6 +280,21 @@ def descendants(cursor: Cursor, kinds: Container[int]) -> list[Cursor]:
     found: list[Cursor] = []
     _visit_children(cursor, _collect_wanted, ctypes.py_object((found, kinds)))
     return found
+
+
+class _RangeList(ctypes.Structure):
+    _fields_ = (("count", c_uint), ("ranges", ctypes.POINTER(Range)))
+
+
+_all_skipped_ranges = _bind("getAllSkippedRanges", ctypes.POINTER(_RangeList))
+_dispose_ranges = _action("disposeSourceRangeList")
+
+
+def skipped_ranges(unit: Handle) -> list[Range]:
+    found = _all_skipped_ranges(unit)
+    copies = [Range.from_buffer_copy(found[0].ranges[index]) for index in range(found[0].count)]
+    _dispose_ranges(found)
+    return copies
 
 
 def included_files(unit: Handle) -> list[Handle]:

@@ -14,7 +14,7 @@ from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
 from abi_lsp.frontends.clang.preamble import split_preamble
 from abi_lsp.frontends.clang.precompiled import Precompiled, precompile
 from abi_lsp.frontends.clang.repair import without_unfinished_code
-from abi_lsp.frontends.clang.unit import Error, Unit
+from abi_lsp.frontends.clang.unit import Error, Option, Unit
 from abi_lsp.frontends.facts import FrontEndError, ParseRequest
 from gpu_abi.signatures import Language
 
@@ -26,6 +26,7 @@ class Parsed(NamedTuple):
     headers: list[str]
     has_bundled_library: bool
     uses_sdk: bool
+    is_cxx: bool
 
 
 def parse(request: ParseRequest) -> Parsed:
@@ -94,7 +95,9 @@ def _parse(request: ParseRequest, command: Invocation) -> Parsed:
     else:
         prelude = str(STANDINS / "abi-lsp-prelude.h")
         start, files[prelude] = ["-include", prelude], command.prelude
-    unit = Unit(main, [*command.arguments, *start], files)
+    options = Option.VISIT_IMPLICIT_ATTRIBUTES
+    options |= Option.RECORD_PREPROCESSING if request.has_header_bodies else 0
+    unit = Unit(main, [*command.arguments, *start], files, options)
     if refusal := next((error for error in unit.errors if _is_refusal(error)), None):
         raise FrontEndError(refusal.message)
     missing = missing_includes(unit, command.arguments)
@@ -105,15 +108,17 @@ def _parse(request: ParseRequest, command: Invocation) -> Parsed:
         errors, missing = precompiled.errors + errors, precompiled.missing + missing
         headers = [*precompiled.stamps, *headers]
     uses_sdk = bool(request.sdk_folders)
-    return Parsed(unit, errors, missing, headers, command.has_bundled_library, uses_sdk)
+    return Parsed(
+        unit, errors, missing, headers, command.has_bundled_library, uses_sdk, request.is_cxx
+    )
 
 
 def _best_preamble(
     request: ParseRequest, text: bytes, cached: Callable[[bytes], Precompiled | None]
 ) -> tuple[Precompiled | None, bytes]:
     """The longest precompiled start of the file that does not hold the file being edited."""
-    stop = None
-    if request.includer:
+    stop = 0 if request.has_header_bodies else None
+    if request.includer and stop is None:
         stop = text.rfind(b"#", 0, text.find(Path(request.path).name.encode()))
     preamble, rest = split_preamble(text, stop)
     if preamble and (found := cached(preamble)):

@@ -6,8 +6,11 @@ from abi_lsp import limits
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
+from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
+from abi_lsp.frontends.clang.host_pass import may_differ_on_host
 from abi_lsp.frontends.clang.instantiations import guessed_instantiations
+from abi_lsp.frontends.clang.launches import may_launch, untyped_launches
 from abi_lsp.frontends.clang.mentions import MentionCollector
 from abi_lsp.frontends.clang.parsing import parse
 from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_header
@@ -15,6 +18,7 @@ from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.usage import Usage, identity
 from abi_lsp.frontends.clang.work_groups import with_thread_limits
 from abi_lsp.frontends.facts import FrontEndError, Mention, ParseRequest, Reading
+from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
 
@@ -27,7 +31,7 @@ class ClangReading:
     def __init__(self, request: ParseRequest) -> None:
         self._request = request
         self._parsed = parsed = parse(request)
-        damage = Damage(parsed, request)
+        self._damage = damage = Damage(parsed, request)
         self._types = TypeReader(parsed, request, damage)
         self._functions = FunctionReader(parsed, request, damage, self._types)
         self._declarations = declarations_in(parsed.unit, request.path)
@@ -98,6 +102,29 @@ class ClangReading:
             cause = "the function is recursive"
         return signature._replace(is_address_taken=is_taken, kept_call_cause=cause)
 
+    def examined(self) -> list[Signature] | None:
+        kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
+        launches = self._launches()
+        foreign = (
+            [] if self._damage.exists and self._damage.guessed_names else self._declarations.foreign
+        )
+        for cursor in (*foreign, *(cursor for cursor, _ in launches)):
+            if (signature := self._functions.read(cursor)) and signature.is_kernel:
+                kernels.setdefault(identity(cursor), (cursor, signature))
+        hosts = self._host_parameters() if kernels else {}
+        enriched = {}
+        for key, (cursor, signature) in kernels.items():
+            evidence = Evidence(
+                tuple(forced_copies(cursor, self._parsed.unit)) if key in self._written else (),
+                tuple(launch for kernel, launch in launches if identity(kernel) == key),
+                hosts.get((signature.span, signature.name)),
+            )
+            if any(evidence) or key not in self._written:
+                enriched[id(signature)] = signature._replace(evidence=evidence)
+        if not enriched:
+            return None
+        return [*(enriched.pop(id(each), each) for each in self.signatures), *enriched.values()]
+
     def mentions(self) -> list[Mention]:
         collector = MentionCollector(self._parsed.unit, self._request, self._types, self._signature)
         return collector.collect(self._declarations)
@@ -105,6 +132,33 @@ class ClangReading:
     @cached_property
     def _usage(self) -> Usage:
         return Usage(self._declarations)
+
+    def _launches(self) -> list[tuple[cx.Cursor, UntypedLaunch]]:
+        functions = self._declarations.functions if may_launch(self._request.text) else []
+        return [
+            (kernel, launch)
+            for function in functions
+            for kernel, launch in untyped_launches(
+                function, self._parsed.unit, self._types, self._damage
+            )
+            if identity(kernel) not in self._guessed and identity(function) not in self._guessed
+        ]
+
+    def _host_parameters(self) -> dict[object, tuple[HostParameter, ...]]:
+        request = self._request
+        if not request.language.is_single_source or not may_differ_on_host(
+            request, self.dependencies
+        ):
+            return {}
+        host = ClangReading(request._replace(is_host_pass=True))
+        foreign = filter(None, map(host._functions.read, host._declarations.foreign))
+        return {
+            (kernel.span, kernel.name): tuple(
+                HostParameter(p.type, p.pointee) for p in kernel.parameters
+            )
+            for kernel in (*host.signatures, *foreign)
+            if kernel.is_kernel
+        }
 
     def _signature(self, function: cx.Cursor) -> Signature | None:
         key = identity(function)

@@ -1,26 +1,40 @@
 """Reads structs, classes, unions and closures."""
 
+import os
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from abi_lsp import limits
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
+from abi_lsp.frontends.clang.builtins import builtin_name
 from abi_lsp.frontends.clang.classes import Classes
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
 from abi_lsp.frontends.clang.parsing import Parsed
+from abi_lsp.frontends.clang.precompiled import is_installed_header
 from abi_lsp.frontends.clang.templates import shortened
 from abi_lsp.frontends.facts import ParseRequest
 from gpu_abi.layout.memo import per_record
 from gpu_abi.layout.subobjects import field_end
-from gpu_abi.signatures import Language
 from gpu_abi.targets import Compiler
-from gpu_abi.types import Base, ClassTraits, Field, MicrosoftTraits, Record, Type, Unresolved
+from gpu_abi.types import (
+    Base,
+    ClassTraits,
+    Copying,
+    Field,
+    MicrosoftTraits,
+    Pointer,
+    Record,
+    Type,
+    Unresolved,
+)
 
 _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
 _NOT_MODELLED = "abi-lsp: layout not modelled"
+_PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
 _LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
 _SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
 
@@ -40,11 +54,11 @@ class RecordReader:
         self._classes = Classes(parsed.unit)
         self._depth = 0
         language = request.language
-        self._is_cxx = language is not Language.C and (
-            language is not Language.OPENCL or request.is_cxx_for_opencl
-        )
+        self._is_cxx = request.is_cxx
         self._is_microsoft = language.is_single_source and request.toolchain.has_windows_host
         self._is_newer = request.toolchain.compiler is Compiler.CLANG_23
+        system = (folder for flag, folder in pairwise(request.flags) if flag == "-isystem")
+        self._libraries = tuple(folder + os.sep for folder in (*system, *request.sdk_folders))
         self._aligned_members: dict[int, bool] = {}
 
     def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:
@@ -106,6 +120,7 @@ class RecordReader:
             and _has_packed_bits(declaration, members)
         ):
             return Unresolved(f"clang 23 packs the `ms_struct` `{name}` unlike our libclang 22")
+        span = self._unit.name_span(declaration)
         return Record(
             size,
             align,
@@ -116,20 +131,28 @@ class RecordReader:
             self._traits(type_, size, fields, attributes) if self._is_cxx else None,
             is_transparent=attributes.has("transparent_union"),
             has_microsoft_bit_fields=self._is_microsoft or attributes.has("ms_struct"),
-            span=self._unit.name_span(declaration),
+            span=None
+            if span.path.startswith(self._libraries) or is_installed_header(span.path)
+            else span,
+            closure=_side_of(declaration) if is_closure else "",
         )
 
     def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
         name = self._capture_name(cursor) if is_closure else cx.spelling(cursor)
         width = cx.bit_width(cursor)
+        written, attributes = cx.type_of(cursor), attributes_of(cursor)
+        may_overlap = isinstance(type_, Record) and attributes.has("no_unique_address")
+        is_moved = may_overlap or not attributes.kinds.isdisjoint(_PLACING_ATTRIBUTES)
         return Field(
             "" if "(" in name else name,  # An anonymous struct or union.
             type_,
             cx.field_bit_offset(cursor),
-            shortened(cx.type_spelling(cx.type_of(cursor))),
+            shortened(cx.type_spelling(written)),
             width if width >= 0 else None,
-            isinstance(type_, Record) and attributes_of(cursor).has("no_unique_address"),
+            may_overlap,
             self._unit.name_span(cursor),
+            None if is_moved else 0 if isinstance(type_, Pointer) else max(0, cx.align_of(written)),
+            builtin_name(written),
         )
 
     def _capture_name(self, field: cx.Cursor) -> str:
@@ -153,6 +176,7 @@ class RecordReader:
             cause,
             keeps_tail_padding=is_full or self._classes.is_pod(type_),
             has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
+            provided=() if copying is Copying.TRIVIAL else tuple(self._classes.provided(type_)),
             microsoft=self._microsoft_traits(type_, attributes) if self._is_microsoft else None,
         )
 
@@ -183,6 +207,17 @@ class RecordReader:
         if bare.kind in kinds.ARRAY_TYPES:
             return self._is_aligned_type(cx.element(type_ if type_.kind == bare.kind else bare))
         return bare.kind == TypeKind.RECORD and self._has_aligned_members(bare)
+
+
+def _side_of(closure: cx.Cursor) -> str:
+    """`device` if any function around the lambda runs there."""
+    scope = cx.parent(closure)
+    while scope.node and scope.kind != CursorKind.UNIT:
+        written = attributes_of(scope).written_kinds
+        if not written.isdisjoint((CursorKind.DEVICE_ATTRIBUTE, CursorKind.GLOBAL_ATTRIBUTE)):
+            return "device"
+        scope = cx.parent(scope)
+    return "host"
 
 
 def _has_packed_bits(record: cx.Cursor, members: list[cx.Cursor]) -> bool:

@@ -22,6 +22,7 @@ from gpu_abi.types import (
     IntegerKind,
     MemberPointer,
     Pointer,
+    Record,
     Space,
     Type,
     Unresolved,
@@ -77,6 +78,11 @@ class TypeReader:
             self._spellings[type_.node] = spelling
         return self._spellings[type_.node]
 
+    def pointee(self, pointer: cx.Type) -> Record | None:
+        inner = cx.pointee(cx.canonical(pointer))
+        record = self.read(inner) if inner.kind == TypeKind.RECORD else None
+        return record if isinstance(record, Record) else None
+
     def instances(self, template: cx.Cursor) -> list[cx.Type]:
         """The instantiations of a class template that have been read so far."""
         wanted = cx.first_declaration(template).node
@@ -88,7 +94,10 @@ class TypeReader:
 
     def pointer(self, space: Space | int, *, is_reference: bool = False) -> Pointer:
         target = self._request.toolchain.target
-        size = self._converter.pointer(target.space_number(space, self._request.language)).size
+        number = (
+            0 if self._request.is_host_pass else target.space_number(space, self._request.language)
+        )
+        size = self._converter.pointer(number).size
         return Pointer(size, size, space, is_reference)
 
     def space_of(self, type_: cx.Type) -> Space | int | None:
@@ -140,7 +149,7 @@ class TypeReader:
             return self._integer(kind, size, align)
         if kind in _FLOAT_FORMATS:
             return Float(size, align, _FLOAT_FORMATS[kind])
-        if kind == TypeKind.LONG_DOUBLE and size == 8:
+        if kind == TypeKind.LONG_DOUBLE and (size == 8 or self._request.is_host_pass):
             return Float(size, align, "double", is_long_double=True)
         if kind == TypeKind.NULLPTR:
             return Pointer(size, align, Space.NULL)

@@ -15,6 +15,7 @@ from gpu_abi.source import Span
 
 
 class Option(IntFlag):
+    RECORD_PREPROCESSING = 0x1
     INCOMPLETE = 0x2
     FOR_SERIALIZATION = 0x10
     SKIP_BODIES = 0x40
@@ -84,7 +85,13 @@ class Unit:
         return self.locate(cx.location(cursor))
 
     def extent(self, cursor: cx.Cursor) -> Span:
-        whole = cx.extent(cursor)
+        return self._span(cx.extent(cursor))
+
+    def skipped_ranges(self) -> list[Span]:
+        """What the preprocessor switched off. Needs `RECORD_PREPROCESSING`."""
+        return list(map(self._span, cx.skipped_ranges(self.handle)))
+
+    def _span(self, whole: cx.Range) -> Span:
         path, start = self.locate(cx.range_start(whole))
         end_path, end = self.locate(cx.range_end(whole))
         return Span(path, start, max(start, end) if end_path == path else start)
@@ -92,7 +99,8 @@ class Unit:
     def name_span(self, cursor: cx.Cursor) -> Span:
         path, start = self.position(cursor)
         word = _WORD.match(self.text(path), start)
-        return Span(path, start, word.end() if word else start)
+        is_lambda = self.text(path)[start : start + 1] == b"["
+        return Span(path, start, word.end() if word else start + is_lambda)
 
     def cursor_at(self, path: str, offset: int) -> cx.Cursor | None:
         file = cx.find_file(self.handle, os.fsencode(path))

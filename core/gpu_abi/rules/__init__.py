@@ -1,17 +1,35 @@
 """Diagnostics: one module per rule, whose docstring is its documentation."""
 
 from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
 from types import ModuleType
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.rules import kernel_byref, register_budget, unresolved_type
 from gpu_abi.rules.finding import Finding
+from gpu_abi.signatures import Language
 
-RULES: dict[str, ModuleType] = {
-    rule.NAME: rule for rule in (kernel_byref, register_budget, unresolved_type)
-}
+_NAMES = """
+    kernel-byref register-budget stack-spill indirect-return padding host-device-layout
+    platform-layout reference-param this-capture polymorphic-param nontrivial-param
+    param-space-limit param-local-copy launch-arg-mismatch misplaced-param over-aligned-param
+    nvcc-layout-hazard forbidden-kernel-type vector-layout rust-repr passed-as-pointer split-param
+    bare-kernel unresolved-type
+"""
+RULES = tuple(_NAMES.split())
+# These load their language's types, which the other languages should not wait for.
+_ONLY_FOR = {"rust-repr": Language.RUST, "bare-kernel": Language.D}
+
+
+def rule(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name.replace('-', '_')}")
 
 
 def check_function(function: FunctionAbi) -> Iterator[Finding]:
-    for rule in RULES.values():
-        yield from rule.check(function)
+    for each in _rules_for(function.signature.language):
+        yield from each.check(function)
+
+
+@cache
+def _rules_for(language: Language) -> list[ModuleType]:
+    return [rule(name) for name in RULES if _ONLY_FOR.get(name, language) is language]

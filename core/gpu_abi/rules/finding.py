@@ -24,3 +24,4 @@ class Finding(NamedTuple):
     message: str
     span: Span | None
     related: tuple[Related, ...] = ()
+    cause: object = None  # The parameter, field, record or member that a fix would change.

@@ -14,15 +14,16 @@ __device__ float pick(int index, Matrix matrix) { return matrix.cells[index]; }
 ```
 
 ## Fix
-Put the aggregate before the scalars, which never go through memory for lack of budget, or pass
-it by `const` reference.
+"Reorder parameters" puts the aggregates before the scalars, which never go through memory for lack
+of budget. "Pass by `const &`" avoids the copy. Both are unsafe, as callers change.
 """
 
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
-from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.subjects import call_cost
 from gpu_abi.signatures import Language
 
 NAME = "register-budget"
@@ -36,18 +37,17 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
     for index, (parameter, _, _, budget) in enumerate(function.arguments):
         if not budget or not budget.is_exceeded:
             continue
+        severity, why = call_cost(function)
         message = (
             f"{signature.describe_parameter(index)} exceeds the {REGISTER_BUDGET}-register budget "
-            f"({_shortfall(budget.needed, budget.used_after)}) and goes through private memory"
+            f"({_shortfall(budget.needed, budget.used_after)}) and is copied to private memory{why}"
         )
-        if signature.kept_call_cause:
-            message += f"; {signature.kept_call_cause}, so inlining will not remove the copy"
         has_references = signature.language not in (Language.C, Language.OPENCL)
         advice = f"pass it by {'`const &`' if has_references else 'pointer'}"
         if budget.needed <= REGISTER_BUDGET and index:
             advice = f"move it to the front, or {advice}"
-        severity = Severity.WARNING if signature.kept_call_cause else Severity.INFO
-        yield Finding(NAME, severity, f"{message}. {advice[0].upper()}{advice[1:]}", parameter.span)
+        message += f". {advice[0].upper()}{advice[1:]}"
+        yield Finding(NAME, severity, message, parameter.span, (), parameter)
 
 
 def _shortfall(needed: int, used: int | None) -> str:

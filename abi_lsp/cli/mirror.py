@@ -1,0 +1,57 @@
+"""`abi-lsp mirror`: the host's view of a struct or of a kernel's argument buffer."""
+
+from argparse import Namespace
+
+from abi_lsp.cli.batch import Input, job_for, require_file
+from abi_lsp.cli.explain import is_named
+from abi_lsp.cli.options import UsageError, surroundings
+from abi_lsp.frontends.facts import NamedType
+from abi_lsp.mirrors.languages import mirror
+from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
+from abi_lsp.reports import Outline, Report
+from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.layout.nesting import nested_records
+from gpu_abi.types import Unresolved
+
+
+def run(options: Namespace, worker: Worker) -> int:
+    (name,) = options.paths
+    require_file(name)
+    try:
+        report = worker.analyze(job_for(Input(name, True), surroundings(options)))
+        if options.function:
+            models = [of_kernel(f) for f in report.functions if is_named(f, options.function)]
+        else:
+            models = _records(options.type, report, worker.outline())
+    except (OSError, AnalysisError, MirrorError) as error:
+        raise UsageError(f"{name}: {error}") from error
+    wanted = options.function or options.type
+    texts = list(dict.fromkeys(mirror(model, options.lang) for model in models))
+    if not texts:
+        raise UsageError(
+            f"{name}: no {'kernel' if options.function else 'struct'} is named `{wanted}`"
+        )
+    if len(texts) > 1:
+        raise UsageError(
+            f"`{wanted}` has {len(texts)} layouts; name one instantiation and one --target"
+        )
+    print(texts[0], end="")
+    return 0
+
+
+def _records(wanted: str, report: Report, outline: Outline) -> list[Model]:
+    named = [
+        m.subject for t in outline.targets for m in t.mentions if isinstance(m.subject, NamedType)
+    ]
+    for function in report.functions:
+        for parameter in function.signature.parameters:
+            held = nested_records(parameter.pointee or parameter.type)
+            named += [NamedType(record.name, record) for _, record in held]
+    models = []
+    for name, type_ in dict.fromkeys(named):
+        bare = name.removeprefix("struct ").removeprefix("union ")
+        if wanted in (name, bare) or bare.endswith((f"::{wanted}", f".{wanted}")):
+            if isinstance(type_, Unresolved):
+                raise MirrorError(f"the layout of `{name}` is unknown: {type_.cause}")
+            models.append(of_record(type_))
+    return models

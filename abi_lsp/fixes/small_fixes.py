@@ -1,0 +1,189 @@
+"""Fixes that change a few words."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, line_start
+from abi_lsp.fixes.fields import code_of
+from abi_lsp.fixes.offers import Offer, Scene
+from abi_lsp.fixes.parameter_fixes import retype
+from abi_lsp.project.include_graph import read_source
+from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.forbidden_kernel_type import REPLACEMENTS
+from gpu_abi.signatures import Language, Parameter
+from gpu_abi.source import Span
+from gpu_abi.types import Field, Float, Record, SpecialMember, innermost_element
+
+_FIXED_WIDTH = {"long": "int64_t", "unsigned long": "uint64_t", "wchar_t": "int32_t"}
+_SPELLINGS = {
+    "long": rb"(?:signed\s+)?long(?:\s+int)?",
+    "unsigned long": rb"(?:unsigned\s+long|long\s+unsigned)(?:\s+int)?",
+    "long double": rb"long\s+double",
+}
+
+
+def grid_constant(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    def change(type_: bytes, name: bytes) -> bytes:
+        return b"const __grid_constant__ " + re.sub(rb"\bconst\s+", b"", type_, count=1) + name
+
+    if isinstance(parameter := finding.cause, Parameter) and isinstance(parameter.type, Record):
+        title = (
+            f"Add `const __grid_constant__`: {parameter.type.size} → 0 bytes copied by each thread"
+        )
+        yield Offer(title, retype(parameter, scene, change), is_safe=True)
+
+
+def by_value(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    def change(type_: bytes, name: bytes) -> bytes:
+        bare, found = re.subn(rb"\s*&&?\s*(?:__restrict(?:__)?\s*)?$", b" ", type_)
+        if not found:
+            raise Refusal("the reference is part of a typedef")
+        return (bare + name).rstrip()
+
+    if isinstance(parameter := finding.cause, Parameter):
+        size = (
+            f": {parameter.pointee.size} bytes in place of a host address"
+            if parameter.pointee
+            else ""
+        )
+        yield Offer(f"Pass `{parameter.name}` by value{size}", retype(parameter, scene, change))
+
+
+def fixed_width(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    if isinstance(culprit := finding.cause, (Parameter, Field)):
+        new = _FIXED_WIDTH[culprit.builtin]
+        replace = _replace_type(culprit, culprit.builtin, new, scene)
+
+        def edits() -> list[Edit]:
+            found = list(replace())
+            return found + [
+                edit for path in {e.span.path for e in found} for edit in _stdint(path, scene)
+            ]
+
+        yield Offer(f"Use `{new}`: {4 if '32' in new else 8} bytes on every host", edits)
+
+
+def allowed_type(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    if isinstance(culprit := finding.cause, (Parameter, Field)) and culprit.builtin in REPLACEMENTS:
+        new = (
+            REPLACEMENTS[culprit.builtin] if scene.language is Language.OPENCL else "unsigned char"
+        )
+        size = "1 byte" if "char" in new else "8 bytes"
+        yield Offer(
+            f"Use `{new}`: {size} everywhere", _replace_type(culprit, culprit.builtin, new, scene)
+        )
+
+
+def plain_double(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    if isinstance(field := finding.cause, Field):
+        inner = innermost_element(field.type)
+        if isinstance(inner, Float) and inner.is_long_double:
+            yield Offer(
+                "Use `double`: 8 bytes on both sides",
+                _replace_type(field, "long double", "double", scene),
+            )
+
+
+def capture_object(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    def edits() -> Iterator[Edit]:
+        assert finding.span
+        path, start, _ = finding.span
+        captures = re.compile(rb"\[([^\]]*)\]").match(scene.job.text, start)
+        if not captures:
+            raise Refusal("the lambda comes from a macro")
+        changed, found = re.subn(rb"(?<![*\w])this\b", b"*this", captures[1])
+        yield Edit(Span(path, *captures.span(1)), changed if found else changed + b", *this")
+
+    if finding.cause:
+        yield Offer("Capture `*this`: a copy of the object in place of its address", edits)
+
+
+def default_destructor(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    if isinstance(member := finding.cause, SpecialMember) and member.what == "destructor":
+        path, _, end = member.span
+        empty = re.compile(rb"\s*\(\s*\)(\s*\{\s*\};?)").match(_text(path, scene), end)
+        if empty:
+            edit = Edit(Span(path, *empty.span(1)), b" = default;")
+            yield Offer("Make the empty destructor `= default`: nothing runs", lambda: [edit])
+
+
+def remove_overlap(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    def edits() -> Iterator[Edit]:
+        assert isinstance(finding.cause, Field) and finding.cause.span
+        yield _replace_before(
+            finding.cause.span, rb"\[\[\s*no_unique_address\s*\]\]\s*", b"", scene
+        )
+
+    yield Offer("Remove `[[no_unique_address]]`: the member takes a byte, on both sides", edits)
+
+
+def repr_c(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    def edits() -> Iterator[Edit]:
+        for (path, name, _), _ in finding.related:
+            text = _text(path, scene)
+            item = re.search(rb"(?:pub(?:\([^()]*\))?\s+)?struct\s+$", text[:name])
+            if not item:
+                raise Refusal("the struct comes from a macro")
+            gap = line_end(text) + indentation(text, name)
+            yield Edit(Span(path, item.start(), item.start()), b"#[repr(C)]" + gap)
+
+    yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
+
+
+def call_kernel_attribute(finding: Finding, _: Scene) -> Iterator[Offer]:
+    assert finding.span
+    edit = Edit(finding.span._replace(start=finding.span.end), b"()")
+    yield Offer("Write `@kernel()`: the function becomes a kernel", lambda: [edit], is_safe=True)
+
+
+def suppress(finding: Finding, scene: Scene) -> Iterator[Offer]:
+    assert finding.span
+    text, path = scene.job.text, scene.job.path
+    for scope, word, offset in (("line", "ignore", finding.span.start), ("file", "ignore-file", 0)):
+        start = line_start(text, offset)
+        comment = indentation(text, offset) + f"// abi-lsp: {word}[{finding.rule}]".encode()
+        if not text[:start].rstrip().endswith(b"\\"):  # A comment would end the macro.
+            edit = Edit(Span(path, start, start), comment + line_end(text))
+            yield Offer(f"Suppress `{finding.rule}` for this {scope}", [edit].copy, True, False)
+
+
+def _text(path: str, scene: Scene) -> bytes:
+    job = scene.job
+    return job.text if path == job.path else job.unsaved.get(path) or read_source(path)
+
+
+def _replace_type(
+    culprit: Parameter | Field, old: str, new: str, scene: Scene
+) -> Callable[[], list[Edit]]:
+    pattern = rb"\b(?:std::)?%b\b" % _SPELLINGS.get(old, old.encode())
+
+    def change(type_: bytes, name: bytes) -> bytes:
+        changed, found = re.subn(pattern, new.encode(), type_, count=1)
+        if not found:
+            raise Refusal(f"the `{old}` is part of a typedef or a macro")
+        return changed + name
+
+    if isinstance(culprit, Parameter):
+        return retype(culprit, scene, change)
+    assert culprit.span
+    span = culprit.span
+    return lambda: [_replace_before(span, pattern, new.encode(), scene)]
+
+
+def _replace_before(name: Span, pattern: bytes, new: bytes, scene: Scene) -> Edit:
+    """In the declaration of the field with that name."""
+    code = code_of(_text(name.path, scene))
+    start = max(code.rfind(mark, 0, name.start) for mark in (b";", b"{", b"}")) + 1
+    if not (found := re.compile(pattern).search(code, start, name.start)):
+        raise Refusal("it is part of a typedef or a macro")
+    return Edit(Span(name.path, *found.span()), new)
+
+
+def _stdint(path: str, scene: Scene) -> Iterator[Edit]:
+    text = _text(path, scene)
+    if not re.search(rb"#\s*include\s*<(?:stdint\.h|cstdint)>", text):
+        first = re.match(
+            rb"(?:\xef\xbb\xbf)?(?:\s|//.*\n|/\*(?s:.*?)\*/|#\s*pragma\s+once.*\n)*", text
+        )
+        start = line_start(text, first.end() if first else 0)
+        yield Edit(Span(path, start, start), b"#include <stdint.h>" + line_end(text))

@@ -1,0 +1,38 @@
+"""Looks through the casts and parentheses of an expression."""
+
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.kinds import CursorKind
+
+_WRAPPERS = frozenset({CursorKind.IMPLICIT, CursorKind.PARENTHESES})
+_CASTS = _WRAPPERS | {117, 124, 126, 127, 128}  # C-style, static, reinterpret, const, functional.
+_ADDRESS_OF = 5
+_STEPS = range(1, 5)  # `++` and `--`, before and after.
+_ASSIGNMENTS = range(22, 33)
+OPERATORS = frozenset({CursorKind.UNARY, CursorKind.BINARY, CursorKind.COMPOUND_ASSIGNMENT})
+
+
+def operands(expression: cx.Cursor) -> list[cx.Cursor]:
+    return [child for child in cx.children(expression) if CursorKind.IMPLICIT <= child.kind < 200]
+
+
+def unwrapped(expression: cx.Cursor, *, casts: bool = False) -> cx.Cursor:
+    while expression.kind in (_CASTS if casts else _WRAPPERS) and (inner := operands(expression)):
+        expression = inner[-1]
+    return expression
+
+
+def addressed(expression: cx.Cursor) -> cx.Cursor | None:
+    """`x`, for `&x`."""
+    is_address = (
+        expression.kind == CursorKind.UNARY and cx.unary_operator(expression) == _ADDRESS_OF
+    )
+    return operands(expression)[0] if is_address else None
+
+
+def assigned(operator: cx.Cursor) -> cx.Cursor | None:
+    """What an assignment, `++` or `--` writes to."""
+    if operator.kind == CursorKind.UNARY:
+        is_write = cx.unary_operator(operator) in _STEPS
+    else:
+        is_write = cx.binary_operator(operator) in _ASSIGNMENTS
+    return operands(operator)[0] if is_write else None

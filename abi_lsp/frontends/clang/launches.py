@@ -1,0 +1,72 @@
+"""Finds the launches that pass their arguments as an array of `void *`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.damage import Damage
+from abi_lsp.frontends.clang.expressions import addressed, operands, unwrapped
+from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
+from abi_lsp.frontends.clang.type_reader import TypeReader
+from abi_lsp.frontends.clang.unit import Unit
+from gpu_abi.evidence import LaunchArgument, UntypedLaunch
+from gpu_abi.types import Unresolved
+
+_LAUNCHERS = {
+    f"{runtime}Launch{kind}Kernel" for runtime in ("cuda", "hip") for kind in ("", "Cooperative")
+}
+_KERNEL, _ARGUMENTS = 0, 3
+
+
+def may_launch(text: bytes) -> bool:
+    return any(name.encode() in text for name in _LAUNCHERS)
+
+
+def untyped_launches(
+    function: cx.Cursor, unit: Unit, types: TypeReader, damage: Damage
+) -> Iterator[tuple[cx.Cursor, UntypedLaunch]]:
+    """Each with the kernel that it launches."""
+    uses = cx.descendants(function, {CursorKind.CALL, CursorKind.DECL_REF})
+    pairs = [
+        (_named(cx.parameter(call, _KERNEL)), _named(cx.parameter(call, _ARGUMENTS)))
+        for call in uses
+        if call.kind == CursorKind.CALL
+        and cx.declared_parameter_count(call) > _ARGUMENTS
+        and cx.spelling(call) in _LAUNCHERS
+    ]
+    mentions = Counter(cx.referenced(use).node for use in uses if use.kind == CursorKind.DECL_REF)
+    mentions.subtract(array.node for _, array in pairs if array)
+    for kernel, array in pairs:
+        # Any other mention of the array may change an element.
+        if not kernel or not array or mentions[array.node] or cx.has_global_storage(array):
+            continue
+        is_array = (
+            array.kind == CursorKind.VARIABLE
+            and cx.canonical(cx.type_of(array)).kind == TypeKind.ARRAY
+        )
+        lists = [child for child in operands(array) if child.kind == CursorKind.INITIALIZER_LIST]
+        if (
+            is_array
+            and lists
+            and kernel.kind == CursorKind.FUNCTION
+            and not damage.errors_in(*unit.extent(array))
+        ):
+            arguments = tuple(
+                _argument(element, unit, types, damage) for element in operands(lists[0])
+            )
+            yield kernel, UntypedLaunch(unit.name_span(array), arguments)
+
+
+def _named(argument: cx.Cursor) -> cx.Cursor | None:
+    bare = unwrapped(argument, casts=True)
+    bare = unwrapped(addressed(bare) or bare)
+    return cx.referenced(bare) if bare.kind == CursorKind.DECL_REF else None
+
+
+def _argument(element: cx.Cursor, unit: Unit, types: TypeReader, damage: Damage) -> LaunchArgument:
+    value = addressed(unwrapped(element, casts=True))
+    if not value or (damage.exists and damage.inherited_cause(element)):
+        return LaunchArgument(unit.extent(element), None, "")
+    type_ = types.read(cx.type_of(value))
+    known = None if isinstance(type_, Unresolved) else type_
+    return LaunchArgument(unit.extent(element), known, types.spell(cx.type_of(value)))

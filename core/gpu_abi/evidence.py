@@ -1,0 +1,38 @@
+"""Facts from function bodies and from the host pass. They take longer, so they may come later."""
+
+from typing import NamedTuple
+
+from gpu_abi.source import Span
+from gpu_abi.types import Record, Type, Unresolved
+
+
+class ForcedCopy(NamedTuple):
+    """A use that needs the parameter in addressable, writable memory."""
+
+    position: int
+    span: Span
+    callee: str | None  # The function that gets its address. None for a write.
+
+
+class LaunchArgument(NamedTuple):
+    span: Span
+    type: Type | None  # What it points to, if that is certain.
+    spelling: str
+
+
+class UntypedLaunch(NamedTuple):
+    """A launch through an array of pointers, which no compiler checks."""
+
+    span: Span
+    arguments: tuple[LaunchArgument, ...]
+
+
+class HostParameter(NamedTuple):
+    type: Type | Unresolved
+    pointee: Record | None
+
+
+class Evidence(NamedTuple):
+    copies: tuple[ForcedCopy, ...] = ()
+    launches: tuple[UntypedLaunch, ...] = ()
+    host_parameters: tuple[HostParameter, ...] | None = None

@@ -1,0 +1,37 @@
+"""Walks the records that a value holds, through bases, members and arrays."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gpu_abi.types import Field, Record, Type, Unresolved, innermost_element
+
+
+class Nested(NamedTuple):
+    path: str  # Such as `.ring.policy`; empty for the value itself.
+    record: Record
+
+
+def nested_records(type_: Type | Unresolved | None) -> Iterator[Nested]:
+    """Outermost first, and each only once."""
+    if not isinstance(type_, Record):
+        return
+    found, seen = [Nested("", type_)], {type_}
+    for path, record in found:
+        yield Nested(path, record)
+        inner: list[tuple[str, Type]] = [(path, base.record) for base in record.bases]
+        inner += [(member_path(path, f), innermost_element(f.type)) for f in record.fields]
+        for inner_path, member in inner:
+            if isinstance(member, Record) and member not in seen:
+                seen.add(member)
+                found.append(Nested(inner_path, member))
+
+
+def nested_fields(type_: Type | Unresolved | None) -> Iterator[tuple[str, Field]]:
+    """Those of the user's own records: a library's are not theirs to change."""
+    for path, record in nested_records(type_):
+        if record.span:
+            yield from ((member_path(path, field), field) for field in record.fields)
+
+
+def member_path(path: str, field: Field) -> str:
+    return f"{path}.{field.name}" if field.name else path

@@ -1,0 +1,45 @@
+"""A by-value kernel argument has its own destructor or copy constructor.
+
+## Why
+The kernel gets raw bytes and runs neither. The launch does run both on a host copy, possibly
+while the kernel is still using what the destructor frees. Assignment operators do not matter.
+
+## Example
+```hip
+struct Owner { float *data; int n; ~Owner() { hipFree(data); } };
+__global__ void fill(Owner buffer) {}
+```
+
+## Fix
+Pass a view that owns nothing. An empty destructor can become `= default`. Unsafe: device
+functions then pass the type in registers, so all callers must be recompiled.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.nesting import nested_records
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+
+NAME = "nontrivial-param"
+SEVERITY = "info"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    for subject in kernel_parameters(function):
+        owners = (
+            (path, record, member)
+            for path, record in nested_records(subject.parameter.type)
+            if record.span and record.cxx
+            for member in record.cxx.provided
+        )
+        if found := next(owners, None):
+            path, record, member = found
+            message = (
+                f"{subject.named(path)} reaches the kernel as {record.size} raw bytes, but the "
+                f"launch runs the {member.what} of `{record.name}` on a host copy. "
+                "Pass a view that owns nothing"
+            )
+            related = pointing_at(member.span, f"the {member.what}")
+            yield Finding(NAME, Severity.INFO, message, subject.parameter.span, related, member)

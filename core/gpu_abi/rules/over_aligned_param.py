@@ -1,0 +1,59 @@
+"""A by-value argument is aligned more than some compilers can pass.
+
+## Why
+MSVC rejects a by-value parameter aligned to more than 64 bytes, so such a kernel cannot be built
+on Windows. rustc crashes on one aligned to more than 16 when it compiles for NVPTX. It is an
+error where it cannot compile, and otherwise a hint.
+
+## Example
+```cuda
+struct alignas(128) Descriptor { unsigned long long words[16]; };
+__global__ void copy_tile(Descriptor map) {}
+```
+
+## Fix
+Lower the alignment, or pass a pointer.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.nesting import nested_records
+from gpu_abi.passing import Unknown
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import pointing_at
+from gpu_abi.signatures import Language
+from gpu_abi.targets import Family
+from gpu_abi.types import (
+    Unresolved,
+)
+
+NAME = "over-aligned-param"
+SEVERITY = "hint; error where it cannot compile"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    signature, toolchain = function.signature, function.toolchain
+    for index, (parameter, passing, _, _) in enumerate(function.arguments):
+        if isinstance(parameter.type, Unresolved):
+            continue
+        align = parameter.type.align
+        if signature.language is Language.RUST:
+            is_crash = toolchain.target.family is Family.NVPTX and isinstance(passing, Unknown)
+            if align <= 16 or not is_crash:
+                continue
+            severity, problem = Severity.ERROR, "rustc crashes on more than 16 for NVPTX"
+        elif align > 64 and signature.is_kernel and signature.language.is_single_source:
+            severity = Severity.ERROR if toolchain.lists_windows else Severity.HINT
+            problem = "MSVC cannot pass more than 64 by value"
+        else:
+            continue
+        aligned = [
+            each.record for each in nested_records(parameter.type) if each.record.align == align
+        ]
+        related = pointing_at(aligned[-1].span, "the alignment comes from here") if aligned else ()
+        message = (
+            f"{signature.describe_parameter(index)} is aligned to {align} bytes, and {problem}. "
+            "Lower the alignment, or pass a pointer"
+        )
+        yield Finding(NAME, severity, message, parameter.span, related)

@@ -1,0 +1,71 @@
+"""Every thread of a kernel copies a struct argument to its own memory.
+
+## Why
+The argument buffer is read-only and shared. A write at an index that is known only at run time,
+or an address that reaches a `noinline` function, makes the compiler copy the whole struct to
+scratch memory for each thread. Reads cost nothing, at any index.
+
+## Example
+```cuda
+struct Taps { float weights[64]; };
+__device__ __noinline__ float pick(const Taps &taps, int i) { return taps.weights[i]; }
+__global__ void filter(Taps taps, int i, float *out) { *out = pick(taps, i); }
+```
+
+## Fix
+On NVIDIA from sm_70, "Add `const __grid_constant__`" lets the address be taken in place. It is
+safe. It changes nothing on AMD, where the callee has to be inlined or take the value.
+"""
+
+from collections.abc import Iterator
+
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.targets import Compiler, Family
+from gpu_abi.types import (
+    Record,
+)
+
+NAME = "param-local-copy"
+SEVERITY = "warning"
+
+
+def check(function: FunctionAbi) -> Iterator[Finding]:
+    toolchain = function.toolchain
+    is_nvidia = toolchain.target.family is Family.NVPTX
+    if not is_nvidia and toolchain.target.family not in (Family.AMDGPU, Family.AMD_SPIRV):
+        return
+    for subject in kernel_parameters(function):
+        parameter = subject.parameter
+        uses = [
+            use for use in function.signature.evidence.copies if use.position == subject.position
+        ]
+        # For NVPTX, clang sees that a callee only reads, and then makes no copy.
+        if is_nvidia and (parameter.is_grid_constant or toolchain.compiler is not Compiler.NVCC):
+            uses = [use for use in uses if not use.callee]
+        if not uses or not isinstance(parameter.type, Record):
+            continue
+        use = min(uses, key=lambda use: bool(use.callee))
+        is_curable = use.callee and toolchain.target.sm >= 70
+        why = (
+            f"its address reaches the `noinline` `{use.callee}`"
+            if use.callee
+            else "it is written at a run-time index"
+        )
+        advice = (
+            "Declare it `const __grid_constant__`" if is_curable else "Copy out only what is needed"
+        )
+        message = (
+            f"each thread copies all {parameter.type.size} bytes of {subject.named()}, because "
+            f"{why}. {advice}"
+        )
+        related = pointing_at(use.span, "this forces the copy")
+        yield Finding(
+            NAME,
+            Severity.WARNING,
+            message,
+            parameter.span,
+            related,
+            parameter if is_curable else None,
+        )

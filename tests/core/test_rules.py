@@ -1,0 +1,132 @@
+"""Each rule on the kind of bug that it exists for, and on the working code that looks like it."""
+
+import re
+
+import pytest
+
+from gpu_abi.rules import RULES, rule
+from tests.projects import offsets
+
+SUFFIXES = {"hip": "hip", "cuda": "cu", "opencl": "cl", "rust": "rs", "d": "d"}
+WINDOWS = {"hosts": ["x86_64-linux-gnu", "x86_64-pc-windows-msvc"]}
+RELEASE = "__host__ __device__ void release(float *);"
+TAPS = "struct Taps { float w[64], *p; }; __device__ __noinline__ float pick(const Taps &t), first(const float *w);"
+BLEND = "__global__ void blend(float *out, float alpha, long long n) {}"
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_the_documented_example_triggers_the_rule(project, name):
+    documentation = rule(name).__doc__
+    assert re.findall(r"^## (\w+)", documentation, re.MULTILINE) == ["Why", "Example", "Fix"]
+    language, example = re.search(r"```(\w+)\n(.*?)```", documentation, re.DOTALL).groups()
+    settings = dict(re.findall(r'`(compiler) = "(.*?)"`', example))
+    assert project.check(name, example, f"k.{SUFFIXES[language]}", **settings)
+
+
+def launch(array, before=""):
+    return f"{BLEND} void go(float *o, float f, double d, int i, long long n) {{ void *a[] = {array}; {before} cudaLaunchKernel((void *)blend, 1, 1, a, 0, 0); }}"
+
+
+# The rule, the file's suffix, the source, the expected findings, and any settings.
+CASES = [
+    ("host-device-layout", "cu", "struct P { int id;\n#ifdef __CUDA_ARCH__\ndouble c;\n#endif\nfloat g; }; struct Q { P p[2]; };\n__global__ void k(Q q, P *many, int *n) {}", ["error q", "warning many"]),
+    ("host-device-layout", "hip", "struct S { char c; long double v; }; __global__ void k(S s, long double bare) {}", ["error s", "error bare"]),
+    ("host-device-layout", "cu", "template <class F> __global__ void k(F f) {} void h(int a, int b) { k<<<1, 1>>>([=] __host__ __device__ {\n#ifdef __CUDA_ARCH__\nreturn a + b;\n#else\nreturn a;\n#endif\n}); }", ["error f"]),
+    ("host-device-layout", "cu", "struct P {\n#ifdef __CUDA_ARCH__\nfloat *p;\n#else\nunsigned long long address;\n#endif\n}; __global__ void k(P p, float4 v) {}", []),
+    ("host-device-layout", "rs", '#[repr(C)] pub struct W { a: u8, b: u128 } #[repr(C)] pub struct F { b: u128, c: u128 }\n#[no_mangle] pub extern "gpu-kernel" fn k(w: W, f: F) {}', ["error w"]),
+    ("platform-layout", "hip", "#include <cstdint>\nstruct W { unsigned long first[2]; }; typedef long Own; __global__ void k(long a, W w, wchar_t c, int64_t d, size_t e, Own f, long *g) {}", ["hint a", "hint w", "hint c"]),
+    ("platform-layout", "hip", "__global__ void k(long a) {} __device__ void f(long b) {}", ["warning a"], WINDOWS),
+    ("platform-layout", "hip", "struct A {}; struct B {}; struct H : A, B { long long s; }; struct One : A { int s; }; struct Head { Head(); int n; char k; }; struct Row : Head { char f; }; struct Pod { int n; char k; }; struct After : Pod { char f; }; __global__ void k(H h, One one, Row r, After after) {}", ["hint h", "hint r"]),
+    ("platform-layout", "cl", "kernel void k(long a) {}", []),
+    ("reference-param", "cu", "typedef int &R; __global__ void k(const int &a, R b, int *c) {} __device__ void f(int &d) {}", ["warning a", "warning b"]),
+    ("this-capture", "hip", "template <class F> __global__ void k(F f) {} struct S { int n; void h(int x) { k<<<1, 1>>>([=] __device__ { return n; }); k<<<1, 1>>>([*this] __device__ { return n; }); k<<<1, 1>>>([x] __device__ { return x; }); } };", ["warning ["]),
+    ("this-capture", "hip", "template <class F> __global__ void k(F f) {} void h(int x) { k<<<1, 1>>>([&] __host__ __device__ { return x; }); }", ["warning ["]),
+    ("this-capture", "cu", "template <class F> __global__ void k(F f) {} __global__ void parent(int x) { auto f = [&] { return x; }; (void)&k<decltype(f)>; }", []),
+    ("polymorphic-param", "cu", "struct S { __device__ virtual void f(); }; struct N { S s[2]; }; struct C { int n; }; struct V : virtual C {}; __global__ void k(S a, N b, V c, S *d) {}", ["error a", "error b", "error c"]),
+    ("nontrivial-param", "hip", RELEASE + "struct O { float *p; ~O() { release(p); } }; struct A { int n; A &operator=(const A &); ~A() = default; }; struct H { O o; }; __global__ void k(O o, A a, H h, O *p) {}", ["info o", "info h"]),
+    ("param-space-limit", "cu", "template <int N> struct B { char b[N]; }; __global__ void f(char *o, B<4088> a) {} __global__ void g(char *o, B<4089> b) {} __global__ void h(char *o, B<32756> c) {} __global__ void i(char *o, B<32757> d) {}", ["info b", "info c", "error d"]),
+    ("param-space-limit", "cu", "struct B { char b[4097]; }; __global__ void k(B b) {}", ["error b"], {"targets": ["sm_60"]}),
+    ("param-space-limit", "hip", "struct B { char b[40000]; }; __global__ void k(B b) {}", ["info b"]),
+    ("param-space-limit", "cl", "typedef struct { float k[512]; } C; typedef struct { float k[254]; } D; kernel void k(global float *o, C c) {} kernel void f(global float *o, D d) {}", ["info c"], {"targets": ["spirv64"]}),
+    ("param-local-copy", "cu", TAPS + "__global__ void e(Taps a) { pick(a); } __global__ void p(const __grid_constant__ Taps b) { pick(b); } __global__ void w(Taps c, int j) { c.w[j] += 1; } __global__ void d(Taps d) { first(d.w); }", ["warning a", "warning c", "warning d"]),
+    ("param-local-copy", "cu", TAPS + "__global__ void k(Taps t, int i, float *o) { *o = t.w[i]; t.w[3] = 1; t.p[i] = 2; first(t.p); for (int j = 0; j < 4; ++j) t.w[j] = 0; }", []),
+    ("param-local-copy", "hip", TAPS + "__global__ void e(Taps a) { pick(a); } __global__ void l(Taps b, int n) { for (int j = 0; j < n; ++j) b.w[j] = 0; }", ["warning a", "warning b"]),
+    ("launch-arg-mismatch", "cu", launch("{&o, &d}"), ["error a", "error &d"]),
+    ("launch-arg-mismatch", "cu", launch("{&o, (void *)&i, &d}"), ["error (void *)&i", "error &d"]),
+    ("launch-arg-mismatch", "cu", launch("{&n, &f, o}"), []),
+    ("launch-arg-mismatch", "cu", launch("{&o, &d, &n}", "a[1] = &f;"), []),
+    ("misplaced-param", "hip", "struct W { long long t; __int128 v; }; struct __attribute__((packed)) P { double d; }; __global__ void s(int n, __int128 v) {} __global__ void m(int n, W w) {} __global__ void f(__int128 x, char c, P p) {}", ["warning v", "warning p"]),
+    ("misplaced-param", "cu", "struct alignas(64) Map { char b[128]; }; __global__ void k(int n, __int128 v, Map map) {}", []),
+    ("over-aligned-param", "cu", "struct alignas(128) D { int w; }; struct L { int t; D d; }; struct alignas(64) M { int w; }; __global__ void k(L l, M m, D *p) {}", ["hint l"]),
+    ("over-aligned-param", "cu", "struct alignas(128) D { int w; }; __global__ void k(D d) {}", ["error d"], WINDOWS),
+    ("over-aligned-param", "rs", '#[repr(C, align(32))] pub struct L { v: [u64; 4] }\n#[no_mangle] pub extern "gpu-kernel" fn k(l: L) {}', ["error l"], {"targets": ["sm_80"]}),
+    ("nvcc-layout-hazard", "cu", "struct P {}; struct R { int *s; [[no_unique_address]] P p; }; struct J { R r; int t; }; __global__ void k(J j, R r) {}", ["warning j"]),
+    ("nvcc-layout-hazard", "cu", "struct P {}; struct R { int *s; [[no_unique_address]] P p; }; struct J { R r; int t; }; __global__ void k(J j) {}", [], {"compiler": "clang-23"}),
+    ("forbidden-kernel-type", "hip", "__global__ void k(bool on, bool *p) {}", ["error on"], {"targets": ["spirv64"]}),
+    ("forbidden-kernel-type", "hip", "__global__ void k(bool on) {}", []),
+    ("forbidden-kernel-type", "cu", "__global__ void k(bool on) {} __device__ void v(int n, ...) {}", ["error on", "error v"], {"targets": ["sm_13"]}),
+    ("vector-layout", "cl", "typedef struct { float3 o; float t; } R; kernel void k(global const R *rays, float3 sun, local R *tile) {}", ["info rays"]),
+    ("stack-spill", "hip", "struct alignas(16) P { float x; char c; }; __device__ void f(P a, P b, P c) {} __device__ __noinline__ void g(P d, P e, P h) {} __device__ __forceinline__ void i(P j, P k, P l) {}", ["info c", "warning h"]),
+    ("indirect-return", "hip", "struct B { float c[17]; }; struct F { float c[16]; }; __device__ B big() {} __device__ F fits() {}", ["hint big"]),
+    ("indirect-return", "hip", "struct B { float c[17]; }; __device__ B big() {}", [], {"targets": ["spirv64"]}),
+    ("padding", "hip", "#include <utility>\nstruct A { char a; double d; char b; }; struct Unused { char a; double d; char b; }; struct Best { double d; char a; }; struct O { A a[2]; }; __global__ void k(O o, Best b, std::pair<char, double> p) {}", ["hint A"]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
+def test_findings(project, case):
+    name, suffix, source, expected, *settings = case
+    found = project.check(name, source, f"k.{suffix}", **(settings[0] if settings else {}))
+    assert [" ".join(finding) for finding in found] == expected
+
+
+@pytest.mark.parametrize(("version", "count"), [("CL1.2", 5), ("CL2.0", 3), ("CL3.0", 3)])
+def test_opencl_forbids_by_version(project, version, count):
+    source = """typedef struct { int w; size_t pitch; } Plane; typedef struct { global float *p; } View;
+    kernel void a(bool flip) {} kernel void b(size_t n) {} kernel void c(Plane p) {}
+    kernel void d(View v) {} kernel void e(global float *global *rows) {}
+    kernel void f(global bool *mask, global size_t *sizes, global Plane *planes) {}"""
+    found = project.findings(
+        source, "k.cl", flags=[f"-cl-std={version}"], rules={"kernel-byref": "off"}
+    )
+    assert [finding.rule for finding in found] == ["forbidden-kernel-type"] * count
+    assert "`p.pitch`" in found[2].message
+
+
+def test_a_message_gives_the_numbers_and_points_at_the_cause(project):
+    source = "struct P { int id;\n#ifdef __CUDA_ARCH__\ndouble cache;\n#endif\nfloat g; }; __global__ void k(P p) {}"
+    finding = project.findings(source, "k.cu")[-1]
+    assert "8 bytes on the host and 24 on the device" in finding.message
+    assert source[finding.related[0].span.start :].startswith("cache")
+
+
+def test_a_closure_given_to_a_librarys_kernel(project):
+    project.write("each.h", "template <class F> __global__ void each(F f) { f(); }")
+    source = '#include "each.h"\nstruct S { int n; void h() { each<<<1, 1>>>([=] __device__ { n; }); } };'
+    assert len(project.check("this-capture", source)) == 1
+
+
+def test_an_empty_struct_takes_a_byte_in_a_kernel_and_no_register(project):
+    source = """struct Nothing {}; struct Surface { unsigned id; Nothing extra; };
+    __global__ void k(unsigned a, Nothing n, Surface s, unsigned b, unsigned *o) {}
+    __device__ void f(unsigned a, Nothing n) {}"""
+    amd, nvidia = project.explain(source), project.explain(source, "k.cu")
+    assert offsets(amd["k"]) == [0, 4, 8, 16, 24]
+    assert amd["f"]["params"][1]["pass"] == "ignore"
+    assert nvidia["f"]["params"][1]["ptx"] == ".param .align 1 .b8[1]"
+
+
+@pytest.mark.parametrize(
+    ("comment", "remaining"),
+    [
+        ("// abi-lsp: ignore[kernel-byref, padding]\n", ["t"]),
+        ("/* abi-lsp: ignore */\n", ["t"]),
+        ("// abi-lsp: ignore[padding]\n", ["s", "t"]),
+        ("// abi-lsp: ignore[kernel-byref]\n// abi-lsp: ignore[padding]\n", ["t"]),
+        ("int x; // abi-lsp: ignore\n", ["s", "t"]),
+        ("// abi-lsp: ignore-file[kernel-byref]\n\n", []),
+    ],
+)
+def test_suppression(project, comment, remaining):
+    source = f"struct S {{ int a, b; }};\n{comment}__global__ void k(S s) {{}}\n__global__ void l(S t) {{}}"
+    assert [name for _, name in project.check("kernel-byref", source)] == remaining

@@ -1,0 +1,176 @@
+import random
+
+import pytest
+
+from tests.fixes.compiling import compiled
+from tests.projects import sizes
+
+BODY = "struct $0Body { char tag; double mass; int id; };\n__global__ void k(Body b) {}\n"
+CXX20 = {"flags": ["-std=c++20"]}
+
+
+def test_comments_attributes_and_line_ends_move_with_their_fields(project):
+    source = """struct $0Body {
+  /// What it is.
+  char tag;  // trailing
+  __device__ int twice() const { return id * 2; }
+  [[maybe_unused]] double mass = 1; /* kg */
+  int id;
+};
+__global__ void k(Body b) {}
+""".replace("\n", "\r\n")
+    fix = project.fix("Reorder", source)
+    assert (fix.title, fix.is_safe) == ("Reorder fields: 24 → 16 bytes", False)
+    assert project.read().split("\r\n")[1:6] == [
+        "  [[maybe_unused]] double mass = 1; /* kg */",
+        "  __device__ int twice() const { return id * 2; }",
+        "  int id;",
+        "  /// What it is.",
+        "  char tag;  // trailing",
+    ]
+    assert compiled(project.root / "k.hip")["_Z1k4Body"]["structs"] == [
+        "<{ double, i32, i8, [3 x i8] }>"
+    ]
+    assert project.check("padding", None) == []
+
+
+def test_initialisers_in_every_file_keep_their_meaning(project):
+    project.write(
+        "body.h", "#pragma once\ntypedef struct Body { char tag; double mass; int id; } Body;"
+    )
+    project.write(
+        "host.c",
+        '#include "body.h"\nBody a = {1, 2.0, 3}, b = {.id = 3, .tag = 1}, c = {0}, d = {1};',
+    )
+    project.write(
+        "lib/more.cpp",
+        '#include "../body.h"\nBody make() { return {1, 2.0}; }\nBody all[] = {{1, 2.0, 3}};',
+    )
+    source = '#include "body.h"\n__global__ void k(Body $0b) { b = Body{.tag = 1, .id = 3}; }'
+    assert not project.fix("Reorder", source, **CXX20).refusal
+    assert project.read("host.c").endswith(
+        "a = {2.0, 3, 1}, b = {.id = 3, .tag = 1}, c = {0}, d = {0, 0, 1};"
+    )
+    assert project.read("lib/more.cpp").endswith(
+        "return {2.0, {}, 1}; }\nBody all[] = {{2.0, 3, 1}};"
+    )
+    assert "Body{.id = 3, .tag = 1}" in project.read()
+    compiled(project.root / "k.hip")
+
+
+def test_a_constructors_list_follows(project):
+    source = BODY.replace("};", "Body(int n) : tag(1), mass{2.0}, id((n)) {} };")
+    assert not project.fix("Reorder", source).refusal
+    assert ": mass{2.0}, id((n)), tag(1) {}" in project.read()
+    compiled(project.root / "k.hip")
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (BODY + "void f(Body b) { auto [x, y, z] = b; }", "structured binding"),
+        (BODY + "void f(Body *all) { for (auto &[x, y, z] : {*all}) {} }", "."),
+        (BODY + "Body all[2] = {1, 2.0, 3, 4, 5.0, 6};", "inner braces"),
+        (BODY + "struct Outer { Body b; int n; } o = {1, 2.0, 3, 4};", "inner braces"),
+        (BODY + "#define VALUES 1, 2.0, 3\nBody b = {VALUES};", "macro"),
+        (BODY + "#define MAKE(m) Body{1, m, 3}\nBody b = MAKE(2.0);", "macro"),
+        (BODY + "int next(); Body b = {1, 1.0 * next(), next()};", "evaluated"),
+        (BODY + "Body b(1, 2.0, 3);", "parentheses"),
+        (BODY + "#include <vector>\nvoid f(std::vector<Body> &v) { v.emplace_back(1, 2.0, 3); }", "."),
+        (BODY + "#ifdef OTHER\nBody b = {1, 2.0, 3};\n#endif", "switched off"),
+        (BODY + "template <class T> Body f(T t) { Body b = {t, 2.0, 3}; return b; }", "not known yet"),
+        (BODY + "template <class T> T f() { return {1, 2, 3}; } struct O { int a, b, c; }; auto x = f<Body>(); auto y = f<O>();", "several types"),
+        (BODY + "void f() { missing(Unknown{}, Body{1, 2.0, 3}) }", "error"),
+        (BODY.replace("int id;", "int id = tag;"), "reads another field"),
+        (BODY.replace("};", "Body() : tag(1), mass(tag), id(0) {} };"), "from another"),
+        ("#include <compare>\n" + BODY.replace("};", "auto operator<=>(const Body &) const = default; };"), "<=>"),
+        (BODY.replace("int id;", "private: int id;"), "access"),
+        (BODY.replace("char tag;", "char tag, other;"), "shares its declaration"),
+        (BODY.replace("int id;", "\n#if 1\nint id;\n#endif\n"), "conditional"),
+        (BODY + "static_assert(__builtin_offsetof(Body, mass) == 8);", "no longer compile"),
+    ],
+)  # fmt: skip
+def test_what_cannot_be_rewritten_is_refused_with_the_reason(project, source, reason):
+    fix = project.fix("Reorder", source, **CXX20)
+    assert reason in fix.refusal or (reason == "." and fix.refusal)
+    assert project.read() == source.replace("$0", "")
+
+
+TYPES = ["char", "short", "int", "long long", "float", "double"]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_structs_keep_every_value(project, seed):
+    """Real clang evaluates each field of each object, before and after."""
+    chooser, is_c = random.Random(seed), seed % 3 == 0
+    types = ["char", "double", "char", *chooser.choices(TYPES, k=chooser.randint(0, 4))]
+    lengths = [chooser.choice([0, 0, 0, 2]) for _ in types]
+    fields = "".join(
+        f"\n  {t} f{i}{f'[{n}]' * bool(n)}; // {i}"
+        for i, (t, n) in enumerate(zip(types, lengths, strict=True))
+    )
+    lines = [
+        f"typedef struct $0S {{{fields}\n}} S;",
+        "kernel void k(S s) {}" if is_c else "__global__ void k(S s) {}",
+    ]
+    for number in range(8):
+        is_designated = chooser.random() < 0.4
+        given = (
+            sorted(chooser.sample(range(len(types)), 2))
+            if is_designated
+            else range(chooser.randint(1, len(types)))
+        )
+        values = {index: chooser.randint(1, 99) for index in given}
+        items = [
+            f".f{i} = " * is_designated + (f"{{0, {v}}}" if lengths[i] else str(v))
+            for i, v in values.items()
+        ]
+        whole = f"{{{chooser.choice([', ', ',  ', ',' + chr(10)]).join(items)}}}"
+        suffix, value, name = chooser.choice(
+            [("", whole, ""), ("[2]", f"{{{whole}, {whole}}}", "[1]")]
+        )
+        lines.append(f"{'constant' if is_c else 'constexpr'} S o{number}{suffix} = {value};")
+        for index, length in enumerate(lengths):
+            claim = f"o{number}{name}.f{index}{'[1]' * bool(length)} == {values.get(index, 0)}"
+            lines.append(f"enum {{ e{number}_{index} = 1 / ({claim}) }};")
+    name, settings = ("k.cl", {}) if is_c else ("k.hip", CXX20)
+    source = "\n".join(lines)
+    compiled(project.write(name, source.replace("$0", "")))
+    fix = project.fix("Reorder", source, name, **settings)
+    assert not fix.refusal
+    compiled(project.root / name)
+    assert fix.title.endswith(f" {sizes(project.explain(None, name, **settings)['k'])[0]} bytes")
+    assert project.check("padding", None, name, **settings) == []
+
+
+def test_rust(project):
+    source = """#[repr(C)]
+pub struct $0Body {
+    /// Kind.
+    pub tag: u8, // small
+    pub mass: Option<core::ptr::NonNull<f64>>,
+    pub id: [u16; 2]
+}
+#[no_mangle] pub extern "gpu-kernel" fn k(b: Body) {}
+"""
+    assert project.fix("Reorder", source, "k.rs").title == "Reorder fields: 24 → 16 bytes"
+    assert project.read("k.rs").splitlines()[2:6] == [
+        "    pub mass: Option<core::ptr::NonNull<f64>>,",
+        "    pub id: [u16; 2],",
+        "    /// Kind.",
+        "    pub tag: u8, // small",
+    ]
+    assert (
+        "PartialOrd" in project.fix("Reorder", "#[derive(PartialOrd)]\n" + source, "k.rs").refusal
+    )
+
+
+def test_d(project):
+    source = """@compute(CompileFor.deviceOnly) module k; import ldc.dcompute;
+struct $0Body { ubyte tag; double mass; int id; }
+@kernel() void k(Body b) {}
+"""
+    assert not project.fix("Reorder", source, "k.d").refusal
+    assert "{ double mass; int id; ubyte tag; }" in project.read("k.d")
+    project.write("host.d", "import k; auto b = Body(1, 2, 3);")
+    assert "host.d:1" in project.fix("Reorder", source, "k.d").refusal

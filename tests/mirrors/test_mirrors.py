@@ -1,0 +1,129 @@
+"""Mirrors are compiled or imported, and their offsets compared with the GPU compiler's."""
+
+import ctypes
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+
+from abi_lsp.mirrors.languages import mirror
+from abi_lsp.mirrors.model import MirrorError, of_kernel
+from tests.oracles import tools
+from tests.oracles.compilers import Configuration, generate, run
+from tests.oracles.judge import compile_what_is_valid
+from tests.oracles.predictions import predict
+
+SCALE = "__global__ void scale(int n, float *data, char mode, double k, short tail) {}"
+
+
+def imported(text):
+    names = {}
+    exec(text, names)
+    return names
+
+
+@pytest.fixture(
+    scope="module", params=[("hip", "gfx942"), ("cl", "gfx942"), ("cuda", "sm_90")], ids="-".join
+)
+def kernels(request):
+    """For random kernels: the model, and the compiler's offset of each named argument."""
+    configuration = Configuration("clang-23", *request.param)
+    program, answers = compile_what_is_valid(
+        configuration, generate(configuration, 1, 120), Counter()
+    )
+    found = []
+    for function, _ in predict(configuration, program.text):
+        slots = answers.get(function.signature.symbol, {}).get("slots")
+        try:
+            model = slots and of_kernel(function)
+        except MirrorError:
+            continue
+        if model:
+            names = [parameter.name for parameter in function.signature.parameters]
+            held = {member.name for member in model.members}
+            found.append(
+                (model, {n: at for n, (at, _) in zip(names, slots, strict=True) if n in held})
+            )
+    assert len(found) > 15
+    return found
+
+
+def test_numpy_and_ctypes(kernels):
+    for model, expected in kernels:
+        dtype = imported(mirror(model, "numpy"))[model.name]
+        structure = imported(mirror(model, "ctypes"))[model.name]
+        assert {name: dtype.fields[name][1] for name in expected} == expected
+        assert {name: getattr(structure, name).offset for name in expected} == expected
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_c(kernels, tmp_path, language):
+    files = []
+    for index, (model, expected) in enumerate(kernels):
+        claims = (
+            f'static_assert(offsetof({model.name}, {n}) == {at}, "");' for n, at in expected.items()
+        )
+        files.append(tmp_path / f"{index}.c")
+        files[-1].write_text(mirror(model, "c") + "\n".join(claims))
+    clang = [
+        tools.require("clang-23"),
+        "--no-default-config",
+        "--sysroot=/",
+        "-fsyntax-only",
+        "-Werror",
+    ]
+    run([*clang, "-x", language, *files])
+
+
+def test_rust(kernels, tmp_path):
+    modules = []
+    for index, (model, expected) in enumerate(kernels):
+        claims = (
+            f"const _: () = assert!(core::mem::offset_of!({model.name}, {n}) == {at});"
+            for n, at in expected.items()
+        )
+        modules.append(f"pub mod m{index} {{\n{mirror(model, 'rust')}{''.join(claims)}}}")
+    (tmp_path / "mirrors.rs").write_text("\n".join(modules))
+    command = [
+        tools.require("rustc"),
+        "--edition=2024",
+        "--crate-type=lib",
+        "--emit=metadata",
+        "mirrors.rs",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+
+def test_the_command_for_a_buffer(project):
+    project.write("k.hip", SCALE)
+    text = project.run("mirror", "k.hip", "--function", "scale", "--lang", "ctypes").stdout
+    arguments = imported(text)["scale_arguments"]
+    assert [getattr(arguments, name).offset for name in ("n", "data", "mode", "k", "tail")] == [
+        0,
+        8,
+        16,
+        24,
+        32,
+    ]
+    assert ctypes.sizeof(arguments) == 34
+
+
+def test_the_command_for_a_struct_with_awkward_names(project):
+    project.write("k.cl", "typedef struct { float3 lambda; float3 in[2]; float t; } Ray;")
+    text = project.run("mirror", "k.cl", "--type", "Ray", "--lang", "numpy").stdout
+    ray = imported(text)["Ray"]
+    assert {name: field[1] for name, field in ray.fields.items()} == {
+        "lambda_": 0,
+        "in_": 16,
+        "t": 48,
+    }
+    assert ray.itemsize == 64
+
+
+def test_an_unknown_layout_is_not_mirrored(project):
+    project.write("k.hip", "struct S { Missing m; }; __global__ void k(S s) {}")
+    for subject in (["--type", "S"], ["--function", "k"]):
+        done = project.run("mirror", "k.hip", *subject, "--lang", "c")
+        assert (done.returncode, done.stdout) == (2, "")
+        assert re.search("unknown|not known", done.stderr)

@@ -1,0 +1,50 @@
+import pytest
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+BODY = "/* é */ struct Body { char tag; double mass; int id; };\n__global__ void k(Body b) {}\n"
+PROBE = (
+    "struct P { int id;\n#ifdef __CUDA_ARCH__\nint more;\n#endif\n};\n__global__ void k(P p) {}\n"
+)
+
+
+async def reorder_action(editor):
+    at = lsp.Range(lsp.Position(0, 16), lsp.Position(0, 16))
+    params = lsp.CodeActionParams(
+        lsp.TextDocumentIdentifier(editor.uri("k.hip")), at, lsp.CodeActionContext([])
+    )
+    actions = await editor.client.text_document_code_action_async(params)
+    return next(action for action in actions if action.title == "Reorder fields: 24 → 16 bytes")
+
+
+@pytest.mark.parametrize("like", ["neovim", None])
+async def test_an_edit_carries_the_documents_version(start, like):
+    editor = await start(like, encoding="utf-16")
+    editor.open("k.hip", "")
+    editor.edit("k.hip", BODY)
+    action = await reorder_action(editor)
+    action = action if action.edit else await editor.client.code_action_resolve_async(action)
+    (change,) = action.edit.document_changes
+    assert change.text_document.version == 2
+    assert (change.edits[0].range.start.character, change.edits[0].new_text) == (22, "double mass;")
+
+
+async def test_an_action_for_older_text_is_refused(editor):
+    editor.open("k.hip", BODY)
+    action = await reorder_action(editor)
+    editor.edit("k.hip", "\n" + BODY)
+    with pytest.raises(JsonRpcException, match="changed meanwhile"):
+        await editor.client.code_action_resolve_async(action)
+
+
+async def test_a_slower_rules_finding_does_not_flicker(editor):
+    editor.open("k.cu", PROBE)
+    (finding,) = await editor.says("k.cu", "only in the device pass")
+    assert finding.related_information[0].location.range.start.line == 2
+    for lines in range(1, 6):
+        published = editor.client.wait_for_notification(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+        editor.edit("k.cu", PROBE + "\n" * lines)
+        await published
+        assert [found.code for found in editor.client.diagnostics[editor.uri("k.cu")]] == [
+            "host-device-layout"
+        ]
