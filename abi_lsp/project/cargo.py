@@ -105,11 +105,16 @@ def package_in(folder: str) -> Package | None:
     return package if package and package.folder == folder else None
 
 
-def enabled_features(root: Package) -> dict[str, dict[str, bool | None]]:
-    """For each package that a default build reaches. None: only for some targets."""
+def enabled_features(
+    root: Package, chosen: Iterable[str] = ()
+) -> dict[str, dict[str, bool | None]]:
+    """For each package that a build with the default and chosen features reaches.
+
+    None: only for some targets.
+    """
     enabled: dict[str, dict[str, bool | None]] = {}
     pending: list[tuple[str, Package | None, str, bool | None]]
-    pending = [(root.name, root, feature, True) for feature in ("", "default")]
+    pending = [(root.name, root, feature, True) for feature in ("", "default", *chosen)]
     while pending:
         name, package, feature, certainty = pending.pop()
         known = enabled.setdefault(name, {})

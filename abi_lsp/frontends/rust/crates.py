@@ -8,6 +8,7 @@ from pathlib import Path
 
 from abi_lsp.frontends.rust import libraries
 from abi_lsp.frontends.rust.attributes import Configuration
+from abi_lsp.frontends.rust.gates import gating_features
 from abi_lsp.frontends.rust.items import INCLUDE, Module
 from abi_lsp.frontends.rust.parsing import OTHER_FILES, repaired
 from abi_lsp.frontends.syntax.trees import SourceTree
@@ -110,9 +111,18 @@ class CrateGraph:
         return features
 
     @cached_property
+    def added_features(self) -> tuple[str, ...]:
+        """Those that the file's kernels need, and a default build lacks."""
+        package = self._project.package
+        if not package or not (gates := gating_features(self.files.main)):
+            return ()
+        default = cargo.enabled_features(package)[package.name]
+        return tuple(name for name in gates if name not in default)
+
+    @cached_property
     def _features(self) -> dict[str, dict[str, bool | None]]:
         package = self._project.package
-        return cargo.enabled_features(package) if package else {}
+        return cargo.enabled_features(package, self.added_features) if package else {}
 
     def _from_folder(self, folder: str) -> Crate | None:
         if folder not in self._crates:

@@ -34,7 +34,7 @@ class RustReading:
         graph = CrateGraph(self._files, self._project, target.family)
         memo = Memo(len(request.text))
         self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
-        self._reader = FunctionReader(self._types)
+        self._reader = FunctionReader(self._types, graph.added_features)
         self._items = list(items_in_file(graph.main_module()))
         self._roles = gpu_functions(self._items, self._project, self._types.names)
         self._known: dict[Item, Signature | None] = {

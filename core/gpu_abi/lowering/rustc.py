@@ -37,6 +37,7 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     rule, notes = _rule(function, signature.is_kernel, toolchain)
     if function.backend is not Backend.LLVM:
         notes.append(f"This follows the source of {function.backend.value}; it was not compiled.")
+    notes += [f"Shown with the Cargo feature `{name}` on." for name in function.added_features]
     is_nvptx = toolchain.target.family is Family.NVPTX
     if is_nvptx and not signature.is_kernel and not signature.symbol and function.abi != "Rust":
         notes.append("If it is not exported, LLVM may align its byte arrays to 16.")

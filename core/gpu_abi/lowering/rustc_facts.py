@@ -19,6 +19,7 @@ class RustFunction(NamedTuple):
     abi: str  # As written after `extern`.
     backend: Backend = Backend.LLVM
     obstacle: str = ""  # Why nothing can be said about the arguments, if so.
+    added_features: tuple[str, ...] = ()  # Cargo features taken to be on, besides the default.
 
 
 class RustValue(NamedTuple):

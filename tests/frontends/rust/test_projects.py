@@ -87,3 +87,12 @@ def test_a_file_that_no_module_declares_does_not_guess_its_crate(project, measur
     project.write("Cargo.toml", PACKAGE)
     project.write("src/lib.rs", "pub type T = u64;")
     assert "no `mod`" in measure("type T = u8;", "crate::T", "src/stray.rs")
+
+
+def test_a_feature_that_a_kernel_needs_is_taken_to_be_on(project):
+    project.write("Cargo.toml", f'{PACKAGE}[features]\ngpu = ["wide"]\nwide = []')
+    text = f"""#[cfg(feature = "wide")] type T = u64; #[cfg(not(feature = "wide"))] type T = u8;
+    #[cfg(feature = "gpu")] mod kernels {{ use super::T; {KERNEL} }}"""
+    kernel = project.explain(text, "src/lib.rs")["k"]
+    assert kernel["buffer"]["size"] == 8
+    assert "Shown with the Cargo feature `gpu` on." in kernel["notes"]
