@@ -1,6 +1,7 @@
 """Makes the signature of a D function."""
 
 import re
+from functools import cached_property
 
 from abi_lsp.frontends.d import declarations as d
 from abi_lsp.frontends.d import expressions
@@ -14,13 +15,14 @@ from abi_lsp.frontends.d.model import (
     Symbol,
     UnknownSequence,
 )
+from abi_lsp.frontends.d.overlooked_copies import overlooked_causes
 from abi_lsp.frontends.d.resolver import Resolver
 from abi_lsp.frontends.d.terms import Term
-from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer
+from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, non_pod_cause
 from gpu_abi.signatures import Language, Parameter, Signature
 from gpu_abi.source import Span
 from gpu_abi.targets import Compiler, Toolchain
-from gpu_abi.types import Float, Integer, Pointer, Record, Type, Unresolved
+from gpu_abi.types import Array, Float, Integer, Pointer, Record, Type, Unresolved
 
 _INTERNAL_NAMES = {"constructor": "__ctor", "destructor": "__dtor", "postblit": "__postblit"}
 _MAY_RETURN_A_VALUE = re.compile(rb"\breturn\b(?!\s*;)|\bmixin\b|\bassert\b|\bthrow\b|\A=>|\A;")
@@ -35,7 +37,7 @@ class FunctionReader:
     def __init__(self, resolver: Resolver, toolchain: Toolchain) -> None:
         self._resolver = resolver
         self._layouts = resolver.layouts
-        self._is_bare_kernel_valid = toolchain.compiler is Compiler.LDC_1_30
+        self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._known: dict[Symbol, Signature] = {}
         self._marks: dict[tuple[Term, Scope], tuple[KernelMark | None, bool]] = {}
 
@@ -116,7 +118,16 @@ class FunctionReader:
     def _by_value(self, type_: DType | Unresolved) -> Type | Unresolved:
         if isinstance(type_, DType) and type_.kind == "void":
             return Unresolved("a parameter cannot be `void`")
-        return self._layouts.of(type_)
+        layout = self._layouts.of(type_)
+        if isinstance(layout, (Record, Array)) and not self._is_old:
+            cause = non_pod_cause(layout)
+            if cause.endswith("copy constructor") and cause in self._overlooked_causes:
+                return Unresolved(f"{cause}, which LDC may overlook as another struct holds it")
+        return layout
+
+    @cached_property
+    def _overlooked_causes(self) -> set[str]:
+        return overlooked_causes(self._resolver)
 
     def _result_type(
         self, symbol: Symbol, declared: d.Function, owner: Symbol | None
@@ -182,7 +193,7 @@ class FunctionReader:
             if (term, symbol.scope) not in self._marks:
                 self._marks[term, symbol.scope] = self._read_mark(term, symbol.scope)
             mark, is_bare = self._marks[term, symbol.scope]
-            if mark or (is_bare and self._is_bare_kernel_valid):
+            if mark or (is_bare and self._is_old):
                 return mark or KernelMark(None), None
             bare = Span(symbol.scope.source.path, start, end) if is_bare else bare
         return None, bare

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from abi_lsp.frontends.d import declarations as d
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 _SPACES = (Space.PRIVATE, Space.GLOBAL, Space.LOCAL, Space.CONSTANT, Space.GENERIC)
 _MAX_BYTES = (1 << 32) - 1
 _MAX_ALIGN = 1 << 15
-_REALIGNED = Unresolved("an enumeration of a struct with its own `align` is not modelled")
 _ODD_VECTOR = Unresolved("it holds a vector whose size D and LLVM disagree on")
 _REFUSED = {
     "class": "DCompute code cannot use classes",
@@ -53,7 +53,7 @@ class Layouts:
         self._is_windows = toolchain.has_windows_host
         self._known: dict[DType | Symbol, Type | Unresolved] = {}
         self._nesting: dict[int, int] = {}  # By the identity of a record or an array.
-        self._realigned: set[int] = set()  # Structs whose `align` overrides that of their fields.
+        self._field_aligns: dict[int, int] = {}  # By the identity of a struct.
         self.reference = types.Pointer(self._word, self._word, is_reference=True)
         self.delegate = d_types.delegate(self._word)
 
@@ -75,6 +75,10 @@ class Layouts:
         self._known[key] = known
         return known
 
+    def structs(self) -> list[d_types.Struct]:
+        """Those that have been laid out so far."""
+        return [each for each in self._known.values() if isinstance(each, d_types.Struct)]
+
     def _required(self, type_: DType | Unresolved | None) -> Type:
         assert type_ is not None
         layout = self.of(type_)
@@ -89,8 +93,7 @@ class Layouts:
             case "struct" if type_.symbol:
                 return self._struct(type_.symbol)
             case "enum":
-                base = self._required(self._resolver.underlying(type_))
-                return _REALIGNED if id(types.innermost_element(base)) in self._realigned else base
+                return self._enumeration(self._required(self._resolver.underlying(type_)))
             case "array":
                 element = self._required(type_.inner)
                 size = _checked_size(element.size * type_.count)
@@ -144,9 +147,20 @@ class Layouts:
             qualified_name=qualified_name,
         )
         self._note_nesting(struct, [field.type for field in body.fields])
-        if align != (body.align if body.end else 1):
-            self._realigned.add(id(struct))
+        self._field_aligns[id(struct)] = body.align if body.end else 1
         return struct
+
+    def _enumeration(self, base: Type) -> Type:
+        """It is its base type, but in calls LDC overlooks the `align` of a struct within."""
+        copy: Type
+        if isinstance(base, types.Array):
+            copy = replace(base, element=self._enumeration(base.element))
+        elif isinstance(base, d_types.Struct) and id(base) in self._field_aligns:
+            copy = replace(base, call_align=self._field_aligns[id(base)])
+        else:
+            return base
+        self._nesting[id(copy)] = self._nesting.get(id(base), 0)
+        return copy
 
     def _spaced_pointer(self, symbol: Symbol, name: str) -> Type | Unresolved:
         space = next(iter(symbol.scope.arguments or ()), None)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-MASK = "?"  # Fills a string whose content is not plain.
+MASK = "?"  # Replaces a string whose content is not plain.
 
 
 class Braces(NamedTuple):
@@ -50,6 +50,8 @@ def pieces(text: bytes) -> Iterator[tuple[int, bytes]]:
         else:
             if mark == b"{":
                 position = _closing_brace(text, position) + 1
+                if _TOKEN_STRING.match(text, found.start(1)):
+                    continue
             follows = _AFTER_SEMICOLON if mark == b";" else _AFTER_BRACE
             if not parentheses and not follows.match(text, position):
                 piece = text[start:position].lstrip()
@@ -108,15 +110,15 @@ def _replacement(token: bytes) -> bytes:
         return b" " * len(token)
     if _PLAIN_LITERAL.fullmatch(token):
         return token
-    if token.startswith(b"'") or len(token) < 2:
+    if token.startswith(b"'") or len(token) < 3:
         return b"_" * len(token)  # A name that resolves to nothing.
-    return b'"' + MASK.encode() * (len(token) - 2) + b'"'
+    return f'"{MASK}"'.encode().rjust(len(token))
 
 
 _PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?:#![^\n]*)?")
 _OPENER = re.compile(rb"""[/"'`](?:(?<!/)|[/*+])""")
 _END_OF_FILE = re.compile(rb"__EOF__(?<!\w__EOF__)\b(?!\")")
-_PREFIX = re.compile(rb'(?<=\b[rq])"')
+_PREFIX = re.compile(rb'(?<=\b[rqx])"')
 _NESTING = re.compile(rb"/\+|\+/")
 _TOKENS = {
     opener: re.compile(pattern, re.DOTALL)
@@ -127,12 +129,14 @@ _TOKENS = {
         b"`": rb"`[^`]*`",
         b"'": rb"'(?:\\.)?[^'\n]{0,32}'|'",
         b'r"': rb'r"[^"]*"',
+        b'x"': rb'x"[^"]*"',
         b'q"': rb'q"(?:\(.*?\)|\[.*?\]|\{.*?\}|<.*?>|(\w+)\r?\n.*?(?<=\n)\1|([^\w\s]).*?\2)"',
     }.items()
 }
 _PLAIN_LITERAL = re.compile(rb"""\"[\w.$]*"|'\w'""")
 # Parentheses with no structure inside are the usual case, and need no counting.
 _STRUCTURE = re.compile(rb"(?:[^(){};]++|\([^(){};]*+\))*+([(){};])")
+_TOKEN_STRING = re.compile(rb"(?<=\bq)\{")
 _AFTER_SEMICOLON = re.compile(rb"\s*else\b")
 _AFTER_BRACE = re.compile(rb"\s*(?:[;,(]|(?:else|in|out|do|body)\b)")
 _LINE_START = re.compile(rb"\n([ \t]*)(?=[@A-Za-z_])(?!(?:else|in|out|do|if)\b)")

@@ -42,6 +42,9 @@ class Modules:
                 self._fill(scope, found[1])
         return self._loaded[path]
 
+    def loaded(self) -> list[Scope]:
+        return [self.main, *filter(None, self._loaded.values())]
+
     def look_up(self, name: str, scope: Scope) -> list[Symbol] | Unresolved | None:
         """The names of every enclosing scope come before anything that is imported."""
         for each in scope.enclosing():

@@ -14,12 +14,14 @@ from abi_lsp.frontends.syntax import trees
 
 _MAX_DEPTH = 32
 _MAX_CACHED_BYTES = 4096  # A larger piece is mostly bodies, whose own pieces are cached.
-_MAX_HEAD_BYTES = 1 << 16  # tree-sitter can take quadratic time, above all on errors
+_MAX_HEAD_BYTES = 1 << 14  # tree-sitter can take quadratic time, above all on errors
 _MAX_BRANCHES = 256  # and on chains of `else`.
 _ENUMERATION = re.compile(rb"\benum\b[^=;(){}]*(?::[^=;{}]*)?$")
 _DECLARED = re.compile(
     rb"\b(?:struct|union|class|enum|alias|template)\s+(?:\w+\s+(?=\w+\s*=))?(\w+)"
 )
+_UNIT_TEST = re.compile(rb"[\w@\s]{0,200}\bunittest\s*\{[\s\S]*\}\Z")
+_TABLE = re.compile(rb"[^={;]*+=\s*\[([^;{}]*)\]\s*;\Z")  # No layout depends on its values.
 _SYNTAX_ERROR = "a syntax error"
 
 
@@ -57,7 +59,11 @@ def _read(piece: bytes, depth: int, may_be_unclosed: bool) -> tuple[Declaration,
     """None if it has a syntax error outside its bodies."""
     if depth > _MAX_DEPTH:
         return (_unreadable(piece, "declarations that are nested too deeply"),)
+    if _UNIT_TEST.match(piece):
+        return ()  # The grammar does not know all the attributes that one may have.
     head = bytearray(piece)
+    if len(piece) > _MAX_CACHED_BYTES and (table := _TABLE.match(piece)):
+        head[table.start(1) : table.end(1)] = b" " * len(table[1])
     bodies: dict[int, bytes] = {}
     unclosed = None
     for start, end in lexing.outer_braces(piece):

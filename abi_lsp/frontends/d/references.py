@@ -10,7 +10,7 @@ from abi_lsp.frontends.d.terms import Term, read_term, subterms
 from abi_lsp.frontends.syntax.trees import node_text
 
 _HEAD = b"void f()"
-_MAX_BYTES = 1 << 18
+_MAX_BYTES = 1 << 15
 _USERS = ("call_expression", "type", "property_expression", "unary_expression")
 _DECLARERS = ("declarator", "declaration", "parameter", "foreach_type", "initializer", "condition")
 _RESCOPERS = ("with_statement", "import_declaration", "template_mixin", "mixin_declaration")

@@ -117,22 +117,13 @@ def read_term(node: Node, depth: int = 0) -> Term:
             is_null = spelling(children[2]) == "null"
             inner = read_terms(children[2:-1], depth)
             return Term("basic", "typeof(null)") if is_null else Term("typeof", "", (inner,))
-        case "call_expression":
-            callee = read_terms(children[:-1], depth)
-            return Term("call", spelling(node), (callee, *read_list(children[-1], depth)))
         case "array_literal":
             return Term("list", "", read_list(node, depth))
-        case "unary_expression":
-            return Term("unary", children[0].type, (read_terms(children[1:], depth),))
-        case "binary_expression":
-            return _binary(node, depth)
+        case "unary_expression" | "binary_expression" | "cast_expression" | "call_expression":
+            return _operation(node, depth)
         case "ternary_expression":
             runs = _split(children, "?", ":")
             return Term("ternary", "", tuple(read_terms(run, depth) for run in runs))
-        case "cast_expression" if children[2].type == "type":
-            return Term(
-                "cast", "", (read_term(children[2], depth), read_terms(children[4:], depth))
-            )
         case "is_expression" if len(children) == 6 and children[3].type == "==":
             return Term("is", "", (read_term(children[2], depth), read_term(children[4], depth)))
     return _opaque([node])
@@ -179,23 +170,37 @@ def _instance(template: Term, node: Node, depth: int) -> Term:
     return Term("instance", "", (template, *(read_terms(run, depth) for run in runs if run)))
 
 
-def _binary(node: Node, depth: int) -> Term:
+def _operation(node: Node, depth: int) -> Term:
     """The grammar ranks some operators wrongly, so a chain is flattened and grouped again."""
-    runs: list[list[Node]] = [[]]
-    symbols: list[str] = []
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        if current.type == "binary_expression":
-            pending += reversed(current.children[0].children)
-        elif current.type in _PRECEDENCE:
-            symbols.append(current.type)
-            runs.append([])
-        else:
-            runs[-1].append(current)
-    if len(symbols) > _MAX_DEPTH:
-        return _TOO_DEEP
-    return _grouped([read_terms(run, depth) for run in runs], symbols)
+    operands, symbols = _chain([node], depth)
+    return _TOO_DEEP if len(symbols) > _MAX_DEPTH else _grouped(operands, symbols)
+
+
+def _chain(nodes: Sequence[Node], depth: int) -> tuple[list[Term], list[str]]:
+    if len(nodes) != 1 or depth > _MAX_DEPTH:
+        return [read_terms(nodes, depth)], []
+    kind, children, depth = nodes[0].type, nodes[0].children, depth + 1
+    if kind == "binary_expression":
+        parts = children[0].children
+        at = next((i for i, part in enumerate(parts) if part.type in _PRECEDENCE), None)
+        if at is None:
+            return [_opaque(nodes)], []
+        left, right = _chain(parts[:at], depth), _chain(parts[at + 1 :], depth)
+        return left[0] + right[0], [*left[1], parts[at].type, *right[1]]
+    if kind == "unary_expression":
+        (first, *rest), symbols = _chain(children[1:], depth)
+        return [Term("unary", children[0].type, (first,)), *rest], symbols
+    if kind == "cast_expression":
+        if children[2].type != "type":
+            return [_opaque(nodes)], []
+        (first, *rest), symbols = _chain(children[4:], depth)
+        return [Term("cast", "", (read_term(children[2], depth), first)), *rest], symbols
+    if kind == "call_expression":
+        callee, arguments = read_terms(children[:-1], depth), read_list(children[-1], depth)
+        if callee.form == "pointer" and len(arguments) == 1:  # How it may read `a.b * (c)`.
+            return [callee.parts[0], arguments[0]], ["*"]
+        return [Term("call", spelling(nodes[0]), (callee, *arguments))], []
+    return [read_term(nodes[0], depth)], []
 
 
 def _grouped(operands: Sequence[Term], symbols: Sequence[str]) -> Term:

@@ -25,10 +25,11 @@ class Struct(Record):
 
     non_pod_cause: str = ""
     qualified_name: str = ""
+    call_align: int | None = None  # What `byval` and `sret` state, if not `align`.
 
     @cached_property
     def digest(self) -> str:
-        text = f"{self.qualified_name} {self.non_pod_cause} {_record_shape(self)}"
+        text = f"{self.qualified_name} {self.non_pod_cause} {self.call_align} {_record_shape(self)}"
         return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
 
 
@@ -81,6 +82,11 @@ def shape(type_: Type | Unresolved) -> str:
 def _record_shape(record: Record) -> str:
     fields = [f"{field.bit_offset} {shape(field.type)}" for field in record.fields]
     return f"{record.name} {record.size} {record.align} ({','.join(fields)})"
+
+
+def call_align(type_: Type) -> int:
+    element = innermost_element(type_)
+    return (isinstance(element, Struct) and element.call_align) or type_.align
 
 
 def non_pod_cause(type_: Type) -> str:

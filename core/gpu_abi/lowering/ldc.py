@@ -6,7 +6,15 @@ from functools import cache
 
 from gpu_abi import ir
 from gpu_abi.layout.d_conversion import converter, scalar
-from gpu_abi.layout.d_types import FunctionFacts, Pair, SpacedPointer, Struct, non_pod_cause, shape
+from gpu_abi.layout.d_types import (
+    FunctionFacts,
+    Pair,
+    SpacedPointer,
+    Struct,
+    call_align,
+    non_pod_cause,
+    shape,
+)
 from gpu_abi.lowering import ldc_vulkan
 from gpu_abi.lowering.each import lower_each
 from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Ignore, Lowered, Passing, SRet
@@ -75,7 +83,7 @@ class _Rules:
         value = self._types.in_memory(type_).type
         if type_.size > BYVAL_THRESHOLD:
             reason = f"an aggregate of more than {BYVAL_THRESHOLD} bytes is copied by the call"
-            return ByVal(value, type_.align, pointer, reason)
+            return ByVal(value, call_align(type_), pointer, reason)
         reason = f"an aggregate of up to {BYVAL_THRESHOLD} bytes is one LLVM value"
         if value.align < type_.align:
             reason += f", whose type is aligned to {value.align} where D's is to {type_.align}"
@@ -89,7 +97,7 @@ class _Rules:
         else:
             return self._in_registers(type_)
         value = self._types.in_memory(type_).type
-        return SRet(value, type_.align, self._types.plain_pointer, reason)
+        return SRet(value, call_align(type_), self._types.plain_pointer, reason)
 
     def notes(self, signature: Signature) -> Iterator[str]:
         facts = signature.details

@@ -96,6 +96,17 @@ def test_written_declarations_match_the_compiler(name):
     assert sorted(predicted, key=str) == sorted(written)
 
 
+def test_a_copy_constructor_that_the_compiler_overlooks_is_unknown():
+    source = f"""{HEADER}
+        struct Hard {{ int x; this(ref Hard other) {{}} }}
+        struct Copied {{ int x; this(ref const Copied other) {{}} }}
+        extern (C) void f(Copied value) {{}}"""
+    holder = "struct Holder { Hard first; Copied second; }"
+    for text, theirs, ours in ((source, "ptr", "pointer"), (source + holder, "%S", "unknown")):
+        assert ask(OPENCL, text)["f"]["llvm"] == f"spir_func void @f({theirs})"
+        assert predict(OPENCL, text)[-1][0].arguments[0].passing.name == ours
+
+
 def test_a_struct_of_mixed_fields_between_a_pointer_and_a_flag(project):
     source = f"""{HEADER}
         struct Settings {{ ubyte kind; double gain; ushort taps; }}

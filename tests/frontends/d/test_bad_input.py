@@ -53,6 +53,12 @@ END";"""
     assert offsets(module.explain(source + AFTER)["after"]) == [0, 8]
 
 
+def test_large_tables_and_strings_cost_little(module):
+    table = f'static immutable t = [{"1, " * 50_000}]; enum h = x"{"AB " * 50_000}";'
+    source = f"struct S {{ {table} enum code = q{{a}} ~ q{{b}}; long x; }}"
+    assert module.parameter(source, "S")["size"] == 8
+
+
 def test_encodings_and_line_ends_change_nothing(project):
     clean = b"@compute module k; import ldc.dcompute; // note\n" + (BEFORE + AFTER).encode()
 

@@ -174,7 +174,10 @@ class _Generator:
         return Declaration(name, f"enum {name}{f' : {base}' * bool(base)} {{ a{first}, b }}")
 
     def _enum_of(self, name):
-        base = self._pick(SCALARS) if self._is_old else self._plain_type(1)  # Or it crashes.
+        # LDC crashes on an enumeration of a DCompute pointer, and 1.30 on any but a scalar's.
+        base = self._plain_type(1)
+        is_fatal = self._is_old or re.match(r"(?:const\()*\w+Pointer", base)
+        base = self._pick(SCALARS) if is_fatal else base
         self._types.append(name)
         return Declaration(name, f"enum {name} : {base} {{ a = ({base}).init }}")
 
