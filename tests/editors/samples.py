@@ -10,6 +10,8 @@ class Sample(NamedTuple):
     name: str
     default_target: str
     other_target: str
+    fix: str = "Reorder fields"
+    fixed_text: str = "16 bytes, aligned to 8"
 
     @property
     def text(self):

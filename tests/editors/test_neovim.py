@@ -61,6 +61,26 @@ def test_the_examples_get_diagnostics_and_a_card(neovim, name, kernel, by_refere
     assert "data:image" not in card
 
 
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_every_feature_in_every_language(neovim, sample):
+    marked, card, switched, fixed = neovim(f"""
+        user.open('{sample.name}')
+        local marked, card = user.marked('padding'), user.hover('integrate')
+        vim.cmd.AbiShow()
+        user.split('{sample.default_target}')
+        vim.cmd.AbiTarget('{sample.other_target}')
+        local switched = user.split('{sample.other_target}')
+        user.fix('Body', '{sample.fix}')
+        user.go_to('Body')
+        return {{ marked, card, switched, user.split('{sample.fixed_text}') }}
+    """)
+    assert marked == "Body"
+    assert card.startswith(f"kernel `integrate` · {sample.default_target}")
+    assert "44 bytes of arguments, 7 of them padding" in card
+    assert switched.startswith(f"kernel `integrate` · {sample.other_target}")
+    assert fixed.startswith("struct `Body`")
+
+
 def test_the_split_follows_the_cursor_and_compares_targets(neovim):
     kernel, struct, compared, after_reset = neovim("""
         user.open('bodies.hip')
