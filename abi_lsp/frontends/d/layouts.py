@@ -97,7 +97,7 @@ class Layouts:
             case "array":
                 element = self._required(type_.inner)
                 size = _checked_size(element.size * type_.count)
-                array = types.Array(size, element.align, element, type_.count)
+                array = types.Array(size, d_types.call_align(element), element, type_.count)
                 self._note_nesting(array, [element])
                 return array
             case "vector":
@@ -151,7 +151,7 @@ class Layouts:
         return struct
 
     def _enumeration(self, base: Type) -> Type:
-        """It is its base type, but in calls LDC overlooks the `align` of a struct within."""
+        """It is its base type, but calls and arrays overlook the `align` of a struct within."""
         copy: Type
         if isinstance(base, types.Array):
             copy = replace(base, element=self._enumeration(base.element))

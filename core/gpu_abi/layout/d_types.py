@@ -25,7 +25,7 @@ class Struct(Record):
 
     non_pod_cause: str = ""
     qualified_name: str = ""
-    call_align: int | None = None  # What `byval` and `sret` state, if not `align`.
+    call_align: int | None = None  # For `byval`, `sret` and arrays, if not `align`.
 
     @cached_property
     def digest(self) -> str:
@@ -75,7 +75,7 @@ def shape(type_: Type | Unresolved) -> str:
     if isinstance(type_, SpacedPointer):
         return f"*{type_.space} {type_.qualified_name}"
     if isinstance(type_, Array):
-        return f"{shape(type_.element)}[{type_.count}]"
+        return f"{shape(type_.element)}[{type_.count} {type_.align}]"
     return _record_shape(type_) if isinstance(type_, Record) else repr(type_)
 
 

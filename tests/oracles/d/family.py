@@ -56,7 +56,7 @@ def ask(configuration, source):
     device = f"-mdcompute-targets={f'cuda-{target.sm}0' if is_cuda else 'ocl-200'}"
     # Asked for IR alone, LDC skips the back end and writes the IR under the binary's name.
     outputs = ["-output-ll", *["-output-o"] * is_cuda, f"-od={folder}"]
-    _run([*ldc, "-c", "-betterC", device, *outputs, source])
+    _run([*ldc, "-c", "-betterC", device, *outputs, source], source)
     module = next(folder.glob("kernels_*.ll" if is_cuda else "kernels_*.spv")).read_text()
     answers = listings.llvm_signatures(_with_opaque_pointers(module))
     if is_cuda:
@@ -65,7 +65,7 @@ def ask(configuration, source):
         ptx = re.sub(r"(?m)^\.version .*", ".version 8.8", ptx)
         ptx = re.sub(r"\.entry(\s+[\w$]+\s*\([^()]*\))", _within_limit, ptx)
         merge(answers, ask_ptxas(ptx, target.processor, folder))
-    for symbol, layouts in re.findall(r"(?m)^layout (\S+)(.*)", _run([*ldc, "-o-", PROBE])):
+    for symbol, layouts in re.findall(r"(?m)^layout (\S+)(.*)", _run([*ldc, "-o-", PROBE], source)):
         merge(answers, {symbol: {"layout": list(map(json.loads, layouts.split()))}})
     return answers
 
@@ -123,12 +123,16 @@ def _type_start(line, end):
     return start
 
 
-def _run(command):
+def _run(command, source):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     if done.returncode == 0:
         return done.stderr
     # An error in a template is blamed on the place that instantiates it.
     places = re.findall(r"program\.d\((\d+)\): (?:Error| +instantiated from)", done.stderr)
+    # An error in a function that the compiler generates has no place, but names the struct.
+    for name in re.findall(r"(?m)^Error: .*?`program\.(T\d+)", done.stderr):
+        text = source.read_text()
+        places.append(text.count("\n", 0, re.search(rf"\b{name}\b", text).start()) + 1)
     if places:
         raise Rejected(set(map(int, places)), done.stderr)
     raise CompilerCrashed(done.stderr[:1500])

@@ -65,6 +65,7 @@ class _Generator:
         self._is_old = is_old
         self._types, self._templates, self._constants = [], [], []
         self._running_code = set()
+        self._aliases = set()  # Those that may stand for a DCompute pointer.
         self._fields = 0
 
     def definition(self, name):
@@ -176,7 +177,9 @@ class _Generator:
     def _enum_of(self, name):
         # LDC crashes on an enumeration of a DCompute pointer, and 1.30 on any but a scalar's.
         base = self._plain_type(1)
-        is_fatal = self._is_old or re.match(r"(?:const\()*\w+Pointer", base)
+        is_fatal = (
+            self._is_old or re.match(r"(?:const\()*\w+Pointer", base) or base in self._aliases
+        )
         base = self._pick(SCALARS) if is_fatal else base
         self._types.append(name)
         return Declaration(name, f"enum {name} : {base} {{ a = ({base}).init }}")
@@ -191,6 +194,8 @@ class _Generator:
 
     def _alias(self, name):
         target = self._type(0)
+        if "Pointer" in target or target in self._aliases:
+            self._aliases.add(name)
         self._types.append(name)
         return Declaration(
             name, self._pick([f"alias {name} = {target};", f"alias {target} {name};"])
