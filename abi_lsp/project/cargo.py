@@ -63,7 +63,7 @@ def survey(path: str, text: bytes) -> Project:
     crates = tuple(dict.fromkeys([*(name for name in GPU_CRATES if name in marks), *linked]))
     configured, origin = files.configured_targets()
     root_marks: frozenset[str] = frozenset()
-    if package and not configured and not crates:
+    if package and path != package.library and not (configured or crates or marks):
         files.watched.append(package.library)
         root_marks = _file_marks(package.library)
     has_host_code = (

@@ -96,3 +96,10 @@ def test_a_feature_that_a_kernel_needs_is_taken_to_be_on(project):
     kernel = project.explain(text, "src/lib.rs")["k"]
     assert kernel["buffer"]["size"] == 8
     assert "Shown with the Cargo feature `gpu` on." in kernel["notes"]
+
+
+def test_a_file_does_not_depend_on_itself(project, unaided):
+    """The server would analyse it again and again."""
+    project.write("Cargo.toml", PACKAGE)
+    for text in (KERNEL, "fn host() {}"):
+        assert str(project.root / "src/lib.rs") not in unaided("src/lib.rs", text).dependencies
