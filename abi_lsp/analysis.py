@@ -13,6 +13,7 @@ from abi_lsp.fixes.edits import Fix
 from abi_lsp.frontends.facts import (
     Examinable,
     FrontEndError,
+    InertBodies,
     Mention,
     ParameterOf,
     ParseRequest,
@@ -20,6 +21,7 @@ from abi_lsp.frontends.facts import (
 )
 from abi_lsp.project.discovery import Interest
 from abi_lsp.project.setup import Pass, Setup, find_setup
+from abi_lsp.report_cache import ReportCache
 from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report, TargetOutline
 from abi_lsp.suppressions import without_suppressed
 from gpu_abi.classify import FunctionAbi, classify
@@ -41,16 +43,24 @@ class Analysis:
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
         self.job = job
         self._setup = find_setup(job.path, job.text, job.surroundings, _interest(job))
-        self._targets = [
-            _TargetAnalysis(_read(_request(job, self._setup, each)), each.toolchain, {})
-            for each in self._setup.passes
-        ]
 
     @property
     def language(self) -> Language | None:
         return self._setup.language
 
     def report(self) -> Report:
+        job, setup = self.job, self._setup
+        if not (job.is_saved and setup.passes and not job.unsaved):
+            return self._fresh_report()
+        cache = ReportCache(job, setup)
+        if report := cache.load():
+            return report
+        report = self._fresh_report()
+        readings = [t.reading for t in self._targets if isinstance(t.reading, Examinable)]
+        cache.store(report, chain(report.dependencies, *(each.files_read() for each in readings)))
+        return report
+
+    def _fresh_report(self) -> Report:
         functions = [target.functions() for target in self._targets]
         early = self._findings_in(functions)
         findings = self.findings() if self.job.is_thorough else early
@@ -76,6 +86,13 @@ class Analysis:
         return fixes
 
     @cached_property
+    def _targets(self) -> list["_TargetAnalysis"]:
+        return [
+            _TargetAnalysis(_read(_request(self.job, self._setup, each)), each.toolchain, {})
+            for each in self._setup.passes
+        ]
+
+    @cached_property
     def _examined(self) -> list[list[FunctionAbi]]:
         return [target.examined() for target in self._targets]
 
@@ -87,7 +104,10 @@ class Analysis:
 
     def outline(self) -> Outline:
         targets = tuple(target.outline() for target in self._targets)
-        return Outline(targets, self._setup.has_inlay_hints)
+        readings = [t.reading for t in self._targets if isinstance(t.reading, Examinable)]
+        bodies = {reading.inert_bodies() for reading in readings}
+        agreed = bodies.pop() if len(bodies) == 1 else InertBodies()
+        return Outline(targets, self._setup.has_inlay_hints, agreed)
 
     def diagnosis(self) -> Diagnosis:
         readings = [target.reading for target in self._targets]
@@ -172,6 +192,7 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         includer.path if includer else None,
         includer.end if includer and is_cut and includer.path not in unsaved else None,
         each.sdk_folders,
+        has_bodies=job.is_thorough,
     )
 
 

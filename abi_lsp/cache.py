@@ -8,12 +8,27 @@ from pathlib import Path
 
 import platformdirs
 
+import gpu_abi
+
 CACHE_LIMIT = 1 << 30
 
 
 @cache
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("abi-lsp", appauthor=False)
+
+
+@cache
+def installation_stamp() -> int:
+    """Changes with our own code and headers, and so retires whatever they cached."""
+    packages = (Path(__file__).parent, Path(gpu_abi.__file__).parent)
+    return sum(
+        os.stat(f"{folder}{os.sep}{name}").st_mtime_ns  # noqa: PTH116 - hundreds, at every start
+        for package in packages
+        for folder, _, names in os.walk(package)
+        if not folder.endswith("__pycache__")
+        for name in names
+    )
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -25,6 +40,12 @@ def write_atomically(path: Path, contents: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def prune_now_and_then() -> None:
+    """For small files, which cannot fill the cache between two prunings."""
+    if os.urandom(1) == b"\0":
+        prune_cache()
 
 
 def prune_cache(limit: int = CACHE_LIMIT) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import Mention
+from abi_lsp.frontends.facts import InertBodies, Mention
 from abi_lsp.project.setup import Setup, Surroundings
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules.finding import Finding
@@ -19,6 +19,7 @@ class Job(NamedTuple):
     is_named: bool = False  # The user asked for this very file, not for its folder.
     wants_functions: bool = True
     is_thorough: bool = True  # Whether the report waits for the slower rules.
+    is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
 
 
 class Report(NamedTuple):
@@ -50,6 +51,7 @@ class Outline(NamedTuple):
 
     targets: tuple[TargetOutline, ...]
     has_inlay_hints: bool
+    bodies: InertBodies = InertBodies()
 
 
 class Diagnosis(NamedTuple):

@@ -28,6 +28,7 @@ class Client:
             cwd=root,
             env={**os.environ, "XDG_CACHE_HOME": str(cache)},
         )
+        self.pid = self._process.pid
         self._last_id = 0
         self._versions: dict[Path, int] = {}
         self.diagnostics: list[Json] = []
@@ -37,7 +38,7 @@ class Client:
         }
         self.request("initialize", {"rootUri": root.as_uri(), "capabilities": capabilities})
         self.startup_seconds = time.perf_counter() - started
-        self._send({"method": "initialized", "params": {}})
+        self.notify("initialized", {})
 
     def __enter__(self) -> "Client":
         return self
@@ -68,6 +69,9 @@ class Client:
         )
         return time.perf_counter() - started, answer["contents"]["value"] if answer else ""
 
+    def notify(self, method: str, params: Json) -> None:
+        self._send({"method": method, "params": params})
+
     def request(self, method: str, params: Json) -> Any:
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
@@ -89,8 +93,8 @@ class Client:
             return is_for_path and published.get("version") == self._versions[path]
 
         started = time.perf_counter()
-        self._send({"method": f"textDocument/{method}", "params": params})
-        self.diagnostics = self._receive(is_awaited)["params"]["diagnostics"]
+        self.notify(f"textDocument/{method}", params)
+        self._receive(is_awaited)
         return time.perf_counter() - started
 
     def _send(self, message: Json) -> None:
@@ -104,10 +108,12 @@ class Client:
         assert output
         while True:
             headers = b"".join(iter(lambda: output.readline().strip(), b""))
-            if not headers:
-                raise EOFError("the server has stopped")
+            if not headers.startswith(b"Content-"):
+                raise EOFError(f"the server has stopped, or wrote {headers!r}")
             length = headers.partition(b"Content-Length: ")[2].partition(b"Content-Type")[0]
             message: Json = json.loads(output.read(int(length)))
+            if message.get("method") == "textDocument/publishDiagnostics":
+                self.diagnostics = message["params"]["diagnostics"]
             if is_awaited(message):
                 return message
 

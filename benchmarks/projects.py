@@ -27,6 +27,13 @@ from abi_lsp.project.languages import C_FAMILY_SUFFIXES
 from tests.oracles import listings, tools
 
 REAL_SDK = Path(tools.__file__).parents[1] / "frontends/clang/standin_real_sdk.h"
+_HASHCAT_DEFINES = """
+    KERNEL_STATIC VECT_SIZE=1 VENDOR_ID=1 DEVICE_TYPE=4 LOCAL_MEM_TYPE=1 DGST_ELEM=4 DGST_R0=0
+    DGST_R1=1 DGST_R2=2 DGST_R3=3 XM2S(x)=#x M2S(x)=XM2S(x) INCLUDE_PATH=. FIXED_LOCAL_SIZE=8
+    FIXED_LOCAL_SIZE_COMP=8 ATTACK_EXEC=11 KERN_TYPE=0 SCRYPT_N=1024 SCRYPT_R=1 SCRYPT_P=1
+    SCRYPT_TMTO=1 SCRYPT_TMP_ELEM=8 DESCRYPT_SALT=0
+"""
+HASHCAT_DEFINES = _HASHCAT_DEFINES.split()  # What hashcat's host program passes.
 Json = dict[str, Any]
 # Counted from the text alone, so kernels that the preprocessor switches off count as missed.
 KERNEL = re.compile(
@@ -47,13 +54,7 @@ def packaged_projects(scratch: Path) -> Iterator[Project]:
     rocprim, hashcat = tools.require("hip-headers"), tools.require("hashcat")
     cccl = tools.require("cuda-headers") / "cccl"
     yield Project("rocPRIM", rocprim / "rocprim", ["-x", "hip", "-std=c++17"])
-    defines = "KERNEL_STATIC VECT_SIZE=1 VENDOR_ID=1 DEVICE_TYPE=4 LOCAL_MEM_TYPE=1 DGST_ELEM=4"
-    defines += " DGST_R0=0 DGST_R1=1 DGST_R2=2 DGST_R3=3 XM2S(x)=#x M2S(x)=XM2S(x) INCLUDE_PATH=."
-    defines += " FIXED_LOCAL_SIZE=8 FIXED_LOCAL_SIZE_COMP=8 ATTACK_EXEC=11 KERN_TYPE=0"
-    defines += (
-        " SCRYPT_N=1024 SCRYPT_R=1 SCRYPT_P=1 SCRYPT_TMTO=1 SCRYPT_TMP_ELEM=8 DESCRYPT_SALT=0"
-    )
-    yield Project("hashcat", hashcat, [f"-I{hashcat}", *(f"-D{name}" for name in defines.split())])
+    yield Project("hashcat", hashcat, [f"-I{hashcat}", *(f"-D{name}" for name in HASHCAT_DEFINES)])
     yield Project("CUB", cccl / "cub", [f"-I{cccl}", "-x", "cu", "-std=c++17"])
     for name, library, program in (
         ("rocPRIM", rocprim / "rocprim", "rocprim.hip"),
@@ -114,31 +115,29 @@ def coverage(files: Sequence[Path], functions: Sequence[Json], *, verbose: bool)
     return f"{_share(len(written & listed), len(written))} | {answered}"
 
 
-def clang_signatures(file: str, triple: str, flags: Sequence[str]) -> Json:
-    """From clang with the real SDK headers. Empty if it cannot compile the file."""
-    command = [tools.require("clang-23"), "-S", "-emit-llvm", "-O0", "-o", "-", "-nogpulib", "-w"]
-    command += [
-        "--no-default-config",
-        "--gcc-toolchain=/usr",
-        "--sysroot=/",
-        "-Xclang",
-        "-disable-llvm-passes",
-    ]
-    flags = [flag for flag in flags if flag not in ("-x", "cu", "hip")]
+def clang_command(compiler: str, file: str, triple: str) -> list[str]:
+    """One that compiles the file's device code with the real SDK headers."""
+    clang = tools.require(compiler)
+    resources = next(clang.parent.parent.glob("lib/clang/*/include"))
+    command = [str(clang), "-nogpulib", "-w", "--no-default-config", "--gcc-toolchain=/usr"]
+    command += ["--sysroot=/", f"-resource-dir={resources.parent}"]
     if file.endswith(".cl"):
-        resources = next(command[0].parent.parent.glob("lib/clang/*/include"))
-        command += ["-x", "cl", f"--target={triple}", "-mcpu=gfx942", f"-I{resources}"]
-    elif triple.startswith("nvptx"):
+        return [*command, "-x", "cl", f"--target={triple}", "-mcpu=gfx942", f"-I{resources}"]
+    command += ["--cuda-device-only", "-nogpuinc", "-isystem", f"{resources}/cuda_wrappers"]
+    if triple.startswith("nvptx"):
         headers = tools.require("cuda-headers")
         command += ["-x", "cuda", "--offload-arch=sm_80", "-Xclang", "-target-sdk-version=12.0"]
         command += [f"-I{headers}", f"-I{headers}/cccl", f"-I{STANDINS}/sdk_gaps"]
-        command += ["-include", "__clang_cuda_runtime_wrapper.h", "-fgpu-rdc"]
-    else:
-        command += ["-x", "hip", "--offload-arch=gfx90a", f"-I{tools.require('hip-headers')}"]
-        command += ["-include", REAL_SDK, "-include", "hip/hip_runtime.h"]
-    if not file.endswith(".cl"):
-        wrappers = next(command[0].parent.parent.glob("lib/clang/*/include/cuda_wrappers"))
-        command += ["--cuda-device-only", "-nogpuinc", "-isystem", wrappers, "-std=c++20"]
+        return [*command, "-include", "__clang_cuda_runtime_wrapper.h", "-fgpu-rdc"]
+    command += ["-x", "hip", "--offload-arch=gfx90a", f"-I{tools.require('hip-headers')}"]
+    return [*command, "-include", str(REAL_SDK), "-include", "hip/hip_runtime.h"]
+
+
+def clang_signatures(file: str, triple: str, flags: Sequence[str]) -> Json:
+    """Empty if clang cannot compile the file."""
+    command = [*clang_command("clang-23", file, triple), "-S", "-emit-llvm", "-O0", "-o", "-"]
+    command += ["-Xclang", "-disable-llvm-passes", *["-std=c++20"] * (not file.endswith(".cl"))]
+    flags = [flag for flag in flags if flag not in ("-x", "cu", "hip")]
     done = subprocess.run([*command, *flags, file], capture_output=True, text=True, check=False)
     return listings.llvm_signatures(done.stdout) if done.returncode == 0 else {}
 

@@ -91,7 +91,7 @@ def job_for(source: Input, around: Surroundings) -> Job:
     with Path(source.name).open("rb") as file:
         text = file.read(limits.FILE_BYTES + 1)
     path = os.path.abspath(source.name)  # noqa: PTH100 - `resolve` would follow links
-    return Job(path, text, around, is_named=source.is_named)
+    return Job(path, text, around, is_named=source.is_named, is_saved=True)
 
 
 def require_file(name: str) -> None:

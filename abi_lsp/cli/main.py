@@ -24,7 +24,8 @@ def run() -> NoReturn:
 
 def main(words: Sequence[str]) -> int:
     # Started first, the worker does its imports while we do ours.
-    worker = Worker() if _WITHOUT_ANALYSIS.isdisjoint(words[:1]) else None
+    is_serving = not words or words[0] in ("serve", "--stdio")
+    worker = Worker(is_serving=is_serving) if _WITHOUT_ANALYSIS.isdisjoint(words[:1]) else None
     from abi_lsp.cli.commands import dispatch
 
     try:

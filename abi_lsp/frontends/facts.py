@@ -20,6 +20,7 @@ class ParseRequest(NamedTuple):
     includer_end: int | None = None  # How many bytes of it matter.
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
+    has_bodies: bool = True  # Of the file's own functions. They take most of the time.
     has_header_bodies: bool = False  # Slow, but shows every use of a name.
 
     @property
@@ -56,6 +57,13 @@ class Mention(NamedTuple):
     is_declaration: bool = False
 
 
+class InertBodies(NamedTuple):
+    """Function bodies in which a statement changes no answer, unless it has one of `names`."""
+
+    ranges: tuple[tuple[int, int], ...] = ()
+    names: frozenset[bytes] = frozenset()
+
+
 class Reading(Protocol):
     """One file, parsed for one target."""
 
@@ -89,6 +97,11 @@ class Examinable(Protocol):
 
         None if that adds nothing to `signatures`.
         """
+
+    def inert_bodies(self) -> InertBodies: ...
+
+    def files_read(self) -> Sequence[str]:
+        """Unlike `dependencies`, with the system's headers."""
 
 
 class FrontEndError(Exception):

@@ -11,8 +11,10 @@ from pygls.uris import to_fs_path
 
 from abi_lsp.frontends.facts import NamedType
 from abi_lsp.lines import Lines
-from abi_lsp.present.hovers import TargetIndex
+from abi_lsp.present.hovers import TargetIndex, index_outline
 from abi_lsp.project.files import Stamp
+from abi_lsp.reports import Outline
+from abi_lsp.server.inert_edits import Shift, inert_shift
 from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Signature
 
@@ -30,6 +32,16 @@ class Snapshot:
         return Lines(self.text, self._encoding)
 
 
+class Answers:
+    """All that is known about one text."""
+
+    def __init__(self, text: bytes, findings: tuple[Finding, ...], outline: Outline) -> None:
+        self.text = text
+        self.findings = findings
+        self.outline = outline
+        self.targets = index_outline(outline)
+
+
 class Document:
     def __init__(self, uri: str, snapshot: Snapshot) -> None:
         self.uri = uri
@@ -37,17 +49,43 @@ class Document:
         self.snapshot = snapshot
         self.is_modified = False  # Its text is not what is on disk.
         self.is_due = False  # It has to be analyzed again.
-        self.is_current = asyncio.Event()  # What follows is about `snapshot`.
-        self.targets: list[TargetIndex] = []
-        self.has_inlay_hints = True
+        self.is_current = asyncio.Event()  # `answers` are for `snapshot`.
+        self.answers: Answers | None = None
+        self.shift: Shift | None = (
+            None  # Set while older `answers` still hold, but for their places.
+        )
         self.has_late_findings = False
+        self.shown: object = None
         self.dependencies: dict[str, Stamp] = {}
-        self.findings: tuple[Finding, ...] = ()
+        self.patience = 2.0  # Seconds that an analysis may go on for once it is superseded.
         self.task: asyncio.Task[None] | None = None
+
+    @property
+    def targets(self) -> list[TargetIndex]:
+        return self.answers.targets if self.answers else []
+
+    def edit(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.is_modified = snapshot, True
+        answers = self.answers
+        self.shift = (
+            inert_shift(answers.text, snapshot.text, answers.outline.bodies) if answers else None
+        )
+
+    def forget_answers(self) -> None:
+        self.answers = self.shift = None
+
+    def shifted_findings(self) -> tuple[Finding, ...] | None:
+        if not (self.shift and self.answers):
+            return None
+        return tuple(self.shift.moved(finding, self.path) for finding in self.answers.findings)
 
     def may_offer_actions(self, start: int, end: int) -> bool:
         """Editors ask whenever the cursor moves, and mostly no worker need be troubled."""
-        spans = (finding.span for finding in self.findings if finding.span)
+        spans = (
+            finding.span
+            for finding in (self.answers.findings if self.answers else ())
+            if finding.span
+        )
         mentions = (mention for target in self.targets[:1] for mention in target.at(start))
         return any(span.start <= end and start <= span.end for span in spans) or any(
             mention.is_declaration and isinstance(mention.subject, (NamedType, Signature))

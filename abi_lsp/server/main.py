@@ -1,6 +1,10 @@
 """Speaks LSP: turns requests into calls on the session, and its answers into LSP's types."""
 
+import gc
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +23,7 @@ from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
 from abi_lsp.server import actions, panel
 from abi_lsp.server.documents import Document, Snapshot, path_of
+from abi_lsp.server.inert_edits import Shift
 from abi_lsp.server.session import Session
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding, Related, Severity
@@ -35,6 +40,7 @@ _SEVERITIES = {
 def serve(worker: Worker) -> int:
     logging.basicConfig(level=logging.ERROR)
     server = Server(worker)
+    gc.freeze()  # The protocol's many classes need not be scanned again on every collection.
     try:
         server.protocol.start_io()
     finally:
@@ -49,6 +55,7 @@ class Server:
         self.protocol = LanguageServer(_SECTION, __version__, text_document_sync_kind=full)
         self.session = Session(self, worker)
         self._editor_settings: dict[str, Any] = {}
+        self._progress_numbers = count()
         self._warned: set[str] = set()
         self._register()
         actions.register(self)
@@ -85,6 +92,28 @@ class Server:
         workspace = self.protocol.client_capabilities.workspace
         if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
             self.protocol.workspace_inlay_hint_refresh(None)
+
+    @contextmanager
+    def progress(self, title: str) -> Iterator[None]:
+        window, reporter = (
+            self.protocol.client_capabilities.window,
+            self.protocol.work_done_progress,
+        )
+        token = f"{_SECTION}/{next(self._progress_numbers)}"
+        is_over = False
+
+        def begin(*_: object) -> None:
+            if not is_over:
+                reporter.begin(token, lsp.WorkDoneProgressBegin(title))
+
+        if window and window.work_done_progress:
+            reporter.create(token, begin)
+        try:
+            yield
+        finally:
+            is_over = True
+            if reporter.tokens.pop(token, None):
+                reporter.end(token, lsp.WorkDoneProgressEnd())
 
     def _register(self) -> None:
         feature, session = self.protocol.feature, self.session
@@ -136,8 +165,7 @@ class Server:
 
         @feature(lsp.TEXT_DOCUMENT_HOVER)
         async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
-            document = await self.current(params.text_document.uri)
-            return self._hover(document, params.position) if document else None
+            return await self._hover(params.text_document.uri, params.position)
 
         @feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
         async def inlay_hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
@@ -151,9 +179,16 @@ class Server:
             await document.is_current.wait()
         return document
 
-    def _hover(self, document: Document, at: lsp.Position) -> lsp.Hover | None:
-        snapshot = document.snapshot
-        offset = snapshot.lines.offset(at.line, at.character)
+    async def _hover(self, uri: str, at: lsp.Position) -> lsp.Hover | None:
+        document = self.session.documents.get(uri)
+        if not document:
+            return None
+        # After an edit that changes no answer, there is no need to wait outside the edited lines.
+        shift = None if document.is_current.is_set() else document.shift
+        offset = shift and shift.back(document.snapshot.lines.offset(at.line, at.character))
+        if shift is None or offset is None:
+            await self.current(uri)
+            shift, offset = Shift(0, 0, 0), document.snapshot.lines.offset(at.line, at.character)
         found = hover_at(document.targets, offset)
         if not found or not found.cards:
             return None
@@ -164,7 +199,9 @@ class Server:
             content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
         else:
             content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
-        return lsp.Hover(content, _range(snapshot, found.start, found.end))
+        return lsp.Hover(
+            content, _range(document.snapshot, shift.forward(found.start), shift.forward(found.end))
+        )
 
     def _snapshot(self, text: str, version: int) -> Snapshot:
         return Snapshot(text.encode(errors="replace"), version, self.encoding)
@@ -203,7 +240,11 @@ def _section_of(settings: dict[str, Any]) -> dict[str, Any]:
 def _inlay_hints(document: Document, within: lsp.Range) -> list[lsp.InlayHint]:
     lines = document.snapshot.lines
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
-    found = inlays(document.targets, start, end) if document.has_inlay_hints else []
+    found = (
+        inlays(document.targets, start, end)
+        if document.answers and document.answers.outline.has_inlay_hints
+        else []
+    )
     return [
         lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
         for offset, label in found

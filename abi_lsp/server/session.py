@@ -3,22 +3,24 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from abi_lsp.fixes.edits import Fix
-from abi_lsp.present.hovers import index_outline
 from abi_lsp.project.files import stamp
 from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.setup import Surroundings, configuration_places
 from abi_lsp.reports import FixQuery, Job
-from abi_lsp.server.documents import Document, Snapshot
+from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.pool import Pool
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.rules.finding import Finding, Severity
 
-_POLL_SECONDS = 0.5
 FAILURE_RULE = "analysis-failed"
+_POLL_SECONDS = 0.5
+_SLOW_SECONDS = 1.0
+Answer = TypeVar("Answer")
 
 
 class Listener(Protocol):
@@ -27,6 +29,8 @@ class Listener(Protocol):
     def warn(self, problem: str) -> None: ...
 
     def refresh_hints(self) -> None: ...
+
+    def progress(self, title: str) -> AbstractContextManager[None]: ...
 
 
 class Session:
@@ -45,7 +49,9 @@ class Session:
             on_disk = read_source(document.path).removeprefix(b"\xef\xbb\xbf")
             document.is_modified = snapshot.text != on_disk
         else:
-            document.snapshot, document.is_modified = snapshot, True
+            document.edit(snapshot)
+            if (findings := document.shifted_findings()) is not None:
+                self._publish(document, findings)
         self._schedule(document)
         if document.is_modified:
             self._refresh(lambda other: document.path in other.dependencies)
@@ -58,8 +64,7 @@ class Session:
 
     def close(self, uri: str) -> None:
         if document := self.documents.pop(uri, None):
-            document.is_due = False
-            document.targets = []
+            document.is_due, document.answers = False, None
             document.is_current.set()
             if document.is_modified:
                 self._refresh(lambda other: document.path in other.dependencies)
@@ -72,15 +77,14 @@ class Session:
     def check_disk(self) -> None:
         paths = {path for document in self.documents.values() for path in document.dependencies}
         now = {path: stamp(path) for path in paths}
-        self._refresh(
-            lambda document: (
-                not document.task
-                and any(now[path] != seen for path, seen in document.dependencies.items())
-            )
-        )
+
+        def is_stale(document: Document) -> bool:
+            return any(now[path] != seen for path, seen in document.dependencies.items())
+
+        self._refresh(lambda document: not document.task and is_stale(document))
 
     async def fixes(self, document: Document, query: FixQuery) -> list[Fix]:
-        job = self._job(document)._replace(is_thorough=False)
+        job = self._job(document)._replace(is_thorough=True)
 
         def ask(worker: Worker) -> list[Fix]:
             worker.analyze(job)
@@ -89,7 +93,7 @@ class Session:
         async def borrow() -> list[Fix]:
             async with self._pool.worker() as worker:
                 try:
-                    return await asyncio.to_thread(ask, worker)
+                    return await self._await(lambda: ask(worker), "Checking the fix")
                 except AnalysisError as error:
                     self._listener.warn(f"no fixes for {Path(document.path).name}: {error}")
                     return []
@@ -109,6 +113,7 @@ class Session:
 
     def _refresh(self, is_affected: Callable[[Document], bool]) -> None:
         for document in filter(is_affected, list(self.documents.values())):
+            document.forget_answers()
             self._schedule(document, is_unprompted=True)
 
     def _schedule(self, document: Document, *, is_unprompted: bool = False) -> None:
@@ -137,38 +142,51 @@ class Session:
             for other in self.documents.values()
             if other.is_modified and other is not document
         }
-        job = Job(document.path, document.snapshot.text, self.surroundings, unsaved, is_named=True)
-        # Once the slower rules have found something, waiting for them keeps it from flickering.
-        return job._replace(wants_functions=False, is_thorough=document.has_late_findings)
+        return Job(
+            document.path,
+            document.snapshot.text,
+            self.surroundings,
+            unsaved,
+            is_named=True,
+            wants_functions=False,
+            # Once the slower rules have found something, waiting for them avoids a flicker.
+            is_thorough=document.has_late_findings,
+            is_saved=not document.is_modified,
+        )
 
     async def _analyze(self, document: Document, worker: Worker) -> None:
-        started = time.time_ns()
-        job = self._job(document)
+        job, started = self._job(document), time.time_ns()
 
         def is_wanted() -> bool:
             return not document.is_due and self.documents.get(document.uri) is document
 
+        def stop_if_superseded(seconds: float) -> None:
+            # Patience grows, so that a file that is merely slow is not stopped for ever.
+            if not is_wanted() and seconds >= document.patience:
+                document.patience *= 2
+                worker.kill()
+
+        async def ask(question: Callable[[], Answer]) -> Answer:
+            return await self._await(question, f"Reading {Path(job.path).name}", stop_if_superseded)
+
         try:
-            report = await asyncio.to_thread(worker.analyze, job)
+            report = await ask(lambda: worker.analyze(job))
+            findings, document.has_late_findings = report.findings, report.has_late_findings
             if is_wanted():
-                self._publish(document, report.findings)
+                self._publish(document, findings)
             self._note_dependencies(document, report.dependencies, job, started)
             for problem in report.problems:
                 self._listener.warn(problem)
-            if is_wanted():
-                outline = await asyncio.to_thread(worker.outline)
-                document.targets = index_outline(outline)
-                document.has_inlay_hints = outline.has_inlay_hints
-            document.has_late_findings = report.has_late_findings
-            if is_wanted():
-                document.is_current.set()
-            if is_wanted() and not job.is_thorough and report.language:
-                findings = await asyncio.to_thread(worker.findings)
+            if is_wanted() and report.language and not job.is_thorough:
+                findings = await ask(worker.findings)
                 document.has_late_findings = len(findings) != len(report.findings)
-                if is_wanted() and document.has_late_findings:
-                    self._publish(document, findings)
+            if is_wanted():
+                self._publish(document, findings)
+                outline = await ask(worker.outline)
+                if is_wanted():
+                    document.answers = Answers(job.text, findings, outline)
         except AnalysisError as error:
-            document.targets = []
+            document.forget_answers()
             # Whatever caused it, a change to the settings or the flags may cure it.
             watched = (*document.dependencies, *configuration_places(Path(document.path)))
             document.dependencies = {path: stamp(path) for path in watched}
@@ -176,9 +194,26 @@ class Session:
                 failure = Finding(FAILURE_RULE, Severity.WARNING, f"no answers: {error}", None)
                 self._publish(document, (failure,))
 
+    async def _await(
+        self,
+        question: Callable[[], Answer],
+        title: str,
+        on_tick: Callable[[float], None] = lambda _: None,
+    ) -> Answer:
+        """Asks a worker, and shows progress if it takes long."""
+        answer = asyncio.get_running_loop().run_in_executor(None, question)
+        started = time.monotonic()
+        if (await asyncio.wait([answer], timeout=_SLOW_SECONDS))[1]:
+            with self._listener.progress(title):
+                while (await asyncio.wait([answer], timeout=_POLL_SECONDS))[1]:
+                    on_tick(time.monotonic() - started)
+        return answer.result()
+
     def _publish(self, document: Document, findings: tuple[Finding, ...]) -> None:
-        document.findings = findings
-        self._listener.publish(document.uri, document.snapshot, findings)
+        shown = (document.snapshot, [finding[:5] for finding in findings])
+        if shown != document.shown:
+            document.shown = shown
+            self._listener.publish(document.uri, document.snapshot, findings)
 
     def _note_dependencies(
         self, document: Document, paths: tuple[str, ...], job: Job, started: int

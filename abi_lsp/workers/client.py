@@ -19,8 +19,8 @@ class AnalysisError(Exception):
 class Worker:
     """Does one thing at a time. After a failure the next call starts a new process."""
 
-    def __init__(self) -> None:
-        self._process = _start()
+    def __init__(self, *, is_serving: bool = False) -> None:
+        self._process = _start(*["--serving"] * is_serving)
 
     def analyze(self, job: "Job") -> "Report":
         if self._process.poll() is not None:
@@ -75,8 +75,8 @@ class Worker:
         return answer
 
 
-def _start() -> subprocess.Popen[bytes]:
+def _start(*options: str) -> subprocess.Popen[bytes]:
     # -P keeps the current folder, which may be the user's project, off the import path.
-    command = [sys.executable, "-P", "-m", "abi_lsp.workers.process"]
+    command = [sys.executable, "-P", "-m", "abi_lsp.workers.process", *options]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)

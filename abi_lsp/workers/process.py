@@ -9,18 +9,22 @@ import sys
 import threading
 import time
 import traceback
+from importlib import import_module
 from typing import IO, NoReturn
 
 from abi_lsp import limits
 from abi_lsp.analysis import Analysis
 from abi_lsp.frontends.facts import FrontEndError
 from abi_lsp.reports import Job
+from gpu_abi.rules import RULES, rule
 
 _WATCH_SECONDS = 0.25
+_IDLE_CPU_SECONDS = 0.02  # What the watching itself takes.
 
 
 class _Process:
-    def __init__(self, answers: IO[bytes]) -> None:
+    def __init__(self, questions: IO[bytes], answers: IO[bytes]) -> None:
+        self._input = questions
         self._answers = answers
         self._questions: queue.SimpleQueue[tuple[str, Job | None, tuple[object, ...]]] = (
             queue.SimpleQueue()
@@ -41,7 +45,7 @@ class _Process:
             try:
                 if job:
                     analysis = None  # Frees the last parse before the next one.
-                    gc.collect(1)
+                    gc.collect()
                     analysis = Analysis(job)
                 self._send(getattr(analysis, question)(*arguments))
             except FrontEndError as error:
@@ -62,39 +66,52 @@ class _Process:
     def _listen(self) -> NoReturn:
         try:
             while True:
-                self._questions.put(pickle.load(sys.stdin.buffer))
+                self._questions.put(pickle.load(self._input))
         finally:
             os._exit(0)
 
     def _watch(self) -> NoReturn:
         while True:
             self._is_busy.wait()
-            time.sleep(_WATCH_SECONDS)
-            elapsed = time.monotonic() - self._started
-            if (
-                self._is_busy.is_set()
-                and elapsed >= _WATCH_SECONDS
-                and (excess := _excess(elapsed))
-            ):
-                self._send(None, f"the analysis was stopped after {excess}", is_last=True)
-                os._exit(1)
+            started, cpu_times = self._started, [time.process_time()]
+            while not self._is_idle_after(_WATCH_SECONDS) and self._started == started:
+                cpu_times.append(time.process_time())
+                if excess := _excess(time.monotonic() - started, cpu_times):
+                    self._send(None, f"the analysis was stopped after {excess}", is_last=True)
+                    os._exit(1)
+
+    def _is_idle_after(self, seconds: float) -> bool:
+        time.sleep(seconds)
+        return not self._is_busy.is_set()
 
 
-def _excess(elapsed: float) -> str | None:
+def _excess(elapsed: float, cpu_times: list[float]) -> str | None:
     import psutil  # Most analyses are over before it is needed.
 
     if psutil.Process().memory_info().rss > limits.WORKER_BYTES:
         return f"using {limits.WORKER_BYTES >> 20} MiB of memory"
-    return f"{limits.ANALYSIS_SECONDS:.0f} seconds" if elapsed > limits.ANALYSIS_SECONDS else None
+    samples = int(limits.BLOCKED_SECONDS / _WATCH_SECONDS)
+    if len(cpu_times) > samples and cpu_times[-1] - cpu_times[-1 - samples] < _IDLE_CPU_SECONDS:
+        return f"waiting {limits.BLOCKED_SECONDS} seconds for a file; is a pipe included?"
+    return f"{limits.ANALYSIS_SECONDS} seconds" if elapsed > limits.ANALYSIS_SECONDS else None
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     sys.setrecursionlimit(30 * limits.RECORD_NESTING)
-    # Whatever libclang prints must not end up among the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    _Process(answers).run()
+    # Neither what libclang prints nor an include of /dev/stdin may touch the pipes.
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    if "--serving" in sys.argv:
+        # The editor is still starting the server, so this is time that nobody waits for.
+        import_module("abi_lsp.frontends.clang.reading")
+        for name in RULES:
+            rule(name)
+    gc.freeze()
+    gc.set_threshold(50_000)  # An analysis makes many small objects and few cycles.
+    _Process(questions, answers).run()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from abi_lsp import limits
 from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.bodies import inert_bodies
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
 from abi_lsp.frontends.clang.forced_copies import forced_copies
@@ -17,19 +18,23 @@ from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_head
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.usage import Usage, identity
 from abi_lsp.frontends.clang.work_groups import with_thread_limits
-from abi_lsp.frontends.facts import FrontEndError, Mention, ParseRequest, Reading
+from abi_lsp.frontends.facts import FrontEndError, InertBodies, Mention, ParseRequest, Reading
 from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
 
 
 def read(request: ParseRequest) -> Reading:
-    return ClangReading(request)
+    # Only bodies say which instantiations there are.
+    if request.has_bodies or request.includer or b"template" in request.text:
+        return ClangReading(request._replace(has_bodies=True))
+    return HeadsFirstReading(request)
 
 
 class ClangReading:
     def __init__(self, request: ParseRequest) -> None:
         self._request = request
+        self._host_headers: list[str] = []
         self._parsed = parsed = parse(request)
         self._damage = damage = Damage(parsed, request)
         self._types = TypeReader(parsed, request, damage)
@@ -60,7 +65,7 @@ class ClangReading:
             limited = with_thread_limits(list(kernels.values()), request, parsed.unit)
             for (key, (cursor, _)), signature in zip(kernels.items(), limited, strict=True):
                 self._written[key] = cursor, signature
-        self._cursors = {id(signature): cursor for cursor, signature in self._written.values()}
+        self._cursors = {_key(signature): cursor for cursor, signature in self._written.values()}
 
     @cached_property
     def signatures(self) -> list[Signature]:
@@ -91,7 +96,7 @@ class ClangReading:
         return self._parsed.uses_sdk
 
     def with_usage(self, signature: Signature) -> Signature:
-        cursor = self._cursors.get(id(signature))
+        cursor = self._cursors.get(_key(signature))
         if cursor is None:
             return signature
         is_taken = self._usage.is_address_taken(cursor)
@@ -125,6 +130,16 @@ class ClangReading:
             return None
         return [*(enriched.pop(id(each), each) for each in self.signatures), *enriched.values()]
 
+    def inert_bodies(self) -> InertBodies:
+        if self._request.includer or any(error.is_syntax for error in self._parsed.unit.errors):
+            return InertBodies()
+        return inert_bodies(
+            self._parsed.unit, self._request.text, self._declarations, self.signatures
+        )
+
+    def files_read(self) -> list[str]:
+        return [*self._parsed.headers, *self._host_headers]
+
     def mentions(self) -> list[Mention]:
         collector = MentionCollector(self._parsed.unit, self._request, self._types, self._signature)
         return collector.collect(self._declarations)
@@ -150,7 +165,14 @@ class ClangReading:
             request, self.dependencies
         ):
             return {}
-        host = ClangReading(request._replace(is_host_pass=True))
+        host = ClangReading(
+            request._replace(
+                is_host_pass=True,
+                has_bodies=b"template" in request.text
+                or bool(self._declarations.foreign or request.includer),
+            )
+        )
+        self._host_headers = host.files_read()
         foreign = filter(None, map(host._functions.read, host._declarations.foreign))
         return {
             (kernel.span, kernel.name): tuple(
@@ -169,6 +191,31 @@ class ClangReading:
         if key in self._guessed or not path or is_installed_header(path):
             return None
         return self._functions.read(function)
+
+
+class HeadsFirstReading(ClangReading):
+    """Gives the signatures from a parse that skips bodies, and parses again for the rest."""
+
+    def with_usage(self, signature: Signature) -> Signature:
+        return self._whole.with_usage(signature)
+
+    def examined(self) -> list[Signature] | None:
+        return self._whole.examined()
+
+    def inert_bodies(self) -> InertBodies:
+        return self._whole.inert_bodies()
+
+    def mentions(self) -> list[Mention]:
+        return self._whole.mentions()
+
+    @cached_property
+    def _whole(self) -> ClangReading:
+        return ClangReading(self._request._replace(has_bodies=True))
+
+
+def _key(signature: Signature) -> object:
+    """The same in every parse of one text."""
+    return signature.span, signature.qualified_name, signature.symbol
 
 
 def _templates_behind(function: cx.Cursor) -> list[cx.Cursor]:
