@@ -19,7 +19,7 @@ exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
 # Its own fonts only, so that screenshots are the same on every machine.
 _FONTS = """<fontconfig>
   <dir prefix="relative">usr/share/fonts</dir>
-  <cachedir prefix="relative">font-cache</cachedir>
+  <cachedir prefix="xdg">fontconfig</cachedir>
   <alias><family>monospace</family><prefer><family>DejaVu Sans Mono</family></prefer></alias>
   <alias><family>sans-serif</family><prefer><family>Open Sans</family></prefer></alias>
   <alias><family>sans</family><prefer><family>Open Sans</family></prefer></alias>
