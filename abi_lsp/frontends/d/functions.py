@@ -119,7 +119,7 @@ class FunctionReader:
         if isinstance(type_, DType) and type_.kind == "void":
             return Unresolved("a parameter cannot be `void`")
         layout = self._layouts.of(type_)
-        if isinstance(layout, (Record, Array)) and not self._is_old:
+        if isinstance(layout, (Record, Array)) and layout.size and not self._is_old:
             cause = non_pod_cause(layout)
             if cause.endswith("copy constructor") and cause in self._overlooked_causes:
                 return Unresolved(f"{cause}, which LDC may overlook as another struct holds it")
