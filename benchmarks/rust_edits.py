@@ -2,10 +2,13 @@
 
 import sys
 import tempfile
+import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.lsp_client import Client, summary
 
+PAUSE_SECONDS = 0.2
 MANIFEST = '[package]\nname = "particles"\nedition = "2024"\n'
 HEADER = "#![no_std]\n#![feature(abi_gpu_kernel)]\n"
 SECTION = """
@@ -37,10 +40,10 @@ pub unsafe extern "gpu-kernel" fn advance{n}(out: *mut f32, wrap: bool, particle
 """
 
 
-def source(lines: int, history: int, unfinished: str = "") -> str:
+def source(lines: int, history: int, statement: str = "") -> str:
     sections = range(-(-lines // SECTION.count("\n")))
     text = "".join(SECTION.format(n=n, history=history if n == 0 else 8) for n in sections)
-    return HEADER + text.replace("let mut total", unfinished + "let mut total", 1)
+    return HEADER + text.replace("let mut total", statement + "let mut total", 1)
 
 
 def main(lines: int) -> None:
@@ -53,20 +56,29 @@ def main(lines: int) -> None:
         kernel = next(i for i, line in enumerate(text.splitlines()) if "fn advance0" in line)
         with Client(root, root / ".cache") as client:
             opening = client.open(path, text)
-            edits = [client.edit(path, source(lines, 9 + round_)) for round_ in range(100)]
-            broken = [client.edit(path, source(lines, 8, f"if f({n} {{ ")) for n in range(50)]
-            answered = []
-            for round_ in range(50):
-                edited = client.edit(path, source(lines, 9 + round_))
-                waited, card = client.hover(path, kernel, 36)
-                assert "kernel `advance0`" in card
-                answered.append(edited + waited)
+
+            def timed(texts: Iterable[str]) -> tuple[list[float], list[float]]:
+                """Until the diagnostics, and until a hover. Each edit finds the server at rest."""
+                edits, hovers = [], []
+                for each in texts:
+                    time.sleep(PAUSE_SECONDS)
+                    edits.append(client.edit(path, each))
+                    waited, card = client.hover(path, kernel, 36)
+                    assert "kernel `advance0`" in card
+                    hovers.append(edits[-1] + waited)
+                return edits, hovers
+
+            rounds = range(40)
+            results = {
+                "a statement": timed(source(lines, 8, f"let _ = {n}; ") for n in rounds),
+                "a struct": timed(source(lines, 9 + n) for n in rounds),
+                "a syntax error": timed(source(lines, 8, f"if f({n} {{ ") for n in rounds),
+            }
             print(f"{text.count(chr(10))} lines, {len(client.diagnostics)} diagnostics")
-            print(f"first open                {opening * 1e3:.0f} ms")
-            print(f"edit to diagnostics       {summary(edits)}")
-            print(f"  with a syntax error     {summary(broken)}")
-            print(f"edit to a fresh hover     {summary(answered)}")
-            print(f"memory, all processes     {client.megabytes():.0f} MB")
+            print(f"first open      {opening * 1e3:.0f} ms")
+            for name, (edits, hovers) in results.items():
+                print(f"{name:15} diagnostics {summary(edits)}; hover {summary(hovers)}")
+            print(f"memory          {client.megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

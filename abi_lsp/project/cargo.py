@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -106,11 +106,11 @@ def package_in(folder: str) -> Package | None:
 
 
 def enabled_features(
-    root: Package, chosen: Iterable[str] = ()
+    root: Package, chosen: Iterable[str], load: Callable[[str], Package | None]
 ) -> dict[str, dict[str, bool | None]]:
-    """For each package that a build with the default and chosen features reaches.
+    """For each package that a build with the default and the chosen features reaches.
 
-    None: only for some targets.
+    None: only for some targets. `load` gives the package in a folder.
     """
     enabled: dict[str, dict[str, bool | None]] = {}
     pending: list[tuple[str, Package | None, str, bool | None]]
@@ -132,7 +132,7 @@ def enabled_features(
                 pending.append((name, package, entry, certainty))
             elif dependency:
                 is_weak = dependency.is_conditional or (key[-1] == "?" and dependency.is_optional)
-                source = package_in(dependency.folder) if dependency.folder else None
+                source = load(dependency.folder) if dependency.folder else None
                 pending += [
                     (dependency.package, source, each, None if is_weak else certainty)
                     for each in ("", wanted, *dependency.features)

@@ -65,6 +65,7 @@ class CrateGraph:
         self.files = files
         self.family = family
         self._project = project
+        self._packages: dict[str, cargo.Package | None] = {}
         self._crates: dict[str, Crate | None] = {}  # By folder, or by a stand-in's name.
 
     def main_module(self) -> Module:
@@ -116,18 +117,28 @@ class CrateGraph:
         package = self._project.package
         if not package or not (gates := gating_features(self.files.main)):
             return ()
-        default = cargo.enabled_features(package)[package.name]
+        default = cargo.enabled_features(package, (), self._package_in)[package.name]
         return tuple(name for name in gates if name not in default)
 
     @cached_property
     def _features(self) -> dict[str, dict[str, bool | None]]:
         package = self._project.package
-        return cargo.enabled_features(package, self.added_features) if package else {}
+        return (
+            cargo.enabled_features(package, self.added_features, self._package_in)
+            if package
+            else {}
+        )
+
+    def _package_in(self, folder: str) -> cargo.Package | None:
+        if folder not in self._packages:
+            package = self._packages[folder] = cargo.package_in(folder)
+            manifests = package.manifests if package else (str(Path(folder, cargo.MANIFEST)),)
+            self.files.consulted.update(dict.fromkeys(manifests))
+        return self._packages[folder]
 
     def _from_folder(self, folder: str) -> Crate | None:
         if folder not in self._crates:
-            self.files.consulted[str(Path(folder, cargo.MANIFEST))] = None
-            package = cargo.package_in(folder)
+            package = self._package_in(folder)
             tree = self.files.read(package.library) if package else None
             self._crates[folder] = package and tree and Crate(package.name, tree, package, self)
         return self._crates[folder]

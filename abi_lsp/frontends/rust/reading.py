@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from abi_lsp.frontends.facts import Mention, ParseRequest
+from abi_lsp.frontends.facts import InertBodies, Mention, ParseRequest
 from abi_lsp.frontends.rust.crates import CrateGraph, Files
 from abi_lsp.frontends.rust.function_reader import FunctionReader
 from abi_lsp.frontends.rust.items import FUNCTIONS, RECORDS, Item
@@ -10,12 +10,14 @@ from abi_lsp.frontends.rust.memo import Memo
 from abi_lsp.frontends.rust.mentions import function_mentions, record_mentions, use_mentions
 from abi_lsp.frontends.rust.names import Names
 from abi_lsp.frontends.rust.parsing import parse_edited, syntax_errors
-from abi_lsp.frontends.rust.roles import gpu_functions, items_in_file
+from abi_lsp.frontends.rust.roles import ITEM_KEYWORD, gpu_functions, items_in_file
 from abi_lsp.frontends.rust.type_reader import TypeReader
 from abi_lsp.project import cargo
 from gpu_abi.lowering.rustc_facts import Backend
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
+
+_DECLARING_WORDS = "fn use type const static mod impl trait extern include macro_rules"
 
 
 def read(request: ParseRequest) -> "RustReading":
@@ -57,6 +59,24 @@ class RustReading:
     def with_usage(self, signature: Signature) -> Signature:
         """No rule of rustc's depends on how a function is used."""
         return signature
+
+    def examined(self) -> None:
+        """Nor does a body add anything to a signature."""
+
+    def files_read(self) -> Sequence[str]:
+        return self.dependencies
+
+    def inert_bodies(self) -> InertBodies:
+        """A statement matters only if it declares something, or decides what runs on the GPU."""
+        functions = [item for item in self._items if item.kind in FUNCTIONS]
+        bodies = filter(None, (item.node.child_by_field_name("body") for item in functions))
+        plain = (b for b in bodies if not b.has_error and not ITEM_KEYWORD.search(b.text or b""))
+        callees = () if self._project.is_device_only else (item.name for item in functions)
+        names = (*_DECLARING_WORDS.split(), *cargo.GPU_CRATES, *callees)
+        # Mended text has blanks where the editor has code.
+        is_mended = self._files.main.text != self._request.text
+        ranges = () if is_mended else tuple(body.byte_range for body in plain)
+        return InertBodies(ranges, frozenset(name.encode() for name in names))
 
     def mentions(self) -> Sequence[Mention]:
         declared = (self._known[item] for item in self._roles)

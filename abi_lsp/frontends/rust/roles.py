@@ -28,7 +28,7 @@ def items_in_file(root: Module) -> Iterator[Item]:
             pending += item.members[::-1]
         elif item.kind in ("mod_item", "function_item"):
             body = item.node.child_by_field_name("body")
-            if body and _ITEM_KEYWORD.search(body.text or b"") and item.contents:
+            if body and ITEM_KEYWORD.search(body.text or b"") and item.contents:
                 pending += item.contents.items[::-1]
 
 
@@ -57,7 +57,7 @@ _STAGES_TEXT = """
     task_ext mesh_nv task_nv ray_generation intersection any_hit closest_hit miss callable
 """
 _STAGES = frozenset(_STAGES_TEXT.split())
-_ITEM_KEYWORD = re.compile(rb"fn |struct |enum |union |mod ")
+ITEM_KEYWORD = re.compile(rb"(?:fn|struct|enum|union|mod)\s")
 _CALL = re.compile(rb"(\.\s*|::)?\b([^\W\d]\w*+)\s*(?:::<|\()")
 _UNKNOWN_KERNEL = (
     "`#[kernel]` is a different ABI in cuda_std, cuda_device and gpu_kernel, and neither an "
