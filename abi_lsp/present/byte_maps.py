@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from enum import Enum
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from abi_lsp.frontends.facts import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
-from abi_lsp.present.card import count
+from abi_lsp.present.card import clipped
 from abi_lsp.present.hovers import TargetIndex
 from abi_lsp.present.record_cards import amount, layout_summary
 from gpu_abi.classify import Argument, FunctionAbi
@@ -19,6 +19,7 @@ from gpu_abi.source import Span
 from gpu_abi.types import Base, Record
 
 _MAX_RUNS = 400
+_NAME_WIDTH = 400
 
 
 class Unit(Enum):
@@ -41,10 +42,15 @@ class Strip(NamedTuple):
     title: str
     unit: Unit
     runs: tuple[Run, ...]  # In order. They overlap in a union.
+    is_summary: bool = True  # Whether it stands without its title, as it must in a hover.
 
     @property
     def length(self) -> float:
         return max(run.start + run.size for run in self.runs)
+
+    @property
+    def has_overlaps(self) -> bool:
+        return any(first.start + first.size > then.start for first, then in pairwise(self.runs))
 
 
 class Entry(NamedTuple):
@@ -86,8 +92,9 @@ def function_map(function: FunctionAbi) -> ByteMap:
     ]
     if function.result:
         entries.append(_entry(function, function.result, "returns", len(entries)))
+    name = clipped(function.signature.qualified_name, _NAME_WIDTH)
     return ByteMap(
-        function_cards.subject(function),
+        f"{phrases.kind_name(function)} `{name}`",
         " · ".join(phrases.toolchain_title(function.toolchain)),
         function_cards.verdict(function),
         tuple(strip for strip in strips if strip.runs),
@@ -102,14 +109,16 @@ def record_map(name: str, record: Record, target: str) -> ByteMap:
         Entry(run.label, run.detail, _extent(run.start, run.size), run.member, run.span)
         for run in runs
     )
-    strip = Strip("Memory", Unit.BYTE, tuple(run for run in runs if run.size))
+    is_whole = len(runs) < _MAX_RUNS
+    strip = Strip("Memory", Unit.BYTE, tuple(run for run in runs if run.size), is_whole)
+    name = clipped(name.removeprefix(f"{record.keyword} "), _NAME_WIDTH)
     return ByteMap(
-        f"{record.keyword} `{name.removeprefix(f'{record.keyword} ')}`",
+        f"{record.keyword} `{name}`",
         target,
         layout_summary(record),
         (strip,) if strip.runs else (),
         tuple(entries),
-        (f"Only the first {count(_MAX_RUNS, 'row')} are shown.",) * (len(runs) == _MAX_RUNS),
+        () if is_whole else (f"Only the first {_MAX_RUNS} members and holes are shown.",),
     )
 
 
@@ -154,7 +163,7 @@ def _buffer(function: FunctionAbi) -> Iterator[Strip]:
         ]
     is_whole = function.buffer_size is not None
     title = "Argument buffer" if is_whole else "Argument buffer, as far as it is known"
-    yield Strip(title, Unit.BYTE, _with_holes(runs))
+    yield Strip(title, Unit.BYTE, _with_holes(runs), is_whole)
 
 
 def _call(function: FunctionAbi) -> Iterator[Strip]:
@@ -172,17 +181,17 @@ def _call(function: FunctionAbi) -> Iterator[Strip]:
         values.append((argument.location, run))
     placed = [(location.registers, run) for location, run in values if location.registers]
     registers = (run._replace(start=at.first, size=at.length) for at, run in placed if at.length)
-    yield Strip("Registers", Unit.REGISTER, tuple(registers))
+    yield Strip("Registers", Unit.REGISTER, tuple(registers), function.is_complete)
     stack = [
         run._replace(start=at.stack_offset, size=at.stack_bytes)
         for at, run in placed
         if at.stack_bytes
     ]
-    yield Strip("Stack", Unit.BYTE, _with_holes(stack))
+    yield Strip("Stack", Unit.BYTE, _with_holes(stack), function.is_complete)
     if result and not function.hidden_result and (at := result.location.registers) and at.length:
         parameter = result.parameter
         run = Run(at.first, at.length, "result", parameter.spelling, last, parameter.span)
-        yield Strip("Returned in", Unit.REGISTER, (run,))
+        yield Strip("Returned in", Unit.REGISTER, (run,), is_summary=False)
 
 
 def _with_holes(runs: list[Run]) -> tuple[Run, ...]:

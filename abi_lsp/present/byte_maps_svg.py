@@ -10,6 +10,8 @@ from abi_lsp.present.render import display_width, printable
 _WIDTH = 520
 _BAR = 20
 _ROW = 33
+_MIN_RUN = 4  # So that a byte is still seen beside a large array.
+_MIN_LETTERS = 3
 _CHARACTER = 6.7  # The advance of an 11-pixel monospace font.
 _MAX_RUNS = 120  # VS Code cuts a hover off at 100,000 characters.
 # An image cannot see the theme, so each colour has to work on both light and dark.
@@ -19,7 +21,9 @@ _INK, _RULER, _HOLE = "#14181d", "#858585", "#e5604d"
 
 def markdown_image(strips: Sequence[Strip]) -> str:
     """Empty if there is nothing that a picture of this size could show."""
-    if not strips or sum(len(strip.runs) for strip in strips) > _MAX_RUNS:
+    strips = [strip for strip in strips if strip.is_summary]
+    run_count = sum(len(strip.runs) for strip in strips)
+    if not 0 < run_count <= _MAX_RUNS or any(strip.has_overlaps for strip in strips):
         return ""
     return f"![byte map](data:image/svg+xml;base64,{b64encode(svg(strips).encode()).decode()})"
 
@@ -39,25 +43,22 @@ def svg(strips: Sequence[Strip]) -> str:
 
 
 def _strip(strip: Strip, is_titled: bool) -> Iterator[str]:
-    scale = _WIDTH / strip.length
+    length = strip.length
+    widths = [max(run.size / length * _WIDTH, _MIN_RUN) for run in strip.runs]
+    scale = _WIDTH / sum(widths)
     prefix = "v" if strip.unit is Unit.REGISTER else ""
-    last = f"v{strip.length - 1:.0f}" if prefix else f"{strip.length:.0f}"
+    last = f"v{length - 1:.0f}" if prefix else f"{length:.0f}"
     last += f" ({strip.title.lower()})" * is_titled
     ruler = f'y="{_ROW - 3}" font-size="10" fill="{_RULER}"'
-    drawn_to = numbered_to = 0.0
-    for run in strip.runs:
-        # A union's members overlap, so each shows only where it sticks out.
-        left, right = max(run.start * scale, drawn_to), (run.start + run.size) * scale
-        if right <= left:
-            continue
-        drawn_to = right
-        yield from _run(run, left, right - left)
+    left = numbered_to = 0.0
+    for run, width in zip(strip.runs, widths, strict=True):
+        yield from _run(run, left, width * scale)
         number = f"{prefix}{run.start:.0f}"
         end = left + (len(number) + 1) * _CHARACTER
-        is_exact = left - run.start * scale < 0.01 and run.start % 1 == 0
-        if is_exact and left >= numbered_to and end < _WIDTH - len(last) * _CHARACTER:
+        if run.start % 1 == 0 and left >= numbered_to and end < _WIDTH - len(last) * _CHARACTER:
             numbered_to = end
             yield f'<text x="{left:.1f}" {ruler}>{number}</text>'
+        left += width * scale
     yield f'<text x="{_WIDTH}" {ruler} text-anchor="end">{escape(last)}</text>'
 
 
@@ -80,4 +81,4 @@ def _fitted(label: str, columns: int) -> str:
     label = label[:columns]
     while label and display_width(label) >= columns:
         label = label[:-1]
-    return f"{label}…" if label else ""
+    return f"{label}…" if len(label) >= _MIN_LETTERS else ""

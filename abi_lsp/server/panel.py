@@ -29,6 +29,7 @@ _MAX_MAPS = 12
 _PICTURE_CAPABILITY = "abiLspByteMaps"
 
 Json = dict[str, Any]
+_Locate = Callable[[Span], Json | None]
 
 
 def register(server: "Server") -> None:
@@ -64,8 +65,8 @@ def hover_picture(server: "Server", document: Document, offset: int) -> str:
     wishes = server.protocol.client_capabilities.experimental
     if not isinstance(wishes, dict) or not wishes.get(_PICTURE_CAPABILITY):
         return ""
-    maps = filter(None, (_hover_map(*each) for each in _mentions_at(document, offset)))
-    images = {markdown_image([s for s in m.strips if s.title != "Returned in"]) for m in maps}
+    maps = (_hover_map(*each) for each in _mentions_at(document, offset))
+    images = {markdown_image(found.strips if found else ()) for found in maps}
     # Where targets or instantiations differ, one picture would misstate the others.
     return images.pop() if len(images) == 1 else ""
 
@@ -76,6 +77,7 @@ def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
         for parameter in subject.signature.parameters[subject.position :][:1]:
             if isinstance(parameter.type, Record):
                 return record_map(parameter.type.name, parameter.type, "")
+        return None
     return byte_map(target, subject)
 
 
@@ -126,7 +128,7 @@ def _full_card(document: Document, offset: int) -> str:
     return render.plain_text(cards)
 
 
-def _panel(document: Document, offset: int, locate: Callable[[Span], Json]) -> Json:
+def _panel(document: Document, offset: int, locate: _Locate) -> Json:
     mentions = _mentions_at(document, offset)
     maps = [found for target, m in mentions if (found := byte_map(target, m.subject))]
     maps.sort(key=lambda found: found.subject)  # The targets of one instantiation stay together.
@@ -140,7 +142,7 @@ def _panel(document: Document, offset: int, locate: Callable[[Span], Json]) -> J
     }
 
 
-def _map_json(found: ByteMap, locate: Callable[[Span], Json]) -> Json:
+def _map_json(found: ByteMap, locate: _Locate) -> Json:
     def located(item: Run | Entry) -> Json:
         fields = item._asdict()
         span = fields.pop("span")
@@ -153,14 +155,16 @@ def _map_json(found: ByteMap, locate: Callable[[Span], Json]) -> Json:
     return {**found._asdict(), "strips": strips, "entries": list(map(located, found.entries))}
 
 
-def _locator(server: "Server") -> Callable[[Span], Json]:
+def _locator(server: "Server") -> _Locate:
     """Turns spans into LSP locations. A field may be in a header that is not open."""
     files = {d.path: (d.uri, d.snapshot.lines) for d in server.session.documents.values()}
     encoding = server.protocol.workspace.position_encoding or "utf-16"
 
-    def locate(span: Span) -> Json:
+    def locate(span: Span) -> Json | None:
         if span.path not in files:
-            on_disk = Lines(read_source(span.path), getattr(encoding, "value", encoding))
+            if not (text := read_source(span.path)):
+                return None
+            on_disk = Lines(text, getattr(encoding, "value", encoding))
             files[span.path] = (from_fs_path(span.path) or "", on_disk)
         uri, lines = files[span.path]
         start, end = (

@@ -122,6 +122,19 @@ def test_a_switch_that_the_settings_file_overrules_says_so(neovim, project):
     assert "abi-lsp.toml sets the targets" in message
 
 
+def test_it_answers_beside_clangd(neovim):
+    clangd = require("clang-22").with_name("clangd")
+    card = neovim(f"""
+        vim.lsp.config('clangd', {{ cmd = {{ [[{clangd}]] }}, filetypes = {{ 'cuda' }} }})
+        vim.lsp.enable('clangd')
+        user.open('bodies.hip')
+        user.wait('clangd', function() return vim.lsp.get_clients({{ bufnr = 0, name = 'clangd' }})[1] end)
+        return user.hover('Body')
+    """)
+    assert "# clangd" in card
+    assert "11 bytes of padding" in card
+
+
 def test_settings_reach_the_server(neovim):
     card = neovim("""
         vim.lsp.config('abi_lsp', { settings = { ['abi-lsp'] = { compiler = 'clang-22' } } })

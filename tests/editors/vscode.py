@@ -4,8 +4,10 @@ import json
 import os
 import re
 import secrets
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from tests.editors.samples import REPOSITORY
+from tests.editors.users import new_user_environment
 from tests.oracles.tools import require
 
 EXTENSION = REPOSITORY / "vscode-extension"
@@ -52,6 +55,16 @@ def build_vsix(path):
     run_with_node([REPOSITORY / "scripts/build-vsix", path])
 
 
+def use_on_examples(script, *arguments, settings=None):
+    """Builds the extension, and runs a script on a copy of the examples."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        workspace = shutil.copytree(REPOSITORY / "examples", folder / "examples")
+        build_vsix(folder / "abi-lsp.vsix")
+        editor = VsCode(folder / "abi-lsp.vsix", folder / "vscode", new_user_environment(folder))
+        return editor.use(script, workspace, *arguments, settings=settings)
+
+
 class VsCode:
     """A fresh profile in `folder`, with the extension installed as a user installs it."""
 
@@ -63,9 +76,9 @@ class VsCode:
         self._environment = {**environment, "PATH": path, "EXTENSIONS_GALLERY": "{}"}
         # Started as from a terminal, it keeps this PATH and does not ask a login shell for one.
         self._environment["VSCODE_CLI"] = "1"
-        self._password = secrets.token_hex(16)
+        self._password = f"p{secrets.token_hex(16)}"  # Never a number, to YAML.
         (folder / "data/User").mkdir(parents=True)
-        (folder / "config.yaml").write_text(f"auth: password\npassword: p{self._password}\n")
+        (folder / "config.yaml").write_text(f"auth: password\npassword: {self._password}\n")
         self._command = [self._program, "--config", folder / "config.yaml"]
         self._command += ["--user-data-dir", folder / "data"]
         self._command += ["--extensions-dir", folder / "extensions"]
@@ -79,7 +92,7 @@ class VsCode:
         with self._serving(is_trusted) as (address, process):
             session = {
                 "address": address,
-                "password": f"p{self._password}",
+                "password": self._password,
                 "chromium": str(require("chromium")),
                 "workspace": str(workspace),
                 "profile": str(self._folder),

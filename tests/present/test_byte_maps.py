@@ -29,6 +29,13 @@ def test_nothing_is_drawn_after_an_unknown_size(project):
     found = map_at(project, "__global__ void $0k(int a, Missing b, int c) {}")
     assert runs(found) == {"Argument buffer, as far as it is known": [("a", 0, 4)]}
     assert [entry.label for entry in found.entries] == ["a", "b", "c"]
+    assert markdown_image(found.strips) == ""
+
+
+def test_a_union_is_not_drawn_as_if_its_members_followed_each_other(project):
+    found = map_at(project, "union $0U { int a; double b; };\n__global__ void k(U u) {}")
+    assert runs(found) == {"Memory": [("a", 0, 4), ("b", 0, 8)]}
+    assert markdown_image(found.strips) == ""
 
 
 def test_a_call_spills_from_registers_to_the_stack(project):
@@ -66,6 +73,11 @@ def test_the_picture_is_to_scale():
     member, hole = picture.findall(f"{SVG}g/{SVG}rect")
     assert float(hole.get("x")) == float(picture.get("width")) / 4
     assert hole.get("fill") == "url(#hole)" != member.get("fill")
+
+
+def test_a_byte_is_seen_beside_a_large_array():
+    strip = Strip("", Unit.BYTE, (Run(0, 1, "a", member=0), Run(1, 10**6, "b", member=1)))
+    assert float(ElementTree.fromstring(svg([strip])).find(f"{SVG}g/{SVG}rect").get("width")) > 2
 
 
 def test_names_stay_text_in_the_picture():

@@ -14,7 +14,7 @@ export async function switchTarget(server: Server, document?: vscode.TextDocumen
     return server.restart();
   }
   const targets = document && (await server.targets(document));
-  if (!targets) {
+  if (!document || !targets) {
     void vscode.window.showInformationMessage("Open a GPU source file to choose its targets.");
   } else if (targets.fixedBy) {
     const message = "abi-lsp.toml sets the targets of this file, and wins over the editor.";
@@ -25,6 +25,12 @@ export async function switchTarget(server: Server, document?: vscode.TextDocumen
     const names = await pickTargets(targets);
     if (names) {
       await saveTargets(names);
+      await server.sendSettings();
+      const now = (await server.targets(document))?.current ?? [];
+      if (names.length && now.some((name) => !names.includes(name))) {
+        const message = `This file stays on ${now.join(", ")}. Flags in abi-lsp.toml win over the editor.`;
+        void vscode.window.showWarningMessage(message);
+      }
     }
   }
 }

@@ -10,6 +10,7 @@ await withWorkbench("particles.hip", async (workbench) => {
     const row = workbench.page.locator(".runtime-extensions-editor .extension", { hasText: "GPU ABI" });
     times.push(Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]));
     if (round > 1) {
+      await workbench.open("particles.hip");
       await workbench.page.reload();
     }
   }

@@ -1,7 +1,7 @@
 /** A day's work: every feature in every language, then a crash. Takes the samples as JSON. */
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { session, withWorkbench, type Workbench } from "./workbench.mts";
 
@@ -30,6 +30,7 @@ await withWorkbench(samples[0].name, async (workbench) => {
   await checkOverruledSwitch(workbench);
   await workbench.command("GPU ABI: Run Doctor");
   await workbench.page.locator(".output-view .view-line", { hasText: "fully" }).waitFor();
+  await checkBrokenProgram(workbench);
 });
 
 async function checkLanguage(workbench: Workbench, sample: Sample): Promise<void> {
@@ -110,6 +111,16 @@ async function checkOverruledSwitch(workbench: Workbench): Promise<void> {
   await workbench.open("pinned.hip");
   await workbench.status("gfx908").click();
   await workbench.messages.filter({ hasText: "wins over the editor" }).waitFor();
+}
+
+async function checkBrokenProgram(workbench: Workbench): Promise<void> {
+  await workbench.command("Notifications: Clear All Notifications");
+  const folder = join(session.profile, "data/Machine");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "settings.json"), JSON.stringify({ "abi-lsp.path": "/bin/false" }));
+  await workbench.messages.filter({ hasText: "The abi-lsp server" }).waitFor();
+  await workbench.status(/ABI/).waitFor();
+  assert.equal(await workbench.messages.count(), 1);
 }
 
 /** The one that descends from this test's editor. */

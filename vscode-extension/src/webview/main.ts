@@ -4,6 +4,7 @@ import type { ByteMap, ByteMaps, Entry, FromWebview, Member, Strip } from "../pr
 import { foldIntoRows, type Piece } from "./rows";
 
 const COLOURS = 6;
+const REGISTER_ROW = 4;
 const NARROW_ROW = 8;
 const WIDE_ROW = 16;
 const MAX_NARROW_BYTES = 64;
@@ -52,7 +53,7 @@ function column(map: ByteMap, width: number): Node {
     element("p", "verdict", ...prose(map.verdict)),
     ...map.strips.flatMap((strip) => [
       element("h3", "", strip.title),
-      grid(strip, strip.unit === "byte" ? width : NARROW_ROW),
+      grid(strip, strip.unit === "byte" ? width : REGISTER_ROW),
     ]),
     element("ul", "legend", ...map.entries.map(legendLine)),
     ...map.notes.map((note) => element("p", "note", ...prose(note))),
@@ -76,7 +77,7 @@ function grid(strip: Strip, width: number): Node {
 
 function cell({ run, start, size }: Piece, strip: Strip, width: number, repeats: number): Node {
   const label = run.member === null ? "" : run.label;
-  const folded = repeats > 1 ? ` ⋯ ${repeats * width} ${strip.unit}s` : "";
+  const folded = repeats > 1 ? ` ⋯ ${repeats} rows` : "";
   const box = memberElement(run, repeats > 1 ? "cell folded" : "cell", label + folded);
   const extent =
     run.size % 1
@@ -98,7 +99,7 @@ function legendLine(entry: Entry): Node {
     element("span", "place", entry.place),
     element("span", "reason", ...prose(entry.reason)),
   );
-  line.title = entry.reason;
+  line.title = [entry.type, entry.reason].filter(Boolean).join("\n");
   return element("li", "", line);
 }
 

@@ -55,7 +55,7 @@ function M.refresh()
     if request == latest_request and is_open() then
       show(answer and answer.text or 'Move the cursor to a kernel, a device function or a struct.')
     end
-  end, 0)
+  end, vim.api.nvim_get_current_buf()) -- Given 0, Neovim would not send its pending edits first.
 end
 
 function M.open(modifiers)
