@@ -62,8 +62,9 @@ class Analysis:
 
     def _fresh_report(self) -> Report:
         functions = [target.functions() for target in self._targets]
-        early = self._findings_in(functions)
-        findings = self.findings() if self.job.is_thorough else early
+        findings = early = self._findings_in(functions)
+        if self.job.is_thorough and any(isinstance(t.reading, Examinable) for t in self._targets):
+            findings = self.findings()
         headers = (path for target in self._targets for path in target.reading.dependencies)
         return Report(
             self.language,

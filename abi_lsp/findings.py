@@ -32,7 +32,7 @@ def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
     worst: dict[object, Finding] = {}
     for function in functions:
         name = function.signature.name
-        is_instance = "<" in name and not name.startswith("operator")
+        is_instance = ("<" in name or "!(" in name) and not name.startswith("operator")
         for finding in check_function(function):
             # One macro may make several parameters, all at the same place.
             subject = finding.message.partition("`")[2].partition("`")[0]

@@ -7,6 +7,7 @@ from abi_lsp.present.card import Card, Table, clipped, count, number_or_unknown
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
 from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
+from gpu_abi.signatures import Parameter, Signature
 from gpu_abi.targets import Family
 from gpu_abi.types import Unresolved
 
@@ -32,8 +33,7 @@ def verdict(function: FunctionAbi) -> str:
             return f"{name} exceeds the {REGISTER_BUDGET}-register budget"
     for name, value in _named_values(function):
         if isinstance(value.passing, Unknown):
-            type_ = value.parameter.type
-            is_dependent = isinstance(type_, Unresolved) and type_.is_dependent
+            is_dependent = _awaits_arguments(value.parameter, signature)
             return f"{name} {'depends on the template arguments' if is_dependent else 'is unknown'}"
     if not function.arguments and not function.hidden_result:
         return "no arguments"
@@ -62,8 +62,7 @@ def notes(function: FunctionAbi) -> Iterator[str]:
     causes: dict[str, list[str]] = {}
     for name, value in _named_values(function):
         type_ = value.parameter.type
-        is_dependent = isinstance(type_, Unresolved) and type_.is_dependent
-        if isinstance(value.passing, Unknown) and not is_dependent:
+        if isinstance(value.passing, Unknown) and not _awaits_arguments(value.parameter, signature):
             remedy = f" {type_.remedy}." if isinstance(type_, Unresolved) and type_.remedy else ""
             causes.setdefault(f"{value.passing.reason}.{remedy}", []).append(name)
     yield from (f"Unknown, {', '.join(names)}: {cause}" for cause, names in causes.items())
@@ -153,3 +152,8 @@ def _budget(argument: Argument) -> str:
     if budget.is_exceeded:
         return f"(+{budget.needed})".rjust(6)
     return f"{number_or_unknown(budget.used_after)}/{REGISTER_BUDGET}".rjust(6)
+
+
+def _awaits_arguments(parameter: Parameter, signature: Signature) -> bool:
+    type_ = parameter.type
+    return signature.is_template and isinstance(type_, Unresolved) and type_.is_dependent

@@ -218,7 +218,7 @@ class Session:
     def _note_dependencies(
         self, document: Document, paths: tuple[str, ...], job: Job, started: int
     ) -> None:
-        document.dependencies = {path: stamp(path) for path in paths}
+        document.dependencies = {path: stamp(path) for path in paths if path != document.path}
         now = time.time_ns()
         is_stale = any(
             seen and started <= seen[1] <= now for seen in document.dependencies.values()

@@ -153,6 +153,7 @@ class ClassTraits(NamedTuple):
     has_virtual_functions: bool = False  # Declared by this class itself.
     provided: tuple[SpecialMember, ...] = ()  # Its own destructor and copy constructor.
     microsoft: MicrosoftTraits | None = None  # Set if the class is laid out as MSVC does.
+    has_deleted_copy: bool = False
 
 
 # Records compare by identity and cache what they derive, which keeps every walk linear
@@ -211,6 +212,7 @@ class Unresolved:
     cause: str
     remedy: str = ""
     is_dependent: bool = False  # It only awaits template arguments; nothing is wrong.
+    is_reported: bool = True  # False for what working code does all the time, like D's `auto`.
 
 
 def innermost_element(type_: Type) -> Type:

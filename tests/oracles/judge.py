@@ -23,7 +23,7 @@ from tests.oracles.programs import shrink
 
 HERE = Path(__file__).parent
 KNOWN = [
-    known["reason"]
+    known
     for file in sorted(HERE.glob("known_differences/*.toml"))
     for known in tomllib.loads(file.read_text())["unknown"]
 ]
@@ -64,10 +64,11 @@ def compare(configuration, program, answers, verdict):
             continue
         pending.remove(name)
         reasons = unknown_reasons(function)
+        reasons = reasons or ["its symbol is unknown"] * (function.signature.symbol is None)
         expected = answers.get(function.signature.symbol)
         verdict.tally["compared"] += 1
         verdict.tally["partly unknown"] += bool(reasons)
-        if reasons and not _is_known(reasons[0]):
+        if reasons and not _is_known(reasons[0], configuration):
             verdict.mismatches[name] = f"unknown: {reasons[0]}"
         elif expected is None:
             if not reasons:
@@ -96,8 +97,11 @@ def smallest_failure(configuration, program, name):
     return "\n".join([f"{configuration}:", *lines, str(mismatch(small))])
 
 
-def _is_known(reason):
-    return any(re.search(known, reason) for known in KNOWN)
+def _is_known(reason, configuration):
+    return any(
+        re.search(known["reason"], reason) and re.search(known.get("only", ""), str(configuration))
+        for known in KNOWN
+    )
 
 
 def _differences(facts, expected, tally):

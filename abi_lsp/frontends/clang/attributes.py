@@ -17,6 +17,11 @@ class Attributes(NamedTuple):
     def has(self, *names: str) -> bool:
         return not self.names.isdisjoint(names)
 
+    @property
+    def has_pack_pragma(self) -> bool:
+        """`#pragma pack` shows only as an attribute that nobody wrote."""
+        return CursorKind.UNEXPOSED_ATTRIBUTE in self.implicit_kinds
+
 
 NONE = Attributes()
 _NAME = re.compile(rb"(?:\w+\s*::\s*)?(\w+)")

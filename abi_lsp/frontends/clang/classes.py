@@ -48,6 +48,7 @@ class Classes:
         self._unit = unit
         self._specials: dict[int, _Specials] = {}
         self._pods: dict[int, bool] = {}
+        self._disputed: dict[int, bool] = {}
 
     def copying(self, record: cx.Type) -> tuple[Copying, str]:
         copy, move, destroy, _ = self._specials_of(record)
@@ -58,6 +59,9 @@ class Classes:
             usable.insert(0, destroy)
         worst = max(usable, key=lambda special: special.state)
         return Copying[worst.state.name], worst.cause
+
+    def has_deleted_copy(self, record: cx.Type) -> bool:
+        return self._specials_of(record).copy.state is _State.DELETED
 
     def provided(self, record: cx.Type) -> Iterator[SpecialMember]:
         declared = _declared(record)
@@ -74,6 +78,28 @@ class Classes:
         if record.node not in self._pods:
             self._pods[record.node] = self._check_pod(record)
         return self._pods[record.node]
+
+    def is_plain_to_all(self, type_: cx.Type) -> bool:
+        element = cx.unqualified(_element_type(type_))
+        return element.kind != TypeKind.RECORD or (
+            self.is_pod(element) and not self.has_disputed_pod_status(element)
+        )
+
+    def has_disputed_pod_status(self, record: cx.Type) -> bool:
+        """Compilers disagree on whether the special members that C++11 added end it."""
+        if record.node not in self._disputed:
+            written = [method for method in cx.methods(record) if not _is_implicit(method)]
+            tests = (cx.is_defaulted, cx.is_deleted, cx.is_move_assignment)
+            nested = [_element_type(cx.type_of(field)) for field in cx.fields(record)]
+            self._disputed[record.node] = not cx.bases(record) and (
+                any(test(method) for method in written for test in tests)
+                or any(
+                    self.has_disputed_pod_status(cx.unqualified(type_))
+                    for type_ in nested
+                    if type_.kind == TypeKind.RECORD
+                )
+            )
+        return self._disputed[record.node]
 
     def _specials_of(self, record: cx.Type) -> _Specials:
         if record.node not in self._specials:

@@ -86,7 +86,9 @@ class FunctionReader:
         for index, cursor in enumerate(cursors):
             passed = cx.parameter_type(type_, index)
             declared = cx.type_of(cursor)
-            resolved = self._types.read(passed if passed.kind != TypeKind.INVALID else declared)
+            # A record is read as it is written, since nvcc heeds its template arguments' typedefs.
+            is_as_declared = passed.kind in (TypeKind.INVALID, TypeKind.RECORD)
+            resolved = self._types.read(declared if is_as_declared else passed)
             attributes = attributes_of(cursor)
             if attributes.has("pass_object_size", "pass_dynamic_object_size"):
                 resolved = Unresolved("`pass_object_size` adds an argument that is not modelled")
@@ -105,6 +107,7 @@ class FunctionReader:
         if (returned := cx.result_type(type_)).kind != TypeKind.VOID:
             spelling = self._types.spell(cx.result_type(written))
             span = self._unit.name_span(function)
+            returned = cx.result_type(written) if returned.kind == TypeKind.RECORD else returned
             result = Parameter("", self._types.read(returned), spelling, span)
         is_variadic = type_.kind == TypeKind.FUNCTION and bool(cx.is_variadic(type_))
         return Head(tuple(parameters), result, is_variadic)

@@ -13,6 +13,7 @@ from abi_lsp.frontends.clang.builtins import builtin_name
 from abi_lsp.frontends.clang.classes import Classes
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
+from abi_lsp.frontends.clang.nvcc_layouts import not_modelled, nvcc_difference
 from abi_lsp.frontends.clang.parsing import Parsed
 from abi_lsp.frontends.clang.precompiled import is_installed_header
 from abi_lsp.frontends.clang.templates import shortened
@@ -36,6 +37,7 @@ _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.
 _NOT_MODELLED = "abi-lsp: layout not modelled"
 _PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
 _LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
+_MS_STRUCT_PRAGMA = re.compile(rb'(?:pragma\s+|_Pragma\s*\(\s*")ms_struct')
 _SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
 
 
@@ -57,6 +59,7 @@ class RecordReader:
         self._is_cxx = request.is_cxx
         self._is_microsoft = language.is_single_source and request.toolchain.has_windows_host
         self._is_newer = request.toolchain.compiler is Compiler.CLANG_23
+        self._is_nvcc = request.toolchain.compiler is Compiler.NVCC
         system = (folder for flag, folder in pairwise(request.flags) if flag == "-isystem")
         self._libraries = tuple(folder + os.sep for folder in (*system, *request.sdk_folders))
         self._aligned_members: dict[int, bool] = {}
@@ -121,7 +124,11 @@ class RecordReader:
         ):
             return Unresolved(f"clang 23 packs the `ms_struct` `{name}` unlike our libclang 22")
         span = self._unit.name_span(declaration)
-        return Record(
+        if attributes.has_pack_pragma and any(field.bit_width for field in fields):
+            if _MS_STRUCT_PRAGMA.search(self._unit.text(span.path)):
+                cause = f"libclang does not say whether `#pragma ms_struct` applies to `{name}`"
+                return Unresolved(cause, "Use the `ms_struct` attribute")
+        record = Record(
             size,
             align,
             name,
@@ -136,6 +143,9 @@ class RecordReader:
             else span,
             closure=_side_of(declaration) if is_closure else "",
         )
+        if self._is_nvcc and (why := nvcc_difference(record, attributes, members, self._classes)):
+            return not_modelled(record, why)
+        return record
 
     def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
         name = self._capture_name(cursor) if is_closure else cx.spelling(cursor)
@@ -174,6 +184,7 @@ class RecordReader:
         return ClassTraits(
             copying,
             cause,
+            has_deleted_copy=self._classes.has_deleted_copy(type_),
             keeps_tail_padding=is_full or self._classes.is_pod(type_),
             has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
             provided=() if copying is Copying.TRIVIAL else tuple(self._classes.provided(type_)),
@@ -181,13 +192,11 @@ class RecordReader:
         )
 
     def _microsoft_traits(self, type_: cx.Type, attributes: Attributes) -> MicrosoftTraits:
-        # `#pragma pack` shows only as an attribute that nobody wrote.
-        has_pragma = CursorKind.UNEXPOSED_ATTRIBUTE in attributes.implicit_kinds
         return MicrosoftTraits(
             has_own_alignment=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
             has_aligned_members=self._has_aligned_members(type_),
             is_packed=CursorKind.PACKED_ATTRIBUTE in attributes.kinds,
-            has_pack_pragma=has_pragma,
+            has_pack_pragma=attributes.has_pack_pragma,
         )
 
     def _has_aligned_members(self, record: cx.Type) -> bool:

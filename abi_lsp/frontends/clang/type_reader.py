@@ -6,6 +6,7 @@ from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.kinds import TypeKind
+from abi_lsp.frontends.clang.nvcc_layouts import has_realigned_argument, not_modelled
 from abi_lsp.frontends.clang.parsing import Parsed
 from abi_lsp.frontends.clang.record_reader import RecordReader
 from abi_lsp.frontends.clang.templates import shortened
@@ -66,7 +67,11 @@ class TypeReader:
         if known is None:
             bare = cx.unqualified(cx.canonical(type_))
             known = self._known.get(bare.node) or self._convert(bare)
-            self._known[type_.node] = self._known[bare.node] = known
+            self._known[bare.node] = known
+            is_nvcc = self._request.toolchain.compiler is Compiler.NVCC
+            if is_nvcc and isinstance(known, Record) and has_realigned_argument(type_):
+                known = not_modelled(known, "an aligned typedef as a template argument")
+            self._known[type_.node] = known
         return known
 
     def spell(self, type_: cx.Type) -> str:

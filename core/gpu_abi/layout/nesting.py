@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gpu_abi.layout.memo import per_record
 from gpu_abi.types import Field, Record, Type, Unresolved, innermost_element
 
 
@@ -13,17 +14,22 @@ class Nested(NamedTuple):
 
 def nested_records(type_: Type | Unresolved | None) -> Iterator[Nested]:
     """Outermost first, and each only once."""
-    if not isinstance(type_, Record):
-        return
-    found, seen = [Nested("", type_)], {type_}
+    if isinstance(type_, Record):
+        yield Nested("", type_)
+        yield from _within(type_)
+
+
+@per_record
+def _within(outermost: Record) -> list[Nested]:
+    found, seen = [Nested("", outermost)], {outermost}
     for path, record in found:
-        yield Nested(path, record)
         inner: list[tuple[str, Type]] = [(path, base.record) for base in record.bases]
         inner += [(member_path(path, f), innermost_element(f.type)) for f in record.fields]
         for inner_path, member in inner:
             if isinstance(member, Record) and member not in seen:
                 seen.add(member)
                 found.append(Nested(inner_path, member))
+    return found[1:]  # A fact that held its own record would keep it alive.
 
 
 def nested_fields(type_: Type | Unresolved | None) -> Iterator[tuple[str, Field]]:

@@ -1,15 +1,16 @@
 """nvcc 13.0. Its front end is closed, so these rules were found by compiling."""
 
 from gpu_abi import ir
-from gpu_abi.layout.emptiness import is_empty_class
 from gpu_abi.layout.memo import per_record
-from gpu_abi.layout.subobjects import base_size
+from gpu_abi.layout.subobjects import field_end
 from gpu_abi.lowering import clang_default as default
 from gpu_abi.lowering.clang_default import Context
 from gpu_abi.lowering.each import lower_each
 from gpu_abi.passing import ByVal, Direct, Lowered, Passing, Unknown
 from gpu_abi.signatures import Signature
-from gpu_abi.types import Float, Record, Space, Type, innermost_element
+from gpu_abi.types import Array, Copying, Float, Record, Space, Type, innermost_element
+
+_WORD_ALIGNED_ABOVE = 128  # Bytes of a device function's parameter.
 
 
 def lower(signature: Signature, context: Context) -> Lowered:
@@ -18,19 +19,21 @@ def lower(signature: Signature, context: Context) -> Lowered:
             return Unknown(doubt)
         if not default.is_aggregate(type_):
             return default.scalar(type_, context)
-        if not signature.is_kernel and (address := default.uncopyable_argument(type_, context)):
-            return address
+        align = type_.align
+        if not signature.is_kernel:
+            if address := _move_only(type_) or default.uncopyable_argument(type_, context):
+                return address
+            align = max(align, 4) if type_.size > _WORD_ALIGNED_ABOVE else align
         reason = "an aggregate is copied to parameter space"
-        return ByVal(_bytes(type_), type_.align, context.pointer_into(Space.PRIVATE), reason)
+        return ByVal(_bytes(type_), align, context.pointer_into(Space.PRIVATE), reason)
 
     def result(type_: Type) -> Passing:
         if doubt := _doubt(type_):
             return Unknown(doubt)
         if not default.is_aggregate(type_):
             return default.scalar(type_, context)
-        return default.uncopyable_result(type_, context) or Direct(
-            (_bytes(type_),), "an aggregate is returned in parameter space"
-        )
+        in_place = _move_only(type_) or default.uncopyable_result(type_, context)
+        return in_place or Direct((_bytes(type_),), "an aggregate is returned in parameter space")
 
     note = "This holds for calls between files; within one, nvcc is free to choose."
     lowered = lower_each(signature, argument, result)
@@ -39,6 +42,35 @@ def lower(signature: Signature, context: Context) -> Lowered:
 
 def _bytes(type_: Type) -> ir.Type:
     return ir.Array(f"[{type_.size} x i8]", type_.size, type_.align, ir.integer(8), type_.size)
+
+
+def _move_only(type_: Type) -> Unknown | None:
+    if isinstance(type_, Record) and _has_lost_member(type_):
+        return Unknown(f"how nvcc passes `{type_.name}`, which cannot be copied, is not modelled")
+    return None
+
+
+@per_record
+def _has_lost_member(record: Record) -> bool:
+    """Whether a copy or a destructor is deleted, with nothing written that settles the matter."""
+    if not record.cxx or record.cxx.provided:
+        return False
+    nested = [member for member in _members(record) if isinstance(member, Record)]
+    if record.copying is Copying.TRIVIAL and any(m.copying is not Copying.TRIVIAL for m in nested):
+        return True
+    return record.cxx.has_deleted_copy or any(map(_has_lost_member, nested))
+
+
+def _ends_in_open_array(record: Record) -> bool:
+    last = record.fields[-1].type if record.fields else None
+    if isinstance(last, Record):
+        return _ends_in_open_array(last)
+    return isinstance(last, Array) and not last.size
+
+
+def _members(record: Record) -> list[Type]:
+    fields = [innermost_element(field.type) for field in record.fields]
+    return [*(base.record for base in record.bases), *fields]
 
 
 def _doubt(type_: Type) -> str | None:
@@ -52,9 +84,8 @@ def _doubt(type_: Type) -> str | None:
 @per_record
 def _record_doubt(record: Record) -> str | None:
     for field in record.fields:
-        inner = field.type
-        if field.may_overlap and isinstance(inner, Record):
-            if is_empty_class(inner) or base_size(inner) < inner.size:
-                return f"nvcc 13.0 may misplace what follows `[[no_unique_address]] {field.name}`"
-    members = [base.record for base in record.bases] + [field.type for field in record.fields]
-    return next(filter(None, map(_doubt, members)), None)
+        if field.may_overlap:
+            return f"nvcc 13.0 may misplace what follows `[[no_unique_address]] {field.name}`"
+    if _ends_in_open_array(record) and field_end(record.fields[-1]) != record.size:
+        return f"nvcc may leave out the padding after the flexible array of `{record.name}`"
+    return next(filter(None, map(_doubt, _members(record))), None)

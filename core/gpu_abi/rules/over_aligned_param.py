@@ -23,7 +23,6 @@ from gpu_abi.passing import Unknown
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import pointing_at
 from gpu_abi.signatures import Language
-from gpu_abi.targets import Family
 from gpu_abi.types import (
     Unresolved,
 )
@@ -39,8 +38,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             continue
         align = parameter.type.align
         if signature.language is Language.RUST:
-            is_crash = toolchain.target.family is Family.NVPTX and isinstance(passing, Unknown)
-            if align <= 16 or not is_crash:
+            if not (isinstance(passing, Unknown) and "rustc crashes" in passing.reason):
                 continue
             severity, problem = Severity.ERROR, "rustc crashes on more than 16 for NVPTX"
         elif align > 64 and signature.is_kernel and signature.language.is_single_source:

@@ -32,7 +32,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         values.append(("the return value", signature.result))
     for name, parameter in values:
         type_ = parameter.type
-        if isinstance(type_, Unresolved) and not type_.is_dependent:
+        if isinstance(type_, Unresolved) and type_.is_reported and not type_.is_dependent:
             message = f"the type of {name} is unknown: {type_.cause}"
             advice = f". {type_.remedy}" if type_.remedy else ""
             yield Finding(NAME, Severity.INFO, message + advice, parameter.span)

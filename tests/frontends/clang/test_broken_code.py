@@ -21,6 +21,7 @@ GUESSES = {
     "unknown attribute macro": "typedef struct { char a; int b; } PACKED T;",
     "unknown alignment": "struct alignas(LINE) T { int a, b; };",
     "enum of an unknown type": "enum class T : Missing {};",
+    "pragma that may apply": "#pragma ms_struct on\nstruct T { char a : 1; int b : 1; };",
     "incomplete": "struct T;",
     "attribute from a missing header": '#include "gone.h"\nstruct T { char a; int b; } PACKED;',
     "typedef chosen by a missing header": '#include "gone.h"\n#ifdef WIDE\ntypedef double T;\n#else\ntypedef float T;\n#endif',

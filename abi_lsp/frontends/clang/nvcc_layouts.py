@@ -1,0 +1,69 @@
+"""Records that nvcc lays out unlike clang, whose offsets are the only ones that libclang has."""
+
+from abi_lsp.frontends.clang import libclang as cx
+from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
+from abi_lsp.frontends.clang.classes import Classes
+from abi_lsp.frontends.clang.kinds import CursorKind
+from gpu_abi.layout.emptiness import is_empty_class
+from gpu_abi.layout.subobjects import base_size, field_end
+from gpu_abi.types import Record, Unresolved
+
+
+def not_modelled(record: Record, feature: str) -> Unresolved:
+    return Unresolved(f"nvcc lays out `{record.name}` by rules that are not modelled: {feature}")
+
+
+def nvcc_difference(
+    record: Record, attributes: Attributes, members: list[cx.Cursor], classes: Classes
+) -> str | None:
+    """The feature that makes nvcc's layout differ, if the record has one."""
+    fields = members[len(record.bases) :]
+    if any(
+        cx.align_of(type_) < cx.align_of(cx.canonical(type_)) for type_ in map(cx.type_of, fields)
+    ):
+        return "a typedef that lowers alignment"
+    if record.has_virtual_bases and CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds:
+        return "alignment with a virtual base"
+    filled = [base.record for base in record.bases if not is_empty_class(base.record)]
+    if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
+        return "several bases, one with tail padding to reuse"
+    on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
+    if attributes.has_pack_pragma and CursorKind.ALIGNED_ATTRIBUTE in on_fields:
+        return "an aligned field under `#pragma pack`"
+    is_packed = CursorKind.PACKED_ATTRIBUTE in attributes.kinds | on_fields
+    is_tight = is_packed or attributes.has_pack_pragma
+    if (record.bases and is_tight) or any(_looks_packed(base.record) for base in record.bases):
+        return "packing with base classes"
+    if is_tight and any(field.bit_width == 0 for field in record.fields):
+        return "packing with a bit-field of no width"
+    if is_packed and not all(map(classes.is_plain_to_all, map(cx.type_of, fields))):
+        return "a packed field of a class that is not POD"
+    for base, cursor in zip(record.bases, members, strict=False):
+        may_be_followed = len(members) > 1 and _ends_in_padding(base.record)
+        if may_be_followed and classes.has_disputed_pod_status(cx.canonical(cx.type_of(cursor))):
+            return "a base with tail padding and a defaulted, deleted or moving special member"
+    return None
+
+
+def has_realigned_argument(written: cx.Type) -> bool:
+    """clang drops a typedef's alignment from a template argument, and nvcc keeps it."""
+    indexes = range(cx.template_argument_count(written))
+    arguments = (cx.template_argument_type(written, index) for index in indexes)
+    return any(
+        each.node
+        and each.node != (bare := cx.canonical(each)).node
+        and cx.align_of(each) != cx.align_of(bare)
+        for each in arguments
+    )
+
+
+def _ends_in_padding(record: Record) -> bool:
+    return 0 < max(map(field_end, record.fields), default=0) < record.size
+
+
+def _looks_packed(record: Record) -> bool:
+    return any(
+        (record.align | (0 if field.bit_width is not None else field.bit_offset // 8))
+        % field.type.align
+        for field in record.fields
+    )

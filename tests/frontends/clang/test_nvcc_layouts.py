@@ -1,0 +1,39 @@
+"""Each of these has another size or alignment under nvcc 13.0 than under clang."""
+
+import pytest
+
+from tests.projects import passes
+
+DIFFERENT = {
+    "packed base": "struct B { float f[7]; }; struct __attribute__((packed)) T : B { int n; };",
+    "aligned under a pragma": "#pragma pack(2)\nstruct T { short s __attribute__((aligned(16))); };",
+    "lowered typedef": "typedef long L __attribute__((aligned(2))); struct T { int a; L b; int c; };",
+    "template argument": "typedef short S __attribute__((aligned(1))); template <class A> union U { A a; }; typedef U<S> T;",
+    "flexible array": "struct alignas(16) T { float f; short tail[]; };",
+    "virtual base": "struct B { float *p; }; struct alignas(16) V : virtual B {}; struct T : V { char c; };",
+    "packed class": "struct C { double d = 0; }; struct __attribute__((packed)) T { C c; };",
+    "defaulted move": "struct B { long a; char c; B(B &&) = default; }; struct T : B { char d; };",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("declarations", DIFFERENT.values(), ids=DIFFERENT)
+def test_unknown_for_nvcc_and_known_for_clang(project, declarations):
+    source = f"{declarations}\n__global__ void k(T value) {{}}\n"
+    assert passes(project.explain(source, "k.cu")["k"]) == ["unknown"]
+    assert passes(project.explain(source, "k.cu", compiler="clang-23")["k"]) == ["byval"]
+
+
+def test_ordinary_classes_stay_known(project):
+    source = """
+        struct Base { long a; char c; __device__ Base(int) {} };
+        struct Derived : Base { char d; };
+        struct __attribute__((packed)) Wire { char tag; int value; };
+        __global__ void k(Derived derived, Wire wire) {}
+    """
+    assert passes(project.explain(source, "k.cu")["k"]) == ["byval", "byval"]
+
+
+def test_a_large_parameter_of_a_device_function_is_word_aligned(project):
+    source = "struct T { char c[153]; }; struct S { char c[37]; }; __device__ void f(T t, S s) {}"
+    parameters = project.explain(source, "k.cu")["f"]["params"]
+    assert [p["ptx"] for p in parameters] == [".param .align 4 .b8[153]", ".param .align 1 .b8[37]"]
