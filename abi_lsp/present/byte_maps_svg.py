@@ -23,7 +23,7 @@ def markdown_image(strips: Sequence[Strip]) -> str:
     """Empty if there is nothing that a picture of this size could show."""
     strips = [strip for strip in strips if strip.is_summary]
     run_count = sum(len(strip.runs) for strip in strips)
-    if not 0 < run_count <= _MAX_RUNS or any(strip.has_overlaps for strip in strips):
+    if not 1 < run_count <= _MAX_RUNS or any(strip.has_overlaps for strip in strips):
         return ""
     return f"![byte map](data:image/svg+xml;base64,{b64encode(svg(strips).encode()).decode()})"
 

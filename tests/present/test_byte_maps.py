@@ -26,9 +26,9 @@ def test_a_kernels_buffer_has_its_holes(project):
 
 
 def test_nothing_is_drawn_after_an_unknown_size(project):
-    found = map_at(project, "__global__ void $0k(int a, Missing b, int c) {}")
-    assert runs(found) == {"Argument buffer, as far as it is known": [("a", 0, 4)]}
-    assert [entry.label for entry in found.entries] == ["a", "b", "c"]
+    found = map_at(project, "__global__ void $0k(int a, int z, Missing b, int c) {}")
+    assert runs(found) == {"Argument buffer, as far as it is known": [("a", 0, 4), ("z", 4, 4)]}
+    assert [entry.label for entry in found.entries] == ["a", "z", "b", "c"]
     assert markdown_image(found.strips) == ""
 
 
@@ -93,4 +93,4 @@ def test_the_picture_stays_within_what_a_hover_holds():
         return markdown_image([Strip("", Unit.BYTE, many)])
 
     assert 0 < len(image(100)) < 20_000
-    assert image(5000) == ""
+    assert image(5000) == image(1) == ""
