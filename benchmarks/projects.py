@@ -123,6 +123,7 @@ def clang_command(compiler: str, file: str, triple: str) -> list[str]:
     command += ["--sysroot=/", f"-resource-dir={resources.parent}"]
     if file.endswith(".cl"):
         return [*command, "-x", "cl", f"--target={triple}", "-mcpu=gfx942", f"-I{resources}"]
+    command += ["-Wno-missing-template-arg-list-after-template-kw"]
     command += ["--cuda-device-only", "-nogpuinc", "-isystem", f"{resources}/cuda_wrappers"]
     if triple.startswith("nvptx"):
         headers = tools.require("cuda-headers")

@@ -28,15 +28,15 @@ def nvcc_difference(
     if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
         return "several bases, one with tail padding to reuse"
     on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
-    if attributes.has_pack_pragma and CursorKind.ALIGNED_ATTRIBUTE in on_fields:
-        return "an aligned field under `#pragma pack`"
     is_packed = CursorKind.PACKED_ATTRIBUTE in attributes.kinds | on_fields
     is_tight = is_packed or attributes.has_pack_pragma
+    if is_tight and CursorKind.ALIGNED_ATTRIBUTE in on_fields:
+        return "packing with an aligned field"
     if (record.bases and is_tight) or any(_looks_packed(base.record) for base in record.bases):
         return "packing with base classes"
-    if is_tight and any(field.bit_width == 0 for field in record.fields):
-        return "packing with a bit-field of no width"
-    if is_packed and not all(map(classes.is_plain_to_all, map(cx.type_of, fields))):
+    if is_tight and any(f.bit_width is not None and not f.name for f in record.fields):
+        return "packing with an unnamed bit-field"
+    if is_tight and not all(map(classes.is_plain_to_all, map(cx.type_of, fields))):
         return "a packed field of a class that is not POD"
     for base, cursor in zip(record.bases, members, strict=False):
         may_be_followed = len(members) > 1 and _ends_in_padding(base.record)

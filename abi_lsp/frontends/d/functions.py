@@ -29,7 +29,9 @@ _MAY_RETURN_A_VALUE = re.compile(rb"\breturn\b(?!\s*;)|\bmixin\b|\bassert\b|\bth
 _VARIADIC = Unresolved("LDC cannot compile a variadic function for a GPU")
 _AUTO_REF = Unresolved("`auto ref` depends on the argument of each call", is_dependent=True)
 _PREVIEW_IN = Unresolved("with `-preview=in` the host's ABI decides whether `in` means `ref`")
-_INFERRED = Unresolved("the return type is inferred from the body", "Write the type out", is_reported=False)
+_INFERRED = Unresolved(
+    "the return type is inferred from the body", "Write the type out", is_reported=False
+)
 _INFERRED_PER_INSTANCE = Unresolved(_INFERRED.cause, is_dependent=True)
 
 
