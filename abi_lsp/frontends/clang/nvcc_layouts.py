@@ -39,8 +39,9 @@ def nvcc_difference(
     if is_tight and not all(map(classes.is_plain_to_all, map(cx.type_of, fields))):
         return "a packed field of a class that is not POD"
     for base, cursor in zip(record.bases, members, strict=False):
-        may_be_followed = len(members) > 1 and _ends_in_padding(base.record)
-        if may_be_followed and classes.has_disputed_pod_status(cx.canonical(cx.type_of(cursor))):
+        if _ends_in_padding(base.record) and classes.has_disputed_pod_status(
+            cx.canonical(cx.type_of(cursor))
+        ):
             return "a base with tail padding and a defaulted, deleted or moving special member"
     return None
 

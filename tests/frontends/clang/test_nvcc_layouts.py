@@ -12,6 +12,7 @@ DIFFERENT = {
     "flexible array": "struct alignas(16) T { float f; short tail[]; };",
     "virtual base": "struct B { float *p; }; struct alignas(16) V : virtual B {}; struct T : V { char c; };",
     "packed class": "struct C { double d = 0; }; struct __attribute__((packed)) T { C c; };",
+    "base of a base": "struct A { long a; char c; A(A &&) = default; }; struct B : A {}; struct T : B { char d; };",
     "defaulted move": "struct B { long a; char c; B(B &&) = default; }; struct T : B { char d; };",
 }  # fmt: skip
 
