@@ -1,10 +1,9 @@
 """Times edits and hovers in a D module over LSP: `python -m benchmarks.d_edits [LINES]`."""
 
 import sys
-import tempfile
-from pathlib import Path
+from functools import partial
 
-from benchmarks.lsp_client import Client, summary
+from benchmarks.editing import time_edits
 
 HEADER = "@compute(CompileFor.deviceOnly) module particles;\nimport ldc.dcompute;\n"
 SECTION = """
@@ -39,26 +38,6 @@ def source(lines: int, history: int) -> str:
     return HEADER + "".join(SECTION.format(n=n, history=history if n == 0 else 8) for n in sections)
 
 
-def main(lines: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        path, text = root / "particles.d", source(lines, 8)
-        path.write_text(text)
-        kernels = [i for i, line in enumerate(text.splitlines()) if line.startswith("@kernel")]
-        with Client(root, root / ".cache") as client:
-            opening = client.open(path, text)
-            edits, answered = [], []
-            for round_ in range(100):
-                edits.append(client.edit(path, source(lines, 9 + round_)))
-                waited, card = client.hover(path, kernels[0], 18)
-                assert "kernel `advance0`" in card
-                answered.append(edits[-1] + waited)
-            print(f"{text.count(chr(10))} lines, {2 * len(kernels)} functions")
-            print(f"first open                {opening * 1e3:.0f} ms")
-            print(f"edit to diagnostics       {summary(edits)}")
-            print(f"edit to a fresh hover     {summary(answered)}")
-            print(f"memory, all processes     {client.megabytes():.0f} MB")
-
-
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    length = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    time_edits("particles.d", "@kernel", partial(source, length))

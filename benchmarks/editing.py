@@ -2,6 +2,8 @@
 
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.lsp_client import Client, summary
@@ -40,22 +42,24 @@ def source(lines: int, history: int) -> str:
     return HEADER + "".join(SECTION.format(n=n, history=history if n == 0 else 8) for n in sections)
 
 
-def main(lines: int) -> None:
+def time_edits(name: str, kernel_mark: str, text_with: Callable[[int], str]) -> None:
+    """`text_with` gives the file for a length of its first struct's array."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        path, text = root / "particles.hip", source(lines, 8)
+        path, text = root / name, text_with(8)
         path.write_text(text)
-        kernels = [i for i, line in enumerate(text.splitlines()) if line.startswith("__global__")]
+        kernels = [i for i, line in enumerate(text.splitlines()) if line.startswith(kernel_mark)]
         with Client(root, root / ".cache") as client:
             opening = client.open(path, text)
             edits, answered, hovers = [], [], []
             for round_ in range(100):
-                edits.append(client.edit(path, source(lines, 9 + round_)))
+                edits.append(client.edit(path, text_with(9 + round_)))
                 waited, card = client.hover(path, kernels[0], 18)
                 assert "kernel `advance0`" in card
                 answered.append(edits[-1] + waited)
                 hovers.append(client.hover(path, kernels[round_ % len(kernels)], 18)[0])
-            print(f"{text.count(chr(10))} lines, {len(client.diagnostics)} diagnostics")
+            size = f"{text.count(chr(10))} lines, {2 * len(kernels)} functions"
+            print(f"{size}, {len(client.diagnostics)} diagnostics")
             print(f"start to `initialize`     {client.startup_seconds * 1e3:.0f} ms")
             print(f"first open, empty cache   {opening * 1e3:.0f} ms")
             print(f"edit to diagnostics       {summary(edits)}")
@@ -65,4 +69,5 @@ def main(lines: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    length = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    time_edits("particles.hip", "__global__", partial(source, length))

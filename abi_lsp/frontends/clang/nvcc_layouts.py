@@ -4,7 +4,7 @@ from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.attributes import Attributes, attributes_of
 from abi_lsp.frontends.clang.classes import Classes
 from abi_lsp.frontends.clang.kinds import CursorKind
-from gpu_abi.layout.emptiness import is_empty_class
+from gpu_abi.layout.emptiness import filled_bases
 from gpu_abi.layout.subobjects import base_size, field_end
 from gpu_abi.types import Record, Unresolved
 
@@ -24,7 +24,7 @@ def nvcc_difference(
         return "a typedef that lowers alignment"
     if record.has_virtual_bases and CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds:
         return "alignment with a virtual base"
-    filled = [base.record for base in record.bases if not is_empty_class(base.record)]
+    filled = filled_bases(record)
     if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
         return "several bases, one with tail padding to reuse"
     on_fields = {kind for field in fields for kind in attributes_of(field).kinds}

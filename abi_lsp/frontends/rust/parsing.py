@@ -7,7 +7,7 @@ from typing import NamedTuple
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser, Tree
 
-from abi_lsp.frontends.syntax.trees import SourceTree, TreeCache, parse
+from abi_lsp.frontends.syntax.trees import SourceTree, TreeCache, parse, with_blank_mark
 
 RUST = Language(tree_sitter_rust.language())
 OTHER_FILES = TreeCache(RUST)
@@ -62,7 +62,7 @@ _last: list[_Parsed] = []
 
 def _parse_after_last(text: bytes) -> Node:
     """Reuses the last tree for the bytes that both texts start and end with."""
-    text = b"   " + text[3:] if text.startswith(b"\xef\xbb\xbf") else text
+    text = with_blank_mark(text)
     parser = Parser(RUST)
     if _last:
         before, old = _last[0].text, _last[0].tree.copy()

@@ -22,8 +22,12 @@ class SourceTree(NamedTuple):
 
 def parse(language: Language, path: str, text: bytes) -> SourceTree:
     """Offsets in the tree are offsets into `text`, with or without a byte order mark."""
-    readable = b"   " + text[3:] if text.startswith(_BYTE_ORDER_MARK) else text
-    return SourceTree(path, text, Parser(language).parse(readable).root_node)
+    return SourceTree(path, text, Parser(language).parse(with_blank_mark(text)).root_node)
+
+
+def with_blank_mark(text: bytes) -> bytes:
+    """Spaces in place of a byte order mark, which keeps every offset."""
+    return b"   " + text[3:] if text.startswith(_BYTE_ORDER_MARK) else text
 
 
 def node_text(node: Node | None) -> str:

@@ -14,6 +14,10 @@ def is_empty_class(record: Record) -> bool:
     )
 
 
+def filled_bases(record: Record) -> list[Record]:
+    return [base.record for base in record.bases if not is_empty_class(base.record)]
+
+
 @per_record
 def is_empty_for_calls(record: Record) -> bool:
     """The classifier's sense: there is nothing to pass."""

@@ -23,9 +23,7 @@ from gpu_abi.passing import Unknown
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import pointing_at
 from gpu_abi.signatures import Language
-from gpu_abi.types import (
-    Unresolved,
-)
+from gpu_abi.types import Unresolved
 
 NAME = "over-aligned-param"
 SEVERITY = "hint; error where it cannot compile"

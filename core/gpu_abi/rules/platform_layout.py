@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.emptiness import is_empty_class
+from gpu_abi.layout.emptiness import filled_bases, is_empty_class
 from gpu_abi.layout.nesting import nested_fields, nested_records
 from gpu_abi.layout.subobjects import field_end
 from gpu_abi.rules.finding import Finding, Severity
@@ -77,7 +77,7 @@ def _class_cause(record: Record) -> str | None:
     for first, second in pairwise(base.record for base in record.bases):
         if is_empty_class(first) and is_empty_class(second) and not is_empty_class(record):
             return f"MSVC gives the second empty base of `{record.name}` a byte"
-    filled = [base.record for base in record.bases if not is_empty_class(base.record)]
+    filled = filled_bases(record)
     if filled and record.fields and (base := filled[-1]).cxx and not base.cxx.keeps_tail_padding:
         end, member = max(map(field_end, base.fields), default=base.size), record.fields[0]
         natural = align_up(end, max((field.type.align for field in base.fields), default=1))
