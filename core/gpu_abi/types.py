@@ -87,6 +87,7 @@ class Handle:
     align: int
     name: str  # `image2d_array`, `sampler`, `pipe`, `event`, `clk_event`, `queue`, `reserve_id`.
     access: str = "read_only"
+    is_private: bool = False  # LLVM gets a 4-byte private pointer, whatever `size` says.
 
 
 @dataclass(frozen=True)
@@ -213,6 +214,12 @@ class Unresolved:
     remedy: str = ""
     is_dependent: bool = False  # It only awaits template arguments; nothing is wrong.
     is_reported: bool = True  # False for what working code does all the time, like D's `auto`.
+    lookalike: Type | None = None  # It has these members, at offsets that may be wrong.
+
+
+def structure_of(type_: Type | Unresolved) -> Type | Unresolved:
+    """For questions about what a type holds, never about where."""
+    return type_.lookalike or type_ if isinstance(type_, Unresolved) else type_
 
 
 def innermost_element(type_: Type) -> Type:

@@ -17,9 +17,10 @@ class _State(IntEnum):
     """Of a special member. Where subobjects differ, the greatest holds for the class."""
 
     TRIVIAL = 0
-    UNDECIDED = 1
-    NONTRIVIAL = 2
-    DELETED = 3
+    EXCUSED = 1  # Not trivial, but `trivial_abi` makes calls treat it so.
+    UNDECIDED = 2
+    NONTRIVIAL = 3
+    DELETED = 4
 
 
 class _Special(NamedTuple):
@@ -58,6 +59,8 @@ class Classes:
         if destroy.state is not _State.DELETED:
             usable.insert(0, destroy)
         worst = max(usable, key=lambda special: special.state)
+        if worst.state is _State.EXCUSED:
+            return Copying.TRIVIAL, ""
         return Copying[worst.state.name], worst.cause
 
     def has_deleted_copy(self, record: cx.Type) -> bool:
@@ -131,7 +134,7 @@ class Classes:
                 )
                 return _Special(_State.UNDECIDED, cause)
             is_excused = found and is_trivial_abi and found.state is _State.NONTRIVIAL
-            return _Special() if is_excused else found
+            return _Special(_State.EXCUSED) if is_excused else found
 
         final_move = resolve(declared.moves, move, "move constructor")
         if final_move is None and has_implicit_move:
@@ -167,12 +170,13 @@ class Classes:
             if type_.kind != TypeKind.RECORD:
                 continue
             copy, move, destroy, other = self._specials_of(cx.unqualified(type_))
-            parts = [copy, copy if cx.is_const(type_) else move or copy, destroy]
-            if (
-                not other
-                and cx.is_mutable_field(member)
-                and self._has_forwarding_constructor(type_)
-            ):
+            # An array's qualifiers are on the array, not on its element.
+            whole = cx.canonical(cx.type_of(member))
+            is_const = cx.is_const(type_) or cx.is_const(whole)
+            parts = [copy, copy if is_const else move or copy, destroy]
+            # A forwarding constructor matches these better than the copy constructor does.
+            is_unusual = is_const or cx.is_mutable_field(member)
+            if not other and is_unusual and self._has_forwarding_constructor(type_):
                 other = _name(type_)
             if other:
                 cause = f"which constructor of `{other}` a copy uses is not modelled"
@@ -180,7 +184,7 @@ class Classes:
                 parts[0] = copy if copy.state is _State.DELETED else parts[1]
             if is_union:
                 parts = [
-                    _Special(_State.DELETED) if p.state > _State.UNDECIDED else p for p in parts
+                    p if p.state in _KEPT_IN_UNIONS else _Special(_State.DELETED) for p in parts
                 ]
             for found, part in zip((copies, moves, destructions), parts, strict=True):
                 found.append(part)
@@ -222,6 +226,7 @@ class Classes:
         return cx.children(written_record(cx.declaration_of(record), self._unit))
 
 
+_KEPT_IN_UNIONS = (_State.TRIVIAL, _State.UNDECIDED)
 _NOT_POD = kinds.REFERENCE_TYPES | {TypeKind.ATOMIC}
 
 

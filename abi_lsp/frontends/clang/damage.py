@@ -25,7 +25,7 @@ from gpu_abi.types import Unresolved
 _REFERENCES = frozenset(
     {CursorKind.TYPE_REF, CursorKind.TEMPLATE_REF, CursorKind.DECL_REF, CursorKind.MEMBER_REF}
 )
-_LAYOUT_MEMBERS = frozenset({CursorKind.FIELD, CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
+_LAYOUT_MEMBERS = frozenset({CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
 _FORBIDDEN_IN_KERNEL = re.compile(
     "as the type of a kernel parameter|kernel parameters? (?:cannot|may not)|to kernel functions "
     "must"
@@ -160,14 +160,18 @@ class Damage:
         if self._configuring and (macro := _TRAILING_MACRO.match(text, span.end)):
             if b"typedef" not in text[max(0, span.start - 20) : span.start]:
                 return f"`{macro[1].decode()}` after `{name}` may be a macro from a missing header"
-        causes = (
-            self.cause(member) if member.kind == CursorKind.FIELD else self.inherited_cause(member)
-            for member in members
-            if member.kind in _LAYOUT_MEMBERS
-        )
+        causes = map(self._member_cause, members)
         if cause := self.conditional_cause(span) or next(filter(None, causes), None):
             return cause
         return f"the definition of `{name}` has an error" if cx.is_invalid(record) else None
+
+    def _member_cause(self, member: cx.Cursor) -> str | None:
+        # An anonymous struct or union with an error is dropped without one of its own.
+        if member.kind == CursorKind.FIELD or (
+            member.kind in kinds.RECORDS and cx.is_anonymous(member)
+        ):
+            return self.cause(member)
+        return self.inherited_cause(member) if member.kind in _LAYOUT_MEMBERS else None
 
     def _is_within_method(self, error: Error, member: cx.Cursor) -> bool:
         """Whether the error is in a method's parameters or body, where it cannot cost a field."""

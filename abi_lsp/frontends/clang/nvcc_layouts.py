@@ -6,11 +6,12 @@ from abi_lsp.frontends.clang.classes import Classes
 from abi_lsp.frontends.clang.kinds import CursorKind
 from gpu_abi.layout.emptiness import filled_bases
 from gpu_abi.layout.subobjects import base_size, field_end
-from gpu_abi.types import Record, Unresolved
+from gpu_abi.types import Float, Record, Unresolved, innermost_element
 
 
 def not_modelled(record: Record, feature: str) -> Unresolved:
-    return Unresolved(f"nvcc lays out `{record.name}` by rules that are not modelled: {feature}")
+    cause = f"nvcc lays out `{record.name}` by rules that are not modelled: {feature}"
+    return Unresolved(cause, lookalike=record)
 
 
 def nvcc_difference(
@@ -22,6 +23,9 @@ def nvcc_difference(
         cx.align_of(type_) < cx.align_of(cx.canonical(type_)) for type_ in map(cx.type_of, fields)
     ):
         return "a typedef that lowers alignment"
+    elements = (innermost_element(field.type) for field in record.fields)
+    if any(isinstance(each, Float) and each.is_long_double for each in elements):
+        return "a `long double`"
     if record.has_virtual_bases and CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds:
         return "alignment with a virtual base"
     filled = filled_bases(record)

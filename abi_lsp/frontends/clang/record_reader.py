@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 from abi_lsp import limits
@@ -96,10 +97,13 @@ class RecordReader:
         base_cursors = cx.bases(type_) if self._is_cxx else []
         members = [*base_cursors, *cx.fields(type_)]
         types: list[Type] = []
+        doubt = None
         for member in members:
             member_type = self._read_type(cx.type_of(member))
             if isinstance(member_type, Unresolved):
-                return member_type
+                if member_type.lookalike is None:
+                    return member_type
+                doubt, member_type = doubt or member_type, member_type.lookalike
             types.append(member_type)
         # libclang walks every nested field, shared or not, each time it is asked for an offset.
         if len(members) * sum(map(_nested_fields, types)) > limits.OFFSET_STEPS:
@@ -143,6 +147,8 @@ class RecordReader:
             else span,
             closure=_side_of(declaration) if is_closure else "",
         )
+        if doubt:
+            return replace(doubt, lookalike=record)
         if self._is_nvcc and (why := nvcc_difference(record, attributes, members, self._classes)):
             return not_modelled(record, why)
         return record

@@ -1,6 +1,7 @@
 """Converts libclang's types to the classifier's."""
 
 import re
+from dataclasses import replace
 
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
@@ -122,7 +123,7 @@ class TypeReader:
         if kind == TypeKind.INCOMPLETE_ARRAY:
             element = self.read(cx.element(type_))
             if isinstance(element, Unresolved):
-                return element
+                return replace(element, lookalike=None)
             return Array(0, element.align, element, None)
         size, align = cx.size_of(type_), cx.align_of(type_)
         if size in (kinds.DEPENDENT_SIZE, kinds.UNDEDUCED_SIZE):
@@ -168,7 +169,7 @@ class TypeReader:
             return self._sequence(type_, size, align)
         named = _by_spelling(cx.type_spelling(type_), size, align)
         if isinstance(named, Handle) and named.name == "event" and self._has_private_events():
-            return Handle(4, 4, "event")
+            return Handle(size, align, "event", is_private=True)
         return named
 
     def _has_private_events(self) -> bool:
@@ -182,7 +183,8 @@ class TypeReader:
     def _sequence(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         element, count = self.read(cx.element(type_)), cx.element_count(type_)
         if isinstance(element, Unresolved):
-            return element
+            alike = element.lookalike
+            return replace(element, lookalike=alike and Array(size, align, alike, count))
         if type_.kind == TypeKind.ARRAY:
             return Array(size, align, element, count)
         if not isinstance(element, (Integer, Float)):

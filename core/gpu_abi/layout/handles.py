@@ -17,7 +17,8 @@ _ACCESS = ("read_only", "write_only", "read_write")
 
 def handle_type(handle: Handle, target: Target, language: Language) -> ir.Scalar:
     if target.family in (Family.AMDGPU, Family.NVPTX):
-        return ir.pointer(target.space_number(_space(handle, target), language), handle.size)
+        size = 4 if handle.is_private else handle.size
+        return ir.pointer(target.space_number(_space(handle, target), language), size)
     size = target.pointer_size
     return ir.Scalar(f"target({_spirv_operands(handle)})", size, size, size * 8)
 
@@ -31,7 +32,7 @@ def _space(handle: Handle, target: Target) -> Space:
     if handle.name == "pipe" or (is_amd and handle.name != "event"):
         return Space.GLOBAL
     # Only where OpenCL has no generic space does AMD's default pointer shrink to a private one.
-    return Space.PRIVATE if handle.size == 4 else Space.DEFAULT
+    return Space.PRIVATE if handle.is_private else Space.DEFAULT
 
 
 def _spirv_operands(handle: Handle) -> str:

@@ -136,10 +136,12 @@ def _union(
     record: Record, size: int, name: str, types: TypeConverter, *, is_packed: bool = False
 ) -> ir.Struct:
     storage = _union_storage(record, types)
+    # Any member may decide the storage, and where the data ends decides the packing.
+    members = [types.in_memory(field.type) for field in record.fields]
+    if not (is_base_size_known(record) and all(map(ir.is_modelled, members))):
+        return ir.Struct(ir.identifier("%", name), size, storage.align if storage else 1, None)
     if storage is None or storage.size > size:
         return ir.struct((ir.padding(size),) if size else (), name, is_packed=is_packed)
-    if not ir.is_modelled(storage):
-        return ir.Struct(ir.identifier("%", name), size, storage.align, None)
     tail = (ir.padding(size - storage.size),) if storage.size < size else ()
     is_packed = is_packed or data_size(record) % storage.align != 0
     return ir.struct((storage, *tail), name, is_packed=is_packed)

@@ -91,15 +91,19 @@ def _microsoft_base_sizes(record: Record) -> set[int]:
     for base in record.bases:
         end = max(end, base.offset + base_size(base.record))
         align = max(align, base.record.align)
+    least = align  # An attribute on a field may be `packed`.
     for field in record.fields:
         end = max(end, field_end(field))
-        align = max(align, field.type.align if field.bit_width != 0 else 1)
+        if field.bit_width != 0:
+            align = max(align, field.type.align)
+            least = max(least, 1 if field.align is None else field.type.align)
     end = max(end, _bit_field_units_end(record))
     if end and not (traits.has_own_alignment or traits.has_aligned_members):
         return {record.size}
-    aligns = {align if traits.has_own_alignment else record.align}
-    if traits.has_own_alignment and traits.has_aligned_members:
-        aligns |= {1 << power for power in range(align.bit_length(), record.align.bit_length())}
+    aligns = {record.align}
+    if traits.has_own_alignment:
+        most = max(align, record.align) if traits.has_aligned_members else align
+        aligns = {1 << power for power in range(least.bit_length() - 1, most.bit_length())}
     if traits.is_packed:
         aligns = {1}
     elif traits.has_pack_pragma:

@@ -21,6 +21,7 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.types import structure_of
 
 NAME = "polymorphic-param"
 SEVERITY = "error"
@@ -28,9 +29,8 @@ SEVERITY = "error"
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     for subject in kernel_parameters(function):
-        dynamic = (
-            each for each in nested_records(subject.parameter.type) if each.record.is_dynamic
-        )
+        held = nested_records(structure_of(subject.parameter.type))
+        dynamic = (each for each in held if each.record.is_dynamic)
         if found := next(dynamic, None):
             path, record = found
             what = "a virtual base" if record.has_virtual_bases else "virtual functions"

@@ -25,6 +25,7 @@ from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 from gpu_abi.types import (
     Pointer,
+    structure_of,
 )
 
 NAME = "this-capture"
@@ -33,7 +34,7 @@ SEVERITY = "warning"
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     for subject in kernel_parameters(function):
-        for _, closure in nested_records(subject.parameter.type):
+        for _, closure in nested_records(structure_of(subject.parameter.type)):
             for field in closure.fields if closure.closure == "host" else ():
                 if not isinstance(field.type, Pointer):
                     continue

@@ -13,6 +13,7 @@ DIFFERENT = {
     "virtual base": "struct B { float *p; }; struct alignas(16) V : virtual B {}; struct T : V { char c; };",
     "packed class": "struct C { double d = 0; }; struct __attribute__((packed)) T { C c; };",
     "base of a base": "struct A { long a; char c; A(A &&) = default; }; struct B : A {}; struct T : B { char d; };",
+    "long double": "struct T { char c; long double d[2]; };",
     "defaulted move": "struct B { long a; char c; B(B &&) = default; }; struct T : B { char d; };",
 }  # fmt: skip
 
@@ -22,6 +23,22 @@ def test_unknown_for_nvcc_and_known_for_clang(project, declarations):
     source = f"{declarations}\n__global__ void k(T value) {{}}\n"
     assert passes(project.explain(source, "k.cu")["k"]) == ["unknown"]
     assert passes(project.explain(source, "k.cu", compiler="clang-23")["k"]) == ["byval"]
+
+
+def test_a_record_of_unknown_layout_has_no_offsets_on_its_card(project):
+    assert "unknown" in project.hover("struct $0T { char c; long double d; };", "k.cu")
+
+
+def test_rules_about_what_a_record_holds_need_no_layout(project):
+    source = """
+        struct Shape { __device__ virtual void draw() {} char tag; };
+        struct Named { int id; };
+        struct Label : Shape, Named {};
+        struct Page { Label labels[2]; };
+        __global__ void k(Page page) {}
+    """
+    assert passes(project.explain(source, "k.cu")["k"]) == ["unknown"]
+    assert project.check("polymorphic-param", source, "k.cu") == [("error", "page")]
 
 
 def test_ordinary_classes_stay_known(project):
