@@ -53,7 +53,7 @@ def ask(configuration, source):
     return (ask_nvcc if configuration.compiler == "nvcc" else ask_clang)(configuration, source)
 
 
-def ask_clang(configuration, source):
+def clang_command(configuration, source):
     target = find_target(configuration.target)
     command = [tools.require(configuration.compiler), "-cc1", "-triple", target.triple]
     command += ["-x", configuration.dialect, *flags(configuration), "-w", "-ferror-limit", "0"]
@@ -70,7 +70,11 @@ def ask_clang(configuration, source):
     elif configuration.dialect == "cl":
         resources = next(command[0].parent.parent.glob("lib/clang/*/include"))
         command += ["-finclude-default-header", "-fdeclare-opencl-builtins", "-I", resources]
-    command += ["-fno-strict-return", source, "-o", "-"]
+    return [*command, "-fno-strict-return", source, "-o", "-"]
+
+
+def ask_clang(configuration, source):
+    target, command = find_target(configuration.target), clang_command(configuration, source)
     answers = listings.llvm_signatures(run([*command, "-O0", "-emit-llvm"]))
     if target.family is Family.AMDGPU:
         selection = ["-global-isel", "-global-isel-abort=0", "-stop-after=irtranslator"]
@@ -88,17 +92,24 @@ def ask_clang(configuration, source):
                     del answers[name]["vgprs"], answers[name]["stack_bytes"]
         merge(answers, listings.amd_kernel_slots(run([*command, "-O1", "-S"])))
     elif target.family is Family.NVPTX:
-        ptx = run([*command, "-O1", "-S", "-target-feature", "+ptx88"])
-        merge(answers, ask_ptxas(ptx, target.processor, source.parent))
+        merge(answers, ask_ptxas(ptx_of(configuration, source), target.processor, source.parent))
     return answers
 
 
 def ask_nvcc(configuration, source):
+    return ask_ptxas(ptx_of(configuration, source), configuration.target, source.parent)
+
+
+def ptx_of(configuration, source):
+    if configuration.compiler != "nvcc":
+        return run(
+            [*clang_command(configuration, source), "-O1", "-S", "-target-feature", "+ptx88"]
+        )
     nvcc = tools.require("nvcc")
     command = [nvcc, "-ccbin", nvcc.with_name("g++"), "-w", f"-arch={configuration.target}"]
     command += ["-Xcudafe", "--error_limit=1000", *flags(configuration), "-rdc=true", "-ptx"]
     run([*command, source, "-o", source.with_suffix(".out")])
-    return ask_ptxas(source.with_suffix(".out").read_text(), configuration.target, source.parent)
+    return source.with_suffix(".out").read_text()
 
 
 def _confuses_global_isel(facts):
