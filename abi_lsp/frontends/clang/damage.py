@@ -32,7 +32,8 @@ _FORBIDDEN_IN_KERNEL = re.compile(
 )
 _QUOTED = re.compile(r"'([^'`]+)'")
 _TRAILER = re.compile(rb"[^;{}]{0,200};?")
-_TRAILING_MACRO = re.compile(rb"\s*(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]")
+# The stand-in headers' own macros are never missing.
+_TRAILING_MACRO = re.compile(rb"\s*(?!__ABI_LSP_)(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]")
 
 
 class Damage:

@@ -150,3 +150,12 @@ def test_a_launch_with_a_guessed_type_does_not_instantiate(project):
     template <class T> void launch(T value) { k<<<1, 1>>>(value); }
     void host(Real real) { launch(real); launch(1.0); }""")
     assert functions.keys() == {"k<double>"}
+
+
+@pytest.mark.parametrize("type_", ["uint2", "float1", "__half2", "__hip_bfloat16"])
+def test_a_missing_header_does_not_hide_the_sdks_types(project, type_):
+    headers = "".join(f"#include <hip/hip_{name}.h>\n" for name in ("runtime", "fp16", "bf16"))
+    kernel = f"__global__ void k({type_} value) {{}}"
+    whole = project.explain(headers + kernel)["k"]
+    broken = project.explain(f'{headers}#include "gone.h"\n{kernel}')["k"]
+    assert sizes(broken) == sizes(whole) != [None]
