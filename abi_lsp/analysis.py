@@ -108,7 +108,7 @@ class Analysis:
         readings = [t.reading for t in self._targets if isinstance(t.reading, Examinable)]
         bodies = {reading.inert_bodies() for reading in readings}
         agreed = bodies.pop() if len(bodies) == 1 else InertBodies()
-        return Outline(targets, self._setup.has_inlay_hints, agreed)
+        return Outline(targets, self._setup.has_inlay_hints, agreed, self._setup.language)
 
     def diagnosis(self) -> Diagnosis:
         readings = [target.reading for target in self._targets]

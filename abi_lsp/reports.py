@@ -52,6 +52,7 @@ class Outline(NamedTuple):
     targets: tuple[TargetOutline, ...]
     has_inlay_hints: bool
     bodies: InertBodies = InertBodies()
+    language: Language | None = None
 
 
 class Diagnosis(NamedTuple):

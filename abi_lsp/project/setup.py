@@ -167,9 +167,13 @@ _FAMILIES = {
 }
 
 
+def families_of(language: Language) -> set[Family]:
+    """What the language can be compiled for."""
+    return _FAMILIES.get(language, set(Family) - {Family.VULKAN})
+
+
 def _usable(targets: Sequence[Target], language: Language) -> list[Target]:
-    families = _FAMILIES.get(language, set(Family) - {Family.VULKAN})
-    usable = [target for target in targets if target.family in families]
+    usable = [target for target in targets if target.family in families_of(language)]
     if not usable:
         raise FrontEndError(f"{language.value} cannot be compiled for {targets[0].name}")
     return list(dict.fromkeys(usable))

@@ -15,11 +15,13 @@ from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at
 from abi_lsp.present.value_cards import parameter_card
 from abi_lsp.project.include_graph import read_source
+from abi_lsp.project.languages import OTHER_LANGUAGES, language_by_suffix, language_by_text
 from abi_lsp.project.settings_file import nearest_settings
+from abi_lsp.project.setup import families_of
 from abi_lsp.server.documents import Document
-from gpu_abi.signatures import Signature
+from gpu_abi.signatures import Language, Signature
 from gpu_abi.source import Span
-from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Family
+from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
 from gpu_abi.types import Record
 
 if TYPE_CHECKING:
@@ -106,16 +108,36 @@ def _nearest_subject(document: Document, offset: int) -> int | None:
 
 def _targets(document: Document) -> Json:
     layer = nearest_settings(Path(document.path))
-    choices = [(name, Family.AMDGPU) for name in sorted(AMD_PROCESSORS, key=lambda n: (len(n), n))]
-    choices += [(f"sm_{number}", Family.NVPTX) for number in sorted(NVIDIA_SMS)]
-    choices += [(name, target.family) for name, target in TARGETS.items() if not target.processor]
     answer: Json = {
         "current": [target.toolchain.target.name for target in document.targets],
-        "choices": [{"name": name, "family": family.value} for name, family in choices],
+        "choices": [{"name": name, "family": family.value} for name, family in _choices(document)],
     }
     if layer and layer.settings.targets:
         answer["fixedBy"] = layer.origin
     return answer
+
+
+def _choices(document: Document) -> list[tuple[str, Family]]:
+    """The targets that the document's language can be compiled for."""
+    language = _language(document)
+    choices = [(name, Family.AMDGPU) for name in sorted(AMD_PROCESSORS, key=lambda n: (len(n), n))]
+    nvidia = (NVPTX._replace(processor=f"sm_{number}") for number in sorted(NVIDIA_SMS))
+    has_legacy = language not in OTHER_LANGUAGES.values()
+    choices += [(gpu.name, gpu.family) for gpu in nvidia if has_legacy or not gpu.is_legacy_ptx]
+    choices += [(name, target.family) for name, target in TARGETS.items() if not target.processor]
+    return [(name, family) for name, family in choices if family in families_of(language)]
+
+
+def _language(document: Document) -> Language:
+    """A target that does not suit the file leaves no answers, just when the list is needed."""
+    text = document.snapshot.text
+    return (
+        (document.answers.outline.language if document.answers else None)
+        or OTHER_LANGUAGES.get(Path(document.path).suffix)
+        or language_by_suffix(document.path, text)
+        or language_by_text(text)
+        or Language.C
+    )
 
 
 def _full_card(document: Document, offset: int) -> str:

@@ -223,3 +223,26 @@ def test_health_and_help(neovim):
     assert "running in" in health
     assert "ERROR" not in health
     assert help_file == "abi-lsp.txt"
+
+
+@pytest.mark.parametrize(
+    ("name", "offered", "unsuitable"),
+    [
+        ("bodies.hip", {"gfx942", "sm_13", "spirv64-amd-amdhsa"}, {"spir64", "spirv-vulkan"}),
+        ("bodies.cl", {"gfx942", "sm_90", "spir64"}, {"spirv-vulkan"}),
+        ("bodies.rs", {"gfx942", "sm_90", "spirv-vulkan"}, {"spirv64", "sm_13"}),
+        ("bodies.d", {"sm_90", "spirv64", "spirv-vulkan"}, {"gfx942", "sm_13"}),
+    ],
+)
+def test_only_the_languages_targets_are_offered(neovim, name, offered, unsuitable):
+    before, after_a_bad_choice = neovim(f"""
+        user.open('{name}')
+        user.marked('padding')
+        local before = vim.fn.getcompletion('AbiTarget ', 'cmdline')
+        vim.cmd.AbiTarget('{min(unsuitable - {"sm_13"})}')
+        user.marked('analysis-failed')
+        return {{ before, vim.fn.getcompletion('AbiTarget ', 'cmdline') }}
+    """)
+    assert before == after_a_bad_choice
+    assert offered <= set(before)
+    assert not unsuitable & set(before)
