@@ -169,7 +169,7 @@ base_bit_offset = _number("getOffsetOfBase", c_longlong)
 
 type_of = _returning("getCursorType", Type)
 canonical = _returning("getCanonicalType", Type)
-unqualified = _returning("getUnqualifiedType", Type)
+_unqualified = _returning("getUnqualifiedType", Type)
 declaration_of = _returning("getTypeDeclaration", Cursor)
 pointee = _returning("getPointeeType", Type)
 element = _returning("getElementType", Type)
@@ -193,6 +193,11 @@ _set_printing = _action("PrintingPolicy_setProperty")
 _dispose_policy = _action("PrintingPolicy_dispose")
 _pretty_printed = _text("getCursorPrettyPrinted")
 _SUPPRESS_INITIALIZERS, _TERSE = 6, 17
+
+
+def unqualified(type_: Type) -> Type:
+    """libclang crashes if there is no type, as for an alias template."""
+    return _unqualified(type_) if type_.node else type_
 
 
 def printed(cursor: Cursor, *, initializers: bool = False) -> str:

@@ -72,3 +72,8 @@ def test_members_of_a_class_template(project):
     assert functions["get"]["qualified_name"] == "Box<double>::get"
     assert functions["get"]["call"]["vgprs"] == 4
     assert passes(functions["unused"]) == ["direct", "unknown", "direct"]
+
+
+def test_a_file_with_an_alias_template_has_cards(project):
+    source = "template <class T> using Same = T;\n__global__ void $0k(Same<int> n) {}"
+    assert "4 bytes of arguments" in project.hover(source)
