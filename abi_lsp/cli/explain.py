@@ -10,8 +10,9 @@ from abi_lsp.cli.options import UsageError
 from abi_lsp.cli.terminal import complain, faint, strong, with_code_marked
 from abi_lsp.present import phrases
 from abi_lsp.present.card import Table
-from abi_lsp.present.comparisons import by_function, targets_card
+from abi_lsp.present.comparisons import by_function, by_text, target_names, targets_card
 from abi_lsp.present.json_output import VERSION, function_json
+from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
 from abi_lsp.workers.client import Worker
 from gpu_abi.classify import FunctionAbi
@@ -74,20 +75,34 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
                 blocks.append("\n".join([faint(header), *dimmed]))
             else:
                 blocks.append(with_code_marked(plain_block(block)))
-        blocks += filter(None, map(_details, same[:1] if len(card.title) > 2 else same))
+        name = same[0].signature.qualified_name
+        blocks += [faint(printable(name))] if short_name(name) != name else []
+        blocks += _details_by_target(same)
         body = textwrap.indent("\n\n".join(blocks), _INDENT)
         yield f"{faint(printable(f'{result.name}:{line}'))}\n{title}\n\n{body}".rstrip()
 
 
+def _details_by_target(functions: Sequence[FunctionAbi]) -> Iterator[str]:
+    for details, agreeing in by_text(functions, lambda f: filter(None, [_details(f)])).items():
+        if len(agreeing) == len(functions):
+            yield details
+        else:
+            yield f"On {target_names(agreeing)}:\n{textwrap.indent(details, _INDENT)}"
+
+
 def _details(function: FunctionAbi) -> str:
-    """The reason for each struct, which is where surprises are, and the LLVM signature."""
-    values = [(phrases.parameter_name(function, i), a) for i, a in enumerate(function.arguments)]
-    values += [("returns", function.result)] if function.result else []
-    lines = [
-        with_code_marked(plain_block(f"{name}: {value.passing.reason}").replace("\n", "\n  "))
-        for name, value in values
-        if isinstance(value.parameter.type, Record) and not isinstance(value.passing, Unknown)
-    ]
+    lines = [with_code_marked(plain_block(r).replace("\n", "\n  ")) for r in _reasons(function)]
     if llvm := llvm_signature(function):
         lines.append(faint(printable(llvm)))
     return "\n".join(lines)
+
+
+def _reasons(function: FunctionAbi) -> Iterator[str]:
+    """For each struct, which is where surprises are."""
+    values = [(phrases.parameter_name(function, i), a) for i, a in enumerate(function.arguments)]
+    values += [("returns", function.result)] if function.result else []
+    names: dict[str, list[str]] = {}
+    for name, value in values:
+        if isinstance(value.parameter.type, Record) and not isinstance(value.passing, Unknown):
+            names.setdefault(value.passing.reason, []).append(name)
+    return (f"{', '.join(alike)}: {reason}" for reason, alike in names.items())

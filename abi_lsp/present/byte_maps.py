@@ -1,14 +1,14 @@
 """Buffers, structs and registers as labelled runs, for the editors to draw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from abi_lsp.frontends.facts import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
-from abi_lsp.present.card import clipped
 from abi_lsp.present.hovers import TargetIndex
+from abi_lsp.present.names import short_name
 from abi_lsp.present.record_cards import amount, layout_summary
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.layout.holes import HOLE, extents
@@ -19,7 +19,7 @@ from gpu_abi.source import Span
 from gpu_abi.types import Base, Record
 
 _MAX_RUNS = 400
-_NAME_WIDTH = 400
+_NAME_WIDTH = 120
 
 
 class Unit(Enum):
@@ -84,6 +84,27 @@ def byte_map(target: TargetIndex, subject: Subject) -> ByteMap | None:
             return None
 
 
+def merged(maps: Iterable[ByteMap]) -> list[ByteMap]:
+    """One map for the targets that agree, and then one for the instantiations that do."""
+    subjects: dict[str, dict[ByteMap, dict[str, None]]] = {}
+    for each in maps:
+        name, _, compiler = each.target.partition(" · ")
+        columns = subjects.setdefault(each.subject, {})
+        columns.setdefault(each._replace(subject="", target=compiler), {})[name] = None
+    alike: dict[tuple[ByteMap, ...], list[str]] = {}
+    for subject, columns in sorted(subjects.items()):
+        named = (
+            each._replace(target=" · ".join(filter(None, [", ".join(names), each.target])))
+            for each, names in columns.items()
+        )
+        alike.setdefault(tuple(named), []).append(subject)
+    return [
+        each._replace(subject=f"{first} and {len(others)} more" if others else first)
+        for shared, (first, *others) in alike.items()
+        for each in shared
+    ]
+
+
 def function_map(function: FunctionAbi) -> ByteMap:
     strips = _buffer(function) if function.signature.is_kernel else _call(function)
     entries = [
@@ -92,7 +113,7 @@ def function_map(function: FunctionAbi) -> ByteMap:
     ]
     if function.result:
         entries.append(_entry(function, function.result, "returns", len(entries)))
-    name = clipped(function.signature.qualified_name, _NAME_WIDTH)
+    name = short_name(function.signature.qualified_name, _NAME_WIDTH)
     return ByteMap(
         f"{phrases.kind_name(function)} `{name}`",
         " · ".join(phrases.toolchain_title(function.toolchain)),
@@ -111,7 +132,7 @@ def record_map(name: str, record: Record, target: str) -> ByteMap:
     )
     is_whole = len(runs) < _MAX_RUNS
     strip = Strip("Memory", Unit.BYTE, tuple(run for run in runs if run.size), is_whole)
-    name = clipped(name.removeprefix(f"{record.keyword} "), _NAME_WIDTH)
+    name = short_name(name.removeprefix(f"{record.keyword} "), _NAME_WIDTH)
     return ByteMap(
         f"{record.keyword} `{name}`",
         target,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from abi_lsp.present import phrases
-from abi_lsp.present.card import Card, Table, clipped, count, number_or_unknown
+from abi_lsp.present.card import WIDTH, Card, Table, count, number_or_unknown
+from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
 from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
@@ -11,8 +12,8 @@ from gpu_abi.signatures import Parameter, Signature
 from gpu_abi.targets import Family
 from gpu_abi.types import Unresolved
 
-NAME_WIDTH = 20
-TITLE_WIDTH = 100
+_MIN_NAME_WIDTH = 20
+_VERDICT_NAME_WIDTH = 32
 
 
 def function_card(function: FunctionAbi) -> Card:
@@ -21,20 +22,15 @@ def function_card(function: FunctionAbi) -> Card:
 
 
 def subject(function: FunctionAbi) -> str:
-    name = clipped(function.signature.qualified_name, TITLE_WIDTH)
-    return f"{phrases.kind_name(function)} `{name}`"
+    return f"{phrases.kind_name(function)} `{short_name(function.signature.qualified_name)}`"
 
 
 def verdict(function: FunctionAbi) -> str:
-    signature = function.signature
-    for index, argument in enumerate(function.arguments):
-        if argument.budget and argument.budget.is_exceeded:
-            name = signature.describe_parameter(index)
-            return f"{name} exceeds the {REGISTER_BUDGET}-register budget"
     for name, value in _named_values(function):
-        if isinstance(value.passing, Unknown):
-            is_dependent = _awaits_arguments(value.parameter, signature)
-            return f"{name} {'depends on the template arguments' if is_dependent else 'is unknown'}"
+        if value.budget and value.budget.is_exceeded:
+            return f"{name} exceeds the {REGISTER_BUDGET}-register budget"
+    if unknown := first_unknown(function):
+        return unknown
     if not function.arguments and not function.hidden_result:
         return "no arguments"
     if function.buffer_size is not None:
@@ -51,10 +47,19 @@ def verdict(function: FunctionAbi) -> str:
     return f"{arguments}, {in_memory} in memory" if is_shown else arguments
 
 
+def first_unknown(function: FunctionAbi) -> str | None:
+    for name, value in _named_values(function):
+        if isinstance(value.passing, Unknown):
+            is_dependent = _awaits_arguments(value.parameter, function.signature)
+            return f"{name} {'depends on the template arguments' if is_dependent else 'is unknown'}"
+    return None
+
+
 def tables(function: FunctionAbi) -> list[Table]:
     if not function.arguments and not function.result:
         return []
-    return [_kernel_table(function) if function.signature.is_kernel else _call_table(function)]
+    table = _kernel_table(function) if function.signature.is_kernel else _call_table(function)
+    return [_with_names_fitted(table)]
 
 
 def notes(function: FunctionAbi) -> Iterator[str]:
@@ -103,9 +108,19 @@ def _spirv_kernel_notes(function: FunctionAbi) -> Iterator[str]:
 
 def _named_values(function: FunctionAbi) -> Iterator[tuple[str, Argument]]:
     for index, argument in enumerate(function.arguments):
-        yield function.signature.describe_parameter(index), argument
+        name = function.signature.describe_parameter(index)
+        yield without_middle(name, _VERDICT_NAME_WIDTH), argument
     if function.result:
         yield "the return value", function.result
+
+
+def _with_names_fitted(table: Table) -> Table:
+    """The names get the room that the other columns leave."""
+    at = table.header.index("parameter")
+    widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
+    room = max(_MIN_NAME_WIDTH, WIDTH - sum(widths) + widths[at])
+    rows = [[*row[:at], without_middle(row[at], room), *row[at + 1 :]] for row in table.rows]
+    return table._replace(rows=rows)
 
 
 def _kernel_table(function: FunctionAbi) -> Table:
@@ -115,7 +130,7 @@ def _kernel_table(function: FunctionAbi) -> Table:
         offset, size = argument.location.offset, argument.location.size
         if offset is not None and end is not None and offset > end:
             rows.append([str(end), str(offset - end), "(padding)", ""])
-        name = clipped(phrases.parameter_name(function, index), NAME_WIDTH)
+        name = phrases.parameter_name(function, index)
         how = phrases.passed_as(function, argument)
         if isinstance(argument.passing, Ignore):
             rows.append(["", "0", name, how])
@@ -132,7 +147,7 @@ def _kernel_table(function: FunctionAbi) -> Table:
 def _call_table(function: FunctionAbi) -> Table:
     rows = [
         [
-            clipped(phrases.parameter_name(function, index), NAME_WIDTH),
+            phrases.parameter_name(function, index),
             _budget(argument),
             phrases.passed_as(function, argument),
         ]

@@ -4,24 +4,28 @@ from collections.abc import Iterator
 from itertools import islice
 
 from abi_lsp.frontends.facts import NamedType
-from abi_lsp.present.card import Card, Table, clipped, count
+from abi_lsp.present.card import Card, Table, count
+from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.layout.holes import HOLE, extents, hole_bits
 from gpu_abi.types import Base, Copying, Field, Record, Unresolved
 
 _MAX_ROWS = 200
 _MAX_DEPTH = 6
+_MEMBER_WIDTH = 24
+_TYPE_WIDTH = 44
 
 
 def record_card(named: NamedType, target_names: str) -> Card:
-    record, name = named.type, clipped(named.name, 100)
+    record, name = named.type, named.name
     if isinstance(record, Unresolved):
         remedy = f" {record.remedy}." if record.remedy else ""
-        return Card([f"`{name}`", target_names, "unknown"], [f"Unknown: {record.cause}.{remedy}"])
+        title = [f"`{short_name(name)}`", target_names, "unknown"]
+        return Card(title, [f"Unknown: {record.cause}.{remedy}"])
     kind = "closure" if name.endswith(")") and "(lambda at" in name else record.keyword
     blocks: list[Table | str] = [record_table(record)]
     if record.cxx and record.copying is Copying.NONTRIVIAL:
         blocks.append(f"Not trivial to copy: {record.cxx.copying_cause}.")
-    name = name.removeprefix(f"{record.keyword} ")
+    name = short_name(name.removeprefix(f"{record.keyword} "))
     return Card([f"{kind} `{name}`", target_names, layout_summary(record)], blocks)
 
 
@@ -62,7 +66,8 @@ def _rows(record: Record, start: int, depth: int) -> Iterator[list[str]]:
             inner = None if content.name else content.type
             label = content.name or "(anonymous)"
             spelling = inner.keyword if isinstance(inner, Record) else content.spelling
-        yield [offset, size, indent + clipped(label, 24), spelling]
+        member = indent + without_middle(label, _MEMBER_WIDTH)
+        yield [offset, size, member, short_name(spelling, _TYPE_WIDTH)]
         # Their members are used as if they were the record's own.
         if isinstance(inner, Record) and depth < _MAX_DEPTH:
             within = _rows(inner, at, depth + 1)

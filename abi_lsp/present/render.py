@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from abi_lsp.present.card import WIDTH, Card, Code, Table, clipped
+from abi_lsp.present.card import WIDTH, Card, Code, Table
 
 _CODE = re.compile(r"(`[^`]+`)")
 _MARKUP = re.compile(r"[\\`*<\[\]&~|]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
@@ -40,7 +40,9 @@ def table_lines(table: Table) -> list[str]:
         for index, cell in enumerate(leading):
             gap = " " * (widths[index] - display_width(cell))
             cells.append(gap + cell if index < table.numeric else cell + gap)
-        lines.append("  ".join([*cells, clipped(last, room)]).rstrip())
+        first, *rest = _folded(last, room)
+        lines.append("  ".join([*cells, first]).rstrip())
+        lines += [" " * (sum(widths[:-1]) + 2 * len(cells)) + line for line in rest]
     return lines
 
 
@@ -54,6 +56,13 @@ def display_width(text: str) -> int:
         return len(text)
     spacing = (character for character in text if not unicodedata.combining(character))
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
+
+
+def _folded(cell: str, room: int) -> list[str]:
+    """A place is the last thing in its cell, so it must not be cut off."""
+    if len(cell) <= room:
+        return [cell]
+    return textwrap.wrap(cell, room, max_lines=2, placeholder="…", break_on_hyphens=False) or [""]
 
 
 def _markdown_card(card: Card) -> str:

@@ -2,12 +2,15 @@
 
 from abi_lsp.present import phrases
 from abi_lsp.present.card import Card, Code, Table, clipped, count
+from abi_lsp.present.names import short_name
 from abi_lsp.present.record_cards import layout_summary, record_table
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.llvm_signature import llvm_parameters
 from gpu_abi.targets import Family, Toolchain
 from gpu_abi.types import Pointer, Record, Unresolved
 from gpu_abi.variables import Variable, null_pointer, variable_space
+
+_HALF_TITLE = 28
 
 
 def parameter_card(function: FunctionAbi, position: int) -> Card:
@@ -16,8 +19,8 @@ def parameter_card(function: FunctionAbi, position: int) -> Card:
     verdict = phrases.passed_as(function, argument)
     if location.offset is not None and location.size is not None:
         verdict = f"{count(location.size, 'byte')} at offset {location.offset}, {verdict}"
-    owner = clipped(function.signature.name, 60)
-    title = f"parameter `{phrases.parameter_name(function, position)}` of `{owner}`"
+    name = short_name(phrases.parameter_name(function, position), _HALF_TITLE)
+    title = f"parameter `{name}` of `{short_name(function.signature.name, _HALF_TITLE)}`"
     blocks: list[Table | Code | str] = [sentence(argument.passing.reason)]
     if isinstance(type_, Unresolved) and type_.remedy:
         blocks.append(sentence(type_.remedy))
@@ -27,7 +30,7 @@ def parameter_card(function: FunctionAbi, position: int) -> Card:
         null = null_pointer(type_, toolchain.target, function.signature.language)
         blocks += [f"A null pointer here is {null}."] if null else []
     if isinstance(type_, Record):
-        blocks += [f"`{clipped(type_.name, 100)}`: {layout_summary(type_)}", record_table(type_)]
+        blocks += [f"`{short_name(type_.name)}`: {layout_summary(type_)}", record_table(type_)]
     return Card([title, *phrases.toolchain_title(toolchain), verdict], blocks)
 
 
@@ -38,9 +41,8 @@ def variable_card(variable: Variable, toolchain: Toolchain) -> Card:
     is_moved = variable.qualifier == "__constant__" and space == target.spaces.global_
     why = "SPIR-V cannot cast a constant pointer to a generic one, so it is kept in global memory."
     has_note = is_moved and target.family in (Family.SPIRV, Family.AMD_SPIRV)
-    return Card(
-        [f"{kind} `{variable.name}`", target.name, target.space_name(space)], [why] * has_note
-    )
+    title = [f"{kind} `{short_name(variable.name)}`", target.name, target.space_name(space)]
+    return Card(title, [why] * has_note)
 
 
 def sentence(text: str) -> str:

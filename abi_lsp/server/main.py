@@ -241,7 +241,7 @@ def _inlay_hints(document: Document, within: lsp.Range) -> list[lsp.InlayHint]:
     lines = document.snapshot.lines
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
     found = (
-        inlays(document.targets, start, end)
+        inlays(document.targets, document.snapshot.text, start, end)
         if document.answers and document.answers.outline.has_inlay_hints
         else []
     )

@@ -10,7 +10,7 @@ from pygls.uris import from_fs_path
 from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
 from abi_lsp.lines import Lines
 from abi_lsp.present import render
-from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, record_map
+from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merged, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at
 from abi_lsp.present.value_cards import parameter_card
@@ -152,8 +152,7 @@ def _full_card(document: Document, offset: int) -> str:
 
 def _panel(document: Document, offset: int, locate: _Locate) -> Json:
     mentions = _mentions_at(document, offset)
-    maps = [found for target, m in mentions if (found := byte_map(target, m.subject))]
-    maps.sort(key=lambda found: found.subject)  # The targets of one instantiation stay together.
+    maps = merged(found for target, m in mentions if (found := byte_map(target, m.subject)))
     subject = mentions[0][1].subject
     return {
         "maps": [_map_json(found, locate) for found in maps[:_MAX_MAPS]],

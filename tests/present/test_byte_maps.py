@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from abi_lsp.analysis import Analysis
-from abi_lsp.present.byte_maps import Run, Strip, Unit, byte_map
+from abi_lsp.present.byte_maps import Run, Strip, Unit, byte_map, merged
 from abi_lsp.present.byte_maps_svg import markdown_image, svg
 from abi_lsp.present.hovers import index_outline
 
@@ -65,6 +65,21 @@ def test_fields_have_their_bits_and_their_source(project):
     assert [entry.place for entry in found.entries] == places
     span = found.entries[-1].span
     assert "whole" in text.replace("$0", "")[span.start : span.end]
+
+
+def test_targets_and_instantiations_that_agree_share_a_map(project):
+    text = """template <int N, class T> __global__ void $0k(char c, T t) {}
+    template __global__ void k<1, int>(char, int);
+    template __global__ void k<2, int>(char, int);
+    template __global__ void k<1, long>(char, long);"""
+    job = project.job(text, targets=["gfx90a", "sm_90", "gfx942"])
+    targets = index_outline(Analysis(job).outline())
+    maps = merged(byte_map(t, m.subject) for t in targets for m in t.at(text.index("$0")))
+    assert [(each.subject, each.target) for each in maps] == [
+        (subject, f"{names} · clang 23")
+        for subject in ("kernel `k<1, int>` and 1 more", "kernel `k<1, long>`")
+        for names in ("gfx90a, gfx942", "sm_90")
+    ]
 
 
 def test_the_picture_is_to_scale():

@@ -1,9 +1,11 @@
+import re
 import textwrap
 
 import pytest
 
 from abi_lsp.lines import Lines
 from abi_lsp.present.card import WIDTH, Card, Table
+from abi_lsp.present.names import short_name
 from abi_lsp.present.render import markdown
 
 TYPES = """struct Body { bool fixed; double mass; float drag; };
@@ -102,10 +104,119 @@ def test_tables_fit_the_width(project, targets, kind):
     assert max(map(len, lines[1:])) <= WIDTH
 
 
+def test_targets_that_agree_share_their_verdict_and_notes(project):
+    source = TYPES + "__device__ void $0f(Body b) {}"
+    blocks = project.hover(source, targets=["gfx90a", "gfx942", "sm_90", "spirv64"]).split("\n\n")
+    assert blocks[2:] == [
+        "gfx90a, gfx942 · clang 23: 4 VGPRs, no stack",
+        "sm_90 · clang 23: 1 argument",
+        "spirv64 · clang 23: 1 argument, 1 in memory",
+        "gfx90a, gfx942: clang estimates 4 registers; the call takes 4 VGPRs.",
+    ]
+    kernel = project.hover("__global__ void $0k(int n) {}", "k.cu", targets=["gfx942", "sm_90"])
+    assert kernel.split("\n\n")[2:] == [
+        "gfx942 (clang 23), sm_90 (nvcc): 4 bytes of arguments, no padding"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "other", "verdict"),
+    [
+        ("__global__ void $0k(int n)", "sm_90", "the same places on every target"),
+        ("__global__ void $0k(int n)", "spirv64", "the same sizes on every target"),
+        ("__device__ void $0k(int n)", "sm_90", "the same passing modes on every target"),
+        ("__global__ void $0k(Missing m, int n)", "sm_90", "`m` is unknown"),
+        ("struct S {\n#ifdef __CUDA_ARCH__\nMissing m;\n#endif\nint n; };\n__global__ void $0k(S s)", "sm_90", "`s` is unknown on sm_90"),
+    ],
+)  # fmt: skip
+def test_a_comparison_claims_only_what_is_known(project, source, other, verdict):
+    title = project.hover(source + " {}", targets=["gfx942", other]).splitlines()[0]
+    assert title.endswith(f"`k` · {verdict}")
+
+
+def test_equal_tables_do_not_hide_another_targets_compiler(project):
+    title = project.hover("__global__ void $0k() {}", "k.cu", targets=["gfx942", "sm_90"])
+    assert title == "kernel `k` · gfx942 (clang 23), sm_90 (nvcc) · no arguments"
+
+
+LONG_TEMPLATES = """namespace cutlass::gemm::kernel {
+template <int M, int N, int K> struct GemmShape {};
+template <class E, class S> struct TileIteratorParameters { E alpha; };
+template <class P, int Stages> __global__ void universal_gemm_kernel(P params) {}
+}
+using namespace cutlass::gemm::kernel;
+template <class E> using Tile = TileIteratorParameters<E, GemmShape<128, 256, 64>>;
+void host(Tile<double> d, Tile<char> c) {
+  universal_gemm_kernel<Tile<double>, 3><<<1, 1>>>(d);
+  universal_gemm_kernel<Tile<double>, 4><<<1, 1>>>(d);
+  universal_gemm_kernel<Tile<char>, 2><<<1, 1>>>(c);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("place", "expected"),
+    [
+        ("$0universal_gemm_kernel<Tile<char>", "kernel `universal_gemm_kernel<TileIteratorParameters<…>, 2>` ·"),
+        ("void $0universal", "`<TileIteratorParameters<double, GemmShape<128, 256, 64>>, 3>` and 1"),
+        ("struct $0TileIter", "struct `TileIteratorParameters<double, GemmShape<128, 256, 64>>` ·"),
+        ("P $0params", "`TileIteratorParameters<char, GemmShape<128, 256, 64>>`: 1 byte"),
+    ],
+)  # fmt: skip
+def test_long_template_names_keep_what_tells_them_apart(project, place, expected):
+    text = project.hover(LONG_TEMPLATES.replace(place.replace("$0", ""), place))
+    assert expected in text
+    assert max(map(len, re.findall("`[^`]+`", text))) <= WIDTH
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("a::fits<b::c>", "a::fits<b::c>"),
+        ("(anonymous namespace)::outer::Box<std::byte>::get", "Box<byte>::get"),
+        ("Outer<Middle<Inner<int, long>, 2>, 3>", "Outer<Middle<…>, 3>"),
+        ("run<(lambda at /a/long/path/k.hip:3:9)>", "run<(lambda at k.hip:3:9)>"),
+        ("Vector<Pair<float, float>>::operator<", "Vector<Pair<floa…perator<"),
+    ],
+)
+def test_names_are_shortened(name, short):
+    assert short_name(name, 26 if "lambda" in name else 25) == short
+
+
+def test_long_names_cost_neither_their_ends_nor_the_places(project):
+    parameters = ", ".join(f"Rows {'long_name_' * 5}{index}" for index in range(30))
+    table = project.hover(f"{TYPES}__device__ void $0f({parameters}) {{}}").split("\n\n")[1]
+    assert "ame_29 " in table
+    assert table.split()[-2:] == ["stack", "36-39"]
+
+
+@pytest.mark.parametrize(
+    ("name", "hinted"),
+    [
+        ("k.hip", "struct S { char a[sizeof(char[3])] /* ; */;«» int b; };"),
+        ("k.hip", "struct S { char a{1},«» *b; };"),
+        ("k.hip", "struct S { char a = 1 < 2 ? ';' : ',';«» int b; };"),
+        ("k.hip", "struct S { char (*a)(int, int);«» __int128 b; };"),
+        ("k.rs", "#[repr(C)] struct S { a: Result<u8, u8>,«» b: u64 }"),
+        ("k.rs", "#[repr(C)] struct S { b: u64, a: [u8; 3]«» }"),
+        ("k.rs", "#[repr(C)] struct S {\n b: u64,\n a: u8«» // one, two\n}"),
+    ],
+)
+def test_padding_is_hinted_after_the_whole_field(project, name, hinted):
+    kernel = "__global__ void k() {}" if name == "k.hip" else 'extern "gpu-kernel" fn k() {}'
+    found = project.hinted(f"{hinted.replace('«»', '')}\n{kernel}", name)
+    assert re.sub(r"«\+\d+ bytes? padding»", "«»", found) == f"{hinted}\n{kernel}"
+
+
+def test_a_hint_counts_the_targets_that_agree(project):
+    source = "__global__ void k(int n, __int128 w) {}"
+    hinted = project.hinted(source, targets=["gfx90a", "gfx942", "sm_90"])
+    assert "n«@0», __int128 w«gfx90a +1: @8 | sm_90: @16»" in hinted
+
+
 def test_inlay_hints(project):
     source = TYPES + "__global__ void k(char c, Body b) {}\n__device__ void f(Rows r, Rows s) {}"
     assert project.hinted(source).splitlines() == [
-        "struct Body { bool fixed«+7 bytes padding»; double mass; float drag«+4 bytes padding»; };",
+        "struct Body { bool fixed;«+7 bytes padding» double mass; float drag;«+4 bytes padding» };",
         "struct Rows { float cells[12]; };",
         "__global__ void k(char c«@0», Body b«@8») {}",
         "__device__ void f(Rows r«v0-v11», Rows s«byref v12») {}",
@@ -125,3 +236,14 @@ def test_columns_in_each_encoding(encoding, column):
     lines = Lines(text, encoding)
     assert lines.position(text.index(b"x")) == (2, column)
     assert lines.offset(2, column) == text.index(b"x")
+
+
+def test_explain_labels_each_targets_details_and_gives_a_long_name_in_full(project):
+    project.write("k.hip", LONG_TEMPLATES)
+    output = project.run(
+        "explain", "k.hip", *(f"--target={t}" for t in ("gfx90a", "sm_90", "gfx942"))
+    )
+    name, amd, nvidia = map(textwrap.dedent, output.stdout.split("\n\n")[-3:])
+    assert name.startswith("cutlass::gemm::kernel::universal_gemm_kernel<cutlass::")
+    assert amd.startswith("On gfx90a, gfx942:") and "amdgpu_kernel void" in amd
+    assert nvidia.startswith("On sm_90:") and "ptx_kernel void" in nvidia

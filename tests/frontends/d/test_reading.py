@@ -158,5 +158,5 @@ def test_a_local_name_hides_a_function(module):
 
 def test_inlay_hints(module):
     hinted = module.hinted("struct S { bool a; long b; } @kernel() void k(int n, S s) {}")
-    assert "bool a«+7 bytes padding»;" in hinted
+    assert "bool a;«+7 bytes padding»" in hinted
     assert "int n«@0», S s«@8»" in hinted

@@ -95,7 +95,7 @@ def test_hovers_on_calls_types_and_parameters(project):
 def test_inlay_hints_show_offsets_and_holes(project):
     text = '#[repr(C)] struct P { a: u8, b: u32 } extern "gpu-kernel" fn k(n: u8, p: P) {}'
     hinted = project.hinted(text, "k.rs")
-    assert "a«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
+    assert "a: u8,«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
 
 
 def test_only_statements_that_can_change_no_answer_are_inert(project):
