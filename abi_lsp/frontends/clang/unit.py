@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.frontends.clang import libclang as cx
@@ -118,7 +119,7 @@ class Unit:
     def _path_of(self, file: cx.Handle) -> str:
         path = self._paths.get(file.value)
         if path is None:
-            path = self._paths[file.value] = os.path.normpath(cx.file_name(file))
+            path = self._paths[file.value] = _without_dots(cx.file_name(file))
         return path
 
     def _read_errors(self) -> list[Error]:
@@ -136,6 +137,13 @@ class Unit:
 _CRASHED = 2
 _ERROR = 3
 _WORD = re.compile(rb"~?[\w$\x80-\xff]+")
+
+
+def _without_dots(path: str) -> str:
+    """clang reaches libstdc++ by `/lib/gcc/…/../..`, and `/lib` is often a link into `/usr`."""
+    plain = os.path.normpath(path)
+    is_lost = ".." in path and not Path(plain).exists() and Path(path).exists()
+    return os.path.realpath(path) if is_lost else plain
 
 
 @cache
