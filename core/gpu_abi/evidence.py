@@ -12,12 +12,14 @@ class ForcedCopy(NamedTuple):
     position: int
     span: Span
     callee: str | None  # The function that gets its address. None for a write.
+    is_written: bool = False  # The parameter is, here or anywhere else.
 
 
 class LaunchArgument(NamedTuple):
     span: Span
     type: Type | None  # What it points to, if that is certain.
     spelling: str
+    is_part: bool = False  # An element or a member, so more bytes may follow it.
 
 
 class UntypedLaunch(NamedTuple):

@@ -75,6 +75,7 @@ class Ignore:
 class Unknown:
     name: ClassVar[str] = "unknown"
     reason: str
+    max_align: int | None = None  # Set if the compiler fails on the value's greater alignment.
 
 
 Passing: TypeAlias = Direct | Extend | ByVal | ByRef | SRet | ByPointer | Ignore | Unknown

@@ -11,6 +11,8 @@ SUFFIXES = {"hip": "hip", "cuda": "cu", "opencl": "cl", "rust": "rs", "d": "d"}
 WINDOWS = {"hosts": ["x86_64-linux-gnu", "x86_64-pc-windows-msvc"]}
 RELEASE = "__host__ __device__ void release(float *);"
 TAPS = "struct Taps { float w[64], *p; }; __device__ __noinline__ float pick(const Taps &t), first(const float *w);"
+PROBE = "struct P { int id;\n#ifdef __HIP_DEVICE_COMPILE__\ndouble c;\n#endif\nfloat g; };\n"
+EACH = "template <class F> __global__ void each(F f) { f(); }\n"
 BLEND = "__global__ void blend(float *out, float alpha, long long n) {}"
 
 
@@ -34,6 +36,24 @@ CASES = [
     ("host-device-layout", "cu", "template <class F> __global__ void k(F f) {} void h(int a, int b) { k<<<1, 1>>>([=] __host__ __device__ {\n#ifdef __CUDA_ARCH__\nreturn a + b;\n#else\nreturn a;\n#endif\n}); }", ["error f"]),
     ("host-device-layout", "cu", "struct P {\n#ifdef __CUDA_ARCH__\nfloat *p;\n#else\nunsigned long long address;\n#endif\n}; __global__ void k(P p, float4 v) {}", []),
     ("host-device-layout", "rs", '#[repr(C)] pub struct W { a: u8, b: u128 } #[repr(C)] pub struct F { b: u128, c: u128 }\n#[no_mangle] pub extern "gpu-kernel" fn k(w: W, f: F) {}', ["error w"]),
+    ("host-device-layout", "hip", "#include <array>\n#include <utility>\n" + PROBE + "struct D : P {}; union U { P p; }; __global__ void k(std::array<P, 2> a, D d, U u, std::pair<char, long double> l, std::array<int, 2> fine) {}", ["error a", "error d", "error u", "error l"]),
+    ("host-device-layout", "hip", PROBE + EACH + "template <class T> void go(T x) { each<<<1, 1>>>([x] __device__ {}); } void h() { go(1); go(2.0); }", []),
+    ("host-device-layout", "hip", PROBE + EACH + "template <class T> void go(T x) { each<<<1, 1>>>([x] __device__ {}); } void h() { go(1); go(P{}); go(2.0); }", ["error f"]),
+    ("host-device-layout", "hip", PROBE + "#define BOTH __global__ void k(int) {} __global__ void k(double) {}\nBOTH", []),
+    ("host-device-layout", "rs", '#[repr(C)] pub struct W { a: u8, b: u128 }\npub extern "gpu-kernel" fn k(all: &[W], one: *const W, two: [W; 2], bare: *const u128) {}', ["warning all", "warning one", "error two"]),
+    ("platform-layout", "hip", "#include <cstdint>\ntemplate <class T> struct Box { T v; }; template <class T> struct View { T *p; }; __global__ void k(Box<long> a, Box<int64_t> b, View<long> c, Box<long long> d) {} template <class T> __global__ void t(T e, Box<T> f) {} auto p = t<int64_t>;", ["hint a"]),
+    ("this-capture", "hip", EACH + "void h(int x) { each<<<1, 1>>>([&x] __device__ { return x; }); }", ["warning ["]),
+    ("this-capture", "hip", EACH + "struct S { int n; void h() { auto inner = [=] __device__ { return n; }; each<<<1, 1>>>([inner] __device__ { inner(); }); } };", ["warning ["]),
+    ("nontrivial-param", "hip", "#include <vector>\n#include <utility>\n__global__ void k(std::vector<int> v, std::pair<int *, int> p, float4 f) {}", ["info v"]),
+    ("padding", "hip", "#include <random>\n#include <ctime>\n#include <tuple>\n__global__ void k(std::normal_distribution<float> n, std::tuple<char, double, char> t, std::tm when) {}", []),
+    ("launch-arg-mismatch", "cu", "struct B { int a, b; }; struct D : B { int c; }; struct E {}; __global__ void k(float4 v, B b, B c, int n, E e) {} void go(float *v, D d, B b, char *bytes, int n) { void *a[] = {&v[0], &d, &b.a, &bytes[4], &n}; cudaLaunchKernel((void *)k, 1, 1, a, 0, 0); }", []),
+    ("launch-arg-mismatch", "cu", "struct S { bool on; int n[2]; }; __global__ void k(int a, float b, int c) {} void go(S s) { void *a[] = {&s.on, &s.n[1], &s}; cudaLaunchKernel((void *)k, 1, 1, &a[0], 0, 0); }", ["error &s.on", "error &s.n[1]", "error &s"]),
+    ("launch-arg-mismatch", "hip", "template <class T> __global__ void k(T x, int n) {} template <class T> void go(T x, long n) { void *a[] = {&x, &n}; hipLaunchCooperativeKernel((void *)k<T>, 1, 1, a, 0, 0); } void h() { go(1, 1); }", ["error &n"]),
+    ("launch-arg-mismatch", "cu", launch("{[1] = &f, [0] = &o, [2] = &n}"), []),
+    ("launch-arg-mismatch", "cu", BLEND + "template <class... A> void go(A... x) { void *a[] = {&x...}; cudaLaunchKernel((void *)blend, 1, 1, a, 0, 0); }", []),
+    ("misplaced-param", "rs", '#[repr(C)] pub struct F { b: u128, c: u128 } #[repr(C, packed)] pub struct P(u8, u128, u8);\npub extern "gpu-kernel" fn k(n: u32, f: F, m: u32, p: P) {}', ["warning f"]),
+    ("rust-repr", "rs", 'pub enum Loose { A(u8, u32), B(u64) } #[repr(u8)] pub enum Fixed { A(u8, u32), B } pub enum Plain { A, B }\npub extern "gpu-kernel" fn k(t: (u8, u32), l: Loose, f: Fixed, p: Plain, o: Option<u32>, one: (u8,)) {}', ["warning t", "warning l"]),
+    ("split-param", "rs", "use cuda_device::{cuda_module, kernel};\n#[cuda_module] mod typed { use super::*; #[kernel] pub fn k(generated: &[f32]) {} }\n#[kernel] pub fn l(by_hand: &[f32]) {}", ["hint by_hand"], {"targets": ["sm_80"]}),
     ("platform-layout", "hip", "#include <cstdint>\nstruct W { unsigned long first[2]; }; typedef long Own; __global__ void k(long a, W w, wchar_t c, int64_t d, size_t e, Own f, long *g) {}", ["hint a", "hint w", "hint c"]),
     ("platform-layout", "hip", "__global__ void k(long a) {} __device__ void f(long b) {}", ["warning a"], WINDOWS),
     ("platform-layout", "hip", "struct A {}; struct B {}; struct H : A, B { long long s; }; struct One : A { int s; }; struct Head { Head(); int n; char k; }; struct Row : Head { char f; }; struct Pod { int n; char k; }; struct After : Pod { char f; }; __global__ void k(H h, One one, Row r, After after) {}", ["hint h", "hint r"]),

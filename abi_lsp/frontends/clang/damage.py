@@ -30,6 +30,7 @@ _FORBIDDEN_IN_KERNEL = re.compile(
     "as the type of a kernel parameter|kernel parameters? (?:cannot|may not)|to kernel functions "
     "must"
 )
+_HOST_CAPTURE = "capture host variable"  # The closure is laid out all the same.
 _QUOTED = re.compile(r"'([^'`]+)'")
 _TRAILER = re.compile(rb"[^;{}]{0,200};?")
 # The stand-in headers' own macros are never missing.
@@ -49,7 +50,7 @@ class Damage:
             message = _QUOTED.sub(r"`\1`", error.message)
             if _FORBIDDEN_IN_KERNEL.search(message):
                 self._rejections[error.path, error.offset] = message  # The type itself is sound.
-            elif not NOT_FOUND.fullmatch(error.message):
+            elif not (NOT_FOUND.fullmatch(error.message) or _HOST_CAPTURE in error.message):
                 self._errors[error.path].append(error._replace(message=message))
         self._causes: dict[int, str | None] = {}
         self.exists = bool(parsed.errors)

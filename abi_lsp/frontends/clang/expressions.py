@@ -5,7 +5,7 @@ from abi_lsp.frontends.clang.kinds import CursorKind
 
 _WRAPPERS = frozenset({CursorKind.IMPLICIT, CursorKind.PARENTHESES})
 _CASTS = _WRAPPERS | {117, 124, 126, 127, 128}  # C-style, static, reinterpret, const, functional.
-_ADDRESS_OF = 5
+_ADDRESS_OF, _DEREFERENCE = 5, 6
 _STEPS = range(1, 5)  # `++` and `--`, before and after.
 _ASSIGNMENTS = range(22, 33)
 OPERATORS = frozenset({CursorKind.UNARY, CursorKind.BINARY, CursorKind.COMPOUND_ASSIGNMENT})
@@ -23,10 +23,17 @@ def unwrapped(expression: cx.Cursor, *, casts: bool = False) -> cx.Cursor:
 
 def addressed(expression: cx.Cursor) -> cx.Cursor | None:
     """`x`, for `&x`."""
-    is_address = (
-        expression.kind == CursorKind.UNARY and cx.unary_operator(expression) == _ADDRESS_OF
-    )
-    return operands(expression)[0] if is_address else None
+    return _operand_of(_ADDRESS_OF, expression)
+
+
+def dereferenced(expression: cx.Cursor) -> cx.Cursor | None:
+    """`p`, for `*p`."""
+    return _operand_of(_DEREFERENCE, expression)
+
+
+def _operand_of(operator: int, expression: cx.Cursor) -> cx.Cursor | None:
+    is_match = expression.kind == CursorKind.UNARY and cx.unary_operator(expression) == operator
+    return operands(expression)[0] if is_match else None
 
 
 def assigned(operator: cx.Cursor) -> cx.Cursor | None:

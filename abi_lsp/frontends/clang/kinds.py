@@ -43,10 +43,15 @@ class CursorKind:
     COMPOUND_ASSIGNMENT: Final = 115
     INITIALIZER_LIST: Final = 119
     THIS: Final = 132
+    SIZE_OF: Final = 136
     LAMBDA: Final = 144
     PARENTHESIZED_LIST: Final = 155
     COMPOUND_STATEMENT: Final = 202
+    IF: Final = 205
+    WHILE: Final = 207
+    DO: Final = 208
     FOR: Final = 209
+    RETURN: Final = 214
     UNIT: Final = 350
     UNEXPOSED_ATTRIBUTE: Final = 400
     CONSTANT_ATTRIBUTE: Final = 412

@@ -1,5 +1,6 @@
 """Finds the launches that pass their arguments as an array of `void *`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -51,15 +52,19 @@ def untyped_launches(
             and kernel.kind == CursorKind.FUNCTION
             and not damage.errors_in(*unit.extent(array))
         ):
-            arguments = tuple(
-                _argument(element, unit, types, damage) for element in operands(lists[0])
-            )
-            yield kernel, UntypedLaunch(unit.name_span(array), arguments)
+            elements = operands(lists[0])
+            # A designator has no type, and with one the positions say nothing.
+            if all(cx.type_of(element).kind != TypeKind.VOID for element in elements):
+                arguments = tuple(_argument(element, unit, types, damage) for element in elements)
+                yield kernel, UntypedLaunch(unit.name_span(array), arguments)
 
 
 def _named(argument: cx.Cursor) -> cx.Cursor | None:
     bare = unwrapped(argument, casts=True)
     bare = unwrapped(addressed(bare) or bare)
+    if bare.kind == CursorKind.SUBSCRIPT:  # `&arguments[0]`
+        array, index = operands(bare)
+        bare = unwrapped(array) if re.match(rb"0\s*\]", cx.spelled_at(index, 8)) else bare
     return cx.referenced(bare) if bare.kind == CursorKind.DECL_REF else None
 
 
@@ -69,4 +74,8 @@ def _argument(element: cx.Cursor, unit: Unit, types: TypeReader, damage: Damage)
         return LaunchArgument(unit.extent(element), None, "")
     type_ = types.read(cx.type_of(value))
     known = None if isinstance(type_, Unresolved) else type_
-    return LaunchArgument(unit.extent(element), known, types.spell(cx.type_of(value)))
+    kind = unwrapped(value).kind
+    # A member of one byte is a flag. Only an element of one is a place in a buffer.
+    is_flag = kind == CursorKind.MEMBER_REF and known is not None and known.size == 1
+    is_part = kind != CursorKind.DECL_REF and not is_flag
+    return LaunchArgument(unit.extent(element), known, types.spell(cx.type_of(value)), is_part)

@@ -9,7 +9,7 @@ from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
 from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
-from abi_lsp.frontends.clang.host_pass import may_differ_on_host
+from abi_lsp.frontends.clang.host_pass import host_twins, may_differ_on_host
 from abi_lsp.frontends.clang.instantiations import guessed_instantiations
 from abi_lsp.frontends.clang.launches import may_launch, untyped_launches
 from abi_lsp.frontends.clang.mentions import MentionCollector
@@ -116,13 +116,13 @@ class ClangReading:
         for cursor in (*foreign, *(cursor for cursor, _ in launches)):
             if (signature := self._functions.read(cursor)) and signature.is_kernel:
                 kernels.setdefault(identity(cursor), (cursor, signature))
-        hosts = self._host_parameters() if kernels else {}
+        hosts = self._host_parameters([pair[1] for pair in kernels.values()]) if kernels else {}
         enriched = {}
         for key, (cursor, signature) in kernels.items():
             evidence = Evidence(
                 tuple(forced_copies(cursor, self._parsed.unit)) if key in self._written else (),
                 tuple(launch for kernel, launch in launches if identity(kernel) == key),
-                hosts.get((signature.span, signature.name)),
+                hosts.get(_key(signature)),
             )
             if any(evidence) or key not in self._written:
                 enriched[id(signature)] = signature._replace(evidence=evidence)
@@ -159,7 +159,7 @@ class ClangReading:
             if identity(kernel) not in self._guessed and identity(function) not in self._guessed
         ]
 
-    def _host_parameters(self) -> dict[object, tuple[HostParameter, ...]]:
+    def _host_parameters(self, kernels: list[Signature]) -> dict[object, tuple[HostParameter, ...]]:
         request = self._request
         if not request.language.is_single_source or not may_differ_on_host(
             request, self.dependencies
@@ -174,12 +174,12 @@ class ClangReading:
         )
         self._host_headers = host.files_read()
         foreign = filter(None, map(host._functions.read, host._declarations.foreign))
+        twins = host_twins(
+            kernels, [each for each in (*host.signatures, *foreign) if each.is_kernel]
+        )
         return {
-            (kernel.span, kernel.name): tuple(
-                HostParameter(p.type, p.pointee) for p in kernel.parameters
-            )
-            for kernel in (*host.signatures, *foreign)
-            if kernel.is_kernel
+            _key(kernel): tuple(HostParameter(p.type, p.pointee) for p in twin.parameters)
+            for kernel, twin in twins
         }
 
     def _signature(self, function: cx.Cursor) -> Signature | None:

@@ -15,7 +15,7 @@ from gpu_abi.layout.rust_values import Layout, Shape, thin_pointer_layout
 from gpu_abi.lowering.rustc_facts import Backend, RustValue
 from gpu_abi.signatures import Language, Parameter, Signature
 from gpu_abi.source import Span
-from gpu_abi.types import Type, Unresolved
+from gpu_abi.types import Record, Type, Unresolved, innermost_element
 
 _NO_BUFFER = Unresolved("rust-gpu lays types out by rules of its own", is_dependent=True)
 _OPAQUE = Unresolved("only the function's body says which type it returns", is_dependent=True)
@@ -38,6 +38,7 @@ class FunctionReader:
             parameters = list(self._bindings(listed, item))
         else:
             parameters = list(self._parameters(listed, item, scope))
+            parameters = list(map(_with_pointee, parameters)) if role.is_kernel else parameters
         name = item.module.tree.span(node.child_by_field_name("name") or node)
         if item.attributes.find("track_caller") and details.abi == "Rust":
             location = thin_pointer_layout(is_nullable=False)
@@ -128,6 +129,13 @@ class FunctionReader:
             target = target.arguments[0]
         pointee = layouts.of(target)
         return RustValue(layout, pointee if isinstance(pointee, Layout) else None, is_presumed)
+
+
+def _with_pointee(parameter: Parameter) -> Parameter:
+    value = parameter.details
+    target = value.pointee if isinstance(value, RustValue) else None
+    element = target and innermost_element(target.type)
+    return parameter._replace(pointee=element) if isinstance(element, Record) else parameter
 
 
 def _pattern(parameter: Node) -> tuple[str, Node]:

@@ -98,7 +98,8 @@ def _macro_role(item: Item, macro: str, crate: str | None) -> Role | None:
         case "kernel", "cuda_std":
             return Role(True, RustFunction("C", Backend.RUST_CUDA), item.name)
         case "kernel", "cuda_device":
-            return Role(True, RustFunction("C", Backend.CUDA_OXIDE), item.name)
+            function = RustFunction("C", Backend.CUDA_OXIDE, has_launcher=_is_in_cuda_module(item))
+            return Role(True, function, item.name)
         case "device", "cuda_device":
             return Role(False, RustFunction("Rust", Backend.CUDA_OXIDE), None)
         case "kernel", "gpu_kernel":
@@ -106,6 +107,17 @@ def _macro_role(item: Item, macro: str, crate: str | None) -> Role | None:
         case "kernel", _:
             return Role(True, RustFunction("Rust", obstacle=_UNKNOWN_KERNEL), None)
     return None
+
+
+def _is_in_cuda_module(item: Item) -> bool:
+    return any(
+        attribute.name.rpartition("::")[2] == "cuda_module"
+        for module in item.module.named_lineage()
+        if module.parent
+        for entry in module.parent.named(module.name, Namespace.TYPES)
+        if isinstance(entry, Item)
+        for attribute in entry.attributes.active
+    )
 
 
 def _device_function(item: Item, backend: Backend) -> RustFunction:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpu_abi.layout.memo import per_record
-from gpu_abi.types import Field, Record, Type, Unresolved, innermost_element
+from gpu_abi.types import Array, Field, Record, Type, Unresolved, innermost_element
 
 
 class Nested(NamedTuple):
@@ -14,6 +14,8 @@ class Nested(NamedTuple):
 
 def nested_records(type_: Type | Unresolved | None) -> Iterator[Nested]:
     """Outermost first, and each only once."""
+    if isinstance(type_, Array):  # Rust and D pass these by value.
+        type_ = innermost_element(type_)
     if isinstance(type_, Record):
         yield Nested("", type_)
         yield from _within(type_)

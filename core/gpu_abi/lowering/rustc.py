@@ -160,7 +160,8 @@ def _nvptx_c(layout: Layout, is_result: bool) -> Passing:
         return Unknown("rustc rejects a bare SIMD vector in this ABI on NVPTX")
     if layout.align > forms.MAX_UNIT:
         return Unknown(
-            f"rustc crashes on a value aligned to {layout.align} on NVPTX; 16 is the most"
+            f"rustc crashes on a value aligned to {layout.align} on NVPTX; 16 is the most",
+            max_align=forms.MAX_UNIT,
         )
     reason = "an aggregate is recast as integers as wide as its alignment, in one parameter"
     return Direct((forms.units_type(layout.size, layout.align),), reason)

@@ -20,6 +20,7 @@ class RustFunction(NamedTuple):
     backend: Backend = Backend.LLVM
     obstacle: str = ""  # Why nothing can be said about the arguments, if so.
     added_features: tuple[str, ...] = ()  # Cargo features taken to be on, besides the default.
+    has_launcher: bool = False  # A macro writes its launch from its signature.
 
 
 class RustValue(NamedTuple):

@@ -52,6 +52,7 @@ class _Difference(NamedTuple):
     path: str
     what: str
     field: Field | None
+    is_long_double: bool = False
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -61,9 +62,9 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         device = parameter.pointee or parameter.type
         if isinstance(device, Unresolved):
             continue
-        sizes = ""
+        sizes, remedy = "", "Give both passes the same definition"
         if function.signature.language is Language.RUST:
-            difference = _wide_integer(device)
+            difference, remedy = _wide_integer(device), "Use two `u64`"
         elif hosts and len(hosts) == len(function.arguments):
             host = hosts[subject.position].pointee or hosts[subject.position].type
             if isinstance(host, Unresolved) or isinstance(host, Pointer) != isinstance(
@@ -80,13 +81,15 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             continue
         # nvcc keeps the host's size for a `long double`, whatever it then computes with.
         is_nvcc = function.toolchain.compiler is Compiler.NVCC
-        if difference and not (is_nvcc and "long double" in difference.what):
-            message = f"{subject.named(difference.path)} {difference.what}{sizes}"
+        if difference and not (is_nvcc and difference.is_long_double):
+            advice = "Use `double`" if difference.is_long_double else remedy
+            message = f"{subject.named(difference.path)} {difference.what}{sizes}. {advice}"
             severity = Severity.WARNING if parameter.pointee else Severity.ERROR
             related = pointing_at(
                 difference.field and difference.field.span, "the first difference"
             )
-            yield Finding(NAME, severity, message, parameter.span, related, difference.field)
+            cause = difference.field if difference.path else parameter
+            yield Finding(NAME, severity, message, parameter.span, related, cause)
 
 
 def _compare(
@@ -95,21 +98,42 @@ def _compare(
     if isinstance(host, Array) and isinstance(device, Array) and host.count == device.count:
         return _compare(host.element, device.element, path, field, seen)
     if isinstance(host, Record) and isinstance(device, Record):
-        if device in seen or not device.span:
+        if device in seen:
             return None
         seen.add(device)
+        if not device.span and host.name == device.name:
+            return _compare_contents(host, device, path, seen)
         if inner := _compare_members(host, device, path, seen):
             return inner
     if (host.size, host.align) == (device.size, device.align):
         return None
-    cause = (
-        "is a `long double`, which " if isinstance(device, Float) and device.is_long_double else ""
-    )
+    cause = "is a `long double`, which " * is_long_double(device)
     if host.size != device.size:
         what = f"{cause}is {host.size} bytes on the host and {device.size} on the device"
     else:
         what = f"{cause}is aligned to {host.align} on the host and to {device.align} on the device"
-    return _Difference(path, what, field)
+    return _Difference(path, what, field, is_long_double(device))
+
+
+def _compare_contents(
+    host: Record, device: Record, path: str, seen: set[Record]
+) -> _Difference | None:
+    """A library answers for its own members, but may hold the user's types or a `long double`."""
+    for ours, theirs in zip(host.bases, device.bases, strict=False):
+        if inner := _compare(ours.record, theirs.record, path, None, seen):
+            return inner
+    by_name = {field.name: field for field in host.fields}
+    for field in device.fields:
+        element = innermost_element(field.type)
+        if field.name in by_name and (isinstance(element, Record) or is_long_double(element)):
+            twin = by_name[field.name]
+            if inner := _compare(twin.type, field.type, member_path(path, field), None, seen):
+                return inner
+    return None
+
+
+def is_long_double(type_: Type) -> bool:
+    return isinstance(type_, Float) and type_.is_long_double
 
 
 def _compare_members(

@@ -34,6 +34,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             message = (
                 f"{function.signature.describe_parameter(index)}: struct passed byref in "
                 f"addrspace({passing.pointer.space}). The kernel reads its {size} "
-                f"byte{'s' * (size != 1)} in place; this is normal and costs no scratch"
+                f"byte{'s' * (size != 1)} in place; this is normal and costs no scratch, "
+                "unless it is written or its address escapes"
             )
             yield Finding(NAME, Severity.HINT, message, parameter.span)

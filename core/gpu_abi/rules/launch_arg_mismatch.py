@@ -22,18 +22,16 @@ Give each parameter a variable of exactly its type.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.evidence import LaunchArgument
+from gpu_abi.layout.emptiness import is_empty_for_llvm
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.types import (
-    Float,
-    Integer,
-    Pointer,
-    Type,
-    Unresolved,
-)
+from gpu_abi.types import Float, Integer, Pointer, Record, Type, Unresolved
 
 NAME = "launch-arg-mismatch"
 SEVERITY = "error"
+
+_SCALARS = (Integer, Float, Pointer)
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -44,24 +42,37 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             if subject.position == len(launch.arguments):
                 message = (
                     f"`{signature.name}` takes {len(signature.parameters)} arguments, but the "
-                    "launch "
-                    f"gives {len(launch.arguments)}. Add one for {subject.named()}"
+                    f"launch gives {len(launch.arguments)}. Add one for {subject.named()}"
                 )
                 yield Finding(NAME, Severity.ERROR, message, launch.span, related)
                 break
             given, wanted = launch.arguments[subject.position], subject.parameter.type
-            if given.type and not isinstance(wanted, Unresolved) and _clashes(given.type, wanted):
+            if given.type and not isinstance(wanted, Unresolved) and _clashes(given, wanted):
                 message = (
-                    f"{subject.named()} of `{signature.name}` is a `{subject.parameter.spelling}` "
-                    "of "
-                    f"{wanted.size} bytes, but this points to a `{given.spelling}` of "
-                    f"{given.type.size}. "
-                    "Convert it into a variable of the parameter's type"
+                    f"{subject.named()} of `{signature.name}` takes {wanted.size} bytes of "
+                    f"`{subject.parameter.spelling}`, but this points to {given.type.size} of "
+                    f"`{given.spelling}`. Convert it into a variable of the parameter's type"
                 )
                 yield Finding(NAME, Severity.ERROR, message, given.span, related)
 
 
-def _clashes(given: Type, wanted: Type) -> bool:
-    is_scalar = all(isinstance(type_, (Integer, Float, Pointer)) for type_ in (given, wanted))
-    is_other_class = is_scalar and isinstance(given, Float) != isinstance(wanted, Float)
-    return given.size != wanted.size or is_other_class
+def _clashes(argument: LaunchArgument, wanted: Type) -> bool:
+    given = argument.type
+    assert given
+    if isinstance(wanted, Record) and (not wanted.size or is_empty_for_llvm(wanted)):
+        return False  # Nothing reads its byte.
+    if isinstance(given, _SCALARS) and isinstance(wanted, _SCALARS):
+        if argument.is_part and given.size == 1:
+            return False  # Into a buffer of bytes.
+        return given.size != wanted.size or isinstance(given, Float) != isinstance(wanted, Float)
+    if given.size < wanted.size:
+        return not argument.is_part
+    return given.size > wanted.size and not _derives_from(given, wanted)
+
+
+def _derives_from(whole: Type, base: Type) -> bool:
+    """So that it starts with the bytes of that base."""
+    if not isinstance(whole, Record) or not isinstance(base, Record):
+        return False
+    first = (each.record for each in whole.bases if not each.offset)
+    return any(each.name == base.name or _derives_from(each, base) for each in first)

@@ -18,6 +18,7 @@ __global__ void add(int n, __int128 wide) {}
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.nesting import nested_records
 from gpu_abi.passing import ByPointer, Ignore
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters
@@ -28,6 +29,7 @@ from gpu_abi.types import (
     Type,
     Unresolved,
     align_up,
+    innermost_element,
 )
 
 NAME = "misplaced-param"
@@ -45,7 +47,8 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             continue
         if location.offset is None or location.size is None or isinstance(type_, Unresolved):
             return
-        align = 16 if _is_rust_wide(function, type_) else type_.align
+        is_rust = function.signature.language is Language.RUST
+        align = max(type_.align, 16) if is_rust and _holds_wide_integer(type_) else type_.align
         expected = align_up(end, align)
         end = location.offset + location.size
         # NVIDIA aligns these within the constant bank. That is by design, as for a tensor map.
@@ -53,14 +56,19 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if location.offset != expected and not is_by_design and not isinstance(passing, ByPointer):
             message = (
                 f"{subject.named()} is at offset {location.offset}, but its host alignment of "
-                f"{align} "
-                f"would put it at {expected}, which breaks a packed launch buffer. Move it first"
+                f"{align} would put it at {expected}, which breaks a packed launch buffer. "
+                "Move it first"
             )
             yield Finding(
                 NAME, Severity.WARNING, message, subject.parameter.span, (), subject.parameter
             )
 
 
-def _is_rust_wide(function: FunctionAbi, type_: Type) -> bool:
-    is_rust = function.signature.language is Language.RUST
-    return is_rust and isinstance(type_, Integer) and type_.size == 16
+def _holds_wide_integer(type_: Type) -> bool:
+    """Rust aligns those to 16 on the host."""
+    records = [each.record for each in nested_records(type_)]
+    held = (type_, *(field.type for record in records for field in record.fields))
+    is_packed = any(getattr(getattr(each, "repr", None), "pack", None) for each in records)
+    return not is_packed and any(
+        isinstance(each, Integer) and each.size == 16 for each in map(innermost_element, held)
+    )

@@ -21,6 +21,7 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.types import Pointer, Record
 
 NAME = "nontrivial-param"
 SEVERITY = "info"
@@ -31,8 +32,10 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         owners = (
             (path, record, member)
             for path, record in nested_records(subject.parameter.type)
-            if record.span and record.cxx
+            if record.cxx
             for member in record.cxx.provided
+            # Libraries write copy constructors for plain values, such as vectors and halves.
+            if record.span or (member.what == "destructor" and _holds_pointer(record))
         )
         if found := next(owners, None):
             path, record, member = found
@@ -42,4 +45,16 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
                 "Pass a view that owns nothing"
             )
             related = pointing_at(member.span, f"the {member.what}")
-            yield Finding(NAME, Severity.INFO, message, subject.parameter.span, related, member)
+            yield Finding(
+                NAME,
+                Severity.INFO,
+                message,
+                subject.parameter.span,
+                related,
+                member if record.span else None,
+            )
+
+
+def _holds_pointer(record: Record) -> bool:
+    fields = (field for each in nested_records(record) for field in each.record.fields)
+    return any(isinstance(field.type, Pointer) for field in fields)

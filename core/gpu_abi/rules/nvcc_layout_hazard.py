@@ -19,10 +19,12 @@ __global__ void post(Job job) {}
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.emptiness import is_empty_class
 from gpu_abi.layout.nesting import member_path, nested_records
+from gpu_abi.layout.subobjects import field_end
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 from gpu_abi.targets import Compiler
@@ -31,6 +33,7 @@ from gpu_abi.types import (
     Record,
     Type,
     Unresolved,
+    align_up,
     innermost_element,
 )
 
@@ -46,8 +49,8 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             path, empty, following = found
             message = (
                 f"{subject.named(path)} ends in the empty `[[no_unique_address]]` member "
-                f"`{empty.name}`, so nvcc 13.0 loads `{following.name}` from the wrong offset, not "
-                f"from {following.bit_offset // 8}. Remove the attribute"
+                f"`{empty.name}`, so nvcc 13.0 loads `{following.name or following.spelling}` from "
+                f"the wrong offset, not from {following.bit_offset // 8}. Remove the attribute"
             )
             related = pointing_at(empty.span, "the empty member")
             yield Finding(NAME, Severity.WARNING, message, subject.parameter.span, related, empty)
@@ -55,13 +58,41 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
 
 def _hazards(type_: Type | Unresolved) -> Iterator[tuple[str, Field, Field]]:
     for path, record in nested_records(type_):
-        for field, following in () if record.is_union else pairwise(record.fields):
-            inner = innermost_element(field.type)
-            last = inner.fields[-1] if isinstance(inner, Record) and len(inner.fields) > 1 else None
-            if (
-                last
-                and last.may_overlap
-                and isinstance(last.type, Record)
-                and is_empty_class(last.type)
-            ):
-                yield member_path(path, field), last, following
+        for part, following in () if record.is_union else pairwise(_parts(record)):
+            if (growth := _growth(part)) and _is_displaced(following, growth.end):
+                yield member_path(path, part), growth.empty, following
+
+
+class _Growth(NamedTuple):
+    empty: Field
+    end: int  # Of the member that holds it, as nvcc sees that.
+
+
+def _parts(record: Record) -> list[Field]:
+    bases = (base for base in record.bases if not is_empty_class(base.record))
+    return [
+        *(Field("", base.record, base.offset * 8, base.record.name) for base in bases),
+        *record.fields,
+    ]
+
+
+def _growth(part: Field) -> _Growth | None:
+    inner = innermost_element(part.type)
+    if not isinstance(inner, Record) or inner.is_union or len(parts := _parts(inner)) == 0:
+        return None
+    last = parts[-1]
+    if last.may_overlap and isinstance(last.type, Record) and is_empty_class(last.type):
+        # nvcc pads from the empty member's offset of 0, but appends that after the data.
+        data = max((field_end(each) for each in parts if not each.may_overlap), default=0)
+        growth = _Growth(last, data + inner.size) if data else None
+    else:
+        growth = _growth(last)
+    if not growth or growth.end <= inner.size:
+        return None
+    size = align_up(growth.end, inner.align) * (part.type.size // inner.size)
+    return _Growth(growth.empty, part.bit_offset // 8 + size)
+
+
+def _is_displaced(field: Field, end: int) -> bool:
+    """A gap that the field's type calls for takes up the growth. One from `alignas` does not."""
+    return field.align is None or field.align > field.type.align or end > field.bit_offset // 8

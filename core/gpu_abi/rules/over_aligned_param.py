@@ -22,7 +22,6 @@ from gpu_abi.layout.nesting import nested_records
 from gpu_abi.passing import Unknown
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import pointing_at
-from gpu_abi.signatures import Language
 from gpu_abi.types import Unresolved
 
 NAME = "over-aligned-param"
@@ -35,10 +34,9 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if isinstance(parameter.type, Unresolved):
             continue
         align = parameter.type.align
-        if signature.language is Language.RUST:
-            if not (isinstance(passing, Unknown) and "rustc crashes" in passing.reason):
-                continue
-            severity, problem = Severity.ERROR, "rustc crashes on more than 16 for NVPTX"
+        if isinstance(passing, Unknown) and passing.max_align:
+            severity = Severity.ERROR
+            problem = f"rustc crashes on more than {passing.max_align} for NVPTX"
         elif align > 64 and signature.is_kernel and signature.language.is_single_source:
             severity = Severity.ERROR if toolchain.lists_windows else Severity.HINT
             problem = "MSVC cannot pass more than 64 by value"

@@ -3,7 +3,8 @@
 ## Why
 The argument buffer is read-only and shared. A write at an index that is known only at run time,
 or an address that reaches a `noinline` function, makes the compiler copy the whole struct to
-scratch memory for each thread. Reads cost nothing, at any index.
+scratch memory for each thread. Both are followed through references, pointers and inlined calls.
+Reads cost nothing, at any index.
 
 ## Example
 ```cuda
@@ -23,12 +24,12 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 from gpu_abi.targets import Compiler, Family
-from gpu_abi.types import (
-    Record,
-)
+from gpu_abi.types import Record, Type, Unresolved
 
 NAME = "param-local-copy"
 SEVERITY = "warning"
+
+_SMALL_BYTES = 32
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -43,11 +44,13 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         ]
         # For NVPTX, clang sees that a callee only reads, and then makes no copy.
         if is_nvidia and (parameter.is_grid_constant or toolchain.compiler is not Compiler.NVCC):
-            uses = [use for use in uses if not use.callee]
+            uses = [use for use in uses if not use.callee or use.is_written]
+        elif not is_nvidia and _is_small(parameter.type):
+            uses = [use for use in uses if use.callee]
         if not uses or not isinstance(parameter.type, Record):
             continue
         use = min(uses, key=lambda use: bool(use.callee))
-        is_curable = use.callee and toolchain.target.sm >= 70
+        is_curable = not use.is_written and toolchain.target.sm >= 70
         why = (
             f"its address reaches the `noinline` `{use.callee}`"
             if use.callee
@@ -69,3 +72,8 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             related,
             parameter if is_curable else None,
         )
+
+
+def _is_small(type_: Type | Unresolved) -> bool:
+    """AMDGPU can keep a short array in registers, and index those."""
+    return isinstance(type_, Record) and type_.size <= _SMALL_BYTES

@@ -15,6 +15,7 @@ __global__ void shift(float *data, unsigned long offset) {}
 "Use `int64_t`" replaces a `long`. Unsafe: the layout changes on Windows.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -24,6 +25,7 @@ from gpu_abi.layout.nesting import nested_fields, nested_records
 from gpu_abi.layout.subobjects import field_end
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.signatures import Parameter
 from gpu_abi.source import Span
 from gpu_abi.types import (
     Field,
@@ -37,23 +39,39 @@ NAME = "platform-layout"
 SEVERITY = "hint; warning if Windows is a listed host"
 
 _SIZES = {"long": (8, 4), "unsigned long": (8, 4), "wchar_t": (4, 2)}
+_ARGUMENT = re.compile(rf"[<,] *({'|'.join(_SIZES)}) *(?=[,>])")
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     if not function.signature.language.is_single_source:
         return
     severity = Severity.WARNING if function.toolchain.lists_windows else Severity.HINT
+    # An instantiation does not remember whether its argument was written `long` or `int64_t`.
+    is_instance = "<" in function.signature.qualified_name
     for subject in kernel_parameters(function):
         parameter = subject.parameter
         if parameter.builtin in _SIZES:
             message = f"{subject.named()} {_varies(parameter.builtin)}"
             yield Finding(NAME, severity, message, parameter.span, (), parameter)
+        elif not is_instance and (builtin := _template_argument(parameter)):
+            message = f"{subject.named()} holds a member that {_varies(builtin)}"
+            yield Finding(NAME, severity, message, parameter.span)
         elif found := next(_causes(parameter.pointee or parameter.type), None):
             path, what, span, field = found
             related = pointing_at(span, "the cause")
             yield Finding(
                 NAME, severity, f"{subject.named(path)} {what}", parameter.span, related, field
             )
+
+
+def _template_argument(parameter: Parameter) -> str | None:
+    """As in `Box<long>`, if the template stores one."""
+    written = _ARGUMENT.findall(parameter.spelling)
+    for _, record in nested_records(parameter.pointee or parameter.type) if written else ():
+        for field in record.fields:
+            if not field.builtin and (element := field.spelling.partition("[")[0]) in written:
+                return element
+    return None
 
 
 def _varies(builtin: str) -> str:

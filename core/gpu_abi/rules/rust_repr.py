@@ -2,9 +2,9 @@
 
 ## Why
 rustc orders the fields of such a struct as it sees fit, and promises no two compilations the
-same order. The host and the kernel are compiled apart, so they may read different bytes. Structs
-behind a pointer or in a slice count too. cuda-oxide, which gives the device the host's layout,
-is exempt.
+same order. The host and the kernel are compiled apart, so they may read different bytes. Tuples and
+enums with data count too, also behind a pointer or in a slice. cuda-oxide, which gives the device
+the host's layout, is exempt.
 
 ## Example
 ```rust
@@ -20,12 +20,14 @@ Add `#[repr(C)]` to the struct. That changes its layout, so rebuild the host too
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.rust_values import Layout, RustRecord, Shape
+from gpu_abi.layout.rust_values import Layout, RustRecord, Scalar, Shape
 from gpu_abi.lowering.rustc_facts import Backend, RustFunction, RustValue
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 NAME = "rust-repr"
 SEVERITY = "warning"
+
+_FOR_A_TUPLE = "is a tuple", "Use a `#[repr(C)]` struct"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -38,9 +40,10 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         value = parameter.details
         if not isinstance(value, RustValue) or not (records := _loose_records(value)):
             continue
+        lack, advice = ("has no `#[repr(C)]`", "Add it") if records[0].span else _FOR_A_TUPLE
         message = (
-            f"{signature.describe_parameter(index)}: `{records[0].name}` has no `#[repr(C)]`, so "
-            "rustc may order its fields differently for the host and for the GPU"
+            f"{signature.describe_parameter(index)}: `{records[0].name}` {lack}, so "
+            f"rustc may order its fields differently for the host and for the GPU. {advice}"
         )
         related = tuple(
             Related(record.span, f"`{record.name}` is declared without `#[repr(C)]`")
@@ -48,6 +51,15 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             if record.span
         )
         yield Finding(NAME, Severity.WARNING, message, parameter.span, related)
+
+
+def _is_loose(layout: Layout, record: RustRecord) -> bool:
+    if layout.shape is Shape.TUPLE:
+        return True
+    is_declared = record.span and layout.shape in (Shape.STRUCT, Shape.ENUM)
+    # An enum of one scalar keeps its tag in that, and has nothing to reorder.
+    is_free = record.repr and not record.repr.is_fixed and not isinstance(layout.form, Scalar)
+    return bool(is_declared and is_free)
 
 
 def _loose_records(value: RustValue) -> list[RustRecord]:
@@ -58,9 +70,8 @@ def _loose_records(value: RustValue) -> list[RustRecord]:
     for layout in layouts:
         record = layout.type
         stored = [part for part in layout.parts if part.size]
-        if layout.shape is Shape.STRUCT and isinstance(record, RustRecord) and record.span:
-            if len(stored) > 1 and record.repr and not record.repr.is_c:
-                found.append(record)
+        if isinstance(record, RustRecord) and len(stored) > 1 and _is_loose(layout, record):
+            found.append(record)
         for part in stored:
             if part.parts and part not in seen:
                 seen.add(part)

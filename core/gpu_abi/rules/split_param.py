@@ -3,7 +3,8 @@
 ## Why
 A launch that lists one value for each parameter then no longer lines up with the kernel: every
 later argument lands in the wrong slot. Slices are often split into an address and a length, and
-zero-sized values are dropped. Launchers that are generated from the signature allow for this.
+zero-sized values are dropped. Kernels in cuda-oxide's `#[cuda_module]` are not reported, as their
+launchers are generated from the signature.
 
 ## Example
 ```rust
@@ -27,7 +28,9 @@ SEVERITY = "hint"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    if not function.signature.is_kernel:
+    # Read by name, so that the other languages do not wait for Rust's types to be imported.
+    has_launcher = getattr(function.signature.details, "has_launcher", False)
+    if not function.signature.is_kernel or has_launcher:
         return
     for index, argument in enumerate(function.arguments):
         if isinstance(argument.passing, Ignore):
@@ -37,5 +40,5 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         else:
             continue
         name = function.signature.describe_parameter(index)
-        message = f"{name} takes {slots}: {argument.passing.reason}"
+        message = f"{name} takes {slots}: {argument.passing.reason}. A launch must match"
         yield Finding(NAME, Severity.HINT, message, argument.parameter.span)

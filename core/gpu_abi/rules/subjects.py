@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.rules.finding import Related, Severity
-from gpu_abi.signatures import Parameter
+from gpu_abi.signatures import Language, Parameter
 from gpu_abi.source import Span
 
 
@@ -13,6 +13,7 @@ class KernelParameter(NamedTuple):
     position: int
     parameter: Parameter
     argument: Argument
+    arrow: str = "->"  # How the language names a member through a pointer.
 
     def named(self, path: str = "") -> str:
         """The parameter, or a member of it, for a message."""
@@ -23,13 +24,18 @@ class KernelParameter(NamedTuple):
                 if path
                 else f"parameter {self.position + 1}"
             )
-        return f"`{name}->{path[1:]}`" if path and self.parameter.pointee else f"`{name}{path}`"
+        return (
+            f"`{name}{self.arrow}{path[1:]}`"
+            if path and self.parameter.pointee
+            else f"`{name}{path}`"
+        )
 
 
 def kernel_parameters(function: FunctionAbi) -> Iterator[KernelParameter]:
     if function.signature.is_kernel:
+        arrow = "." if function.signature.language in (Language.RUST, Language.D) else "->"
         for position, argument in enumerate(function.arguments):
-            yield KernelParameter(position, argument.parameter, argument)
+            yield KernelParameter(position, argument.parameter, argument, arrow)
 
 
 def pointing_at(span: Span | None, message: str) -> tuple[Related, ...]:
