@@ -1,18 +1,37 @@
 """Writes a mirror. Each has explicit padding, and checks its own size and offsets."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from abi_lsp.mirrors.model import Member, Model, Number
+from abi_lsp.mirrors.model import Member, Model, Number, unique
 
 SUFFIXES = {"c": ".h", "rust": ".rs", "numpy": "_numpy.py", "ctypes": "_ctypes.py"}
+# Besides the words that the model avoids for every language.
+_RESERVED = {
+    "c": """alignas alignof asm bitand bitor catch compl concept constexpr decltype delete errno
+    explicit export friend linux mutable namespace noexcept NULL nullptr operator protected public
+    requires throw typeid typename typeof unix using xor""",
+    "rust": "abstract become final typeof unsized",
+}
 
 
 def mirror(model: Model, language: str) -> str:
     header, write = _WRITERS[language]
     gap = "\n\n\n" if language in ("numpy", "ctypes") else "\n\n"
-    return (
-        gap.join([header, *("\n".join(write(each)) for each in model.with_dependencies())]) + "\n"
+    models = (_with_usable_names(each, language) for each in model.with_dependencies())
+    return gap.join([header, *("\n".join(write(each)) for each in models)]) + "\n"
+
+
+def _with_usable_names(model: Model, language: str) -> Model:
+    reserved = set(_RESERVED.get(language, "").split())
+    if language == "c":  # In C++ a member would hide the type.
+        reserved |= {m.element.name for m in model.members if isinstance(m.element, Model)}
+    taken = reserved | {member.name for member in model.members}
+    members = (
+        member._replace(name=unique(member.name, taken)) if member.name in reserved else member
+        for member in model.members
     )
+    return replace(model, members=tuple(members))
 
 
 def _named(model: Model) -> list[Member]:

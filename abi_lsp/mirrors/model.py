@@ -152,21 +152,21 @@ class _Builder:
         def pad(start: int, stop: int) -> None:
             if stop > start:
                 covered.append(
-                    Member(_unique(f"padding{start}", taken), start, BYTE, (stop - start,), True)
+                    Member(unique(f"padding{start}", taken), start, BYTE, (stop - start,), True)
                 )
 
         for member in sorted(members, key=lambda member: member.offset):
             if member.offset < end and not is_union:
                 raise MirrorError(f"the members of `{name}` overlap")
             pad(end, member.offset)
-            covered.append(member._replace(name=_unique(member.name, taken)))
+            covered.append(member._replace(name=unique(member.name, taken)))
             end = max(end, member.offset + member.size)
         pad(0 if is_union and end < size else end, size)
         is_natural = size % align == 0 and all(
             m.offset % m.align == 0 and m.align <= align for m in covered
         )
         return Model(
-            _unique(name, self._names), size, align if is_natural else 1, tuple(covered), is_union
+            unique(name, self._names), size, align if is_natural else 1, tuple(covered), is_union
         )
 
     def member(self, name: str, offset: int, type_: Type) -> Iterator[Member]:
@@ -235,7 +235,7 @@ def _raw(name: str, offset: int, size: int) -> Member:
     return Member(name, offset, Number("u", word), (size // word,) if size != word else ())
 
 
-def _unique(wanted: str, taken: set[str]) -> str:
+def unique(wanted: str, taken: set[str]) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_") or "unnamed"
     name = f"field{name}" if name[0].isdigit() else name
     while name in taken or name in _RESERVED:

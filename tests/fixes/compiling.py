@@ -1,25 +1,60 @@
-"""Compiles a fixed file with real clang."""
+"""Compiles a fixed file with the real compiler."""
+
+import re
 
 from abi_lsp.frontends.clang import STANDINS
+from gpu_abi.targets import find_target
 from tests.oracles import listings, tools
 from tests.oracles.compilers import run
+from tests.oracles.rust.family import rustc
+
+RUST = "#![no_std] #![feature(abi_gpu_kernel)]\n"
+D = "@compute(CompileFor.deviceOnly) module k; import ldc.dcompute;\n"
+
+
+def assembly(path, *flags):
+    """By the default compiler of the file's language. Fails if it does not compile."""
+    if path.suffix == ".rs":
+        return rustc(find_target("sm_80"), path, "--emit=asm=-")
+    if path.suffix == ".d":
+        ldc = [tools.require("ldc-1.42"), "-c", "-betterC", "-mdcompute-targets=cuda-800"]
+        run([*ldc, f"-od={path.parent}", path])
+        return next(path.parent.glob("kernels_*.ptx")).read_text()
+    if path.suffix == ".cu":
+        nvcc = tools.require("nvcc")
+        command = [nvcc, "-ccbin", nvcc.with_name("g++"), "-w", "-std=c++20", "-arch=sm_80"]
+        return run([*command, "-ptx", *flags, path, "-o", "/dev/stdout"])
+    return _clang(path, "-S", "-O2", "-target-cpu", "gfx942", *flags)
+
+
+def kernel_sizes(path, *flags):
+    """Of the arguments of the file's only kernel."""
+    text = assembly(path, *flags)
+    if ".entry" not in text:
+        (kernel,) = listings.amd_kernel_slots(text).values()
+        return [size for _, size in kernel["slots"]]
+    (parameters,) = re.findall(r"\.entry\s+[\w$]+\s*\(([^()]*)\)", text)
+    found = re.findall(r"\.[a-z](\d+) [^,[]*(?:\[(\d+)\])?", parameters)
+    return [int(bits) // 8 * int(count or 1) for bits, count in found]
 
 
 def compiled(path, *flags):
     """Its LLVM signatures. Fails if it does not compile."""
+    return listings.llvm_signatures(_clang(path, "-emit-llvm", *flags))
+
+
+def _clang(path, *flags):
     clang = tools.require("clang-23")
     headers = next(clang.parent.parent.glob("lib/clang/*/include"))
     command = [
         clang,
         "-cc1",
-        "-emit-llvm",
         "-o",
         "-",
         "-Werror=reorder",
         "-ffreestanding",
         "-isystem",
         headers,
-        *flags,
     ]
     if path.suffix == ".cl":
         command += ["-triple", "amdgcn-amd-amdhsa", "-finclude-default-header", "-O0"]
@@ -44,4 +79,4 @@ def compiled(path, *flags):
             "cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h",
         ]
         command += ["-target-cpu", "sm_80"] * (dialect == "cuda")
-    return listings.llvm_signatures(run([*command, path]))
+    return run([*command, *flags, path])

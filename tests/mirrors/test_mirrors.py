@@ -9,8 +9,9 @@ import pytest
 
 from abi_lsp.mirrors.languages import mirror
 from abi_lsp.mirrors.model import MirrorError, of_kernel
+from tests.fixes.compiling import RUST, D, assembly
 from tests.oracles import tools
-from tests.oracles.compilers import Configuration, generate, run
+from tests.oracles.compilers import Configuration, ask_ptxas, generate, run
 from tests.oracles.judge import compile_what_is_valid
 from tests.oracles.predictions import predict
 
@@ -93,6 +94,76 @@ def test_rust(kernels, tmp_path):
         "mirrors.rs",
     ]
     subprocess.run(command, cwd=tmp_path, check=True)
+
+
+RECORDS = """
+struct In { char c; double d; }; struct Empty {};
+struct Nested { char a; In one, many[2][3]; short z; };
+struct Base { Base(); int n; char c; }; struct Heir : Empty, Base { char tail; float3 v; double2 w; };
+struct __attribute__((packed)) Tight { char a; In in; int z; };
+struct Bits { unsigned a : 3, b : 9; char z; alignas(32) float f; __int128 wide; };
+union Either { char bytes[5]; int z; };
+struct Loose { char a; union { short s; float f; } u; struct { char p; long q; }; Empty e; bool z; };
+"""
+MEMBERS = {
+    "Nested": "a one many z",
+    "Heir": "n c tail v w",
+    "Tight": "a z",
+    "Bits": "z f wide",
+    "Either": "bytes z",
+    "Loose": "a u p q z",
+}
+
+
+@pytest.mark.parametrize("suffix", ["hip", "cu"])
+def test_the_gpu_compiler_confirms_the_members_of_mirrored_structs(project, suffix):
+    name, claims = f"k.{suffix}", []
+    project.write(name, RECORDS)
+    for type_, members in MEMBERS.items():
+        done = project.run("mirror", name, "--sdk", "none", "--type", type_, "--lang", "ctypes")
+        structure = imported(done.stdout)[type_]
+        claims.append(f"sizeof({type_}) == {ctypes.sizeof(structure)}")
+        claims += (
+            f"__builtin_offsetof({type_}, {member}) == {getattr(structure, member).offset}"
+            for member in members.split()
+        )
+    assembly(project.write(name, RECORDS + "".join(f"static_assert({c});" for c in claims)))
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("k.rs", RUST + '#[repr(C)] pub struct S(u8, f64); #[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(a: u8, s: S, b: u16, all: &[f32], z: u8) {}'),
+        ("k.d", D + "struct S { ubyte a; double d; } @kernel() void k(ubyte a, S s, ushort b, GlobalPointer!float all, ubyte z) {}"),
+    ],
+)  # fmt: skip
+def test_a_buffer_in_rust_and_d(project, name, source):
+    ptx = re.sub(r"(?m)^\.version .*", ".version 8.8", assembly(project.write(name, source)))
+    (kernel,) = ask_ptxas(ptx, "sm_80", project.root).values()
+    words = ["--function", "k", "--lang", "numpy", "--target", "sm_80"]
+    dtype = imported(project.run("mirror", name, *words).stdout)["k_arguments"]
+    assert [[offset, each.itemsize] for each, offset in dtype.fields.values()] == kernel["slots"]
+
+
+def test_names_that_another_language_reserves(project):
+    project.write(
+        "k.cl",
+        "typedef struct { int n; } In; typedef struct { In In, other; int delete, linux, u8, abstract; } S;",
+    )
+    for language, name in (("c", "m.cpp"), ("rust", "m.rs")):
+        project.write(name, project.run("mirror", "k.cl", "--type", "S", "--lang", language).stdout)
+    nvcc = tools.require("nvcc")
+    run([nvcc.with_name("g++"), "-fsyntax-only", project.root / "m.cpp"])
+    run(
+        [
+            tools.require("rustc"),
+            "--crate-type=lib",
+            "--emit=metadata",
+            "--out-dir",
+            project.root,
+            project.root / "m.rs",
+        ]
+    )
 
 
 def test_the_command_for_a_buffer(project):
