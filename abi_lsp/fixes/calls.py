@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from abi_lsp.fixes.edits import Edit, Refusal, permuted
+from abi_lsp.fixes.edits import Edit, Refusal
+from abi_lsp.fixes.lists import permuted_items
 from abi_lsp.fixes.sites import (
     code_to_search,
     refusal_at,
@@ -59,7 +60,7 @@ def reordered_parameters(
         if any(map(operands, cursors)):
             raise Refusal("the function has default arguments or array parameters")
         spans = separate_texts(unit, cursors, declaration)
-        yield from permuted(unit.text(spans[0].path), spans, order)
+        yield from permuted_items(unit.text(spans[0].path), spans, order)
     for top in code_to_search(unit):
         calls: list[cx.Cursor] = []
         named: list[cx.Cursor] = []
@@ -84,12 +85,12 @@ def reordered_parameters(
             arguments = [cx.parameter(call, index) for index in range(len(order))]
             refuse_side_effects(unit, arguments, call)
             spans = separate_texts(unit, arguments, top)
-            yield from permuted(unit.text(spans[0].path), spans, order)
+            yield from permuted_items(unit.text(spans[0].path), spans, order)
 
 
 def _declarations(parsed: Parsed, usr: str) -> Iterator[cx.Cursor]:
     for top in code_to_search(parsed.unit):
         for cursor in [top] * (top.kind in kinds.FUNCTIONS) + cx.descendants(top, kinds.FUNCTIONS):
             if cx.usr(cursor) == usr:
-                refuse_unseen_uses(parsed, cx.spelling(cursor))
+                refuse_unseen_uses(parsed, {cx.spelling(cursor).encode()})
                 yield cursor

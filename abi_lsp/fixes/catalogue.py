@@ -8,6 +8,7 @@ from abi_lsp.analysis import Analysis
 from abi_lsp.fixes import parameter_fixes, record_fixes, small_fixes
 from abi_lsp.fixes.edits import Edit, Fix, Refusal, edited
 from abi_lsp.fixes.offers import Offer, Scene
+from abi_lsp.fixes.pinning import pin_layout
 from abi_lsp.frontends.facts import NamedType
 from abi_lsp.mirrors.languages import SUFFIXES, mirror
 from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
@@ -99,7 +100,7 @@ def _for_names(analysis: Analysis, query: FixQuery, scene: Scene) -> Iterator[_P
             offers += record_fixes.reorder_fields(record, scene)
             if _is_c_family(scene):
                 offers += record_fixes.explicit_padding(record, scene)
-                offers += record_fixes.pin_layout(record, scene)
+            offers += pin_layout(record, scene)
             offers += _mirrors(record, scene)
         elif isinstance(subject, Signature) and subject.is_kernel:
             offers += _mirrors(next(f for each, f in target.functions if each is subject), scene)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, permuted
+from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, line_start, permuted
 from abi_lsp.frontends.clang.preamble import blanked
 from gpu_abi.source import Span
 from gpu_abi.types import Record
@@ -13,7 +13,8 @@ _NOT_CODE = re.compile(
     rb"""//[^\r\n]* | /\*.*?\*/ | /\+.*?\+/ | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' """,
     re.VERBOSE | re.DOTALL,
 )
-_TRAILING_COMMENT = re.compile(rb"[ \t]*(?://[^\r\n]*|/\*[^\n]*?\*/(?=[ \t]*[\r\n]))")
+_TRAILING_COMMENT = re.compile(rb"[ \t]*(//[^\r\n]*|/\*[^\n]*?\*/(?=[ \t]*[\r\n]))")
+_COMMENT_LINE = re.compile(rb"\r?\n([ \t]*)//([/!]<)?[^\r\n]*")
 _SECTION = re.compile(rb"\b(?:public|protected|private|package|align\s*\(\w*\))\s*:(?!:)")
 _DIRECTIVE = re.compile(
     rb"^[ \t]*#[ \t]*[a-z]|\b(?:version|static\s+if|mixin)\b\s*\(|#\[cfg", re.MULTILINE
@@ -28,10 +29,12 @@ def field_texts(record: Record, text: bytes, separator: bytes = b";") -> list[Sp
     """From each field's first comment to its last. In Rust, `separator` is a comma."""
     names = [field.span for field in record.fields if field.span]
     for field in record.fields:
+        if field.name.isdigit():
+            raise Refusal("the fields of a tuple struct are known by their positions")
         if (
             not field.span
             or not field.name
-            or text[field.span.start : field.span.end] != field.name.encode()
+            or text[field.span.start : field.span.end].removeprefix(b"r#") != field.name.encode()
         ):
             raise Refusal(f"`{field.name or 'a field'}` is unnamed or comes from a macro")
     if not record.span or any(name.path != record.span.path for name in names):
@@ -76,12 +79,10 @@ def reordered_fields(
     return edits
 
 
-def end_of_definition(record: Record, text: bytes) -> int:
-    """Just past the semicolon that ends a C or C++ record."""
-    first = record.fields[0].span
-    assert first
-    code = code_of(text)
-    return code.index(b";", _members(code, _opening_brace(code, first.start), b";")[-1][1] + 1) + 1
+def body_of(code: bytes, inside: int) -> tuple[int, int]:
+    """The braces around a place, from the opening one to just past the closing one."""
+    start = _opening_brace(code, inside)
+    return start, _members(code, start, b";")[-1][1] + 1
 
 
 def _opening_brace(code: bytes, inside: int) -> int:
@@ -97,7 +98,9 @@ def _members(code: bytes, brace: int, separator: bytes) -> list[tuple[int, int]]
     """The declarations in a body. The last ends at the closing brace, and may be empty."""
     is_rust = separator == b","
     cuts, depth = [brace + 1], 0
-    for token in re.compile(rb"->|[][(){}<>,;]").finditer(code, brace + 1):
+    # In Rust's `[T; 1 << 2]` and `[T; N >> 1]`, the length is an expression.
+    tokens = rb";[^][;{}]*(?=\])|" * is_rust + rb"->|[][(){}<>,;]"
+    for token in re.compile(tokens).finditer(code, brace + 1):
         depth += (token[0] in b"[({" or (is_rust and token[0] == b"<")) - (
             token[0] in b"])}" or (is_rust and token[0] == b">")
         )
@@ -115,5 +118,10 @@ def _members(code: bytes, brace: int, separator: bytes) -> list[tuple[int, int]]
 
 
 def _past_comment(text: bytes, offset: int) -> int:
-    comment = _TRAILING_COMMENT.match(text, offset)
-    return comment.end() if comment else offset
+    """With the lines that continue it: those in its column, or marked `<` as Doxygen does."""
+    if not (comment := _TRAILING_COMMENT.match(text, offset)):
+        return offset
+    end, column = comment.end(), comment.start(1) - line_start(text, offset)
+    while (more := _COMMENT_LINE.match(text, end)) and (len(more[1]) == column or more[2]):
+        end = more.end()
+    return end

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from abi_lsp.fixes.edits import Edit, permuted
+from abi_lsp.fixes.edits import Edit
+from abi_lsp.fixes.lists import comments_following, permuted_items
+from abi_lsp.fixes.related_names import mentioned, related_names
 from abi_lsp.fixes.sites import (
     code_to_search,
+    own_texts,
     refusal_at,
     refuse_side_effects,
     refuse_unseen_uses,
     separate_texts,
 )
-from abi_lsp.fixes.survey import mentions
+from abi_lsp.fixes.text_checks import refuse_hidden_lists
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.expressions import operands, unwrapped
@@ -42,7 +45,10 @@ class InitializerRewriter:
 
     def edits(self) -> Iterator[Edit]:
         unit = self._unit
-        refuse_unseen_uses(self._parsed, self._name)
+        texts = own_texts(self._parsed)
+        names = related_names(self._name, texts)
+        refuse_unseen_uses(self._parsed, names)
+        refuse_hidden_lists(self._name, names, texts)
         ours: dict[tuple[str, int], bool] = {}
         untyped: list[tuple[cx.Cursor, cx.Cursor]] = []
         for top in code_to_search(unit):
@@ -67,7 +73,9 @@ class InitializerRewriter:
         for top, cursor in untyped:
             path, start, end = unit.extent(top)
             if unit.position(cursor) not in ours and operands(cursor):
-                if mentions(unit.text(path)[start:end], self._name):
+                if mentioned(unit.text(path)[start:end], names) or _is_generic_default(
+                    top, cursor, unit
+                ):
                     raise refusal_at(
                         unit, cursor, "an initialiser has a type that is not known yet"
                     )
@@ -103,6 +111,8 @@ class InitializerRewriter:
         ):
             yield from self._in_constructor(cursor)
         elif cursor.kind in kinds.RECORDS and self._is_ours(type_) and cx.is_definition(cursor):
+            fields = [member for member in cx.children(cursor) if member.kind == CursorKind.FIELD]
+            refuse_side_effects(self._unit, [v for f in fields for v in operands(f)], cursor)
             for member in cx.children(cursor):
                 if member.kind == CursorKind.FIELD and self._reads_fields(member):
                     raise refusal_at(
@@ -164,7 +174,7 @@ class InitializerRewriter:
             if old is not None
         }
         order = sorted(range(len(slots)), key=lambda slot: ranks[names[slot]])
-        return permuted(self._unit.text(slots[0].path), slots, order) if slots else []
+        return permuted_items(self._unit.text(slots[0].path), slots, order) if slots else []
 
     def _in_list(self, list_: cx.Cursor, type_: cx.Type) -> Iterator[Edit]:
         unit, items = self._unit, operands(list_)
@@ -200,6 +210,8 @@ class InitializerRewriter:
         places = spans[bases:]
         values[len(places) - 1 :] = [b", ".join(values[len(places) - 1 :])] if places else []
         yield from (Edit(place, value) for place, value in zip(places, values, strict=True))
+        sources = [old if old in given else None for old in self._order[: len(places) - 1]]
+        yield from comments_following(text, places, [*sources, self._order[last]][: len(places)])
 
     def _zero(self, field: cx.Cursor | None, list_: cx.Cursor) -> bytes:
         """For a field that was left out, but now comes before one that was not."""
@@ -261,6 +273,18 @@ class InitializerRewriter:
         ]
         if code_only(unit.text(path)[start:end]).count(b"{") > len({unit.extent(c) for c in typed}):
             raise refusal_at(unit, top, f"an error may hide an initialiser: {error.message}")
+
+
+def _is_generic_default(top: cx.Cursor, list_: cx.Cursor, unit: Unit) -> bool:
+    """Whether it initialises a class template's member, whose instances clang hides."""
+    path, start, end = unit.extent(list_)
+    if re.fullmatch(rb"\{\s*0\s*\}", unit.text(path)[start:end]):
+        return False
+    return any(
+        cx.size_of(cx.type_of(field)) == kinds.DEPENDENT_SIZE
+        and unit.extent(field).start <= start < unit.extent(field).end
+        for field in cx.descendants(top, {CursorKind.FIELD})
+    )
 
 
 def _bare(type_: cx.Type) -> cx.Type:

@@ -83,8 +83,15 @@ def move_first(parameter: Parameter, scene: Scene) -> Iterator[Offer]:
 
 
 def _as_const_reference(type_: bytes, name: bytes) -> bytes:
-    qualifier = b"" if re.search(rb"\bconst\b", type_) else b"const "
-    return qualifier + type_.rstrip() + b" &" + name
+    return b"const " + without_const(type_).rstrip() + b" &" + name
+
+
+def without_const(type_: bytes) -> bytes:
+    """One among the template arguments stays."""
+    for found in re.finditer(rb"\bconst\b\s*", type_):
+        if type_.count(b"<", 0, found.start()) == type_.count(b">", 0, found.start()):
+            return type_[: found.start()] + type_[found.end() :]
+    return type_
 
 
 def _written(function: FunctionAbi) -> Sequence[Parameter]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from abi_lsp.fixes.edits import Refusal
-from abi_lsp.fixes.survey import mentions
+from abi_lsp.fixes.related_names import mentioned
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.expressions import OPERATORS, assigned
@@ -36,11 +36,18 @@ def code_to_search(unit: Unit) -> Iterator[cx.Cursor]:
             yield cursor
 
 
-def refuse_unseen_uses(parsed: Parsed, name: str) -> None:
-    """In code that the preprocessor switched off, or that is in a macro."""
+def own_texts(parsed: Parsed) -> list[bytes]:
+    paths = dict.fromkeys((parsed.unit.path, *parsed.headers))
+    return [parsed.unit.text(path) for path in paths if not is_installed_header(path)]
+
+
+def refuse_unseen_uses(parsed: Parsed, names: set[bytes]) -> None:
+    """In code that the preprocessor switched off."""
     unit = parsed.unit
     for path, start, end in unit.skipped_ranges():
-        if not is_installed_header(path) and mentions(code_only(unit.text(path)[start:end]), name):
+        if is_installed_header(path):
+            continue
+        if name := mentioned(code_only(unit.text(path)[start:end]), names):
             raise Refusal(f"`{name}` is used in code that is switched off in {Path(path).name}")
 
 

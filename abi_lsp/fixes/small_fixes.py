@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, line_start
 from abi_lsp.fixes.fields import code_of
 from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.fixes.parameter_fixes import retype
+from abi_lsp.fixes.parameter_fixes import retype, without_const
 from abi_lsp.project.include_graph import read_source
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.forbidden_kernel_type import REPLACEMENTS
+from gpu_abi.rules.host_device_layout import is_long_double
 from gpu_abi.signatures import Language, Parameter
 from gpu_abi.source import Span
-from gpu_abi.types import Field, Float, Record, SpecialMember, innermost_element
+from gpu_abi.types import Field, Record, SpecialMember, Unresolved, innermost_element
 
 _FIXED_WIDTH = {"long": "int64_t", "unsigned long": "uint64_t", "wchar_t": "int32_t"}
 _SPELLINGS = {
@@ -24,7 +25,7 @@ _SPELLINGS = {
 
 def grid_constant(finding: Finding, scene: Scene) -> Iterator[Offer]:
     def change(type_: bytes, name: bytes) -> bytes:
-        return b"const __grid_constant__ " + re.sub(rb"\bconst\s+", b"", type_, count=1) + name
+        return b"const __grid_constant__ " + without_const(type_) + name
 
     if isinstance(parameter := finding.cause, Parameter) and isinstance(parameter.type, Record):
         title = (
@@ -36,6 +37,8 @@ def grid_constant(finding: Finding, scene: Scene) -> Iterator[Offer]:
 def by_value(finding: Finding, scene: Scene) -> Iterator[Offer]:
     def change(type_: bytes, name: bytes) -> bytes:
         bare, found = re.subn(rb"\s*&&?\s*(?:__restrict(?:__)?\s*)?$", b" ", type_)
+        if bare.rstrip().endswith(b"("):
+            raise Refusal("an array or a function cannot be passed by value")
         if not found:
             raise Refusal("the reference is part of a typedef")
         return (bare + name).rstrip()
@@ -75,12 +78,13 @@ def allowed_type(finding: Finding, scene: Scene) -> Iterator[Offer]:
 
 
 def plain_double(finding: Finding, scene: Scene) -> Iterator[Offer]:
-    if isinstance(field := finding.cause, Field):
-        inner = innermost_element(field.type)
-        if isinstance(inner, Float) and inner.is_long_double:
+    if isinstance(culprit := finding.cause, (Parameter, Field)):
+        if not isinstance(culprit.type, Unresolved) and is_long_double(
+            innermost_element(culprit.type)
+        ):
             yield Offer(
                 "Use `double`: 8 bytes on both sides",
-                _replace_type(field, "long double", "double", scene),
+                _replace_type(culprit, "long double", "double", scene),
             )
 
 
@@ -88,7 +92,7 @@ def capture_object(finding: Finding, scene: Scene) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         assert finding.span
         path, start, _ = finding.span
-        captures = re.compile(rb"\[([^\]]*)\]").match(scene.job.text, start)
+        captures = re.compile(rb"\[((?:[^][]|\[[^][]*\])*)\]").match(scene.job.text, start)
         if not captures:
             raise Refusal("the lambda comes from a macro")
         changed, found = re.subn(rb"(?<![*\w])this\b", b"*this", captures[1])
@@ -101,7 +105,9 @@ def capture_object(finding: Finding, scene: Scene) -> Iterator[Offer]:
 def default_destructor(finding: Finding, scene: Scene) -> Iterator[Offer]:
     if isinstance(member := finding.cause, SpecialMember) and member.what == "destructor":
         path, _, end = member.span
-        empty = re.compile(rb"\s*\(\s*\)(\s*\{\s*\};?)").match(_text(path, scene), end)
+        empty = re.compile(rb"\s*\(\s*\)(?:\s*noexcept)?(\s*\{\s*\};?)").match(
+            _text(path, scene), end
+        )
         if empty:
             edit = Edit(Span(path, *empty.span(1)), b" = default;")
             yield Offer("Make the empty destructor `= default`: nothing runs", lambda: [edit])
@@ -121,13 +127,14 @@ def repr_c(finding: Finding, scene: Scene) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         for (path, name, _), _ in finding.related:
             text = _text(path, scene)
-            item = re.search(rb"(?:pub(?:\([^()]*\))?\s+)?struct\s+$", text[:name])
+            item = re.search(rb"(?:pub(?:\([^()]*\))?\s+)?(?:struct|enum)\s+$", text[:name])
             if not item:
                 raise Refusal("the struct comes from a macro")
             gap = line_end(text) + indentation(text, name)
             yield Edit(Span(path, item.start(), item.start()), b"#[repr(C)]" + gap)
 
-    yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
+    if finding.related:
+        yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
 
 
 def call_kernel_attribute(finding: Finding, _: Scene) -> Iterator[Offer]:

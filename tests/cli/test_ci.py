@@ -7,6 +7,7 @@ import subprocess
 import jsonschema
 
 from abi_lsp.cli.fixing import Changes
+from tests.fixes.compiling import kernel_sizes
 from tests.oracles import tools
 
 SOURCE = (
@@ -41,6 +42,22 @@ def test_unsafe_fixes_add_the_rest_and_a_second_run_changes_nothing(project):
             b"char tag; double mass; int id;", b"double mass; int id; char tag;"
         )
     assert (project.root / "link.cu").is_symlink()
+
+
+def test_moved_and_added_lines_take_the_files_form(project):
+    before = (
+        b"\xef\xbb\xbf// Gr\xf6\xdfe\r\nstruct Body {\r\n\tchar tag;\t// \xe4\r\n\tdouble mass;\r\n"
+        b"\tint id;\r\n};\r\nBody b = {\r\n\t1,\t// \xe4\r\n\t2,\r\n\t3\r\n};\r\n"
+        b"__global__ void k(Body body, long n) {}"
+    )
+    path = project.write("a b/k \xe9.cu", before)
+    assert check(project, "a b", "--fix", "--unsafe-fixes").returncode == 0
+    assert path.read_bytes() == (
+        b"\xef\xbb\xbf// Gr\xf6\xdfe\r\n#include <stdint.h>\r\nstruct Body {\r\n\tdouble mass;\r\n"
+        b"\tint id;\r\n\tchar tag;\t// \xe4\r\n};\r\nBody b = {\r\n\t2,\r\n\t3,\r\n\t1\t// \xe4\r\n};\r\n"
+        b"__global__ void k(Body body, int64_t n) {}"
+    )
+    assert kernel_sizes(path) == [16, 8]
 
 
 def test_diff_changes_nothing_and_applies_with_git(project):

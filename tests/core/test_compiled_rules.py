@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.fixes.compiling import assembly
 from tests.oracles import tools
 from tests.oracles.compilers import run
 
@@ -55,12 +56,6 @@ BODIES = [
 ]
 
 
-def nvcc(path):
-    program = tools.require("nvcc")
-    command = [program, "-ccbin", program.with_name("g++"), "-w", "-std=c++20", "-arch=sm_80"]
-    return run([*command, "-ptx", path, "-o", "/dev/stdout"])
-
-
 def clang(path, processor):
     command = [tools.require("clang-23"), "--no-default-config", "-nogpuinc", "-nogpulib", "-w"]
     return run([*command, f"--offload-arch={processor}", "--cuda-device-only", "-O3", "-S", path, "-o-"])  # fmt: skip
@@ -89,7 +84,7 @@ def test_a_local_copy_is_reported_where_the_compiler_makes_one(project, name, co
         scratch = r"\.name:\s+k(\d+)\s+\.private_segment_fixed_size: [1-9]"
         copied = set(re.findall(scratch, clang(path, "gfx942")))
     else:
-        ptx = nvcc(path) if compiler == "nvcc" else clang(path, "sm_80")
+        ptx = assembly(path) if compiler == "nvcc" else clang(path, "sm_80")
         copied = {number for number, body in entries(ptx).items() if "__local_depot" in body}
     assert len(copied) > 8
     assert reported(project, "param-local-copy", name, compiler=compiler) == copied
@@ -136,7 +131,7 @@ def test_the_layout_hazard_is_reported_where_nvcc_loads_from_the_wrong_offset(pr
         for n, job in enumerate(JOBS)
     )
     wrong = set()
-    for number, body in entries(nvcc(project.write("k.cu", RINGS + "".join(kernels)))).items():
+    for number, body in entries(assembly(project.write("k.cu", RINGS + "".join(kernels)))).items():
         loaded = re.search(r"param_0(?:\+(\d+))?\];", body)[1] or "0"
         if loaded != re.search(r"mov\.u64\s+%rd\d+, (\d+);", body)[1]:
             wrong.add(number)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.fixes.compiling import compiled
+from tests.fixes.compiling import RUST, D, compiled, kernel_sizes
 from tests.projects import sizes
 
 BODY = "struct $0Body { char tag; double mass; int id; };\n__global__ void k(Body b) {}\n"
@@ -58,6 +58,41 @@ def test_initialisers_in_every_file_keep_their_meaning(project):
     compiled(project.root / "k.hip")
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("{/*tag=*/1, /*mass=*/2.0, 3 /* id */}", "{/*mass=*/2.0, 3 /* id */, /*tag=*/1}"),
+        ("{\n  1, // tag\n  2.0,\n  3 // id\n}", "{\n  2.0,\n  3, // id\n  1 // tag\n}"),
+        ("{\n  .tag = 1,  // tag\n  .id = 3,  // id\n}", "{\n  .id = 3,  // id\n  .tag = 1,  // tag\n}"),
+        ("{1, 2.0, 3};  // all\n", "{2.0, 3, 1};  // all\n"),
+    ],
+)  # fmt: skip
+def test_comments_in_an_initialiser_follow_their_values(project, before, after):
+    assert not project.fix("Reorder", f"{BODY}Body b = {before};", **CXX20).refusal
+    assert project.read().endswith(f"Body b = {after};")
+
+
+def test_a_trailing_comment_of_several_lines_moves_whole(project):
+    tag = "\tchar tag; // one\n\t          // two\n"
+    rest = "\t// Heavy.\n\tdouble mass;\n\tint id;\n"
+    assert not project.fix("Reorder", f"struct $0Body {{\n{tag}{rest}}};").refusal
+    assert project.read() == f"struct Body {{\n{rest}{tag}}};"
+
+
+@pytest.mark.parametrize(
+    ("fields", "title"),
+    [
+        ("char a; alignas(16) float b; double c; char d;", "48 → 16"),
+        ("char a; double b; int c __attribute__((aligned(8))); char d[7];", "32 → 24"),
+        ("char a; int b __attribute__((packed)); double c; char d;", "24 → 16"),
+    ],
+)
+def test_fields_with_an_alignment_of_their_own(project, fields, title):
+    fix = project.fix("Reorder", f"struct $0S {{ {fields} }}; __global__ void k(S s) {{}}")
+    assert fix.title == f"Reorder fields: {title} bytes"
+    assert kernel_sizes(project.root / "k.hip") == [int(title.split()[-1])]
+
+
 def test_a_constructors_list_follows(project):
     source = BODY.replace("};", "Body(int n) : tag(1), mass{2.0}, id((n)) {} };")
     assert not project.fix("Reorder", source).refusal
@@ -81,6 +116,12 @@ def test_a_constructors_list_follows(project):
         (BODY + "template <class T> Body f(T t) { Body b = {t, 2.0, 3}; return b; }", "not known yet"),
         (BODY + "template <class T> T f() { return {1, 2, 3}; } struct O { int a, b, c; }; auto x = f<Body>(); auto y = f<O>();", "several types"),
         (BODY + "void f() { missing(Unknown{}, Body{1, 2.0, 3}) }", "error"),
+        (BODY + "typedef Body Alias; template <class T> Alias f(T t) { return {t, 2.0, 3}; }", "not known yet"),
+        (BODY + "template <class T> struct Holder { T held{1, 2, 3}; }; Holder<Body> h;", "not known yet"),
+        (BODY + "template <class T> T first{1, 2, 3}; Body b = first<Body>;", "variable template"),
+        (BODY + "#define UNUSED Body{1, 2.0, 3}\n", "macro"),
+        (BODY + "struct Outer { Body b; };\n#if 0\nOuter o = {{1, 2.0, 3}};\n#endif", "switched off"),
+        ("int next();" + BODY.replace("tag;", "tag = next();").replace("mass;", "mass = next();"), "evaluated"),
         (BODY.replace("int id;", "int id = tag;"), "reads another field"),
         (BODY.replace("};", "Body() : tag(1), mass(tag), id(0) {} };"), "from another"),
         ("#include <compare>\n" + BODY.replace("};", "auto operator<=>(const Body &) const = default; };"), "<=>"),
@@ -144,33 +185,73 @@ def test_random_structs_keep_every_value(project, seed):
 
 
 def test_rust(project):
-    source = """#[repr(C)]
+    source = (
+        RUST
+        + """#[repr(C)]
 pub struct $0Body {
     /// Kind.
     pub tag: u8, // small
     pub mass: Option<core::ptr::NonNull<f64>>,
     pub id: [u16; 2]
 }
-#[no_mangle] pub extern "gpu-kernel" fn k(b: Body) {}
+#[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(b: Body) {}
 """
+    )
     assert project.fix("Reorder", source, "k.rs").title == "Reorder fields: 24 → 16 bytes"
-    assert project.read("k.rs").splitlines()[2:6] == [
+    assert project.read("k.rs").splitlines()[3:7] == [
         "    pub mass: Option<core::ptr::NonNull<f64>>,",
         "    pub id: [u16; 2],",
         "    /// Kind.",
         "    pub tag: u8, // small",
     ]
+    assert kernel_sizes(project.root / "k.rs") == [16]
+    assert project.check("padding", None, "k.rs") == []
+    pinned = source + "const _: () = assert!(core::mem::size_of::<Body>() == 24);"
+    assert "pins its layout" in project.fix("Reorder", pinned, "k.rs").refusal
     assert (
-        "PartialOrd" in project.fix("Reorder", "#[derive(PartialOrd)]\n" + source, "k.rs").refusal
+        "PartialOrd"
+        in project.fix(
+            "Reorder", source.replace("C)]", "C)] #[derive(PartialOrd)]"), "k.rs"
+        ).refusal
     )
 
 
-def test_d(project):
-    source = """@compute(CompileFor.deviceOnly) module k; import ldc.dcompute;
-struct $0Body { ubyte tag; double mass; int id; }
-@kernel() void k(Body b) {}
+def test_rust_with_raw_names_and_shifts(project):
+    source = """#[repr(C)] pub struct $0S { a: [u8; 1 << 0], r#type: u64, b: [u8; 8 >> 1] }
+    #[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(s: S) {}"""
+    assert not project.fix("Reorder", RUST + source, "k.rs").refusal
+    assert kernel_sizes(project.root / "k.rs") == [16]
+
+
+D_BODY = (
+    D
+    + """struct $0Body { ubyte tag; double mass; int id; }
+struct Outer { Body held; }
+@kernel() void k(Body b, GlobalPointer!Body all) { Body c = {id: 1, tag: 2}; b = Body(id: 3); }
 """
-    assert not project.fix("Reorder", source, "k.d").refusal
+)
+
+
+def test_d(project):
+    assert not project.fix("Reorder", D_BODY, "k.d").refusal
     assert "{ double mass; int id; ubyte tag; }" in project.read("k.d")
-    project.write("host.d", "import k; auto b = Body(1, 2, 3);")
-    assert "host.d:1" in project.fix("Reorder", source, "k.d").refusal
+    assert kernel_sizes(project.root / "k.d") == [16, 8]
+    assert project.check("padding", None, "k.d") == []
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "auto b = Body(1, 2, 3);",
+        "Body b = {tag: 1, 2};",
+        "Outer o = {{1, 2, 3}};",
+        "Outer o = {held: {1, 2, 3}};",
+        "Body[2] all = [1: {1, 2, 3}];",
+        "T make(T)() { return T(1, 2, 3); } auto b = make!Body();",
+        "Body a; auto b = typeof(a)(1, 2, 3);",
+        "static assert(Body.mass.offsetof == 8);",
+    ],
+)
+def test_d_is_refused_where_positions_may_matter(project, use):
+    project.write("host.d", f"import k; {use}")
+    assert "host.d:1" in project.fix("Reorder", D_BODY, "k.d").refusal

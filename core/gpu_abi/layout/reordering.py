@@ -19,41 +19,61 @@ def best_order(record: Record) -> Reordering | None:
     fields = record.fields
     if len(fields) < 2 or record.is_union or record.has_flexible_array or record.has_virtual_bases:
         return None
-    if any(field.bit_width is not None or field.align is None for field in fields):
+    if any(field.bit_width is not None or field.may_overlap for field in fields):
         return None
     if record.size - sum(field.type.size for field in fields) < record.align:
         return None
-    aligns = [min(field.align or field.type.align, record.align) for field in fields]
     inherited = (
         e for e in extents(record) if not isinstance(e.content, Field) and e.content != HOLE
     )
     start = max((extent.bit_offset + extent.bits for extent in inherited), default=0) // 8
-
-    def lay_out(order: Sequence[int]) -> tuple[list[int], int]:
-        offsets, end = [], start
-        for index in order:
-            offsets.append(align_up(end, aligns[index]))
-            end = offsets[-1] + fields[index].type.size
-        return offsets, align_up(end, record.align)
-
-    if lay_out(range(len(fields))) != ([field.bit_offset // 8 for field in fields], record.size):
+    if not (possible := _possible_aligns(record, start)):
         return None
-    descending = sorted(range(len(fields)), key=lambda index: -aligns[index])
-    orders = (descending, _filling_the_gap(descending, start, aligns, fields))
-    best = min(
-        (Reordering(tuple(order), lay_out(order)[1]) for order in orders), key=lambda r: r.size
-    )
-    return best if best.size < record.size else None
+
+    def size(order: Sequence[int], aligns: Sequence[int]) -> int:
+        end = start
+        for index in order:
+            end = align_up(end, aligns[index]) + fields[index].type.size
+        return align_up(end, record.align)
+
+    least, most = ([choose(each) for each in possible] for choose in (min, max))
+    if size(range(len(fields)), most) != record.size:
+        return None
+    descending = sorted(range(len(fields)), key=lambda index: -most[index])
+    orders = (descending, _filling_gaps(descending, start, most, fields))
+    order = min(orders, key=lambda order: size(order, most))
+    is_certain = size(order, least) == size(order, most)
+    is_smaller = size(order, most) < record.size
+    return Reordering(tuple(order), size(order, most)) if is_certain and is_smaller else None
 
 
-def _filling_the_gap(
+def _possible_aligns(record: Record, start: int) -> list[list[int]] | None:
+    """For each field, those that put it where it is. An attribute may hide which one it has."""
+    powers = [1 << power for power in range(record.align.bit_length())]
+    found, end = [], start
+    for field in record.fields:
+        declared = min(field.align or field.type.align, record.align)
+        offset = field.bit_offset // 8
+        aligns = powers if field.align is None else [declared]
+        found.append([align for align in aligns if align_up(end, align) == offset])
+        end = offset + field.type.size
+    return found if all(found) else None
+
+
+def _filling_gaps(
     descending: list[int], start: int, aligns: list[int], fields: Sequence[Field]
 ) -> list[int]:
-    """After a base, small fields may fit in front of the most aligned one."""
-    limit, end, front = align_up(start, aligns[descending[0]]), start, []
-    for index in reversed(descending):
-        after = align_up(end, aligns[index]) + fields[index].type.size
-        if after <= limit:
-            front.append(index)
-            end = after
-    return front + [index for index in descending if index not in front]
+    """Small fields fit into the gap after a base, or after a field that is over-aligned."""
+    order, end, left = [], start, list(descending)
+    while left:
+        limit = align_up(end, aligns[left[0]])
+        fitting = (i for i in left if align_up(end, aligns[i]) + fields[i].type.size <= limit)
+        index = (
+            left[0]
+            if limit == end
+            else min(fitting, key=lambda i: -end % aligns[i], default=left[0])
+        )
+        left.remove(index)
+        order.append(index)
+        end = align_up(end, aligns[index]) + fields[index].type.size
+    return order
