@@ -38,6 +38,16 @@ CASES = {
         " struct D : V {}; union T { int B::*p; [[no_unique_address]] D d; };",
         "T F0() {}",
     ),
+    "a large parameter keeps its alignment from sm_100 on": (
+        Configuration("nvcc", "nvcc", "sm_100"),
+        "struct T { short s[65]; };",
+        "__device__ void F0(T value) {}",
+    ),
+    "a virtual base under nvcc": (
+        Configuration("nvcc", "nvcc", "sm_80"),
+        "struct A { char c; }; struct B : A { float *p; short s; }; struct T : virtual B { short s; };",
+        "__global__ void F0(T value) {}",
+    ),
     "a packed field in an aligned class": (
         Configuration("clang-22", "cuda", "sm_90", WINDOWS),
         "struct __attribute__((aligned(16))) T { double d __attribute__((packed)); int n; };",

@@ -10,10 +10,10 @@ import json
 import re
 import sys
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from itertools import count, cycle, islice
+from itertools import chain, count, cycle, islice, zip_longest
 from pathlib import Path
 
 from tests.oracles import c_family
@@ -144,7 +144,7 @@ def _run_batch(task):
 
 
 def run(configurations, wanted, first_seed, shown):
-    total, failures = Counter(), {}  # One failure of each kind.
+    total, failures = Counter(), defaultdict(list)
     tasks = zip(cycle(configurations), count(first_seed))
     with ProcessPoolExecutor() as pool:
         while total["compared"] < wanted:
@@ -153,11 +153,11 @@ def run(configurations, wanted, first_seed, shown):
                 total.update(verdict.tally)
                 total["mismatches"] += len(verdict.mismatches)
                 for name, message in verdict.mismatches.items():
-                    failures.setdefault(
-                        (*task[0][1:3], message[: 19 if "unknown" in message else 8]), (task, name)
-                    )
+                    kind = (*task[0][1:3], message[: 19 if "unknown" in message else 8])
+                    failures[kind].append((task, name))
             print(f"{total['compared']} compared, {total['mismatches']} mismatches", flush=True)
-        for report in pool.map(_report, islice(failures.values(), shown)):
+        kinds_in_turn = filter(None, chain(*zip_longest(*failures.values())))
+        for report in pool.map(_report, islice(kinds_in_turn, shown)):
             print(f"\n{report}")
     print("\n" + "\n".join(f"{number:8} {what}" for what, number in sorted(total.items())))
     return int(total["mismatches"] > 0)

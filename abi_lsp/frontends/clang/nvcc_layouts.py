@@ -26,8 +26,8 @@ def nvcc_difference(
     elements = (innermost_element(field.type) for field in record.fields)
     if any(isinstance(each, Float) and each.is_long_double for each in elements):
         return "a `long double`"
-    if record.has_virtual_bases and CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds:
-        return "alignment with a virtual base"
+    if record.has_virtual_bases:
+        return "a virtual base"
     filled = filled_bases(record)
     if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
         return "several bases, one with tail padding to reuse"

@@ -11,6 +11,7 @@ from gpu_abi.signatures import Signature
 from gpu_abi.types import Array, Copying, Float, Record, Space, Type, innermost_element
 
 _WORD_ALIGNED_ABOVE = 128  # Bytes of a device function's parameter.
+_NEWER_BACK_END_SM = 100
 
 
 def lower(signature: Signature, context: Context) -> Lowered:
@@ -23,7 +24,8 @@ def lower(signature: Signature, context: Context) -> Lowered:
         if not signature.is_kernel:
             if address := _move_only(type_) or default.uncopyable_argument(type_, context):
                 return address
-            align = max(align, 4) if type_.size > _WORD_ALIGNED_ABOVE else align
+            if type_.size > _WORD_ALIGNED_ABOVE and context.target.sm < _NEWER_BACK_END_SM:
+                align = max(align, 4)
         reason = "an aggregate is copied to parameter space"
         return ByVal(_bytes(type_), align, context.pointer_into(Space.PRIVATE), reason)
 
