@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from abi_lsp.frontends.facts import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
+from abi_lsp.present.card import and_more
 from abi_lsp.present.hovers import TargetIndex
 from abi_lsp.present.names import short_name
 from abi_lsp.present.record_cards import amount, layout_summary
@@ -19,7 +20,7 @@ from gpu_abi.source import Span
 from gpu_abi.types import Base, Record
 
 _MAX_RUNS = 400
-_NAME_WIDTH = 120
+_SUBJECT_WIDTH = 140
 
 
 class Unit(Enum):
@@ -99,7 +100,7 @@ def merged(maps: Iterable[ByteMap]) -> list[ByteMap]:
         )
         alike.setdefault(tuple(named), []).append(subject)
     return [
-        each._replace(subject=f"{first} and {len(others)} more" if others else first)
+        each._replace(subject=and_more(short_name(first, _SUBJECT_WIDTH), len(others)))
         for shared, (first, *others) in alike.items()
         for each in shared
     ]
@@ -113,9 +114,8 @@ def function_map(function: FunctionAbi) -> ByteMap:
     ]
     if function.result:
         entries.append(_entry(function, function.result, "returns", len(entries)))
-    name = short_name(function.signature.qualified_name, _NAME_WIDTH)
     return ByteMap(
-        f"{phrases.kind_name(function)} `{name}`",
+        f"{phrases.kind_name(function)} `{function.signature.qualified_name}`",
         " · ".join(phrases.toolchain_title(function.toolchain)),
         function_cards.verdict(function),
         tuple(strip for strip in strips if strip.runs),
@@ -132,7 +132,7 @@ def record_map(name: str, record: Record, target: str) -> ByteMap:
     )
     is_whole = len(runs) < _MAX_RUNS
     strip = Strip("Memory", Unit.BYTE, tuple(run for run in runs if run.size), is_whole)
-    name = short_name(name.removeprefix(f"{record.keyword} "), _NAME_WIDTH)
+    name = name.removeprefix(f"{record.keyword} ")
     return ByteMap(
         f"{record.keyword} `{name}`",
         target,

@@ -25,6 +25,10 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def and_more(first: str, others: int) -> str:
+    return f"{first} and {others} more" if others else first
+
+
 def number_or_unknown(number: int | None) -> str:
     return "?" if number is None else str(number)
 

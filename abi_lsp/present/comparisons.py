@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from abi_lsp.present import function_cards, phrases
-from abi_lsp.present.card import WIDTH, Card, Code, Table, clipped, count
+from abi_lsp.present.card import WIDTH, Card, Code, Table, and_more, clipped, count
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
@@ -11,7 +11,7 @@ from gpu_abi.signatures import Signature
 
 _MAX_GROUPS = 12
 _MAX_DIFFERENCES = 4
-_LABEL_WIDTH = 16
+_LABEL_WIDTH = 20
 
 
 def by_function(functions: Sequence[FunctionAbi]) -> list[list[FunctionAbi]]:
@@ -122,7 +122,7 @@ def _line_of(names: Sequence[str]) -> str:
     for name in names[1:]:
         shown.append(f"`{short_name(name, WIDTH - 2)}`")
         if len(", ".join(shown)) > WIDTH:
-            return f"{', '.join(shown[:-1])} and {len(names) - len(shown) + 1} more"
+            return and_more(", ".join(shown[:-1]), len(names) - len(shown) + 1)
     return ", ".join(shown)
 
 

@@ -1,11 +1,11 @@
 """Finds what a place in the file stands for, and makes its cards."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
-from abi_lsp.present.card import Card
+from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf, Subject
+from abi_lsp.present.card import Card, and_more
 from abi_lsp.present.comparisons import combined_card
 from abi_lsp.present.record_cards import record_card
 from abi_lsp.present.value_cards import parameter_card, variable_card
@@ -49,9 +49,17 @@ def hover_at(targets: list[TargetIndex], offset: int) -> Hover | None:
     found = [(target, mention) for target in targets for mention in target.at(offset)]
     if not found:
         return None
-    functions = [t.function(m.subject) for t, m in found if isinstance(m.subject, Signature)]
-    cards = [combined_card(functions)] if functions else _merged(list(_other_cards(found)))
-    return Hover(found[0][1].start, found[0][1].end, cards[:_MAX_CARDS])
+    cards = subject_cards([(target, mention.subject) for target, mention in found])
+    return Hover(found[0][1].start, found[0][1].end, cards)
+
+
+def subject_cards(found: list[tuple[TargetIndex, Subject]]) -> list[Card]:
+    """For all that one name stands for."""
+    functions = [t.function(subject) for t, subject in found if isinstance(subject, Signature)]
+    cards = [combined_card(functions)] if functions else _merged(_other_cards(found))
+    if len(cards) > _MAX_CARDS + 1:
+        cards[_MAX_CARDS:] = [Card([f"And {len(cards) - _MAX_CARDS} more that differ."])]
+    return cards
 
 
 def without_templates(mentions: list[Mention]) -> list[Mention]:
@@ -65,24 +73,28 @@ def _is_template(mention: Mention) -> bool:
     return isinstance(signature, Signature) and signature.is_template
 
 
-def _other_cards(found: list[tuple[TargetIndex, Mention]]) -> Iterator[Card]:
-    for target, mention in found:
-        match mention.subject:
+def _other_cards(found: list[tuple[TargetIndex, Subject]]) -> Iterator[tuple[str, Card]]:
+    """Each with the full name of its instantiation, which its title may shorten."""
+    for target, subject in found:
+        match subject:
             case ParameterOf(signature, position) if position < len(signature.parameters):
-                yield parameter_card(target.function(signature), position)
+                yield signature.qualified_name, parameter_card(target.function(signature), position)
             case NamedType() as named:
-                yield record_card(named, target.toolchain.target.name)
+                yield named.name, record_card(named, target.toolchain.target.name)
             case Variable() as variable:
-                yield variable_card(variable, target.toolchain)
+                yield variable.name, variable_card(variable, target.toolchain)
 
 
-def _merged(cards: list[Card]) -> list[Card]:
-    """One card for the targets that agree. A title's second part names the target."""
-    names: dict[str, tuple[Card, dict[str, None]]] = {}
-    for card in cards:
-        key = repr((card.title[0], card.title[2:], card.blocks))
-        names.setdefault(key, (card, {}))[1][card.title[1]] = None
+def _merged(cards: Iterable[tuple[str, Card]]) -> list[Card]:
+    """One card for the targets that agree, and then one for the instantiations that do."""
+    by_name: dict[tuple[str, str], tuple[Card, dict[str, None]]] = {}
+    for name, card in cards:
+        _, target, *facts = card.title
+        by_name.setdefault((name, repr((facts, card.blocks))), (card, {}))[1][target] = None
+    alike: dict[tuple[str, str], list[Card]] = {}
+    for (_, content), (card, targets) in by_name.items():
+        alike.setdefault((", ".join(targets), content), []).append(card)
     return [
-        card._replace(title=[card.title[0], ", ".join(targets), *card.title[2:]])
-        for card, targets in names.values()
+        card._replace(title=[and_more(card.title[0], len(others)), targets, *card.title[2:]])
+        for (targets, _), (card, *others) in alike.items()
     ]

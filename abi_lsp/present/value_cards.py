@@ -2,15 +2,13 @@
 
 from abi_lsp.present import phrases
 from abi_lsp.present.card import Card, Code, Table, clipped, count
-from abi_lsp.present.names import short_name
+from abi_lsp.present.names import TITLE_WIDTH, short_name
 from abi_lsp.present.record_cards import layout_summary, record_table
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.llvm_signature import llvm_parameters
 from gpu_abi.targets import Family, Toolchain
 from gpu_abi.types import Pointer, Record, Unresolved
 from gpu_abi.variables import Variable, null_pointer, variable_space
-
-_HALF_TITLE = 28
 
 
 def parameter_card(function: FunctionAbi, position: int) -> Card:
@@ -19,8 +17,10 @@ def parameter_card(function: FunctionAbi, position: int) -> Card:
     verdict = phrases.passed_as(function, argument)
     if location.offset is not None and location.size is not None:
         verdict = f"{count(location.size, 'byte')} at offset {location.offset}, {verdict}"
-    name = short_name(phrases.parameter_name(function, position), _HALF_TITLE)
-    title = f"parameter `{name}` of `{short_name(function.signature.name, _HALF_TITLE)}`"
+    name = short_name(phrases.parameter_name(function, position), TITLE_WIDTH // 2)
+    title = (
+        f"parameter `{name}` of `{short_name(function.signature.name, TITLE_WIDTH - len(name))}`"
+    )
     blocks: list[Table | Code | str] = [sentence(argument.passing.reason)]
     if isinstance(type_, Unresolved) and type_.remedy:
         blocks.append(sentence(type_.remedy))

@@ -12,8 +12,7 @@ from abi_lsp.lines import Lines
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merged, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
-from abi_lsp.present.hovers import TargetIndex, hover_at
-from abi_lsp.present.value_cards import parameter_card
+from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.languages import OTHER_LANGUAGES, language_by_suffix, language_by_text
 from abi_lsp.project.settings_file import nearest_settings
@@ -143,10 +142,10 @@ def _language(document: Document) -> Language:
 def _full_card(document: Document, offset: int) -> str:
     found = hover_at(document.targets, offset)
     cards = list(found.cards) if found else []
-    for target, mention in _mentions_at(document, offset)[:_MAX_MAPS]:
-        if isinstance(mention.subject, Signature):
-            function = target.function(mention.subject)
-            cards += [parameter_card(function, index) for index in range(len(function.arguments))]
+    mentions = _mentions_at(document, offset)
+    functions = [(t, m.subject) for t, m in mentions if isinstance(m.subject, Signature)]
+    for position in range(max((len(s.parameters) for _, s in functions), default=0)):
+        cards += subject_cards([(t, ParameterOf(s, position)) for t, s in functions])
     return render.plain_text(cards)
 
 

@@ -174,12 +174,31 @@ def test_long_template_names_keep_what_tells_them_apart(project, place, expected
         ("a::fits<b::c>", "a::fits<b::c>"),
         ("(anonymous namespace)::outer::Box<std::byte>::get", "Box<byte>::get"),
         ("Outer<Middle<Inner<int, long>, 2>, 3>", "Outer<Middle<…>, 3>"),
+        ("Pack<double, Shape<1, 2>, void (int, int), Row>", "Pack<double, Shape<…>, …>"),
+        ("Pack<AVeryLongArgumentIndeed>::get", "Pack<…>::get"),
         ("run<(lambda at /a/long/path/k.hip:3:9)>", "run<(lambda at k.hip:3:9)>"),
         ("Vector<Pair<float, float>>::operator<", "Vector<Pair<floa…perator<"),
     ],
 )
 def test_names_are_shortened(name, short):
     assert short_name(name, 26 if "lambda" in name else 25) == short
+
+
+def test_a_parameter_has_one_card_for_the_instantiations_that_agree(project):
+    source = "template <int N, class T> __global__ void k(T $0value) {}\n"
+    source += "".join(f"template __global__ void k<{n}, int>(int);\n" for n in range(20))
+    source += "template __global__ void k<0, double>(double);"
+    titles = [line for line in project.hover(source).splitlines() if line.startswith("parameter")]
+    assert [title.split(" · ")[0] for title in titles] == [
+        "parameter `value` of `k<0, int>` and 19 more",
+        "parameter `value` of `k<0, double>`",
+    ]
+
+
+def test_cards_that_are_left_out_are_counted(project):
+    source = "template <int N> struct $0A { char a[N]; };\n"
+    source += "".join(f"__global__ void k{n}(A<{n}> a) {{}}\n" for n in range(1, 13))
+    assert project.hover(source).endswith("And 4 more that differ.")
 
 
 def test_long_names_cost_neither_their_ends_nor_the_places(project):
