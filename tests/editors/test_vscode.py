@@ -59,7 +59,9 @@ def test_first_run_without_trust_python_or_server(vsix, workspace, environment, 
     environment |= {f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("DATA", "STATE", "CACHE")}
     editor = VsCode(vsix, tmp_path / "vscode", environment)
     python = Path(sys.executable).resolve()
-    editor.use("first-run", workspace.root, python, programs / "python3", is_trusted=False)
+    settings = {"files.associations": {"*.hip": "objective-c"}}
+    link = programs / "python3"
+    editor.use("first-run", workspace.root, python, link, settings=settings, is_trusted=False)
     assert not (tmp_path / "ran").exists()
 
 

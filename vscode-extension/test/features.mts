@@ -25,9 +25,12 @@ await withWorkbench(samples[0].name, async (workbench) => {
   }
   await checkHostileNames(workbench);
   await checkComparison(workbench);
+  await checkThemes(workbench);
   assert.equal(await workbench.messages.count(), 0);
   await checkCrash(workbench);
   await checkOverruledSwitch(workbench);
+  await workbench.command("GPU ABI: Show Log");
+  await workbench.page.locator(".output-view .view-line", { hasText: "Starting" }).first().waitFor();
   await workbench.command("GPU ABI: Run Doctor");
   await workbench.page.locator(".output-view .view-line", { hasText: "fully" }).waitFor();
   await checkBrokenProgram(workbench);
@@ -96,6 +99,30 @@ async function checkComparison(workbench: Workbench): Promise<void> {
     (await panel.locator("section").all()).map((section) => section.boundingBox()),
   );
   assert.ok(left && right && left.y === right.y && left.x < right.x);
+}
+
+/** A colour that a theme does not define would leave a member without a box. */
+async function checkThemes(workbench: Workbench): Promise<void> {
+  const themes = {
+    "Light Modern": "vscode-light",
+    "Dark High Contrast": "vscode-high-contrast",
+    "Light High Contrast": "vscode-high-contrast-light",
+  };
+  for (const [theme, kind] of Object.entries(themes)) {
+    await workbench.command("Preferences: Color Theme");
+    await workbench.page.getByPlaceholder("Select Color Theme").waitFor();
+    await workbench.pick(theme);
+    const body = workbench.panel.locator(`body[data-vscode-theme-kind=${kind}]`);
+    const colours = await body.evaluate((element) =>
+      ["hole", ...[0, 1, 2, 3, 4, 5].map((index) => `colour-${index}`)].map((className) => {
+        const sample = element.appendChild(Object.assign(document.createElement("i"), { className }));
+        const colour = getComputedStyle(sample).getPropertyValue("--colour");
+        sample.remove();
+        return colour;
+      }),
+    );
+    assert.equal(new Set(colours.filter(Boolean)).size, colours.length, `${theme}: ${colours.join()}`);
+  }
 }
 
 async function checkCrash(workbench: Workbench): Promise<void> {

@@ -1,4 +1,7 @@
-/** From an untrusted folder on a machine without Python, to a working server. */
+/**
+ * From an untrusted folder on a machine without Python, to a working server.
+ * The file has a language that the manifest does not list, and has to keep it.
+ */
 
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
@@ -11,7 +14,7 @@ await withWorkbench("particles.hip", async (workbench) => {
   await workbench.status("Restricted Mode").waitFor();
   await workbench.command("Developer: Show Running Extensions");
   const running = page.locator(".runtime-extensions-editor .extension");
-  await running.filter({ hasText: "Emmet" }).waitFor(); // It has the same activation event.
+  await running.filter({ hasText: "Merge Conflict" }).waitFor(); // Also `onStartupFinished`.
   assert.equal(await running.filter({ hasText: "GPU ABI" }).count(), 0);
 
   await workbench.status("Restricted Mode").click();
@@ -27,4 +30,5 @@ await withWorkbench("particles.hip", async (workbench) => {
   await workbench.answer("private environment", "Set Up");
   await workbench.status("gfx942").waitFor({ timeout: 400_000 });
   await workbench.hover("integrate", "44 bytes of arguments");
+  await workbench.status("Objective-C").waitFor();
 });
