@@ -190,10 +190,11 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         each.toolchain,
         setup.flags,
         unsaved,
-        includer.path if includer else None,
+        (includer.path, *includer.between) if includer else (),
         includer.end if includer and is_cut and includer.path not in unsaved else None,
         each.sdk_folders,
         has_bodies=job.is_thorough,
+        uses_standard_library=setup.discovery.uses_standard_library,
     )
 
 

@@ -42,9 +42,9 @@ def write_atomically(path: Path, contents: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def prune_now_and_then() -> None:
-    """For small files, which cannot fill the cache between two prunings."""
-    if os.urandom(1) == b"\0":
+def prune_now_and_then(written: int) -> None:
+    """On average once for every sixteenth of the limit, as listing the cache takes a while."""
+    if int.from_bytes(os.urandom(4)) % (CACHE_LIMIT // 16) < written:
         prune_cache()
 
 

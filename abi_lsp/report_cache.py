@@ -37,7 +37,7 @@ class ReportCache:
         with suppress(OSError):
             self._file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._file, _checksum(contents) + contents)
-            prune_now_and_then()
+            prune_now_and_then(len(contents))
 
 
 _CLOCK_SLACK = 20_000_000  # File times come from a coarser clock.

@@ -16,12 +16,17 @@ class ParseRequest(NamedTuple):
     toolchain: Toolchain
     flags: tuple[str, ...] = ()  # Already through the allow-list.
     unsaved: Mapping[str, bytes] = {}  # Other files, as the editor has them.
-    includer: str | None = None  # A file to parse in order to see a header in its context.
-    includer_end: int | None = None  # How many bytes of it matter.
+    includers: tuple[str, ...] = ()  # Lead from the file to parse to this header, for its context.
+    includer_end: int | None = None  # How many bytes of the first matter, if not all.
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
     has_bodies: bool = True  # Of the file's own functions. They take most of the time.
     has_header_bodies: bool = False  # Slow, but shows every use of a name.
+    uses_standard_library: bool = False
+
+    @property
+    def includer(self) -> str | None:
+        return self.includers[0] if self.includers else None
 
     @property
     def is_relocatable(self) -> bool:

@@ -36,6 +36,7 @@ class Discovery(NamedTuple):
     extra_flags: list[str]  # Found by searching.
     problems: list[str]
     watched: list[str]
+    uses_standard_library: bool = False
 
 
 def discover(
@@ -114,7 +115,15 @@ class _Search:
             flags = [flag for each in (*self._given, build) for flag in each.other_flags]
             extra += [w for h in switched_off_headers(path, text, flags) for w in ("-include", h)]
         return Discovery(
-            language, reason, build, origin, includer, extra, self._problems, self._watched
+            language,
+            reason,
+            build,
+            origin,
+            includer,
+            extra,
+            self._problems,
+            self._watched,
+            closure.uses_standard_library,
         )
 
     def _command_for(self, path: str) -> tuple[Build, str, bool]:

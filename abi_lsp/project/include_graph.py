@@ -26,11 +26,13 @@ class Closure(NamedTuple):
     headers: list[str]
     folders: list[str]  # Those that had to be added to the search path.
     is_complete: bool  # False if a header of the project may still appear.
+    uses_standard_library: bool  # Of C++, which `math.h` leads to as well.
 
 
 class Includer(NamedTuple):
     path: str
     end: int  # Of the line that leads to the header.
+    between: tuple[str, ...] = ()  # The headers through which it first gets there.
 
 
 def includes_in(text: bytes) -> list[Include]:
@@ -96,7 +98,8 @@ class IncludeGraph:
                 if header and header not in headers:
                     headers[header] = None
                     pending.append((header, _includes(header)))
-        return Closure(list(headers), folders, is_complete)
+        is_standard = any(_STANDARD.fullmatch(name) for _, name in settled)
+        return Closure(list(headers), folders, is_complete, is_standard)
 
     def includer(self, header: str, is_wanted: Callable[[str], bool]) -> Includer | None:
         """The nearest wanted file that includes the header, through as few others as possible."""
@@ -111,10 +114,23 @@ class IncludeGraph:
             ]
             found.sort(key=lambda user: (-shared_folders(user.path, header), user))
             if best := next((user for user in found if is_wanted(user.path)), None):
-                return best
+                return best._replace(between=self._first_route(best.path, header))
             level = list({user.path: None for user in found if is_included_only(user.path)})
             reached.update(level)
         return None
+
+    def _first_route(self, source: str, header: str) -> tuple[str, ...]:
+        seen: set[str] = set()
+        pending: list[tuple[str, ...]] = [(source,)]
+        while pending:
+            route = pending.pop()
+            if (last := route[-1]) == header:
+                return route[1:-1]
+            if last and last not in seen:
+                seen.add(last)
+                found = (self._find(include, last, [])[0] for include in _includes(last)[::-1])
+                pending += [(*route, included) for included in found]
+        return ()
 
     def _find(self, include: Include, includer: str, added: list[str]) -> tuple[str, str]:
         """The header, and the folder to add to the search path for it. Either may be empty."""
@@ -154,6 +170,7 @@ class IncludeGraph:
 _INCLUDE = re.compile(
     rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*([<"])([^>"\r\n\0]+)[^\n]*\n?', re.M
 )
+_STANDARD = re.compile(r"\w+|math\.h")
 _includes = FileCache(lambda path: includes_in(read_source(path)))
 
 

@@ -1,21 +1,19 @@
 """Parses a request: the preamble from the cache, the rest afresh, and again if it is half typed."""
 
 import re
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from abi_lsp.frontends.clang import STANDINS
-from abi_lsp.frontends.clang.arguments import (
-    Invocation,
-    invocation,
-)
+from abi_lsp.frontends.clang.arguments import Invocation, invocation
+from abi_lsp.frontends.clang.hoisting import Hoisted, hoistings
 from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
-from abi_lsp.frontends.clang.preamble import split_preamble
-from abi_lsp.frontends.clang.precompiled import Precompiled, precompile
+from abi_lsp.frontends.clang.precompiled import Part, Precompiled, Recipe, cached, precompile
 from abi_lsp.frontends.clang.repair import without_unfinished_code
+from abi_lsp.frontends.clang.standard_library import has_clash, standard_library
 from abi_lsp.frontends.clang.unit import Error, Option, Unit
 from abi_lsp.frontends.facts import FrontEndError, ParseRequest
+from abi_lsp.project.include_graph import read_source
 from gpu_abi.signatures import Language
 
 
@@ -36,13 +34,13 @@ def parse(request: ParseRequest) -> Parsed:
         parsed = _parse_repaired(request)
         if request.path in parsed.headers:
             return parsed
-    return _parse_repaired(request._replace(includer=None))
+    return _parse_repaired(request._replace(includers=()))
 
 
 def _sdk_works(request: ParseRequest) -> bool:
     standard = tuple(flag for flag in request.flags if flag.startswith("-std"))
     command = invocation(request._replace(flags=standard))
-    runtime = precompile(command.prelude, str(STANDINS), command.arguments, {})
+    runtime = precompile(_recipe(command, ()), {})
     return runtime is not None and not runtime.errors
 
 
@@ -79,54 +77,69 @@ _CLASH = re.compile(r"redefinition|conflicts with (?:type|target)|does not match
 def _parse(request: ParseRequest, command: Invocation) -> Parsed:
     files = {**request.unsaved, request.path: request.text}
     main = request.includer or request.path
-    if request.includer:
-        files[main] = _read(main, files)[: request.includer_end]
-    others = {path: text for path, text in files.items() if path not in (main, request.path)}
-
-    def cached(directives: bytes) -> Precompiled | None:
-        # Without a quoted include the folder does not matter, and all files can share the result.
-        is_local = b'"' in directives or (b"<" not in directives and b"include" in directives)
-        folder = str(Path(main).parent if is_local else STANDINS)
-        return precompile(command.prelude + directives, folder, command.arguments, others)
-
-    precompiled, files[main] = _best_preamble(request, files[main], cached)
-    if precompiled:
-        start = ["-include-pch", precompiled.file, "-Xclang", "-fno-validate-pch"]
+    if request.includer and main not in files:
+        files[main] = read_source(main)[: request.includer_end]
+    headers, hoisted = _precompiled_start(request, command, files)
+    files |= hoisted.remains
+    if headers:
+        start = headers[-1].arguments
     else:
         prelude = str(STANDINS / "abi-lsp-prelude.h")
-        start, files[prelude] = ["-include", prelude], command.prelude
+        start, files[prelude] = ("-include", prelude), command.prelude
     options = Option.VISIT_IMPLICIT_ATTRIBUTES
     options |= Option.RECORD_PREPROCESSING if request.has_header_bodies else 0
     options |= 0 if request.has_bodies else Option.SKIP_BODIES
     unit = Unit(main, [*command.arguments, *start], files, options)
     if refusal := next((error for error in unit.errors if _is_refusal(error)), None):
         raise FrontEndError(refusal.message)
+    errors = [*(error for header in headers for error in header.errors), *unit.errors]
+    if len(headers) > 1 and has_clash(errors, headers[0]):
+        return _parse(request._replace(uses_standard_library=False), command)
     missing = missing_includes(unit, command.arguments)
-    headers = [] if precompiled and b"include" not in files[main] else unit.included_paths()
-    headers += [place for include in missing for place in include.places]
-    errors = unit.errors
-    if precompiled:
-        errors, missing = precompiled.errors + errors, precompiled.missing + missing
-        headers = [*precompiled.stamps, *headers]
+    read = [path for header in headers for path in header.stamps]
+    read += unit.included_paths() if not headers or b"include" in files[main] else []
+    if not {main, *read}.issuperset(hoisted.remains) and len(request.includers) > 1:
+        return _parse(request._replace(includers=(main,)), command)  # clang took another way.
+    read += [place for include in missing for place in include.places]
+    missing = [*(include for header in headers for include in header.missing), *missing]
     uses_sdk = bool(request.sdk_folders)
     return Parsed(
-        unit, errors, missing, headers, command.has_bundled_library, uses_sdk, request.is_cxx
+        unit, errors, missing, read, command.has_bundled_library, uses_sdk, request.is_cxx
     )
 
 
-def _best_preamble(
-    request: ParseRequest, text: bytes, cached: Callable[[bytes], Precompiled | None]
-) -> tuple[Precompiled | None, bytes]:
-    """The longest precompiled start of the file that does not hold the file being edited."""
-    stop = 0 if request.has_header_bodies else None
-    if request.includer and stop is None:
-        stop = text.rfind(b"#", 0, text.find(Path(request.path).name.encode()))
-    preamble, rest = split_preamble(text, stop)
-    if preamble and (found := cached(preamble)):
-        mentioned = (request.path, request.includer)
-        if not any(path in found.stamps for path in mentioned):
-            return found, rest
-    return (None if request.language is Language.OPENCL else cached(b"")), text
+def _precompiled_start(
+    request: ParseRequest, command: Invocation, files: Mapping[str, bytes]
+) -> tuple[list[Precompiled], Hoisted]:
+    """The longest that holds none of the files being parsed. Each header builds on the last."""
+    chain = (*request.includers, request.path)
+    others = {path: text for path, text in files.items() if path not in (chain[0], request.path)}
+    for hoisted in hoistings(request, files):
+        if request.language is Language.OPENCL and not hoisted.parts:
+            continue
+        own = _recipe(command, hoisted.parts)
+        # An include that is left is read on every edit, and may lead to the library.
+        if not hoisted.leaves_includes and (found := cached(own, others)):
+            headers = [found]
+        elif library := _library_for(request, command):
+            on_top = Recipe(hoisted.parts, (*command.arguments, *library.arguments))
+            headers = [library, found] if (found := precompile(on_top, others)) else []
+        else:
+            headers = [found] if (found := precompile(own, others)) else []
+        if not headers:
+            break
+        if not any(path in header.stamps for header in headers for path in chain):
+            return headers, hoisted
+    return [], Hoisted((), {})
+
+
+def _library_for(request: ParseRequest, command: Invocation) -> Precompiled | None:
+    is_useful = request.language.is_single_source and request.uses_standard_library
+    return standard_library(request, command) if is_useful else None
+
+
+def _recipe(command: Invocation, parts: tuple[Part, ...]) -> Recipe:
+    return Recipe((Part(str(STANDINS), command.prelude), *parts), command.arguments)
 
 
 def _is_refusal(error: Error) -> bool:
@@ -136,7 +149,3 @@ def _is_refusal(error: Error) -> bool:
 
 
 _FLAG_ERRORS = ("invalid ", "unknown argument", "unsupported ", "unknown target")
-
-
-def _read(path: str, files: Mapping[str, bytes]) -> bytes:
-    return files[path] if path in files else Path(path).read_bytes()

@@ -7,42 +7,67 @@ from typing import NamedTuple
 class Split(NamedTuple):
     preamble: bytes  # The directives alone, without comments.
     rest: bytes  # The file with them blanked out, so that every offset stays as it is.
+    shortened: bytes | None = (
+        None  # `rest` up to the awaited `#include`, if all before it is split.
+    )
 
 
-def split_preamble(text: bytes, stop: int | None = None) -> Split:
-    """Cuts after the last `#include` that precedes all code and the offset `stop`."""
-    directives: list[bytes] = []
-    depth = cut = kept = position = 0
-    has_include = is_guarded = False
-    while (token := _TOKEN.match(text, position)) and (stop is None or token.end() <= stop):
-        position = token.end()
-        if token["name"] is None:
+def split_preamble(text: bytes, until: bytes | None = None) -> Split:
+    """Cuts after the last `#include` that precedes all code, or before that of the file `until`."""
+    lines: list[re.Match[bytes]] = []
+    depth = count = position = 0
+    has_include, guard = False, b""
+    while token := _TOKEN.match(text, position):
+        position, name = token.end(), token["name"]
+        if name is None:
             continue
-        directives.append(token[0])
-        depth += token["name"].startswith(b"if") - (token["name"] == b"endif")
-        if len(directives) == 2 and _GUARD.match(b"\n".join(directives)):
-            is_guarded, depth = True, 0
-        if depth < 0 or (depth == 0 and token["name"].startswith(b"el")):
+        if name == b"include" and until and _is_include_of(token[0], until):
+            if depth:
+                break
+            preamble, rest, _ = _split(text, lines, guard)
+            return Split(preamble, rest, rest[:position] + b"\n" + b"#endif\n" * bool(guard))
+        lines.append(token)
+        depth += name.startswith(b"if") - (name == b"endif")
+        if len(lines) == 2 and (found := _GUARD.match(b"\n".join(line[0] for line in lines))):
+            guard, depth = found[1], 0
+        elif guard and not count and name == b"endif" and depth < 0:
+            guard, depth = b"", 0  # It only gave a macro a default.
+        if depth < 0 or (depth == 0 and name.startswith(b"el")) or name == b"include_next":
             break
-        has_include = has_include or token["name"] == b"include"
+        has_include = has_include or name == b"include"
         if has_include and depth == 0:
-            cut, kept, has_include = position, len(directives), False
-    if not cut:
-        return Split(b"", text)
-    preamble = b"\n".join(directives[:kept]) + (b"\n#endif\n" if is_guarded else b"\n")
-    opening = b"#if 1\n" if is_guarded else b""
-    return Split(preamble, opening + blanked(text[len(opening) : cut]) + text[cut:])
+            count, has_include = len(lines), False
+    return _split(text, lines[:count], guard) if count else Split(b"", text)
 
 
 def blanked(text: bytes) -> bytes:
     return text.translate(_BLANKS)
 
 
+def _split(text: bytes, lines: list[re.Match[bytes]], guard: bytes) -> Split:
+    """What keeps the file from being included twice stays in it."""
+    rest, moved = bytearray(text), []
+    for index, line in enumerate(lines):
+        if not _ONCE.match(line[0]):
+            moved.append(line[0] + b"\n")
+            if not (guard and index < 2):
+                rest[line.start() : line.end()] = blanked(line[0])
+    moved += [b"#undef %b\n#endif\n" % guard] * bool(guard)
+    return Split(b"".join(moved), bytes(rest))
+
+
+def _is_include_of(line: bytes, name: bytes) -> bool:
+    return bool(re.search(rb'[<"/\\]%b[>"]' % re.escape(name), line))
+
+
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
+# The last choice is code that often stands between includes, and declares nothing with a card.
 _TOKEN = re.compile(
     rb"""\s+ | \xef\xbb\xbf | //(?:\\\r?\n|[^\r\n])* | /\*.*?\*/
-    | \#[ \t]*(?P<name>\w*)
+    | (?:\#[ \t]* | (?=(?:using\ +(?:namespace\ +)?|namespace\ +\w+\ *=\ *)[\w:]+;\s*?[\r\n]))
+      (?P<name>\w*)
       (?:\\\r?\n | "[^"\r\n]*" | //(?:\\\r?\n|[^\r\n])* | /\*.*?\*/ | [^\r\n])*+""",
     re.VERBOSE | re.DOTALL,
 )
 _GUARD = re.compile(rb"#\s*ifndef\s+(\w+)[^\n]*\n#\s*define\s+\1\s*(?:$|/[/*]|1\b)")
+_ONCE = re.compile(rb"#\s*pragma\s+once\b")

@@ -6,16 +6,27 @@ import os
 import re
 import time
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.cache import cache_folder, prune_cache, write_atomically
+from abi_lsp.cache import cache_folder, prune_now_and_then, write_atomically
+from abi_lsp.frontends.clang import STANDINS
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
 from abi_lsp.frontends.clang.unit import Error, Option, Unit
 
 PREAMBLE_NAME = "abi-lsp-preamble.h"
+
+
+class Part(NamedTuple):
+    folder: str  # Where its quoted includes are looked up.
+    directives: bytes
+
+
+class Recipe(NamedTuple):
+    parts: tuple[Part, ...]
+    arguments: tuple[str, ...]
 
 
 class Precompiled(NamedTuple):
@@ -25,19 +36,22 @@ class Precompiled(NamedTuple):
     errors: list[Error]
     missing: list[MissingInclude]
 
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return ("-include-pch", self.file, "-Xclang", "-fno-validate-pch")
 
-def precompile(
-    preamble: bytes, folder: str, arguments: Sequence[str], unsaved: Mapping[str, bytes]
-) -> Precompiled | None:
-    """None if the cache cannot be written. Quoted includes are looked up in `folder`."""
-    identity = (_FORMAT, str(cx.NATIVE), _stamp(str(cx.NATIVE), {}), folder, arguments, preamble)
-    key = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+
+def cached(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
+    key = _key(recipe)
     found = _loaded.get(key)
     if not (found and _is_current(found, unsaved)):
-        found = _load(key, unsaved) or _build(key, preamble, folder, arguments, unsaved)
-    if found:
-        _loaded[key] = found
-    return found
+        found = _load(key, unsaved)
+    return found and _remember(key, found)
+
+
+def precompile(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
+    """None if the cache cannot be written."""
+    return cached(recipe, unsaved) or _build(recipe, unsaved)
 
 
 def is_installed_header(path: str) -> bool:
@@ -45,10 +59,24 @@ def is_installed_header(path: str) -> bool:
     return bool(_INSTALLED.match(path))
 
 
-_FORMAT = 1
+_FORMAT = 2
+_REMEMBERED = 64
 _OURS = "|".join(re.escape(str(folder)) for folder in (cx.NATIVE, Path(__file__).parent))
 _INSTALLED = re.compile(rf"/usr/(?:include|lib)/|{_OURS}")
 _loaded: dict[str, Precompiled] = {}
+
+
+def _key(recipe: Recipe) -> str:
+    identity = (_FORMAT, str(cx.NATIVE), _stamp(str(cx.NATIVE), {}), recipe)
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+
+
+def _remember(key: str, found: Precompiled) -> Precompiled:
+    _loaded.pop(key, None)
+    _loaded[key] = found
+    if len(_loaded) > _REMEMBERED:
+        del _loaded[next(iter(_loaded))]
+    return found
 
 
 def _stamp(path: str, unsaved: Mapping[str, bytes]) -> str:
@@ -74,7 +102,7 @@ def _load(key: str, unsaved: Mapping[str, bytes]) -> Precompiled | None:
             file,
             checksum,
             stamps,
-            [Error(*error) for error in errors],
+            [Error._make((*error[:-1], tuple(error[-1]))) for error in errors],
             [MissingInclude(*include) for include in missing],
         )
         if not _is_current(found, unsaved) or zlib.crc32(Path(file).read_bytes()) != checksum:
@@ -84,15 +112,20 @@ def _load(key: str, unsaved: Mapping[str, bytes]) -> Precompiled | None:
     return found
 
 
-def _build(
-    key: str, preamble: bytes, folder: str, arguments: Sequence[str], unsaved: Mapping[str, bytes]
-) -> Precompiled | None:
-    path = str(Path(folder, PREAMBLE_NAME))
+def _build(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
+    key, arguments = _key(recipe), recipe.arguments
+    # Named after the key, so that none is confused with a file of the header that it builds on.
+    parts = {
+        str(Path(part.folder, f"{key}-{index}-{PREAMBLE_NAME}")): part.directives
+        for index, part in enumerate(recipe.parts)
+    }
+    path = str(STANDINS / f"{key}-{PREAMBLE_NAME}")
     started = time.time_ns()
     options = Option.INCOMPLETE | Option.FOR_SERIALIZATION | Option.SKIP_BODIES
-    unit = Unit(path, arguments, {**unsaved, path: preamble}, options)
+    includes = b"".join(b'#include "%b"\n' % os.fsencode(part) for part in parts)
+    unit = Unit(path, arguments, {**unsaved, **parts, path: includes}, options)
     missing = missing_includes(unit, arguments)
-    watched = [header for header in unit.included_paths() if header != path]
+    watched = [header for header in unit.included_paths() if not header.endswith(PREAMBLE_NAME)]
     watched += [place for include in missing for place in include.places]
     stamps = {header: _stamp(header, unsaved) for header in watched}
     for header, stamp in stamps.items():
@@ -104,14 +137,15 @@ def _build(
         file.parent.mkdir(parents=True, exist_ok=True)
         if cx.save(unit.handle, os.fsencode(file), 0):
             return None
-        built = Precompiled(str(file), zlib.crc32(file.read_bytes()), stamps, unit.errors, missing)
+        contents = file.read_bytes()
+        built = Precompiled(str(file), zlib.crc32(contents), stamps, unit.errors, missing)
         write_atomically(_index_file(key), json.dumps(built).encode())
         if outdated := _loaded.get(key):
             Path(outdated.file).unlink(missing_ok=True)
-        prune_cache()
+        prune_now_and_then(len(contents))
     except OSError:
         return None
-    return built
+    return _remember(key, built)
 
 
 def _index_file(key: str) -> Path:

@@ -85,7 +85,7 @@ class ClangReading:
     @property
     def errors(self) -> list[str]:
         described = []
-        for path, offset, message, _ in self._parsed.errors:
+        for path, offset, message, *_ in self._parsed.errors:
             is_written = path and not path.endswith(PREAMBLE_NAME)
             line = self._parsed.unit.text(path).count(b"\n", 0, offset) + 1 if is_written else 0
             described.append(f"{path}:{line}: {message}" if line else message)

@@ -29,6 +29,7 @@ class Error(NamedTuple):
     offset: int
     message: str
     is_syntax: bool
+    noted_paths: tuple[str, ...] = ()  # The files that its notes point into.
 
 
 class Unit:
@@ -129,7 +130,9 @@ class Unit:
             if cx.diagnostic_severity(diagnostic) >= _ERROR:
                 path, offset = self.locate(cx.diagnostic_location(diagnostic))
                 is_syntax = cx.diagnostic_category(diagnostic) == "Parse Issue"
-                errors.append(Error(path, offset, cx.diagnostic_message(diagnostic), is_syntax))
+                noted = {self.locate(place)[0]: None for place in cx.note_locations(diagnostic)}
+                message = cx.diagnostic_message(diagnostic)
+                errors.append(Error(path, offset, message, is_syntax, tuple(noted)))
             cx.dispose_diagnostic(diagnostic)
         return errors
 
