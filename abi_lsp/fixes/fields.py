@@ -72,10 +72,11 @@ def reordered_fields(
             end = len(code_of(moved).rstrip())
             moved = moved[:end] + separator + moved[end:]
         # A line comment must not swallow what follows in its new place.
-        rest = text[edit.span.end :].partition(b"\n")[0].strip()
-        if rest and b"//" in moved.rpartition(b"\n")[2]:
-            moved += line_end(text) + indentation(text, edit.span.start)
-        edits.append(Edit(edit.span, moved))
+        span, rest = edit.span, text[edit.span.end :].partition(b"\n")[0]
+        if rest.strip() and b"//" in moved.rpartition(b"\n")[2]:
+            moved += line_end(text) + indentation(text, span.start)
+            span = span._replace(end=span.end + len(rest) - len(rest.lstrip()))
+        edits.append(Edit(span, moved))
     return edits
 
 

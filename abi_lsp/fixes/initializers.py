@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from abi_lsp.fixes.edits import Edit
 from abi_lsp.fixes.lists import comments_following, permuted_items
@@ -43,11 +44,11 @@ class InitializerRewriter:
         self._name = record.name.rpartition("::")[2].rpartition(" ")[2]
         self._holds: dict[int, bool] = {}
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self, root: Path) -> Iterator[Edit]:
         unit = self._unit
-        texts = own_texts(self._parsed)
+        texts = own_texts(self._parsed, root)
         names = related_names(self._name, texts)
-        refuse_unseen_uses(self._parsed, names)
+        refuse_unseen_uses(self._parsed, names, root)
         refuse_hidden_lists(self._name, names, texts)
         ours: dict[tuple[str, int], bool] = {}
         untyped: list[tuple[cx.Cursor, cx.Cursor]] = []
@@ -271,8 +272,21 @@ class InitializerRewriter:
             for c in found
             if c.kind in _BRACED or (c.kind in _LISTS and cx.type_of(c).kind != TypeKind.VOID)
         ]
-        if code_only(unit.text(path)[start:end]).count(b"{") > len({unit.extent(c) for c in typed}):
+        seen = {unit.extent(cursor).end for cursor in typed}
+        if any(start + each not in seen for each in _list_ends(unit.text(path)[start:end])):
             raise refusal_at(unit, top, f"an error may hide an initialiser: {error.message}")
+
+
+def _list_ends(text: bytes) -> Iterator[int]:
+    """Just past each pair of braces that holds something, and no statement of its own."""
+    code, is_list = code_only(text), []
+    for mark in re.finditer(rb"\{(\s*(?=\}|(?:if|for|while|switch|try)\b))?|[};]", code):
+        if mark[0].startswith(b"{"):
+            is_list.append(mark[1] is None)
+        elif is_list and mark[0] == b";":
+            is_list[-1] = False
+        elif is_list and is_list.pop():
+            yield mark.end()
 
 
 def _is_generic_default(top: cx.Cursor, list_: cx.Cursor, unit: Unit) -> bool:

@@ -73,6 +73,6 @@ def _with_initializers(
         raise Refusal("it is a template, and other arguments may call for another order")
     edits = list(own)
     for parsed in survey.units():
-        edits += InitializerRewriter(parsed, record, order).edits()
+        edits += InitializerRewriter(parsed, record, order).edits(survey.root)
     survey.verify(edited({edit.span.path: survey.text(edit.span.path) for edit in edits}, edits))
     return edits

@@ -36,16 +36,17 @@ def code_to_search(unit: Unit) -> Iterator[cx.Cursor]:
             yield cursor
 
 
-def own_texts(parsed: Parsed) -> list[bytes]:
+def own_texts(parsed: Parsed, root: Path) -> list[bytes]:
+    """Those of the workspace. A library outside it cannot name what the workspace declares."""
     paths = dict.fromkeys((parsed.unit.path, *parsed.headers))
-    return [parsed.unit.text(path) for path in paths if not is_installed_header(path)]
+    return [parsed.unit.text(path) for path in paths if Path(path).is_relative_to(root)]
 
 
-def refuse_unseen_uses(parsed: Parsed, names: set[bytes]) -> None:
+def refuse_unseen_uses(parsed: Parsed, names: set[bytes], root: Path | None = None) -> None:
     """In code that the preprocessor switched off."""
     unit = parsed.unit
     for path, start, end in unit.skipped_ranges():
-        if is_installed_header(path):
+        if is_installed_header(path) or (root and not Path(path).is_relative_to(root)):
             continue
         if name := mentioned(code_only(unit.text(path)[start:end]), names):
             raise Refusal(f"`{name}` is used in code that is switched off in {Path(path).name}")

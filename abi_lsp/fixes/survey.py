@@ -28,6 +28,10 @@ class Survey:
         self._texts = {**job.unsaved, job.path: job.text}
         self._errors: dict[tuple[str, bool], int] = {}
 
+    @property
+    def root(self) -> Path:
+        return self._workspace.root
+
     def text(self, path: str) -> bytes:
         if path not in self._texts:
             self._texts[path] = read_source(path)

@@ -14,6 +14,7 @@ _VARIABLE_TEMPLATE = re.compile(
     rb"\btemplate\s*<[^;{}]*?>(?![^;{}]*\b(?:struct|class|union)\b)[^;{}()=]*?\b(\w+)\s*"
     rb"(?:=[^;{}()]*)?\{\s*[^}\s]"
 )
+_INSTANCE = re.compile(rb"\b(\w+)\s*<(?=([^;()]*))")
 # Braces around values, not statements. Nested ones are found one by one.
 _D_INITIALIZER = re.compile(rb"[=:,\[{]\s*(?=\{([^;{}]*)[{}])")
 _D_NAMED = re.compile(rb"\s*(?:\w+\s*:|$)")
@@ -27,9 +28,10 @@ def refuse_hidden_lists(name: str, names: set[bytes], texts: Sequence[bytes]) ->
     in_macro = rb"#[ \t]*define\b(?:.*\\\r?\n)*.*\b%b\b[ \t)]*(?:\w+\s*=?\s*)?\{\s*[^\s}.]"
     if re.search(in_macro % re.escape(name.encode()), code):
         raise Refusal(f"a macro initialises a `{name}` by position")
-    for variable in _VARIABLE_TEMPLATE.findall(code):
-        if any(mentioned(use, names) for use in re.findall(rb"\b%b\s*<([^;()]*)" % variable, code)):
-            raise Refusal(f"the variable template `{variable.decode()}` may initialise it")
+    variables = set(_VARIABLE_TEMPLATE.findall(code))
+    for use in _INSTANCE.finditer(code) if variables else ():
+        if use[1] in variables and mentioned(use[2], names):
+            raise Refusal(f"the variable template `{use[1].decode()}` may initialise it")
 
 
 def refuse_rust_uses(record: Record, survey: Survey) -> None:

@@ -93,6 +93,12 @@ def test_fields_with_an_alignment_of_their_own(project, fields, title):
     assert kernel_sizes(project.root / "k.hip") == [int(title.split()[-1])]
 
 
+def test_an_error_that_hides_no_list_is_no_obstacle(project):
+    rest = "void f(Unknown u) { for (auto x : u) { missing(x); } Body b = {1, 2.0, 3}; }"
+    assert not project.fix("Reorder", BODY + rest).refusal
+    assert "{2.0, 3, 1}" in project.read()
+
+
 def test_a_constructors_list_follows(project):
     source = BODY.replace("};", "Body(int n) : tag(1), mass{2.0}, id((n)) {} };")
     assert not project.fix("Reorder", source).refusal
