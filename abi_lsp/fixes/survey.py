@@ -9,6 +9,7 @@ from abi_lsp import limits
 from abi_lsp.fixes.edits import Refusal
 from abi_lsp.frontends.clang.host_pass import may_differ_on_host
 from abi_lsp.frontends.clang.parsing import Parsed, parse
+from abi_lsp.frontends.clang.repair import code_only
 from abi_lsp.frontends.facts import FrontEndError, ParseRequest
 from abi_lsp.project.discovery import Interest
 from abi_lsp.project.include_graph import read_source, users_of
@@ -42,6 +43,9 @@ class Survey:
         for request in self._requests:
             parsed = _parse(request)
             self._errors[request.path, request.is_host_pass] = len(parsed.errors)
+            # The parser blanks out half-typed code, and with it any use in there.
+            if _brackets(parsed.unit.text(request.path)) < _brackets(request.text):
+                raise Refusal(f"{Path(request.path).name} has unfinished code that may hide a use")
             yield parsed
 
     def verify(self, changed: Mapping[str, bytes]) -> None:
@@ -105,6 +109,11 @@ class Survey:
 
 def mentions(text: bytes, name: str) -> bool:
     return bool(re.search(rb"\b%b\b" % re.escape(name.encode(errors="replace")), text))
+
+
+def _brackets(text: bytes) -> int:
+    code = code_only(text)
+    return code.count(b"{") + code.count(b"(")
 
 
 def _parse(request: ParseRequest) -> Parsed:
