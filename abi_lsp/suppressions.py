@@ -7,7 +7,7 @@ from abi_lsp.lines import Lines
 from gpu_abi.rules.finding import Finding
 
 _COMMENT = re.compile(
-    rb"(?://|/\*|/\+)[^\n]*?abi-lsp:[ \t]*ignore(?P<file>-file)?"
+    rb"(?://|/\*|/\+)[^\r\n]*?abi-lsp:[ \t]*ignore(?P<file>-file)?"
     rb"(?:\[(?P<rules>[^\]\n]*)\]|(?![\w-]))"
 )
 

@@ -143,6 +143,7 @@ def test_an_empty_struct_takes_a_byte_in_a_kernel_and_no_register(project):
         ("/* abi-lsp: ignore */\n", ["t"]),
         ("// abi-lsp: ignore[padding]\n", ["s", "t"]),
         ("// abi-lsp: ignore[kernel-byref]\n// abi-lsp: ignore[padding]\n", ["t"]),
+        ("// Lines that end in a bare return.\r// abi-lsp: ignore\r", ["t"]),
         ("int x; // abi-lsp: ignore\n", ["s", "t"]),
         ("// abi-lsp: ignore-file[kernel-byref]\n\n", []),
     ],
