@@ -19,6 +19,7 @@ from abi_lsp.frontends.facts import (
     ParseRequest,
     Reading,
 )
+from abi_lsp.interruption import stop_if_requested
 from abi_lsp.project.discovery import Interest
 from abi_lsp.project.setup import Pass, Setup, find_setup
 from abi_lsp.report_cache import ReportCache
@@ -139,6 +140,7 @@ class _TargetAnalysis(NamedTuple):
 
     def _classify(self, signature: Signature) -> FunctionAbi:
         if id(signature) not in self.classified:
+            stop_if_requested()
             function = classify(signature, self.toolchain)
             if _depends_on_usage(function):
                 function = classify(self.reading.with_usage(signature), self.toolchain)

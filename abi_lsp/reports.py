@@ -1,14 +1,18 @@
 """What goes to a worker process, and what comes back."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.frontends.facts import InertBodies, Mention
 from abi_lsp.project.setup import Setup, Surroundings
-from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Toolchain
+
+if TYPE_CHECKING:  # The server starts sooner without the classifier.
+    from gpu_abi.classify import FunctionAbi
 
 
 class Job(NamedTuple):

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ def main(words: Sequence[str]) -> int:
     # Started first, the worker does its imports while we do ours.
     is_serving = not words or words[0] in ("serve", "--stdio")
     worker = Worker(is_serving=is_serving) if _WITHOUT_ANALYSIS.isdisjoint(words[:1]) else None
+    if is_serving:
+        gc.disable()  # Until the protocol's classes are loaded, there is nothing to collect.
     from abi_lsp.cli.commands import dispatch
 
     try:

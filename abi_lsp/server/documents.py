@@ -1,22 +1,29 @@
 """An open document and what is known about its latest text."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 import tempfile
+from codecs import BOM_UTF8
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlparse
 
 from pygls.uris import to_fs_path
 
 from abi_lsp.frontends.facts import NamedType
 from abi_lsp.lines import Lines
-from abi_lsp.present.hovers import TargetIndex, index_outline
 from abi_lsp.project.files import Stamp
 from abi_lsp.reports import Outline
 from abi_lsp.server.inert_edits import Shift, inert_shift
+from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Signature
+
+if TYPE_CHECKING:
+    from abi_lsp.present.hovers import TargetIndex
 
 
 class Snapshot:
@@ -36,6 +43,8 @@ class Answers:
     """All that is known about one text."""
 
     def __init__(self, text: bytes, findings: tuple[Finding, ...], outline: Outline) -> None:
+        from abi_lsp.present.hovers import index_outline  # Not needed to start the server.
+
         self.text = text
         self.findings = findings
         self.outline = outline
@@ -58,11 +67,16 @@ class Document:
         self.shown: object = None
         self.dependencies: dict[str, Stamp] = {}
         self.patience = 2.0  # Seconds that an analysis may go on for once it is superseded.
+        self.worker: Worker | None = None  # While it is analyzing this document.
         self.task: asyncio.Task[None] | None = None
 
     @property
     def targets(self) -> list[TargetIndex]:
         return self.answers.targets if self.answers else []
+
+    def holds(self, saved: bytes) -> bool:
+        """Whether this is the text of a saved file. Most editors drop a byte order mark."""
+        return self.snapshot.text.removeprefix(BOM_UTF8) == saved.removeprefix(BOM_UTF8)
 
     def edit(self, snapshot: Snapshot) -> None:
         self.snapshot, self.is_modified = snapshot, True

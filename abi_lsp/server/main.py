@@ -2,8 +2,9 @@
 
 import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,20 +16,26 @@ from pygls.uris import from_fs_path
 from abi_lsp import __version__
 from abi_lsp.lines import Lines
 from abi_lsp.present import render
-from abi_lsp.present.hovers import hover_at
-from abi_lsp.present.inlays import inlays
 from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.server import actions, panel
 from abi_lsp.server.documents import Document, Snapshot, path_of
-from abi_lsp.server.inert_edits import Shift
+from abi_lsp.server.ranges import range_of
 from abi_lsp.server.session import Session
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 _SECTION = "abi-lsp"
+ACTION_KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
+_REQUESTS = {
+    lsp.TEXT_DOCUMENT_HOVER: ("hovering", "hover"),
+    lsp.TEXT_DOCUMENT_INLAY_HINT: ("hovering", "inlay_hints"),
+    lsp.CODE_ACTION_RESOLVE: ("actions", "resolve"),
+    "abi-lsp/targets": ("panel", "targets"),
+    "abi-lsp/card": ("panel", "card"),
+    "abi-lsp/byteMaps": ("panel", "byte_maps"),
+}
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
     Severity.WARNING: lsp.DiagnosticSeverity.Warning,
@@ -41,6 +48,7 @@ def serve(worker: Worker) -> int:
     logging.basicConfig(level=logging.ERROR)
     server = Server(worker)
     gc.freeze()  # The protocol's many classes need not be scanned again on every collection.
+    gc.enable()
     try:
         server.protocol.start_io()
     finally:
@@ -58,18 +66,23 @@ class Server:
         self._progress_numbers = count()
         self._warned: set[str] = set()
         self._register()
-        actions.register(self)
-        panel.register(self)
 
     @property
     def encoding(self) -> str:
         chosen = self.protocol.workspace.position_encoding or "utf-16"
         return str(getattr(chosen, "value", chosen))
 
+    def lines_of(self, path: str) -> tuple[str, Lines]:
+        """The URI and lines of a file, which may be a header that is not open."""
+        for document in self.session.documents.values():
+            if document.path == path:
+                return document.uri, document.snapshot.lines
+        return from_fs_path(path) or path, Lines.of_saved_file(read_source(path), self.encoding)
+
     def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None:
         diagnostics = [
             lsp.Diagnostic(
-                range=_range(snapshot, *(finding.span or ("", 0, 0))[1:]),
+                range=range_of(snapshot.lines, *(finding.span or ("", 0, 0))[1:]),
                 message=render.printable(finding.message),
                 severity=_SEVERITIES[finding.severity],
                 code=finding.rule,
@@ -126,6 +139,7 @@ class Server:
         @feature(lsp.INITIALIZED)
         def initialized(_: lsp.InitializedParams) -> None:
             self._configure()
+            import_module("abi_lsp.server.hovering")  # The first file is usually still to come.
 
         @feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
         def change_folders(_: lsp.DidChangeWorkspaceFoldersParams) -> None:
@@ -163,14 +177,18 @@ class Server:
             session.close(uri)
             self.protocol.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
-        @feature(lsp.TEXT_DOCUMENT_HOVER)
-        async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
-            return await self._hover(params.text_document.uri, params.position)
+        actions = lsp.CodeActionOptions(list(ACTION_KINDS), resolve_provider=True)
+        feature(lsp.TEXT_DOCUMENT_CODE_ACTION, actions)(self._handler("actions", "list_actions"))
+        for method, handler in _REQUESTS.items():
+            feature(method)(self._handler(*handler))
 
-        @feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
-        async def inlay_hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
-            document = await self.current(params.text_document.uri)
-            return _inlay_hints(document, params.range) if document else []
+    def _handler(self, module: str, name: str) -> Callable[[Any], Awaitable[Any]]:
+        """Its module is loaded later, so that the answer to `initialize` need not wait for it."""
+
+        async def handle(params: Any) -> Any:
+            return await getattr(import_module(f"abi_lsp.server.{module}"), name)(self, params)
+
+        return handle
 
     async def current(self, uri: str) -> Document | None:
         """Waits for the analysis of the latest text: an older answer might be wrong."""
@@ -179,46 +197,14 @@ class Server:
             await document.is_current.wait()
         return document
 
-    async def _hover(self, uri: str, at: lsp.Position) -> lsp.Hover | None:
-        document = self.session.documents.get(uri)
-        if not document:
-            return None
-        # After an edit that changes no answer, there is no need to wait outside the edited lines.
-        shift = None if document.is_current.is_set() else document.shift
-        offset = shift and shift.back(document.snapshot.lines.offset(at.line, at.character))
-        if shift is None or offset is None:
-            await self.current(uri)
-            shift, offset = Shift(0, 0, 0), document.snapshot.lines.offset(at.line, at.character)
-        found = hover_at(document.targets, offset)
-        if not found or not found.cards:
-            return None
-        text_document = self.protocol.client_capabilities.text_document
-        formats = text_document and text_document.hover and text_document.hover.content_format
-        if formats and formats[0] == lsp.MarkupKind.Markdown:
-            parts = [render.markdown(found.cards), panel.hover_picture(self, document, offset)]
-            content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
-        else:
-            content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
-        return lsp.Hover(
-            content, _range(document.snapshot, shift.forward(found.start), shift.forward(found.end))
-        )
-
     def _snapshot(self, text: str, version: int) -> Snapshot:
         return Snapshot(text.encode(errors="replace"), version, self.encoding)
 
     def _related(self, related: Related) -> lsp.DiagnosticRelatedInformation:
         path, start, end = related.span
-        document = next((d for d in self.session.documents.values() if d.path == path), None)
-        lines = (
-            document.snapshot.lines
-            if document
-            else Lines.of_saved_file(read_source(path), self.encoding)
-        )
-        uri = document.uri if document else from_fs_path(path) or path
-        place = lsp.Range(lsp.Position(*lines.position(start)), lsp.Position(*lines.position(end)))
-        return lsp.DiagnosticRelatedInformation(
-            lsp.Location(uri, place), render.printable(related.message)
-        )
+        uri, lines = self.lines_of(path)
+        place = lsp.Location(uri, range_of(lines, start, end))
+        return lsp.DiagnosticRelatedInformation(place, render.printable(related.message))
 
     def _configure(self) -> None:
         workspace = self.protocol.workspace
@@ -235,22 +221,3 @@ class Server:
 def _section_of(settings: dict[str, Any]) -> dict[str, Any]:
     section = settings.get(_SECTION, settings)
     return section if isinstance(section, dict) else {}
-
-
-def _inlay_hints(document: Document, within: lsp.Range) -> list[lsp.InlayHint]:
-    lines = document.snapshot.lines
-    start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
-    found = (
-        inlays(document.targets, document.snapshot.text, start, end)
-        if document.answers and document.answers.outline.has_inlay_hints
-        else []
-    )
-    return [
-        lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
-        for offset, label in found
-    ]
-
-
-def _range(snapshot: Snapshot, start: int, end: int) -> lsp.Range:
-    position = snapshot.lines.position
-    return lsp.Range(lsp.Position(*position(start)), lsp.Position(*position(end)))

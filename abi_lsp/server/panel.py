@@ -2,66 +2,51 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pygls.uris import from_fs_path
+from lsprotocol import types as lsp
 
 from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
-from abi_lsp.lines import Lines
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merged, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
-from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.languages import OTHER_LANGUAGES, language_by_suffix, language_by_text
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.setup import families_of
 from abi_lsp.server.documents import Document
+from abi_lsp.server.main import Server
+from abi_lsp.server.ranges import range_of
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.source import Span
 from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
 from gpu_abi.types import Record
 
-if TYPE_CHECKING:
-    from abi_lsp.server.main import Server
-
 _MAX_MAPS = 12
 _PICTURE_CAPABILITY = "abiLspByteMaps"
 
 Json = dict[str, Any]
-_Locate = Callable[[Span], Json | None]
+_Locate = Callable[[Span], lsp.Location]
 
 
-def register(server: "Server") -> None:
-    """Adds the custom requests."""
-    feature = server.protocol.feature
-
-    async def place(params: Any) -> tuple[Document, int] | None:
-        document = await server.current(params.textDocument.uri)
-        if not document:
-            return None
-        offset = document.snapshot.lines.offset(params.position.line, params.position.character)
-        nearest = _nearest_subject(document, offset)
-        return None if nearest is None else (document, nearest)
-
-    @feature("abi-lsp/targets")
-    async def targets(params: Any) -> Json | None:
-        document = await server.current(params.textDocument.uri)
-        return _targets(document) if document else None
-
-    @feature("abi-lsp/card")
-    async def card(params: Any) -> Json | None:
-        found = await place(params)
-        return {"text": _full_card(*found)} if found else None
-
-    @feature("abi-lsp/byteMaps")
-    async def byte_maps(params: Any) -> Json | None:
-        found = await place(params)
-        return _panel(*found, _locator(server)) if found else None
+async def targets(server: Server, params: Any) -> Json | None:
+    document = await server.current(params.textDocument.uri)
+    return _targets(document) if document else None
 
 
-def hover_picture(server: "Server", document: Document, offset: int) -> str:
+async def card(server: Server, params: Any) -> Json | None:
+    found = await _place(server, params)
+    return {"text": _full_card(*found)} if found else None
+
+
+async def byte_maps(server: Server, params: Any) -> Json | None:
+    found = await _place(server, params)
+    return _panel(*found, _locator(server)) if found else None
+
+
+def hover_picture(server: Server, document: Document, offset: int) -> str:
     """Markdown to show under the card."""
     wishes = server.protocol.client_capabilities.experimental
     if not isinstance(wishes, dict) or not wishes.get(_PICTURE_CAPABILITY):
@@ -70,6 +55,15 @@ def hover_picture(server: "Server", document: Document, offset: int) -> str:
     images = {markdown_image(found.strips if found else ()) for found in maps}
     # Where targets or instantiations differ, one picture would misstate the others.
     return images.pop() if len(images) == 1 else ""
+
+
+async def _place(server: Server, params: Any) -> tuple[Document, int] | None:
+    document = await server.current(params.textDocument.uri)
+    if not document:
+        return None
+    offset = document.snapshot.lines.offset(params.position.line, params.position.character)
+    nearest = _nearest_subject(document, offset)
+    return None if nearest is None else (document, nearest)
 
 
 def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
@@ -175,21 +169,11 @@ def _map_json(found: ByteMap, locate: _Locate) -> Json:
     return {**found._asdict(), "strips": strips, "entries": list(map(located, found.entries))}
 
 
-def _locator(server: "Server") -> _Locate:
-    """Turns spans into LSP locations. A field may be in a header that is not open."""
-    files = {d.path: (d.uri, d.snapshot.lines) for d in server.session.documents.values()}
-    encoding = server.protocol.workspace.position_encoding or "utf-16"
+def _locator(server: Server) -> _Locate:
+    lines_of = cache(server.lines_of)
 
-    def locate(span: Span) -> Json | None:
-        if span.path not in files:
-            if not (text := read_source(span.path)):
-                return None
-            on_disk = Lines(text, getattr(encoding, "value", encoding))
-            files[span.path] = (from_fs_path(span.path) or "", on_disk)
-        uri, lines = files[span.path]
-        start, end = (
-            dict(zip(("line", "character"), lines.position(at), strict=True)) for at in span[1:]
-        )
-        return {"uri": uri, "range": {"start": start, "end": end}}
+    def locate(span: Span) -> lsp.Location:
+        uri, lines = lines_of(span.path)
+        return lsp.Location(uri, range_of(lines, span.start, span.end))
 
     return locate

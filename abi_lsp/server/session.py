@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from abi_lsp.fixes.edits import Fix
+from abi_lsp.interruption import Interrupted
 from abi_lsp.project.files import stamp
 from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.setup import Surroundings, configuration_places
@@ -46,8 +47,7 @@ class Session:
         document = self.documents.get(uri)
         if document is None:
             document = self.documents[uri] = Document(uri, snapshot)
-            on_disk = read_source(document.path).removeprefix(b"\xef\xbb\xbf")
-            document.is_modified = snapshot.text != on_disk
+            document.is_modified = not document.holds(read_source(document.path))
         else:
             document.edit(snapshot)
             if (findings := document.shifted_findings()) is not None:
@@ -59,7 +59,7 @@ class Session:
 
     def saved(self, uri: str) -> None:
         if document := self.documents.get(uri):
-            document.is_modified = document.snapshot.text != read_source(document.path)
+            document.is_modified = not document.holds(read_source(document.path))
         self.check_disk()
 
     def close(self, uri: str) -> None:
@@ -119,6 +119,8 @@ class Session:
     def _schedule(self, document: Document, *, is_unprompted: bool = False) -> None:
         document.is_due = True
         document.is_current.clear()
+        if document.worker:
+            document.worker.interrupt()
         if not document.task:
             document.task = asyncio.create_task(self._keep_current(document, is_unprompted))
 
@@ -128,8 +130,9 @@ class Session:
             while document.is_due:
                 async with self._pool.worker() as worker:
                     if document.is_due:
-                        document.is_due = False
+                        document.is_due, document.worker = False, worker
                         await self._analyze(document, worker)
+                        document.worker = None
         finally:
             document.task = None
             document.is_current.set()
@@ -185,6 +188,8 @@ class Session:
                 outline = await ask(worker.outline)
                 if is_wanted():
                     document.answers = Answers(job.text, findings, outline)
+        except Interrupted:
+            pass  # Whatever interrupted it has made it due again.
         except AnalysisError as error:
             document.forget_answers()
             # Whatever caused it, a change to the settings or the flags may cure it.

@@ -3,8 +3,11 @@
 import pickle
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+
+from abi_lsp.interruption import Interrupted
 
 if TYPE_CHECKING:
     from abi_lsp.fixes.edits import Fix
@@ -21,6 +24,7 @@ class Worker:
 
     def __init__(self, *, is_serving: bool = False) -> None:
         self._process = _start(*["--serving"] * is_serving)
+        self._writing = threading.Lock()
 
     def analyze(self, job: "Job") -> "Report":
         if self._process.poll() is not None:
@@ -49,6 +53,13 @@ class Worker:
         diagnosis: Diagnosis = self._call("diagnosis", None)
         return diagnosis
 
+    def interrupt(self) -> None:
+        """The call in progress may then raise `Interrupted`. Never waits."""
+        if self._writing.acquire(blocking=False):
+            with suppress(OSError, ValueError):
+                self._write(None)
+            self._writing.release()
+
     def kill(self) -> None:
         """Safe while another thread waits for an answer."""
         self._process.kill()
@@ -60,10 +71,10 @@ class Worker:
 
     def _call(self, question: str, job: "Job | None", *arguments: object) -> Any:
         process = self._process
-        assert process.stdin and process.stdout
+        assert process.stdout
         try:
-            pickle.dump((question, job, arguments), process.stdin)
-            process.stdin.flush()
+            with self._writing:
+                self._write((question, job, arguments))
             answer, failure, is_last = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.close()
@@ -72,7 +83,14 @@ class Worker:
             self.close()
         if failure:
             raise AnalysisError(failure)
+        if isinstance(answer, Interrupted):
+            raise answer
         return answer
+
+    def _write(self, message: object) -> None:
+        assert self._process.stdin
+        pickle.dump(message, self._process.stdin)
+        self._process.stdin.flush()
 
 
 def _start(*options: str) -> subprocess.Popen[bytes]:

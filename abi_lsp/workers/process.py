@@ -12,7 +12,7 @@ import traceback
 from importlib import import_module
 from typing import IO, NoReturn
 
-from abi_lsp import limits
+from abi_lsp import interruption, limits
 from abi_lsp.analysis import Analysis
 from abi_lsp.frontends.facts import FrontEndError
 from abi_lsp.reports import Job
@@ -48,6 +48,8 @@ class _Process:
                     gc.collect()
                     analysis = Analysis(job)
                 self._send(getattr(analysis, question)(*arguments))
+            except interruption.Interrupted as interrupted:
+                self._send(interrupted)
             except FrontEndError as error:
                 self._send(None, str(error), is_last="crashed" in str(error))
             except RecursionError:
@@ -66,7 +68,11 @@ class _Process:
     def _listen(self) -> NoReturn:
         try:
             while True:
-                self._questions.put(pickle.load(self._input))
+                if question := pickle.load(self._input):
+                    interruption.requested.clear()
+                    self._questions.put(question)
+                else:
+                    interruption.requested.set()
         finally:
             os._exit(0)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.kinds import CursorKind
+from abi_lsp.frontends.clang.unit import spelled_at
 
 
 class Attributes(NamedTuple):
@@ -46,7 +47,7 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
             annotations.append(cx.spelling(attribute))
         elif attribute.kind == CursorKind.UNEXPOSED_ATTRIBUTE:
             # A name from the command line, or pasted together, is in no file.
-            name = _NAME.match(cx.spelled_at(attribute, 80))
+            name = _NAME.match(spelled_at(attribute, 80))
             names += [name[1].decode()] if name else _PRINTED.findall(cx.printed(declaration))
     return Attributes(
         frozenset(written | implicit),

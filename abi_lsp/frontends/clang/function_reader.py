@@ -18,6 +18,7 @@ from abi_lsp.frontends.clang.parsing import Parsed
 from abi_lsp.frontends.clang.templates import shortened, template_arguments
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.facts import ParseRequest
+from abi_lsp.interruption import stop_if_requested
 from gpu_abi.signatures import Language, Parameter, Signature
 from gpu_abi.types import Pointer, Space, Unresolved
 
@@ -44,6 +45,7 @@ class FunctionReader:
         return self._known[function.node]
 
     def _read(self, function: cx.Cursor) -> Signature | None:
+        stop_if_requested()
         language = self._request.language
         attributes = attributes_of(function)
         is_kernel = _is_kernel(attributes, language)

@@ -9,7 +9,7 @@ from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.expressions import addressed, operands, unwrapped
 from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
 from abi_lsp.frontends.clang.type_reader import TypeReader
-from abi_lsp.frontends.clang.unit import Unit
+from abi_lsp.frontends.clang.unit import Unit, spelled_at
 from gpu_abi.evidence import LaunchArgument, UntypedLaunch
 from gpu_abi.types import Unresolved
 
@@ -64,7 +64,7 @@ def _named(argument: cx.Cursor) -> cx.Cursor | None:
     bare = unwrapped(addressed(bare) or bare)
     if bare.kind == CursorKind.SUBSCRIPT:  # `&arguments[0]`
         array, index = operands(bare)
-        bare = unwrapped(array) if re.match(rb"0\s*\]", cx.spelled_at(index, 8)) else bare
+        bare = unwrapped(array) if re.match(rb"0\s*\]", spelled_at(index, 8)) else bare
     return cx.referenced(bare) if bare.kind == CursorKind.DECL_REF else None
 
 

@@ -118,7 +118,6 @@ dispose_diagnostic = _action("disposeDiagnostic")
 
 find_file = _returning("getFile", Handle)
 file_name = _text("getFileName")
-file_contents = _returning("getFileContents", Handle)
 file_location = _action("getFileLocation")
 spelling_location = _action("getSpellingLocation")
 location_at = _returning("getLocationForOffset", Location)
@@ -228,16 +227,6 @@ def is_constant(expression: Cursor) -> bool:
     value = _evaluate(expression)
     _dispose_value(value)
     return bool(value)
-
-
-def spelled_at(cursor: Cursor, length: int) -> bytes:
-    """The text where the cursor is written, in a macro's definition if need be."""
-    file, offset, size = Handle(), c_uint(), ctypes.c_size_t()
-    spelling_location(location(cursor), ctypes.byref(file), None, None, ctypes.byref(offset))
-    contents = file_contents(Handle(cursor.unit), file, ctypes.byref(size)) if file else file
-    if not contents.value or offset.value >= size.value:
-        return b""
-    return ctypes.string_at(contents.value + offset.value, min(length, size.value - offset.value))
 
 
 _BREAK, _CONTINUE, _RECURSE = 0, 1, 2

@@ -11,6 +11,7 @@ from abi_lsp.frontends.clang.kinds import CursorKind, TypeKind
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.unit import Unit
 from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf, ParseRequest, Subject
+from abi_lsp.interruption import stop_if_requested
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.source import Span
 from gpu_abi.targets import Family
@@ -80,6 +81,7 @@ class MentionCollector:
                 self._add(span, subjects, is_declaration=True)
 
     def _add_inside(self, declaration: cx.Cursor, *, is_on_device: bool) -> None:
+        stop_if_requested()
         for cursor in cx.descendants(declaration, _WALKED):
             if cursor.kind == CursorKind.LAMBDA:
                 path, start = self._unit.position(cursor)

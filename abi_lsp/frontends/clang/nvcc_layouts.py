@@ -26,6 +26,8 @@ def nvcc_difference(
     elements = (innermost_element(field.type) for field in record.fields)
     if any(isinstance(each, Float) and each.is_long_double for each in elements):
         return "a `long double`"
+    if any((field.bit_width or 0) > field.type.size * 8 for field in record.fields):
+        return "a bit-field that is wider than its type"
     if record.has_virtual_bases:
         return "a virtual base"
     filled = filled_bases(record)

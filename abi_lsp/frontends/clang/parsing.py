@@ -13,6 +13,7 @@ from abi_lsp.frontends.clang.repair import without_unfinished_code
 from abi_lsp.frontends.clang.standard_library import has_clash, standard_library
 from abi_lsp.frontends.clang.unit import Error, Option, Unit
 from abi_lsp.frontends.facts import FrontEndError, ParseRequest
+from abi_lsp.interruption import stop_if_requested
 from abi_lsp.project.include_graph import read_source
 from gpu_abi.signatures import Language
 
@@ -75,6 +76,7 @@ _CLASH = re.compile(r"redefinition|conflicts with (?:type|target)|does not match
 
 
 def _parse(request: ParseRequest, command: Invocation) -> Parsed:
+    stop_if_requested()
     files = {**request.unsaved, request.path: request.text}
     main = request.includer or request.path
     if request.includer and main not in files:
@@ -90,6 +92,8 @@ def _parse(request: ParseRequest, command: Invocation) -> Parsed:
     options |= Option.RECORD_PREPROCESSING if request.has_header_bodies else 0
     options |= 0 if request.has_bodies else Option.SKIP_BODIES
     unit = Unit(main, [*command.arguments, *start], files, options)
+    for header in headers:
+        unit.texts |= header.texts
     if refusal := next((error for error in unit.errors if _is_refusal(error)), None):
         raise FrontEndError(refusal.message)
     errors = [*(error for header in headers for error in header.errors), *unit.errors]

@@ -35,6 +35,7 @@ class Precompiled(NamedTuple):
     stamps: dict[str, str]  # Of every header read, and of each place where one was looked for.
     errors: list[Error]
     missing: list[MissingInclude]
+    texts: dict[str, bytes]  # Of its parts, which are not on disk.
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -45,7 +46,7 @@ def cached(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
     key = _key(recipe)
     found = _loaded.get(key)
     if not (found and _is_current(found, unsaved)):
-        found = _load(key, unsaved)
+        found = _load(key, recipe, unsaved)
     return found and _remember(key, found)
 
 
@@ -95,7 +96,7 @@ def _is_current(found: Precompiled, unsaved: Mapping[str, bytes]) -> bool:
     )
 
 
-def _load(key: str, unsaved: Mapping[str, bytes]) -> Precompiled | None:
+def _load(key: str, recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
     try:
         file, checksum, stamps, errors, missing = json.loads(_index_file(key).read_bytes())
         found = Precompiled(
@@ -104,6 +105,7 @@ def _load(key: str, unsaved: Mapping[str, bytes]) -> Precompiled | None:
             stamps,
             [Error._make((*error[:-1], tuple(error[-1]))) for error in errors],
             [MissingInclude(*include) for include in missing],
+            _texts(key, recipe),
         )
         if not _is_current(found, unsaved) or zlib.crc32(Path(file).read_bytes()) != checksum:
             return None
@@ -114,11 +116,7 @@ def _load(key: str, unsaved: Mapping[str, bytes]) -> Precompiled | None:
 
 def _build(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
     key, arguments = _key(recipe), recipe.arguments
-    # Named after the key, so that none is confused with a file of the header that it builds on.
-    parts = {
-        str(Path(part.folder, f"{key}-{index}-{PREAMBLE_NAME}")): part.directives
-        for index, part in enumerate(recipe.parts)
-    }
+    parts = _texts(key, recipe)
     path = str(STANDINS / f"{key}-{PREAMBLE_NAME}")
     started = time.time_ns()
     options = Option.INCOMPLETE | Option.FOR_SERIALIZATION | Option.SKIP_BODIES
@@ -138,14 +136,22 @@ def _build(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
         if cx.save(unit.handle, os.fsencode(file), 0):
             return None
         contents = file.read_bytes()
-        built = Precompiled(str(file), zlib.crc32(contents), stamps, unit.errors, missing)
-        write_atomically(_index_file(key), json.dumps(built).encode())
+        built = Precompiled(str(file), zlib.crc32(contents), stamps, unit.errors, missing, parts)
+        write_atomically(_index_file(key), json.dumps(built[:-1]).encode())
         if outdated := _loaded.get(key):
             Path(outdated.file).unlink(missing_ok=True)
         prune_now_and_then(len(contents))
     except OSError:
         return None
     return _remember(key, built)
+
+
+def _texts(key: str, recipe: Recipe) -> dict[str, bytes]:
+    """Named after the key, so that none is confused with a part of the header that it builds on."""
+    return {
+        str(Path(part.folder, f"{key}-{index}-{PREAMBLE_NAME}")): part.directives
+        for index, part in enumerate(recipe.parts)
+    }
 
 
 def _index_file(key: str) -> Path:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.facts import FrontEndError
+from abi_lsp.project.include_graph import read_source
 from gpu_abi.source import Span
 
 
@@ -64,7 +65,8 @@ class Unit:
             raise FrontEndError(f"libclang rejects one of the compiler flags {standards}".strip())
         weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
         self._paths: dict[int | None, str] = {None: ""}
-        self._texts: dict[str, bytes] = {"": b""}
+        self.texts = {"": b"", **files}
+        _units[self.handle.value] = self
         self._file, self._offset = cx.Handle(), ctypes.c_uint()
         self._outputs = (ctypes.byref(self._file), None, None, ctypes.byref(self._offset))
         self.errors = self._read_errors()
@@ -111,11 +113,10 @@ class Unit:
         return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
 
     def text(self, path: str) -> bytes:
-        if path not in self._texts:
-            file, size = cx.find_file(self.handle, os.fsencode(path)), ctypes.c_size_t()
-            contents = file and cx.file_contents(self.handle, file, ctypes.byref(size))
-            self._texts[path] = ctypes.string_at(contents, size.value) if contents else b""
-        return self._texts[path]
+        """libclang has it too, but to find one file it loads a precompiled header's whole index."""
+        if path not in self.texts:
+            self.texts[path] = read_source(path)
+        return self.texts[path]
 
     def _path_of(self, file: cx.Handle) -> str:
         path = self._paths.get(file.value)
@@ -137,6 +138,14 @@ class Unit:
         return errors
 
 
+def spelled_at(cursor: cx.Cursor, length: int) -> bytes:
+    """The text where the cursor is written, in a macro's definition if need be."""
+    unit = _units[cursor.unit]
+    path, offset = unit.locate(cx.location(cursor), cx.spelling_location)
+    return unit.text(path)[offset : offset + length]
+
+
+_units: weakref.WeakValueDictionary[int | None, Unit] = weakref.WeakValueDictionary()
 _CRASHED = 2
 _ERROR = 3
 _WORD = re.compile(rb"~?[\w$\x80-\xff]+")

@@ -1,13 +1,18 @@
 """Diagnostics: one module per rule, whose docstring is its documentation."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Language
+
+if TYPE_CHECKING:  # Listing the rules should not load the classifier.
+    from gpu_abi.classify import FunctionAbi
 
 _NAMES = """
     kernel-byref register-budget stack-spill indirect-return padding host-device-layout

@@ -13,6 +13,7 @@ DIFFERENT = {
     "virtual base": "struct B { float *p; }; struct alignas(16) V : virtual B {}; struct T : V { char c; };",
     "packed class": "struct C { double d = 0; }; struct __attribute__((packed)) T { C c; };",
     "base of a base": "struct A { long a; char c; A(A &&) = default; }; struct B : A {}; struct T : B { char d; };",
+    "wide bit-field": "struct __attribute__((packed)) T { unsigned short n : 31; };",
     "long double": "struct T { char c; long double d[2]; };",
     "defaulted move": "struct B { long a; char c; B(B &&) = default; }; struct T : B { char d; };",
 }  # fmt: skip

@@ -1,0 +1,48 @@
+"""Hovers and inlay hints."""
+
+from lsprotocol import types as lsp
+
+from abi_lsp.present import render
+from abi_lsp.present.hovers import hover_at
+from abi_lsp.present.inlays import inlays
+from abi_lsp.server.inert_edits import Shift
+from abi_lsp.server.main import Server
+from abi_lsp.server.panel import hover_picture
+from abi_lsp.server.ranges import range_of
+
+
+async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
+    uri, at = params.text_document.uri, params.position
+    document = server.session.documents.get(uri)
+    if not document:
+        return None
+    # After an edit that changes no answer, there is no need to wait outside the edited lines.
+    shift = None if document.is_current.is_set() else document.shift
+    offset = shift and shift.back(document.snapshot.lines.offset(at.line, at.character))
+    if shift is None or offset is None:
+        await server.current(uri)
+        shift, offset = Shift(0, 0, 0), document.snapshot.lines.offset(at.line, at.character)
+    found = hover_at(document.targets, offset)
+    if not found or not found.cards:
+        return None
+    text_document = server.protocol.client_capabilities.text_document
+    formats = text_document and text_document.hover and text_document.hover.content_format
+    if formats and formats[0] == lsp.MarkupKind.Markdown:
+        parts = [render.markdown(found.cards), hover_picture(server, document, offset)]
+        content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
+    else:
+        content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
+    start, end = shift.forward(found.start), shift.forward(found.end)
+    return lsp.Hover(content, range_of(document.snapshot.lines, start, end))
+
+
+async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+    document = await server.current(params.text_document.uri)
+    if not (document and document.answers and document.answers.outline.has_inlay_hints):
+        return []
+    lines, within = document.snapshot.lines, params.range
+    start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
+    return [
+        lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
+        for offset, label in inlays(document.targets, document.snapshot.text, start, end)
+    ]
