@@ -67,6 +67,8 @@ class InertBodies(NamedTuple):
 
     ranges: tuple[tuple[int, int], ...] = ()
     names: frozenset[bytes] = frozenset()
+    guarded: tuple[tuple[int, int], ...] = ()  # The other bodies, where a variable's type counts.
+    ignores_comments: bool = False  # Unless this holds, every edit counts.
 
 
 class Reading(Protocol):

@@ -91,6 +91,8 @@ class Document:
     def shifted_findings(self) -> tuple[Finding, ...] | None:
         if not (self.shift and self.answers):
             return None
+        if any(self.shift.touches(finding, self.path) for finding in self.answers.findings):
+            return None
         return tuple(self.shift.moved(finding, self.path) for finding in self.answers.findings)
 
     def may_offer_actions(self, start: int, end: int) -> bool:

@@ -10,6 +10,7 @@ import pytest
 
 from abi_lsp import cache
 from abi_lsp.analysis import Analysis
+from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.inert_edits import inert_shift
 from benchmarks.lsp_client import Client
 
@@ -27,10 +28,26 @@ __global__ void k(float *out, Wide taps, int n) {
   *out += 2;
 }
 __device__ void last(int n, Wide other) {}
+template <class T> __global__ void fill(T value) {
+  value.cells[0] = 1;
+}
+template <int size> struct Cells { char cells[size]; };
+void host(Wide wide) {
+  int blocks = 2;
+  const int count = 3;
+  fill<<<blocks, 1>>>(Cells<count>());
+}
+void other() {
+  struct Local {
+    char cells[2];
+  } local;
+  fill<<<1, 1>>>(local);
+}
 """
 STATEMENTS = [
     "n += 1;", "// a note", "int spare = 3 * (2 + 1);", "taps.cells[n] = 0;", "twice(1, taps);", "pick(1, wide);",
     "auto p = &pick;", "}", "{", "/*", "*/", "#define Wide int", "// abi-lsp: ignore-file", 'const char *s = "', "if (1) { }", "(",
+    "", "int blocks = 7;", "const int count = 9000;", "float unused = 1.5f;", "int count = 5;", "fill<<<1, 1>>>(wide);",
 ]  # fmt: skip
 
 
@@ -51,14 +68,35 @@ def sized(project):
 
 def test_an_edit_taken_to_be_inert_changes_no_finding(sized):
     before = Analysis(sized.job(SOURCE))
-    bodies, chooser, inert = before.outline().bodies, random.Random(0), 0
-    for _ in range(250):
+    chooser, inert = random.Random(0), 0
+    document = Document(Path(before.job.path).as_uri(), Snapshot(SOURCE.encode(), 0, "utf-8"))
+    document.answers = Answers(SOURCE.encode(), before.findings(), before.outline())
+    for _ in range(600):
         text = edited(SOURCE, chooser)
-        if shift := inert_shift(SOURCE.encode(), text.encode(), bodies):
+        document.edit(Snapshot(text.encode(), 1, "utf-8"))
+        if (moved := document.shifted_findings()) is not None:
             inert += 1
-            moved = [shift.moved(finding, before.job.path)[:5] for finding in before.findings()]
-            assert moved == [finding[:5] for finding in sized.findings(text)], text
-    assert inert > 15
+            assert [f[:5] for f in moved] == [f[:5] for f in sized.findings(text)], text
+    assert inert > 60
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_inert"),
+    [
+        ("int blocks = 2;", "int blocks = 40; // more", True),
+        ("  fill<<<b", "  float unused = 0.5f;\n  fill<<<b", True),
+        ("struct Wide", "// What's filtered.\nstruct Wide", True),
+        ("total += index;", "total *= index + 1;", True),
+        ("int blocks = 2;", "long blocks = 2;", False),
+        ("    char cells[2];", "    int unused = 1;\n    char cells[2];", False),
+        ("count = 3;", "count = 4;", False),
+        ("{ Real cells", "{\nint unused = 1;\nReal cells", False),
+    ],
+)
+def test_which_edits_need_not_wait(sized, old, new, is_inert):
+    bodies = Analysis(sized.job(SOURCE)).outline().bodies
+    shift = inert_shift(SOURCE.encode(), SOURCE.replace(old, new).encode(), bodies)
+    assert bool(shift) == is_inert
 
 
 @pytest.mark.parametrize("seed", range(2))

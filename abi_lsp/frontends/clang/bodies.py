@@ -14,9 +14,10 @@ from gpu_abi.types import Record
 
 _MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
 _DEDUCING = re.compile(rb"\b(?:auto|constexpr|consteval|decltype)\b")
-_RISKY = re.compile(
-    rb"<<<|Launch|\b(?:struct|class|union)\b[^;(]*\{|\]\s*(?:\(|\{|__\w+__|mutable)"
-)
+_LOCAL_TYPE = re.compile(rb"\b(?:struct|class|union|enum)\b[^;(]*\{")
+_RISKY = re.compile(rb"<<<|Launch|\]\s*(?:\(|\{|__\w+__|mutable)")
+_IMPLICITLY_CALLED = re.compile(r"(?:operator|begin|end|get)\b")
+_TEMPLATES = kinds.CLASS_TEMPLATES | {CursorKind.FUNCTION_TEMPLATE}
 _WORD = re.compile(rb"\w+")
 
 
@@ -24,16 +25,15 @@ def inert_bodies(
     unit: Unit, text: bytes, declarations: Declarations, signatures: Sequence[Signature]
 ) -> InertBodies:
     functions = declarations.functions
-    templates = {
-        cx.spelling(f).encode() for f in functions if f.kind == CursorKind.FUNCTION_TEMPLATE
-    }
-    # These are instantiated without being named.
-    if any(other.kind in kinds.CLASS_TEMPLATES for other in declarations.others) or any(
-        name.startswith(b"operator") for name in templates
-    ):
-        return InertBodies()
+    class_templates = [
+        other for other in declarations.others if other.kind in kinds.CLASS_TEMPLATES
+    ]
+    templated = [function for function in functions if _is_templated(function)]
+    templates = {cx.spelling(each).encode() for each in (*templated, *class_templates)}
+    has_unnamed_uses = any(map(_is_called_unnamed, templated))
     macros = set(_MACRO.findall(text))
-    ranges = set()
+    plain: set[tuple[int, int]] = set()
+    guarded: set[tuple[int, int]] = set()
     for function in (function for function in functions if not cx.template_of(function).node):
         members = cx.children(function)
         if members and members[-1].kind == CursorKind.COMPOUND_STATEMENT:
@@ -41,15 +41,31 @@ def inert_bodies(
             head, body = text[unit.extent(function).start : start], text[start:end]
             may_instantiate = templates and not (templates | macros).isdisjoint(_WORD.findall(body))
             is_written = body.startswith(b"{") and body.endswith(b"}")
-            if is_written and not (
-                may_instantiate or _DEDUCING.search(head) or _RISKY.search(body)
-            ):
-                ranges.add((start, end))
-    names = {cx.spelling(function).encode() for function in functions} | macros
+            if is_written and not _DEDUCING.search(head) and not _LOCAL_TYPE.search(body):
+                is_risky = has_unnamed_uses or may_instantiate or _RISKY.search(body)
+                (guarded if is_risky else plain).add((start, end))
+    names = {cx.spelling(function).encode() for function in functions} | macros | templates
     names |= {
         parameter.name.encode()
         for signature in signatures
         for parameter in signature.parameters
         if signature.is_kernel and isinstance(parameter.type, Record)
     }
-    return InertBodies(tuple(sorted(ranges)), frozenset(names))
+    return InertBodies(
+        tuple(sorted(plain)), frozenset(names), tuple(sorted(guarded)), ignores_comments=True
+    )
+
+
+def _is_templated(function: cx.Cursor) -> bool:
+    scope = function
+    while scope.node and scope.kind not in _TEMPLATES and scope.kind not in kinds.SCOPES:
+        scope = cx.parent(scope)
+    return scope.kind in _TEMPLATES
+
+
+def _is_called_unnamed(function: cx.Cursor) -> bool:
+    is_template = function.kind == CursorKind.FUNCTION_TEMPLATE
+    kind = cx.templated_kind(function) if is_template else function.kind
+    return kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR) or bool(
+        _IMPLICITLY_CALLED.match(cx.spelling(function))
+    )

@@ -131,7 +131,7 @@ class ClangReading:
         return [*(enriched.pop(id(each), each) for each in self.signatures), *enriched.values()]
 
     def inert_bodies(self) -> InertBodies:
-        if self._request.includer or any(error.is_syntax for error in self._parsed.unit.errors):
+        if any(error.is_syntax for error in self._parsed.unit.errors):
             return InertBodies()
         return inert_bodies(
             self._parsed.unit, self._request.text, self._declarations, self.signatures
