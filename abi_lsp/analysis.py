@@ -27,7 +27,7 @@ from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report, TargetOut
 from abi_lsp.suppressions import without_suppressed
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.passing import ByVal, Direct
-from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.finding import Finding, is_same
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Family, Toolchain
 
@@ -73,7 +73,7 @@ class Analysis:
             findings,
             self._setup.problems,
             tuple(dict.fromkeys((*self._setup.watched, *headers))),
-            len(findings) != len(early),
+            not is_same(findings, early),
         )
 
     def findings(self) -> tuple[Finding, ...]:
@@ -196,6 +196,7 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         includer.end if includer and is_cut and includer.path not in unsaved else None,
         each.sdk_folders,
         has_bodies=job.is_thorough,
+        expects_instances=job.expects_instances,
         uses_standard_library=setup.discovery.uses_standard_library,
     )
 

@@ -23,6 +23,7 @@ class Job(NamedTuple):
     is_named: bool = False  # The user asked for this very file, not for its folder.
     wants_functions: bool = True
     is_thorough: bool = True  # Whether the report waits for the slower rules.
+    expects_instances: bool = True  # False if the last text had no instantiated template.
     is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
 
 
@@ -57,6 +58,11 @@ class Outline(NamedTuple):
     has_inlay_hints: bool
     bodies: InertBodies = InertBodies()
     language: Language | None = None
+
+    @property
+    def has_instances(self) -> bool:
+        signatures = (signature for target in self.targets for signature, _ in target.functions)
+        return any("<" in each.qualified_name and not each.is_template for each in signatures)
 
 
 class Diagnosis(NamedTuple):

@@ -1,7 +1,4 @@
-"""Drives abi-lsp and clangd over LSP on the same real files, and times the command line.
-
-python -m benchmarks.against_clangd [ROUNDS]
-"""
+"""Drives abi-lsp and clangd over LSP on the same real files, and times the command line."""
 
 import json
 import os
@@ -9,7 +6,6 @@ import re
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -196,12 +192,8 @@ def compare_commands(found: Sequence[Sample], root: Path) -> None:
     )
 
 
-def main(rounds: int) -> None:
+def main(rounds: int = 2) -> None:
     with tempfile.TemporaryDirectory() as folder:
         found = samples(Path(folder))
         compare_servers(found, Path(folder), rounds)
         compare_commands(found, Path(folder))
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1)

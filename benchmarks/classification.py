@@ -1,4 +1,4 @@
-"""Times the classifier alone: `python -m benchmarks.classification`."""
+"""Times the classifier alone."""
 
 import pickle
 import time
@@ -42,6 +42,6 @@ def shared_records() -> None:
         print(f"{depth:3} levels of sharing {(time.perf_counter() - started) * 1e3:6.2f} ms")
 
 
-if __name__ == "__main__":
+def main() -> None:
     random_signatures()
     shared_records()

@@ -1,73 +1,84 @@
-"""Times edits and hovers in a HIP file over LSP: `python -m benchmarks.editing [LINES]`."""
+"""Times the editor's requests in each language, at the usual size and at ten times that."""
 
-import sys
+import statistics
 import tempfile
-from collections.abc import Callable
-from functools import partial
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.lsp_client import Client, summary
+from benchmarks.generated import CARGO_MANIFEST, PROGRAMS, Generated
+from benchmarks.lsp_client import Client, Json
 
-HEADER = "#include <hip/hip_runtime.h>\n#include <algorithm>\n#include <vector>\n"
-SECTION = """
-struct Particle{n} {{
-  bool alive;
-  double mass;
-  float4 position;
-  float history[{history}];
-}};
-
-__device__ float energy{n}(int step, Particle{n} particle, float scale) {{
-  float total = 0;
-  for (int i = 0; i < 8; ++i)
-    total += particle.history[i] * scale;
-  return total * particle.mass + particle.position.x * step;
-}}
-
-__global__ void advance{n}(float *out, bool wrap, Particle{n} particle, int count) {{
-  int index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index < count && particle.alive)
-    out[wrap ? index % 64 : index] = energy{n}(index, particle, 0.5f);
-}}
-
-void launch{n}(float *out, std::vector<Particle{n}> &all) {{
-  for (auto &particle : all)
-    advance{n}<<<1, 64>>>(out, true, particle, 64);
-}}
-"""
+ROUNDS = 15
+COLUMNS = (
+    *("edit to a struct", "the same, to a hover", "edit to a statement", "hover"),
+    *("inlay hints, whole file", "code actions"),
+)
 
 
-def source(lines: int, history: int) -> str:
-    sections = range(lines // SECTION.count("\n"))
-    return HEADER + "".join(SECTION.format(n=n, history=history if n == 0 else 8) for n in sections)
-
-
-def time_edits(name: str, kernel_mark: str, text_with: Callable[[int], str]) -> None:
-    """`text_with` gives the file for a length of its first struct's array."""
+@contextmanager
+def opened(program: Generated, text: str) -> Iterator[tuple[Client, Path]]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        path, text = root / name, text_with(8)
+        path = root / program.path
+        path.parent.mkdir(exist_ok=True)
         path.write_text(text)
-        kernels = [i for i, line in enumerate(text.splitlines()) if line.startswith(kernel_mark)]
+        (root / "Cargo.toml").write_text(CARGO_MANIFEST)
         with Client(root, root / ".cache") as client:
-            opening = client.open(path, text)
-            edits, answered, hovers = [], [], []
-            for round_ in range(100):
-                edits.append(client.edit(path, text_with(9 + round_)))
-                waited, card = client.hover(path, kernels[0], 18)
-                assert "kernel `advance0`" in card
-                answered.append(edits[-1] + waited)
-                hovers.append(client.hover(path, kernels[round_ % len(kernels)], 18)[0])
-            size = f"{text.count(chr(10))} lines, {2 * len(kernels)} functions"
-            print(f"{size}, {len(client.diagnostics)} diagnostics")
-            print(f"start to `initialize`     {client.startup_seconds * 1e3:.0f} ms")
-            print(f"first open, empty cache   {opening * 1e3:.0f} ms")
-            print(f"edit to diagnostics       {summary(edits)}")
-            print(f"edit to a fresh hover     {summary(answered)}")
-            print(f"hover                     {summary(hovers)}")
-            print(f"memory, all processes     {client.megabytes():.0f} MB")
+            client.open(path, text)
+            yield client, path
 
 
-if __name__ == "__main__":
-    length = int(sys.argv[1]) if len(sys.argv) > 1 else 500
-    time_edits("particles.hip", "__global__", partial(source, length))
+def place_of(word: str, text: str) -> tuple[int, int]:
+    before = text[: text.index(word)]
+    return before.count("\n"), len(before.rpartition("\n")[2])
+
+
+def measure(program: Generated, lines: int) -> str:
+    text = program.text(lines)
+    kernel = place_of("advance0", text)
+    struct = dict(zip(("line", "character"), place_of("Particle0", text), strict=True))
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": 2 * lines, "character": 0}}
+    with opened(program, text) as (client, path):
+
+        def ask(method: str, params: Json) -> float:
+            started = time.perf_counter()
+            answer = client.request(method, {"textDocument": {"uri": path.as_uri()}, **params})
+            assert answer, method
+            return time.perf_counter() - started
+
+        rounds = []
+        for number in range(ROUNDS):
+            text = program.text(lines, 9 + number)
+            edit = client.edit(path, text)
+            waited, card = client.hover(path, *kernel)
+            assert "advance0" in card
+            statement = client.edit(path, text.replace("total += ", "total -= ", 1))
+            ask("textDocument/inlayHint", {"range": whole})  # Waits until the server is at rest.
+            hover = client.hover(path, *kernel)[0]
+            hints = ask("textDocument/inlayHint", {"range": whole})
+            at_struct = {"range": {"start": struct, "end": struct}, "context": {"diagnostics": []}}
+            actions = ask("textDocument/codeAction", at_struct)
+            rounds.append((edit, edit + waited, statement, hover, hints, actions))
+        medians = (f"{statistics.median(each) * 1e3:.1f} ms" for each in zip(*rounds, strict=True))
+        return f"{' | '.join(medians)} | {client.megabytes():.0f} MB"
+
+
+def soak(edits: int = 5000) -> None:
+    """Every text is new, and every fifth edit changes the includes too."""
+    program = PROGRAMS["HIP"]
+    with opened(program, program.text(50)) as (client, path):
+        for number in range(1, edits + 1):
+            text = f"#define ROUND {number // 5}\n#include <stddef.h>\n" + program.text(50, number)
+            client.edit(path, text)
+            client.hover(path, *place_of("advance0", text))
+            if number in (100, edits // 5, edits // 2, edits):
+                print(f"memory after {number} edits: {client.megabytes():.0f} MB", flush=True)
+
+
+def main() -> None:
+    print(f"| file | {' | '.join(COLUMNS)} | memory |")
+    for language, program in PROGRAMS.items():
+        for lines in (program.lines, 10 * program.lines):
+            print(f"| {language}, {lines:,} lines | {measure(program, lines)} |", flush=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -34,7 +33,11 @@ class Client:
         self.diagnostics: list[Json] = []
         hover = {"contentFormat": ["markdown"]}
         capabilities = {
-            "textDocument": {"hover": hover, "publishDiagnostics": {"versionSupport": True}}
+            "textDocument": {
+                "hover": hover,
+                "publishDiagnostics": {"versionSupport": True},
+                "codeAction": {"resolveSupport": {"properties": ["edit"]}},
+            }
         }
         self.request("initialize", {"rootUri": root.as_uri(), "capabilities": capabilities})
         self.startup_seconds = time.perf_counter() - started
@@ -116,8 +119,3 @@ class Client:
                 self.diagnostics = message["params"]["diagnostics"]
             if is_awaited(message):
                 return message
-
-
-def summary(seconds: Sequence[float]) -> str:
-    percentiles = statistics.quantiles(seconds, n=20, method="inclusive")
-    return f"median {percentiles[9] * 1e3:.1f} ms, p95 {percentiles[18] * 1e3:.1f} ms"

@@ -21,6 +21,7 @@ class ParseRequest(NamedTuple):
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
     has_bodies: bool = True  # Of the file's own functions. They take most of the time.
+    expects_instances: bool = True  # If not, those that exist all the same may be listed late.
     has_header_bodies: bool = False  # Slow, but shows every use of a name.
     uses_standard_library: bool = False
 

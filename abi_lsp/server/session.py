@@ -16,7 +16,7 @@ from abi_lsp.reports import FixQuery, Job
 from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.pool import Pool
 from abi_lsp.workers.client import AnalysisError, Worker
-from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.finding import Finding, Severity, is_same
 
 FAILURE_RULE = "analysis-failed"
 _POLL_SECONDS = 0.5
@@ -154,6 +154,7 @@ class Session:
             wants_functions=False,
             # Once the slower rules have found something, waiting for them avoids a flicker.
             is_thorough=document.has_late_findings,
+            expects_instances=document.has_instances,
             is_saved=not document.is_modified,
         )
 
@@ -182,12 +183,13 @@ class Session:
                 self._listener.warn(problem)
             if is_wanted() and report.language and not job.is_thorough:
                 findings = await ask(worker.findings)
-                document.has_late_findings = len(findings) != len(report.findings)
+                document.has_late_findings = not is_same(findings, report.findings)
             if is_wanted():
                 self._publish(document, findings)
                 outline = await ask(worker.outline)
                 if is_wanted():
                     document.answers = Answers(job.text, findings, outline)
+                    document.has_instances = outline.has_instances
         except Interrupted:
             pass  # Whatever interrupted it has made it due again.
         except AnalysisError as error:

@@ -66,6 +66,15 @@ async def test_editor_settings_apply_and_a_bad_one_is_shown(start):
     await editor.says("k.hip", "addrspace(4)")
 
 
+async def test_the_first_launch_of_a_template_is_noticed(editor):
+    template = struct(3) + "template <class T> __global__ void k(T t) {}\n"
+    editor.open("k.hip", template)
+    await editor.hover("k.hip", 1, 35)
+    editor.edit("k.hip", template + "void host() { k<<<1, 1>>>(S()); }")
+    await editor.says("k.hip", "12 bytes")
+    assert "12 bytes" in (await editor.hover("k.hip", 1, 35)).contents.value
+
+
 async def test_inlay_hints(editor):
     editor.open("k.hip", "__global__ void k(char c, double d) {}")
     whole = lsp.Range(lsp.Position(0, 0), lsp.Position(9, 0))

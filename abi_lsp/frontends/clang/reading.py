@@ -1,5 +1,6 @@
 """The clang front end's answer for one file and one target."""
 
+import re
 from functools import cached_property
 
 from abi_lsp import limits
@@ -23,10 +24,12 @@ from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
 
+_TEMPLATE = re.compile(rb"template|auto[\s&*]*\w*\s*[,)]")
+
 
 def read(request: ParseRequest) -> Reading:
     # Only bodies say which instantiations there are.
-    if request.has_bodies or request.includer or b"template" in request.text:
+    if request.has_bodies or (request.expects_instances and _TEMPLATE.search(request.text)):
         return ClangReading(request._replace(has_bodies=True))
     return HeadsFirstReading(request)
 
@@ -168,7 +171,7 @@ class ClangReading:
         host = ClangReading(
             request._replace(
                 is_host_pass=True,
-                has_bodies=b"template" in request.text
+                has_bodies=bool(_TEMPLATE.search(request.text))
                 or bool(self._declarations.foreign or request.includer),
             )
         )
@@ -200,7 +203,7 @@ class HeadsFirstReading(ClangReading):
         return self._whole.with_usage(signature)
 
     def examined(self) -> list[Signature] | None:
-        return self._whole.examined()
+        return self._whole.examined() or self._whole.signatures
 
     def inert_bodies(self) -> InertBodies:
         return self._whole.inert_bodies()
