@@ -62,14 +62,13 @@ class Analysis:
         return report
 
     def _fresh_report(self) -> Report:
-        functions = [target.functions() for target in self._targets]
-        findings = early = self._findings_in(functions)
-        if self.job.is_thorough and any(isinstance(t.reading, Examinable) for t in self._targets):
-            findings = self.findings()
+        early = self._early_findings
+        findings = self.findings() if self.job.is_thorough else early
+        functions = (t.functions() for t in self._targets if self.job.wants_functions)
         headers = (path for target in self._targets for path in target.reading.dependencies)
         return Report(
             self.language,
-            tuple(chain(*functions)) if self.job.wants_functions else (),
+            tuple(chain(*functions)),
             findings,
             self._setup.problems,
             tuple(dict.fromkeys((*self._setup.watched, *headers))),
@@ -78,7 +77,8 @@ class Analysis:
 
     def findings(self) -> tuple[Finding, ...]:
         """Of every rule, those that need bodies or the host pass included."""
-        return self._findings_in(self._examined)
+        has_more = any(isinstance(target.reading, Examinable) for target in self._targets)
+        return self._findings_in(self._examined) if has_more else self._early_findings
 
     def examined(self) -> list[FunctionAbi]:
         return list(chain(*self._examined))
@@ -93,6 +93,10 @@ class Analysis:
             _TargetAnalysis(_read(_request(self.job, self._setup, each)), each.toolchain, {})
             for each in self._setup.passes
         ]
+
+    @cached_property
+    def _early_findings(self) -> tuple[Finding, ...]:
+        return self._findings_in([target.functions(is_early=True) for target in self._targets])
 
     @cached_property
     def _examined(self) -> list[list[FunctionAbi]]:
@@ -125,8 +129,11 @@ class _TargetAnalysis(NamedTuple):
     toolchain: Toolchain
     classified: dict[int, tuple[Signature, FunctionAbi]]  # By the identity of the signature.
 
-    def functions(self) -> list[FunctionAbi]:
-        return [self._classify(signature) for signature in self.reading.signatures]
+    def functions(self, *, is_early: bool = False) -> list[FunctionAbi]:
+        """An early answer reads the bodies only if the text suggests that they matter."""
+        return [
+            self._classify(signature, is_early=is_early) for signature in self.reading.signatures
+        ]
 
     def examined(self) -> list[FunctionAbi]:
         signatures = self.reading.examined() if isinstance(self.reading, Examinable) else None
@@ -138,12 +145,16 @@ class _TargetAnalysis(NamedTuple):
         pairs = tuple((signature, self._classify(signature)) for signature in signatures.values())
         return TargetOutline(self.toolchain, tuple(mentions), pairs)
 
-    def _classify(self, signature: Signature) -> FunctionAbi:
+    def _classify(self, signature: Signature, *, is_early: bool = False) -> FunctionAbi:
         if id(signature) not in self.classified:
             stop_if_requested()
             function = classify(signature, self.toolchain)
             if _depends_on_usage(function):
-                function = classify(self.reading.with_usage(signature), self.toolchain)
+                reading = self.reading
+                if is_early and isinstance(reading, Examinable):
+                    if not reading.suggests_usage(signature):
+                        return function
+                function = classify(reading.with_usage(signature), self.toolchain)
             self.classified[id(signature)] = signature, function
         return self.classified[id(signature)][1]
 

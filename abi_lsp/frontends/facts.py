@@ -106,6 +106,9 @@ class Examinable(Protocol):
         None if that adds nothing to `signatures`.
         """
 
+    def suggests_usage(self, signature: Signature) -> bool:
+        """Whether, by the text alone, `with_usage` may find something. Macros can hide it."""
+
     def inert_bodies(self) -> InertBodies: ...
 
     def files_read(self) -> Sequence[str]:

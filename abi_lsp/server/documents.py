@@ -16,7 +16,7 @@ from pygls.uris import to_fs_path
 from abi_lsp.frontends.facts import NamedType
 from abi_lsp.lines import Lines
 from abi_lsp.project.files import Stamp
-from abi_lsp.reports import Outline
+from abi_lsp.reports import Job, Outline
 from abi_lsp.server.inert_edits import Shift, inert_shift
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding
@@ -42,10 +42,10 @@ class Snapshot:
 class Answers:
     """All that is known about one text."""
 
-    def __init__(self, text: bytes, findings: tuple[Finding, ...], outline: Outline) -> None:
+    def __init__(self, job: Job, findings: tuple[Finding, ...], outline: Outline) -> None:
         from abi_lsp.present.hovers import index_outline  # Not needed to start the server.
 
-        self.text = text
+        self.job = job
         self.findings = findings
         self.outline = outline
         self.targets = index_outline(outline)
@@ -83,7 +83,9 @@ class Document:
         self.snapshot, self.is_modified = snapshot, True
         answers = self.answers
         self.shift = (
-            inert_shift(answers.text, snapshot.text, answers.outline.bodies) if answers else None
+            inert_shift(answers.job.text, snapshot.text, answers.outline.bodies)
+            if answers
+            else None
         )
 
     def forget_answers(self) -> None:

@@ -84,10 +84,13 @@ class Session:
         self._refresh(lambda document: not document.task and is_stale(document))
 
     async def fixes(self, document: Document, query: FixQuery) -> list[Fix]:
+        # A list of titles needs no more than the analysis that gave the document's answers.
+        answers = None if document.task or query.has_edits else document.answers
         job = self._job(document)._replace(is_thorough=True)
 
         def ask(worker: Worker) -> list[Fix]:
-            worker.analyze(job)
+            if not (answers and worker.still_holds(answers.job)):
+                worker.analyze(job)
             return worker.fixes(query)
 
         async def borrow() -> list[Fix]:
@@ -188,7 +191,7 @@ class Session:
                 self._publish(document, findings)
                 outline = await ask(worker.outline)
                 if is_wanted():
-                    document.answers = Answers(job.text, findings, outline)
+                    document.answers = Answers(job, findings, outline)
                     document.has_instances = outline.has_instances
         except Interrupted:
             pass  # Whatever interrupted it has made it due again.

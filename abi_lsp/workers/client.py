@@ -25,13 +25,20 @@ class Worker:
     def __init__(self, *, is_serving: bool = False) -> None:
         self._process = _start(*["--serving"] * is_serving)
         self._writing = threading.Lock()
+        self._last_job: Job | None = None
 
     def analyze(self, job: "Job") -> "Report":
         if self._process.poll() is not None:
             self.close()
             self._process = _start()
+        self._last_job = None
         report: Report = self._call("report", job)
+        self._last_job = job
         return report
+
+    def still_holds(self, job: "Job") -> bool:
+        """Whether that is the last file analyzed."""
+        return job is self._last_job and self._process.poll() is None
 
     def findings(self) -> "tuple[Finding, ...]":
         """For the last file analyzed: those of the slower rules too."""

@@ -70,7 +70,7 @@ def test_an_edit_taken_to_be_inert_changes_no_finding(sized):
     before = Analysis(sized.job(SOURCE))
     chooser, inert = random.Random(0), 0
     document = Document(Path(before.job.path).as_uri(), Snapshot(SOURCE.encode(), 0, "utf-8"))
-    document.answers = Answers(SOURCE.encode(), before.findings(), before.outline())
+    document.answers = Answers(before.job, before.findings(), before.outline())
     for _ in range(600):
         text = edited(SOURCE, chooser)
         document.edit(Snapshot(text.encode(), 1, "utf-8"))

@@ -17,7 +17,7 @@ from abi_lsp.frontends.clang.mentions import MentionCollector
 from abi_lsp.frontends.clang.parsing import parse
 from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_header
 from abi_lsp.frontends.clang.type_reader import TypeReader
-from abi_lsp.frontends.clang.usage import Usage, identity
+from abi_lsp.frontends.clang.usage import TextualUsage, Usage, identity
 from abi_lsp.frontends.clang.work_groups import with_thread_limits
 from abi_lsp.frontends.facts import FrontEndError, InertBodies, Mention, ParseRequest, Reading
 from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
@@ -110,6 +110,9 @@ class ClangReading:
             cause = "the function is recursive"
         return signature._replace(is_address_taken=is_taken, kept_call_cause=cause)
 
+    def suggests_usage(self, signature: Signature) -> bool:
+        return self._textual_usage.suggests(signature)
+
     def examined(self) -> list[Signature] | None:
         kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
         launches = self._launches()
@@ -150,6 +153,10 @@ class ClangReading:
     @cached_property
     def _usage(self) -> Usage:
         return Usage(self._declarations)
+
+    @cached_property
+    def _textual_usage(self) -> TextualUsage:
+        return TextualUsage(self._request.text, self._declarations, self._parsed.unit)
 
     def _launches(self) -> list[tuple[cx.Cursor, UntypedLaunch]]:
         functions = self._declarations.functions if may_launch(self._request.text) else []

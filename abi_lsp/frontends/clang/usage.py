@@ -1,11 +1,16 @@
 """How functions use each other: what calls what, and whose address is taken."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
 
 from abi_lsp.frontends.clang import kinds
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.declarations import Declarations
 from abi_lsp.frontends.clang.kinds import CursorKind
+from abi_lsp.frontends.clang.repair import code_only
+from abi_lsp.frontends.clang.unit import Unit
+from gpu_abi.signatures import Signature
 
 _USES = frozenset({CursorKind.CALL, CursorKind.DECL_REF, CursorKind.MEMBER_REF})
 
@@ -42,3 +47,29 @@ class Usage:
 def identity(function: cx.Cursor) -> int:
     """The same for every declaration of one function."""
     return cx.first_declaration(function).node
+
+
+class TextualUsage:
+    """What can be told without parsing the bodies."""
+
+    def __init__(self, text: bytes, declarations: Declarations, unit: Unit) -> None:
+        self._code = code_only(text)
+        functions = declarations.functions
+        self._starts = sorted(unit.position(function)[1] for function in functions)
+        # Functions can call each other only if one is declared ahead, as a method always is.
+        self._may_call_ahead = any(
+            function.kind in kinds.METHODS or identity(function) != function.node
+            for function in functions
+        )
+        self._not_called = set(_NOT_CALLED.findall(self._code))
+
+    def suggests(self, signature: Signature) -> bool:
+        if self._may_call_ahead or not signature.span:
+            return True
+        _, start, end = signature.span
+        name, after = self._code[start:end], bisect_right(self._starts, start)
+        following = self._starts[after] if after < len(self._starts) else len(self._code)
+        return name in self._not_called or self._code.find(name, end, following) >= 0
+
+
+_NOT_CALLED = re.compile(rb"\b[A-Za-z_]\w*\b(?!\s*\()")

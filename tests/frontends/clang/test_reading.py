@@ -1,5 +1,6 @@
 import pytest
 
+from abi_lsp.analysis import Analysis
 from abi_lsp.frontends.facts import FrontEndError
 from tests.projects import offsets, passes, sizes
 
@@ -98,3 +99,24 @@ def test_a_changed_header_is_read_again(project):
     for spelling, size in (("float ", 4), ("double", 8)):
         project.write("types.h", f"typedef {spelling} Real;")
         assert sizes(project.explain(source)["k"]) == [size]
+
+
+@pytest.mark.parametrize(
+    ("use", "is_early"),
+    [
+        ("__device__ void f(Big a, Big b) { f(a, b); }", True),
+        ("__device__ void f(Big a, Big b) {}\n__device__ auto pointer = f;", True),
+        ("__device__ void g();\n__device__ void f(Big a, Big b) { g(); }\n__device__ void g() { f({}, {}); }", True),
+        ("#define TAKEN &f\n__device__ void f(Big a, Big b) {}\n__device__ auto pointer = TAKEN;", False),
+    ],
+)  # fmt: skip
+def test_a_call_that_has_to_stay_is_found_early_unless_a_macro_hides_it(project, use, is_early):
+    job = project.job(f"struct Big {{ int cells[12]; }};\n{use}\n")
+    analysis = Analysis(job._replace(is_thorough=False, wants_functions=False))
+
+    def is_warned(findings):
+        return any(f.rule == "register-budget" and f.severity.value == "warning" for f in findings)
+
+    assert is_warned(analysis.report().findings) == is_early
+    assert is_warned(analysis.findings())
+    assert Analysis(job).report().has_late_findings != is_early
