@@ -1,11 +1,13 @@
 """Runs the rules over every target and instantiation, and says each thing once."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules import check_function
 from gpu_abi.rules.finding import Finding, Severity
 
+_MAX_REPEATS = 5
 _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
@@ -24,7 +26,24 @@ def findings_for(
         if severity and finding.span and finding.span.path == path:
             where = f" (on {', '.join(names)})" if len(names) < len(targets) else ""
             found.append(finding._replace(severity=severity, message=finding.message + where))
-    return sorted(found, key=lambda finding: (finding.span or (), finding.rule))
+    return _without_repeats(sorted(found, key=lambda finding: (finding.span or (), finding.rule)))
+
+
+def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
+    """One missing typedef may touch hundreds of parameters, and one change mends them all."""
+    totals = Counter(each.cause for each in findings if each.rule == "unresolved-type")
+    seen: Counter[object] = Counter()
+    kept = []
+    for finding in findings:
+        if finding.rule == "unresolved-type":
+            seen[finding.cause] += 1
+            if seen[finding.cause] > _MAX_REPEATS:
+                continue
+            if seen[finding.cause] == _MAX_REPEATS < totals[finding.cause]:
+                more = f" ({totals[finding.cause] - _MAX_REPEATS} more like it in this file)"
+                finding = finding._replace(message=finding.message + more)
+        kept.append(finding)
+    return kept
 
 
 def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:

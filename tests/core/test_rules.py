@@ -120,6 +120,13 @@ def test_a_message_gives_the_numbers_and_points_at_the_cause(project):
     assert source[finding.related[0].span.start :].startswith("cache")
 
 
+def test_one_unknown_type_does_not_flood_a_file(project):
+    kernels = "".join(f"__global__ void k{n}(Mesh m) {{}}\n" for n in range(8))
+    found = project.findings(kernels + "__global__ void l(Light light) {}")
+    assert ["Mesh" in finding.message for finding in found] == [True] * 5 + [False]
+    assert "3 more" in found[4].message
+
+
 def test_a_closure_given_to_a_librarys_kernel(project):
     project.write("each.h", "template <class F> __global__ void each(F f) { f(); }")
     source = '#include "each.h"\nstruct S { int n; void h() { each<<<1, 1>>>([=] __device__ { n; }); } };'

@@ -3,6 +3,7 @@
 ## Why
 Its size is then unknown, and so is the place of every argument after it. Usually a header was
 not found, or a macro is only defined by the build. Pointers to such a type are not reported.
+One cause is reported at most five times in a file.
 
 ## Example
 ```hip
@@ -35,4 +36,4 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if isinstance(type_, Unresolved) and type_.is_reported and not type_.is_dependent:
             message = f"the type of {name} is unknown: {type_.cause}"
             advice = f". {type_.remedy}" if type_.remedy else ""
-            yield Finding(NAME, Severity.INFO, message + advice, parameter.span)
+            yield Finding(NAME, Severity.INFO, message + advice, parameter.span, (), type_.cause)
