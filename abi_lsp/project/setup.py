@@ -1,7 +1,7 @@
 """Decides how a file is to be read: its language, toolchains and flags, each with its origin."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,20 +57,28 @@ def find_setup(path: str, text: bytes, around: Surroundings, interest: Interest)
     builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}
 
-    def choose(name: str, from_build: str, default: Any, allowed: Sequence[object] = ()) -> Any:
+    def choose(
+        name: str, from_build: str, default: Any, suits: Callable[[Any], bool] = lambda _: True
+    ) -> Any:
         for value, origin in _candidates(layers, builds, name, from_build):
-            if value is not None and value != () and (not allowed or value in allowed):
+            if value is not None and value != () and suits(value):
                 origins[name] = origin
                 return value
         origins[name] = "the default"
         return default
 
     language = discovery.language
-    targets = choose(
-        "targets", "targets", (NVPTX if language in (Language.CUDA, Language.D) else AMDGPU,)
-    )
+
+    def suits_language(targets: Sequence[Target]) -> bool:
+        """Settings cover a whole project, in which another language may need another target."""
+        is_demanded = bool(around.command_line and around.command_line.settings.targets)
+        families = families_of(language) if language else set(Family)
+        return is_demanded or any(target.family in families for target in targets)
+
+    usual = NVPTX if language in (Language.CUDA, Language.D) else AMDGPU
+    targets = choose("targets", "targets", (usual,), suits_language)
     compilers = _COMPILERS.get(language, (Compiler.CLANG_23, Compiler.CLANG_22, Compiler.NVCC))
-    compiler = choose("compiler", "compiler", None, compilers)
+    compiler = choose("compiler", "compiler", None, compilers.__contains__)
     hosts = choose("hosts", "host", default_host())
     hosts = (hosts,) if isinstance(hosts, str) else hosts
     sdk = _sdk_choice(layers, problems, origins)

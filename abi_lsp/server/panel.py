@@ -122,7 +122,7 @@ def _choices(document: Document) -> list[tuple[str, Family]]:
 
 
 def _language(document: Document) -> Language:
-    """A target that does not suit the file leaves no answers, just when the list is needed."""
+    """A file with no answers needs the list too."""
     text = document.snapshot.text
     return (
         (document.answers.outline.language if document.answers else None)

@@ -235,14 +235,10 @@ def test_health_and_help(neovim):
     ],
 )
 def test_only_the_languages_targets_are_offered(neovim, name, offered, unsuitable):
-    before, after_a_bad_choice = neovim(f"""
+    choices = neovim(f"""
         user.open('{name}')
         user.marked('padding')
-        local before = vim.fn.getcompletion('AbiTarget ', 'cmdline')
-        vim.cmd.AbiTarget('{min(unsuitable - {"sm_13"})}')
-        user.marked('analysis-failed')
-        return {{ before, vim.fn.getcompletion('AbiTarget ', 'cmdline') }}
+        return vim.fn.getcompletion('AbiTarget ', 'cmdline')
     """)
-    assert before == after_a_bad_choice
-    assert offered <= set(before)
-    assert not unsuitable & set(before)
+    assert offered <= set(choices)
+    assert not unsuitable & set(choices)

@@ -48,6 +48,22 @@ CASES = {
         "struct A { char c; }; struct B : A { float *p; short s; }; struct T : virtual B { short s; };",
         "__global__ void F0(T value) {}",
     ),
+    "Microsoft's layout reuses no tail padding": (
+        Configuration("clang-22", "hip", "gfx1100", WINDOWS),
+        "struct A { short s __attribute__((aligned(8))); }; struct __attribute__((packed)) B { A a; int n; };"
+        " union __attribute__((packed)) U { [[no_unique_address]] B b; }; struct T { [[no_unique_address]] U u; };",
+        "__global__ void F0(T value) {}",
+    ),
+    "a union's bit-fields each take their type's size": (
+        Configuration("clang-23", "cuda", "sm_90", WINDOWS),
+        "union __attribute__((packed, aligned(32))) T { unsigned short s : 1; unsigned : 16; };",
+        "__global__ void F0(T value) {}",
+    ),
+    "an anonymous union that cannot be moved, in a union": (
+        Configuration("clang-22", "c++", "spirv64"),
+        "struct A { A(A &&); A(const A &) = default; }; struct B : A {}; union T { union { B b; }; };",
+        "void F0(T value) {}",
+    ),
     "a packed field in an aligned class": (
         Configuration("clang-22", "cuda", "sm_90", WINDOWS),
         "struct __attribute__((aligned(16))) T { double d __attribute__((packed)); int n; };",

@@ -151,3 +151,12 @@ def test_a_real_sdk_is_used_if_it_works_and_else_the_stand_ins(project):
     broken = Analysis(project.job("__global__ void k(dim3 d) {}", "k.cu", sdk="broken"))
     assert broken.diagnosis().uses_sdk == (False,)
     assert broken.report().functions[0].buffer_size == 12
+
+
+def test_a_target_that_a_language_lacks_leaves_its_files_their_own(project):
+    project.write("abi-lsp.toml", 'targets = ["spir"]')
+    kernels = [
+        project.explain("__global__ void k(int n) {}", "k.hip")["k"],
+        project.explain("kernel void k(int n) {}", "k.cl")["k"],
+    ]
+    assert [kernel["target"].partition("-")[0] for kernel in kernels] == ["amdgcn", "spir"]

@@ -178,6 +178,9 @@ class Classes:
             is_unusual = is_const or cx.is_mutable_field(member)
             if not other and is_unusual and self._has_forwarding_constructor(type_):
                 other = _name(type_)
+            # clang takes such a member's move as not trivial, though it falls back to a copy.
+            if is_union and not move and copy.state is _State.TRIVIAL and _is_anonymous(type_):
+                other = other or _name(type_)
             if other:
                 cause = f"which constructor of `{other}` a copy uses is not modelled"
                 parts[1] = _Special(_State.UNDECIDED, cause)
@@ -276,6 +279,10 @@ def _is_constructor_template(member: cx.Cursor) -> bool:
 def _has_initializer(member: cx.Cursor) -> bool:
     is_field = member.kind == CursorKind.FIELD
     return is_field and cx.printed(member, initializers=True) != cx.printed(member)
+
+
+def _is_anonymous(record: cx.Type) -> bool:
+    return bool(cx.is_anonymous(cx.declaration_of(record)))
 
 
 def _element_type(type_: cx.Type) -> cx.Type:

@@ -6,6 +6,7 @@ from functools import cached_property
 from abi_lsp import limits
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.bodies import inert_bodies
+from abi_lsp.frontends.clang.closures import hands_on_host_address
 from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
 from abi_lsp.frontends.clang.forced_copies import forced_copies
@@ -116,10 +117,7 @@ class ClangReading:
     def examined(self) -> list[Signature] | None:
         kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
         launches = self._launches()
-        foreign = (
-            [] if self._damage.exists and self._damage.guessed_names else self._declarations.foreign
-        )
-        for cursor in (*foreign, *(cursor for cursor, _ in launches)):
+        for cursor in (*self._foreign(), *(cursor for cursor, _ in launches)):
             if (signature := self._functions.read(cursor)) and signature.is_kernel:
                 kernels.setdefault(identity(cursor), (cursor, signature))
         hosts = self._host_parameters([pair[1] for pair in kernels.values()]) if kernels else {}
@@ -132,9 +130,12 @@ class ClangReading:
             )
             if any(evidence) or key not in self._written:
                 enriched[id(signature)] = signature._replace(evidence=evidence)
-        if not enriched:
+        known = {_key(signature) for _, signature in kernels.values()}
+        hidden = [each for each in self._launched_by_headers() if _key(each) not in known]
+        if not enriched and not hidden:
             return None
-        return [*(enriched.pop(id(each), each) for each in self.signatures), *enriched.values()]
+        written = [enriched.pop(id(each), each) for each in self.signatures]
+        return [*written, *enriched.values(), *hidden]
 
     def inert_bodies(self) -> InertBodies:
         if any(error.is_syntax for error in self._parsed.unit.errors):
@@ -157,6 +158,18 @@ class ClangReading:
     @cached_property
     def _textual_usage(self) -> TextualUsage:
         return TextualUsage(self._request.text, self._declarations, self._parsed.unit)
+
+    def _foreign(self) -> list[cx.Cursor]:
+        is_guessed = self._damage.exists and self._damage.guessed_names
+        return [] if is_guessed else self._declarations.foreign
+
+    def _launched_by_headers(self) -> list[Signature]:
+        request = self._request
+        if not hands_on_host_address(request, self._parsed.unit, self._declarations, self._types):
+            return []
+        deep = ClangReading(request._replace(has_header_bodies=True))
+        found = filter(None, map(deep._functions.read, deep._foreign()))
+        return [signature for signature in found if signature.is_kernel]
 
     def _launches(self) -> list[tuple[cx.Cursor, UntypedLaunch]]:
         functions = self._declarations.functions if may_launch(self._request.text) else []

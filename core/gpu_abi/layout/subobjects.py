@@ -93,7 +93,10 @@ def _microsoft_base_sizes(record: Record) -> set[int]:
         align = max(align, base.record.align)
     least = align  # An attribute on a field may be `packed`.
     for field in record.fields:
-        end = max(end, field_end(field))
+        if field.bit_width is None or (record.is_union and field.bit_width):
+            end = max(end, field.bit_offset // 8 + field.type.size)  # No tail padding is reused.
+        else:
+            end = max(end, field_end(field))
         if field.bit_width != 0:
             align = max(align, field.type.align)
             least = max(least, 1 if field.align is None else field.type.align)

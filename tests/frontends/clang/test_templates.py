@@ -1,3 +1,5 @@
+import pytest
+
 from tests.projects import offsets, passes
 
 KERNEL = "template <class T, int N = 2> __global__ void $0fill(char tag, T value, T *out) {}\n"
@@ -77,3 +79,27 @@ def test_members_of_a_class_template(project):
 def test_a_file_with_an_alias_template_has_cards(project):
     source = "template <class T> using Same = T;\n__global__ void $0k(Same<int> n) {}"
     assert "4 bytes of arguments" in project.hover(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "capture", "callee", "is_reported"),
+    [
+        ("k.cu", "[=] __device__", "each", True),
+        ("k.hip", "[this]", "each", True),
+        ("k.hip", "[&]", "Queue().submit", True),
+        ("k.hip", "[*this]", "each", False),
+        ("k.hip", "[this]", "on_host", False),
+    ],
+)
+def test_a_lambda_that_a_header_launches(project, name, capture, callee, is_reported):
+    header = """
+        template <class F> __global__ void run(F f) { f(); }
+        template <class F> void each(F f) { run<<<1, 1>>>(f); }
+        template <class F> void on_host(F f) { f(); }
+        struct Queue { template <class F> void submit(const F &f) { each(f); } };
+    """
+    project.write("each.h", header)
+    source = f"""#include "each.h"
+        struct Sim {{ float *data; void step() {{ {callee}({capture} () {{ *data = 1; }}); }} }};
+    """
+    assert project.check("this-capture", source, name) == [("warning", "[")] * is_reported
