@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -40,6 +41,12 @@ def write_atomically(path: Path, contents: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def mark_used(path: str) -> None:
+    """Most file systems do not record every read, and pruning would take a file that is in use."""
+    with suppress(OSError):
+        os.utime(path, ns=(time.time_ns(), Path(path).stat().st_mtime_ns))
 
 
 def prune_now_and_then(written: int) -> None:

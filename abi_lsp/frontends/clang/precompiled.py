@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.cache import cache_folder, prune_now_and_then, write_atomically
+from abi_lsp.cache import cache_folder, mark_used, prune_now_and_then, write_atomically
 from abi_lsp.frontends.clang import STANDINS
 from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
@@ -47,6 +47,8 @@ def cached(recipe: Recipe, unsaved: Mapping[str, bytes]) -> Precompiled | None:
     found = _loaded.get(key)
     if not (found and _is_current(found, unsaved)):
         found = _load(key, recipe, unsaved)
+    if found:
+        mark_used(found.file)
     return found and _remember(key, found)
 
 
