@@ -72,8 +72,12 @@ class Analysis:
             findings,
             self._setup.problems,
             tuple(dict.fromkeys((*self._setup.watched, *headers))),
-            not is_same(findings, early),
+            not is_same(findings, early) or self._may_rest_on_includer(findings),
         )
+
+    def _may_rest_on_includer(self, findings: Sequence[Finding]) -> bool:
+        is_instantiated = self._setup.discovery.includer and _TEMPLATE_KERNEL.search(self.job.text)
+        return bool(findings and self.job.is_thorough and is_instantiated)
 
     def findings(self) -> tuple[Finding, ...]:
         """Of every rule, those that need bodies or the host pass included."""
@@ -207,7 +211,8 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         includer.end if includer and is_cut and includer.path not in unsaved else None,
         each.sdk_folders,
         has_bodies=job.is_thorough,
-        expects_instances=job.expects_instances,
+        # An includer's instantiations can take seconds, which diagnostics should not wait for.
+        expects_instances=job.wants_functions or (job.expects_instances and not includer),
         uses_standard_library=setup.discovery.uses_standard_library,
     )
 

@@ -69,7 +69,7 @@ class InertBodies(NamedTuple):
     ranges: tuple[tuple[int, int], ...] = ()
     names: frozenset[bytes] = frozenset()
     guarded: tuple[tuple[int, int], ...] = ()  # The other bodies, where a variable's type counts.
-    ignores_comments: bool = False  # Unless this holds, every edit counts.
+    ignores_trivia: bool = False  # Comments; and in any body, digits and unused scalars.
 
 
 class Reading(Protocol):

@@ -46,12 +46,12 @@ def inert_shift(old: bytes, new: bytes, bodies: InertBodies) -> Shift | None:
     shift = start, end, distance = _changed_lines(old, new)
     before, after = old[start:end], new[start : end + distance]
     previous_line = old[old.rfind(b"\n", 0, max(0, start - 1)) + 1 : start]
-    if not bodies.ignores_comments or _REACHES_ON.search(previous_line):
+    if _REACHES_ON.search(previous_line):
         return None
     code = [_COMMENT.sub(b"", each) for each in (before, after)]
     if _LEXICAL.search(before + b"\n" + after) or any(map(_NOT_PLAIN.search, code)):
         return None
-    if code[0].split() == code[1].split():
+    if bodies.ignores_trivia and code[0].split() == code[1].split():
         return shift
 
     def around(ranges: Sequence[tuple[int, int]]) -> tuple[int, int] | None:
@@ -70,7 +70,7 @@ def inert_shift(old: bytes, new: bytes, bodies: InertBodies) -> Shift | None:
     ]
     if any(_LEXICAL.search(each) or _NOT_PLAIN.search(each) for each in statements):
         return None
-    if _gist(statements[0], old) == _gist(statements[1], new):
+    if bodies.ignores_trivia and _gist(statements[0], old) == _gist(statements[1], new):
         return shift
     is_ordinary = body in bodies.ranges and not any(
         _STRUCTURAL.search(each) or not bodies.names.isdisjoint(_WORD.findall(each))

@@ -94,3 +94,24 @@ async def test_closing_clears_the_diagnostics(editor):
     editor.close("k.hip")
     await editor.diagnostics("k.hip", until=lambda found: not found)
     assert await editor.hover("k.hip", 1, 16) is None
+
+
+async def test_a_finding_from_a_headers_includer_does_not_flicker(editor, project):
+    template = "template <class T> __global__ void k(T t) {}\n"
+    project.write("k.h", template)
+    project.write("main.hip", '#include "k.h"\n' + struct(3) + "void f() { k<<<1, 1>>>(S()); }")
+    editor.open("k.h", template)
+    await editor.says("k.h", "12 bytes")
+    for count in range(1, 4):
+        await editor.hover("k.h", 0, 35)
+        del editor.client.diagnostics[editor.uri("k.h")]
+        editor.edit("k.h", template + f"typedef int Other[{count}];")
+        assert await editor.diagnostics("k.h")
+
+
+@pytest.mark.parametrize("head", ["#define real float", "typedef float real;"])
+async def test_a_scalar_that_the_host_defines_otherwise(editor, head):
+    other = head.replace("float", "double")
+    source = f"#ifdef __CUDA_ARCH__\n{head}\n#else\n{other}\n#endif\n__global__ void k(real r) {{}}"
+    editor.open("k.cu", source)
+    await editor.diagnostics("k.cu", lambda found: "host-device-layout" in [d.code for d in found])

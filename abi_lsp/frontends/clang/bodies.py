@@ -52,7 +52,7 @@ def inert_bodies(
         if signature.is_kernel and isinstance(parameter.type, Record)
     }
     return InertBodies(
-        tuple(sorted(plain)), frozenset(names), tuple(sorted(guarded)), ignores_comments=True
+        tuple(sorted(plain)), frozenset(names), tuple(sorted(guarded)), ignores_trivia=True
     )
 
 

@@ -11,7 +11,7 @@ from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
 from abi_lsp.frontends.clang.precompiled import Part, Precompiled, Recipe, cached, precompile
 from abi_lsp.frontends.clang.repair import without_unfinished_code
 from abi_lsp.frontends.clang.standard_library import has_clash, standard_library
-from abi_lsp.frontends.clang.unit import Error, Option, Unit
+from abi_lsp.frontends.clang.unit import Error, Option, Rejected, Unit
 from abi_lsp.frontends.facts import FrontEndError, ParseRequest
 from abi_lsp.interruption import stop_if_requested
 from abi_lsp.project.include_graph import read_source
@@ -29,6 +29,13 @@ class Parsed(NamedTuple):
 
 
 def parse(request: ParseRequest) -> Parsed:
+    try:
+        return _parse_in_context(request)
+    except Rejected:  # Another process may have just pruned the cache.
+        return _parse_in_context(request)
+
+
+def _parse_in_context(request: ParseRequest) -> Parsed:
     if request.sdk_folders and not _sdk_works(request):
         request = request._replace(sdk_folders=())
     if request.includer:

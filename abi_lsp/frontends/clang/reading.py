@@ -1,5 +1,6 @@
 """The clang front end's answer for one file and one target."""
 
+import os
 import re
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
 from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
-from abi_lsp.frontends.clang.host_pass import host_twins, may_differ_on_host
+from abi_lsp.frontends.clang.host_pass import has_own_types, host_twins, may_differ_on_host
 from abi_lsp.frontends.clang.instantiations import guessed_instantiations
 from abi_lsp.frontends.clang.launches import may_launch, untyped_launches
 from abi_lsp.frontends.clang.mentions import MentionCollector
@@ -21,6 +22,7 @@ from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.usage import TextualUsage, Usage, identity
 from abi_lsp.frontends.clang.work_groups import with_thread_limits
 from abi_lsp.frontends.facts import FrontEndError, InertBodies, Mention, ParseRequest, Reading
+from abi_lsp.project.include_graph import read_source
 from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
@@ -31,8 +33,19 @@ _TEMPLATE = re.compile(rb"template|auto[\s&*]*\w*\s*[,)]")
 def read(request: ParseRequest) -> Reading:
     # Only bodies say which instantiations there are.
     if request.has_bodies or (request.expects_instances and _TEMPLATE.search(request.text)):
-        return ClangReading(request._replace(has_bodies=True))
+        return _whole_reading(request)
     return HeadsFirstReading(request)
+
+
+def _whole_reading(request: ParseRequest) -> "ClangReading":
+    """A header's kernel may be launched by way of an earlier header, whose bodies are skipped."""
+    request = request._replace(has_bodies=True)
+    reading = ClangReading(request)
+    unused = [s.name for s in reading.signatures if s.is_kernel and s.is_template]
+    users = (request.unsaved.get(path) or read_source(path) for path in request.includers)
+    if unused and any(os.fsencode(name) in text for text in users for name in unused):
+        return ClangReading(request._replace(has_header_bodies=True))
+    return reading
 
 
 class ClangReading:
@@ -120,7 +133,7 @@ class ClangReading:
         for cursor in (*self._foreign(), *(cursor for cursor, _ in launches)):
             if (signature := self._functions.read(cursor)) and signature.is_kernel:
                 kernels.setdefault(identity(cursor), (cursor, signature))
-        hosts = self._host_parameters([pair[1] for pair in kernels.values()]) if kernels else {}
+        hosts = self._host_parameters([pair[1] for pair in kernels.values()])
         enriched = {}
         for key, (cursor, signature) in kernels.items():
             evidence = Evidence(
@@ -184,9 +197,10 @@ class ClangReading:
 
     def _host_parameters(self, kernels: list[Signature]) -> dict[object, tuple[HostParameter, ...]]:
         request = self._request
-        if not request.language.is_single_source or not may_differ_on_host(
-            request, self.dependencies
-        ):
+        kernels = [kernel for kernel in kernels if has_own_types(kernel, self._parsed.unit)]
+        if not (kernels and request.language.is_single_source):
+            return {}
+        if not may_differ_on_host(request, self.dependencies):
             return {}
         host = ClangReading(
             request._replace(
@@ -233,7 +247,7 @@ class HeadsFirstReading(ClangReading):
 
     @cached_property
     def _whole(self) -> ClangReading:
-        return ClangReading(self._request._replace(has_bodies=True))
+        return _whole_reading(self._request)
 
 
 def _key(signature: Signature) -> object:

@@ -33,6 +33,10 @@ class Error(NamedTuple):
     noted_paths: tuple[str, ...] = ()  # The files that its notes point into.
 
 
+class Rejected(FrontEndError):
+    """libclang did not start, for a bad flag or a precompiled header that it could not load."""
+
+
 class Unit:
     def __init__(
         self,
@@ -62,7 +66,7 @@ class Unit:
             raise FrontEndError("libclang crashed on this file")
         if status:
             standards = " ".join(flag for flag in arguments if "std=" in flag)
-            raise FrontEndError(f"libclang rejects one of the compiler flags {standards}".strip())
+            raise Rejected(f"libclang rejects one of the compiler flags {standards}".strip())
         weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
         self._paths: dict[int | None, str] = {None: ""}
         self.texts = {"": b"", **files}

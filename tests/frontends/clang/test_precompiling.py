@@ -1,5 +1,7 @@
 """What is precompiled, and that an answer never depends on it."""
 
+from pathlib import Path
+
 import pytest
 
 from abi_lsp.frontends.clang import parsing, standard_library
@@ -106,3 +108,29 @@ def test_names_of_headers_that_are_not_included_stay_free(project, parses, decla
     source = f"#include <cstddef>\n{declarations}\n{KERNEL}"
     assert sizes(project.explain(source)["k"]) == [12]
     assert parses[-1][0] == 1
+
+
+def test_a_precompiled_header_may_vanish_just_before_it_is_read(project, monkeypatch):
+    original, lost = parsing._precompiled_start, []
+
+    def losing(*arguments):
+        headers, hoisted = original(*arguments)
+        if not lost:
+            lost.append(Path(headers[-1].file))
+            lost[0].unlink()
+        return headers, hoisted
+
+    monkeypatch.setattr(parsing, "_precompiled_start", losing)
+    project.write("t.h", "struct T { int a, b; };")
+    assert sizes(project.explain(f'#include "t.h"\n{KERNEL}')["k"]) == [8]
+
+
+def test_a_launch_by_way_of_an_earlier_header(project):
+    project.write("invoke.h", "template <class F> void invoke(F f) { f.template run<double>(); }")
+    project.write("main.hip", """#include "invoke.h"
+        #include "k.h"
+        struct Launch { template <class T> void run() { k<<<1, 1>>>(T()); } };
+        void host() { invoke(Launch()); }
+    """)  # fmt: skip
+    functions = project.explain(f"template <class T> {KERNEL}", "k.h")
+    assert sizes(functions["k<double>"]) == [8]
