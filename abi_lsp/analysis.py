@@ -154,11 +154,9 @@ class _TargetAnalysis(NamedTuple):
             stop_if_requested()
             function = classify(signature, self.toolchain)
             if _depends_on_usage(function):
-                reading = self.reading
-                if is_early and isinstance(reading, Examinable):
-                    if not reading.suggests_usage(signature):
-                        return function
-                function = classify(reading.with_usage(signature), self.toolchain)
+                if is_early and not self.reading.suggests_usage(signature):
+                    return function
+                function = classify(self.reading.with_usage(signature), self.toolchain)
             self.classified[id(signature)] = signature, function
         return self.classified[id(signature)][1]
 

@@ -61,7 +61,10 @@ class Outline(NamedTuple):
 
     @property
     def has_instances(self) -> bool:
-        signatures = (signature for target in self.targets for signature, _ in target.functions)
+        declared = (
+            m.subject for target in self.targets for m in target.mentions if m.is_declaration
+        )
+        signatures = (subject for subject in declared if isinstance(subject, Signature))
         return any("<" in each.qualified_name and not each.is_template for each in signatures)
 
 

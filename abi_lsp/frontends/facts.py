@@ -93,6 +93,9 @@ class Reading(Protocol):
     def with_usage(self, signature: Signature) -> Signature:
         """Fills in how the function is used, which takes a look at the bodies."""
 
+    def suggests_usage(self, signature: Signature) -> bool:
+        """Whether, by the text alone, `with_usage` may find something. Macros can hide it."""
+
     def mentions(self) -> Sequence[Mention]: ...
 
 
@@ -105,9 +108,6 @@ class Examinable(Protocol):
 
         None if that adds nothing to `signatures`.
         """
-
-    def suggests_usage(self, signature: Signature) -> bool:
-        """Whether, by the text alone, `with_usage` may find something. Macros can hide it."""
 
     def inert_bodies(self) -> InertBodies: ...
 

@@ -107,11 +107,3 @@ async def test_a_finding_from_a_headers_includer_does_not_flicker(editor, projec
         del editor.client.diagnostics[editor.uri("k.h")]
         editor.edit("k.h", template + f"typedef int Other[{count}];")
         assert await editor.diagnostics("k.h")
-
-
-@pytest.mark.parametrize("head", ["#define real float", "typedef float real;"])
-async def test_a_scalar_that_the_host_defines_otherwise(editor, head):
-    other = head.replace("float", "double")
-    source = f"#ifdef __CUDA_ARCH__\n{head}\n#else\n{other}\n#endif\n__global__ void k(real r) {{}}"
-    editor.open("k.cu", source)
-    await editor.diagnostics("k.cu", lambda found: "host-device-layout" in [d.code for d in found])

@@ -21,6 +21,16 @@ def macros_deciding(text: bytes, start: int, end: int, *, inside: bool) -> list[
     ]
 
 
+def is_conditional(text: bytes, start: int, end: int) -> bool:
+    """Whether any conditional but an include guard is around or inside the range."""
+    guard = _GUARD.search(text)
+    return any(
+        each.start < end and start < each.end and not (guard and guard.start() == each.start)
+        for each in _conditionals(text)
+    )
+
+
+_GUARD = re.compile(rb"^#ifndef\s+(\w+)\s*#define\s+\1\s*$", re.MULTILINE)
 _DIRECTIVE = re.compile(
     rb"^[ \t]*#[ \t]*(if|elif|endif|define)\w*((?:\\\r?\n|(?!/[/*])[^\r\n])*)", re.MULTILINE
 )

@@ -6,19 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from abi_lsp.frontends.clang.unit import Unit
 from abi_lsp.frontends.facts import ParseRequest
 from abi_lsp.project.files import FileCache
 from abi_lsp.project.include_graph import read_source
 from gpu_abi.signatures import Signature
-from gpu_abi.types import Unresolved
 
 _STUB = re.compile(r"(\d+)__device_stub__")
-_BUILT_IN = re.compile(
-    rb"(?:[\s*]|\b(?:const|volatile|__restrict(?:__)?|(?:un)?signed|void|bool|char|short|int|float"
-    rb"|long(?!\s+double)|double(?!\s+long)|size_t|u?int\d+_t)\b)+"
-)
-_LAST_PARAMETER = re.compile(rb"[(,]([^(,]*)\Z")
 _DIFFERS = re.compile(
     rb"__(?:CUDA_ARCH|HIP_DEVICE_COMPILE|HIP_ARCH|AMDG|gfx|GFX|NVPTX|PTX|SPIR|x86_64|aarch64)"
     rb"|long\s+double|address_space|NV_I[FS]_"
@@ -31,20 +24,6 @@ def may_differ_on_host(request: ParseRequest, headers: Sequence[str]) -> bool:
         _DIFFERS.search(request.unsaved[path]) if path in request.unsaved else _on_disk(path)
         for path in paths
     )
-
-
-def has_own_types(kernel: Signature, unit: Unit) -> bool:
-    """False if every parameter is unknown, or is written out as one of the language's own types."""
-    for parameter in kernel.parameters:
-        if isinstance(parameter.type, Unresolved):
-            continue
-        if not parameter.span or not _BUILT_IN.fullmatch(parameter.spelling.encode()):
-            return True
-        path, start, _ = parameter.span
-        written = _LAST_PARAMETER.search(unit.text(path)[max(0, start - 200) : start])
-        if not written or not _BUILT_IN.fullmatch(written[1]):
-            return True
-    return False
 
 
 def host_twins(

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cached_property
+from itertools import starmap
 
 from abi_lsp import limits
 from abi_lsp.frontends.clang import libclang as cx
@@ -12,11 +13,13 @@ from abi_lsp.frontends.clang.damage import Damage
 from abi_lsp.frontends.clang.declarations import declarations_in
 from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
-from abi_lsp.frontends.clang.host_pass import has_own_types, host_twins, may_differ_on_host
+from abi_lsp.frontends.clang.heads import parameter_cursors
+from abi_lsp.frontends.clang.host_pass import host_twins, may_differ_on_host
 from abi_lsp.frontends.clang.instantiations import guessed_instantiations
 from abi_lsp.frontends.clang.launches import may_launch, untyped_launches
 from abi_lsp.frontends.clang.mentions import MentionCollector
 from abi_lsp.frontends.clang.parsing import parse
+from abi_lsp.frontends.clang.plain_types import PlainTypes
 from abi_lsp.frontends.clang.precompiled import PREAMBLE_NAME, is_installed_header
 from abi_lsp.frontends.clang.type_reader import TypeReader
 from abi_lsp.frontends.clang.usage import TextualUsage, Usage, identity
@@ -26,6 +29,7 @@ from abi_lsp.project.include_graph import read_source
 from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
+from gpu_abi.types import Unresolved
 
 _TEMPLATE = re.compile(rb"template|auto[\s&*]*\w*\s*[,)]")
 
@@ -133,7 +137,7 @@ class ClangReading:
         for cursor in (*self._foreign(), *(cursor for cursor, _ in launches)):
             if (signature := self._functions.read(cursor)) and signature.is_kernel:
                 kernels.setdefault(identity(cursor), (cursor, signature))
-        hosts = self._host_parameters([pair[1] for pair in kernels.values()])
+        hosts = self._host_parameters(list(kernels.values()))
         enriched = {}
         for key, (cursor, signature) in kernels.items():
             evidence = Evidence(
@@ -172,6 +176,10 @@ class ClangReading:
     def _textual_usage(self) -> TextualUsage:
         return TextualUsage(self._request.text, self._declarations, self._parsed.unit)
 
+    @cached_property
+    def _plain_types(self) -> PlainTypes:
+        return PlainTypes(self._parsed.unit, self._request.path, self._request.text)
+
     def _foreign(self) -> list[cx.Cursor]:
         is_guessed = self._damage.exists and self._damage.guessed_names
         return [] if is_guessed else self._declarations.foreign
@@ -195,11 +203,13 @@ class ClangReading:
             if identity(kernel) not in self._guessed and identity(function) not in self._guessed
         ]
 
-    def _host_parameters(self, kernels: list[Signature]) -> dict[object, tuple[HostParameter, ...]]:
+    def _host_parameters(
+        self, written: list[tuple[cx.Cursor, Signature]]
+    ) -> dict[object, tuple[HostParameter, ...]]:
         request = self._request
-        kernels = [kernel for kernel in kernels if has_own_types(kernel, self._parsed.unit)]
-        if not (kernels and request.language.is_single_source):
+        if not request.language.is_single_source or all(starmap(self._is_plain, written)):
             return {}
+        kernels = [signature for _, signature in written]
         if not may_differ_on_host(request, self.dependencies):
             return {}
         host = ClangReading(
@@ -218,6 +228,15 @@ class ClangReading:
             _key(kernel): tuple(HostParameter(p.type, p.pointee) for p in twin.parameters)
             for kernel, twin in twins
         }
+
+    def _is_plain(self, kernel: cx.Cursor, signature: Signature) -> bool:
+        """Whether the host pass has nothing to add."""
+        return all(
+            isinstance(parameter.type, Unresolved) or self._plain_types.is_plain(cursor)
+            for parameter, cursor in zip(
+                signature.parameters, parameter_cursors(kernel), strict=False
+            )
+        )
 
     def _signature(self, function: cx.Cursor) -> Signature | None:
         key = identity(function)

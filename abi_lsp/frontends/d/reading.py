@@ -54,6 +54,9 @@ class _Reading:
         ]
         return list(dict.fromkeys(found))
 
+    def suggests_usage(self, signature: Signature) -> bool:
+        return True  # The bodies are parsed anyway.
+
     def with_usage(self, signature: Signature) -> Signature:
         """LDC's lowering does not depend on how a function is used."""
         return signature

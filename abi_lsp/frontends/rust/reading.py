@@ -56,6 +56,9 @@ class RustReading:
     def errors(self) -> Sequence[str]:
         return syntax_errors(self._request.path, self._request.text)
 
+    def suggests_usage(self, signature: Signature) -> bool:
+        return True  # The bodies are parsed anyway.
+
     def with_usage(self, signature: Signature) -> Signature:
         """No rule of rustc's depends on how a function is used."""
         return signature
