@@ -171,17 +171,22 @@ def compare_commands(found: Sequence[Sample], root: Path) -> None:
             list(pool.map(run, commands))
         return time.perf_counter() - started
 
-    clang = timed(*([*sample.command, "-S", "-emit-llvm", "-o", "-"] for sample in found))
-    times = {}
-    for command in ("explain", "check"):
+    hashcat = tools.require("hashcat")
+    flags = [f"-I{hashcat}", *(f"-D{name}" for name in HASHCAT_DEFINES)]
+    files = list(map(str, sorted(hashcat.glob("m*.cl"))[::6]))
+    projects = {
+        "the ten files": ([sample.command for sample in found], ["."]),
+        f"{len(files)} of hashcat's": (
+            [[*clang_command("clang-22", f, "amdgcn-amd-amdhsa"), *flags, f] for f in files],
+            [*files, "--", *flags],
+        ),
+    }
+    print("\n| files | clang -S -emit-llvm | check, empty cache | check, nothing changed |")
+    for name, (commands, arguments) in projects.items():
+        clang = timed(*([*command, "-S", "-emit-llvm", "-o", "-"] for command in commands))
         shutil.rmtree(root / ".cache", ignore_errors=True)
-        times[command] = timed([*ABI_LSP, command, "."])
-    again = timed([*ABI_LSP, "check", "."])
-    print(f"clang -S -emit-llvm on each file: {clang:.2f} s; explain: {times['explain']:.2f} s")
-    print(
-        f"check: {times['check']:.2f} s, {clang / times['check']:.1f}×; unchanged: {again:.2f} s, "
-        f"{clang / again:.0f}×"
-    )
+        times = [timed([*ABI_LSP, "check", *arguments]) for _ in range(2)]
+        print(f"| {name} | {clang:.1f} s |", *(f"{t:.2f} s, {clang / t:.1f}× |" for t in times))
     small = root / "small.hip"
     runs = []
     for number in range(7):  # A new text each time, so that no report is reused.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import cached_property
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -82,7 +83,7 @@ class _Search:
         is_header = languages.is_included_only(path)
         may_hide = not language and languages.may_hide_keywords(text)
         is_wanted = interest is Interest.FORCED or (
-            is_header and interest is Interest.NAMED and self._workspace().has_gpu_sources
+            is_header and interest is Interest.NAMED and self._workspace.has_gpu_sources
         )
         ordinary = Discovery(None, reason, build, origin, None, [], self._problems, self._watched)
         if not (language or may_hide or is_wanted):
@@ -95,13 +96,13 @@ class _Search:
             build, origin, is_listed = self._command_for(main)
             inherited = self._language(main, main_text, build)[0]
             self._watched.append(main)
-        closure, headers = self._closure(main, main_text, build)
-        if not language and may_hide and uses_any(text, headers.macros):
+        if not language and may_hide and uses_any(text, self._facts(main, main_text, build).macros):
             language, reason = Language.CUDA, _BY_KEYWORDS
         if inherited and (language or is_wanted) and not self._named_language():
             language, reason = inherited, f"{main}, which includes it"
-        if language is Language.CUDA and reason == _BY_KEYWORDS and headers.hip_header:
-            language, reason = Language.HIP, f"{headers.hip_header}, which it includes"
+        if language is Language.CUDA and reason == _BY_KEYWORDS:
+            if hip_header := self._facts(main, main_text, build).hip_header:
+                language, reason = Language.HIP, f"{hip_header}, which it includes"
         if not language and interest is Interest.FORCED:
             language, reason = _plain_language(path), "the target on the command line"
         if not language:
@@ -109,8 +110,11 @@ class _Search:
 
         if not origin:
             build, origin = self._borrowed_command(language)
-            closure = self._closure(main, main_text, build)[0] if origin else closure
-        extra = [] if is_listed else [w for f in closure.folders for w in ("-idirafter", f)]
+        # With the build's own command, the search path is complete.
+        folders = [] if is_listed else self._closure(main, main_text, build).closure.folders
+        extra = [word for folder in folders for word in ("-idirafter", folder)]
+        graph = IncludeGraph(self._workspace, self._search_path(build))
+        is_standard = language.is_single_source and graph.reaches_standard_library(main, main_text)
         if not includer:
             flags = [flag for each in (*self._given, build) for flag in each.other_flags]
             extra += [w for h in switched_off_headers(path, text, flags) for w in ("-include", h)]
@@ -123,7 +127,7 @@ class _Search:
             extra,
             self._problems,
             self._watched,
-            closure.uses_standard_library,
+            is_standard,
         )
 
     def _command_for(self, path: str) -> tuple[Build, str, bool]:
@@ -175,7 +179,7 @@ class _Search:
                 return False
             return bool(self._language(path, read_source(path), self._command_for(path)[0])[0])
 
-        workspace = self._workspace()
+        workspace = self._workspace
         remembered = _includers.get(self._path)
         if remembered and remembered.holds(workspace):
             return remembered.includer
@@ -186,22 +190,24 @@ class _Search:
         _includers[self._path] = _KnownIncluder(found, workspace, found and stamp(found.path))
         return found
 
-    def _closure(self, path: str, text: bytes, build: Build) -> tuple[Closure, HeaderFacts]:
+    def _facts(self, path: str, text: bytes, build: Build) -> HeaderFacts:
+        return self._closure(path, text, build).facts
+
+    def _closure(self, path: str, text: bytes, build: Build) -> "_KnownClosure":
         includes, search_path = includes_in(text), self._search_path(build)
         key = ([include[:2] for include in includes], search_path)
-        workspace = self._workspace()
+        workspace = self._workspace
         known = _closures.get(path)
         if not (known and known.key == key and known.holds(workspace)):
             closure = IncludeGraph(workspace, search_path).closure(path, includes)
-            stamps = list(map(stamp, closure.headers))
-            known = _KnownClosure(closure, header_facts(closure.headers), key, workspace, stamps)
-            _closures[path] = known
-        return known.closure, known.facts
+            known = _closures[path] = _KnownClosure(closure, key, workspace)
+        return known
 
     def _search_path(self, build: Build) -> list[str]:
         flags = [flag for each in (*self._given, build) for flag in each.search_flags]
         return [folder for flag, folder in pairwise(flags) if flag.startswith(("-I", "-i"))]
 
+    @cached_property
     def _workspace(self) -> Workspace:
         return workspace_of(Path(self._path), self._roots)
 
@@ -220,12 +226,16 @@ class _KnownIncluder(NamedTuple):
         return workspace is self.workspace
 
 
-class _KnownClosure(NamedTuple):
-    closure: Closure
-    facts: HeaderFacts
-    key: object
-    workspace: Workspace
-    stamps: list[Stamp]
+class _KnownClosure:
+    def __init__(self, closure: Closure, key: object, workspace: Workspace) -> None:
+        self.closure = closure
+        self.key = key
+        self.workspace = workspace
+        self.stamps = list(map(stamp, closure.headers))
+
+    @cached_property
+    def facts(self) -> HeaderFacts:
+        return header_facts(self.closure.headers)
 
     def holds(self, workspace: Workspace) -> bool:
         is_settled = self.closure.is_complete or workspace is self.workspace

@@ -2,9 +2,10 @@
 
 import os
 import re
+import stat
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,6 @@ class Closure(NamedTuple):
     headers: list[str]
     folders: list[str]  # Those that had to be added to the search path.
     is_complete: bool  # False if a header of the project may still appear.
-    uses_standard_library: bool  # Of C++, which `math.h` leads to as well.
 
 
 class Includer(NamedTuple):
@@ -45,9 +45,12 @@ def includes_in(text: bytes) -> list[Include]:
 def read_source(path: str | Path) -> bytes:
     """Nothing for what cannot be source text, such as a pipe."""
     try:
-        is_source = Path(path).is_file() and Path(path).stat().st_size <= limits.FILE_BYTES
-        return Path(path).read_bytes() if is_source else b""
-    except OSError:
+        status = os.stat(path)  # noqa: PTH116 - pathlib doubles the cost, for hundreds of headers
+        if not stat.S_ISREG(status.st_mode) or status.st_size > limits.FILE_BYTES:
+            return b""
+        with open(path, "rb") as file:  # noqa: PTH123
+            return file.read()
+    except (OSError, ValueError):
         return b""
 
 
@@ -98,8 +101,20 @@ class IncludeGraph:
                 if header and header not in headers:
                     headers[header] = None
                     pending.append((header, _includes(header)))
-        is_standard = any(_STANDARD.fullmatch(name) for _, name in settled)
-        return Closure(list(headers), folders, is_complete, is_standard)
+        return Closure(list(headers), folders, is_complete)
+
+    def reaches_standard_library(self, path: str, text: bytes) -> bool:
+        """Of C++, which `math.h` leads to as well."""
+        pending, seen = [(path, includes_in(text))], {""}
+        while pending:
+            includer, includes = pending.pop()
+            if any(_STANDARD.fullmatch(include.name) for include in includes):
+                return True
+            for include in includes:
+                if (header := self._find(include, includer, [])[0]) not in seen:
+                    seen.add(header)
+                    pending.append((header, _includes(header)))
+        return False
 
     def includer(self, header: str, is_wanted: Callable[[str], bool]) -> Includer | None:
         """The nearest wanted file that includes the header, through as few others as possible."""
@@ -148,14 +163,8 @@ class IncludeGraph:
         return "", ""
 
     def _candidates(self, include: Include, includer: str) -> Iterator[str]:
-        root = self._workspace.root
-        for folder in Path(includer).parents:
-            # `<lib/x.h>` in `lib/y.h` is a sibling, even if the project's root is `lib`.
-            if folder.is_relative_to(root) or (folder / include.name.split("/")[0]) in (
-                root,
-                *root.parents,
-            ):
-                yield from (str(folder), str(folder / "include"))
+        here = includer.rpartition(os.sep)[0]
+        yield from _folders_above(here, self._workspace.root, include.name.split("/")[0])
         if not include.is_quoted and Path("/usr/include", include.name).is_file():
             return
         tail = os.sep + os.path.normpath(include.name)
@@ -172,6 +181,19 @@ _INCLUDE = re.compile(
 )
 _STANDARD = re.compile(r"\w+|math\.h")
 _includes = FileCache(lambda path: includes_in(read_source(path)))
+
+
+@lru_cache(maxsize=4096)
+def _folders_above(here: str, root: Path, first_word: str) -> tuple[str, ...]:
+    """`<lib/x.h>` in `lib/y.h` is a sibling, even if the project's root is `lib`."""
+    inside = f"{root}{os.sep}"
+    return tuple(
+        candidate
+        for folder in map(str, (Path(here), *Path(here).parents))
+        if f"{folder}{os.sep}".startswith(inside)
+        or inside.startswith(f"{folder.rstrip(os.sep)}{os.sep}{first_word}{os.sep}")
+        for candidate in (folder, f"{folder}{os.sep}include")
+    )
 
 
 def _file_in(folder: str, name: str) -> str:

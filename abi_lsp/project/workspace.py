@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from abi_lsp import limits
+from abi_lsp.project.files import stamp
 from abi_lsp.project.languages import C_FAMILY_SUFFIXES, OPENCL_SUFFIXES
 
 _ROOT_MARKERS = ("abi-lsp.toml", ".git", ".hg", "compile_commands.json", "compile_flags.txt")
@@ -69,7 +70,7 @@ def project_root(path: Path, roots: Sequence[str]) -> Path:
     """The nearest marked folder, else the widest that the user opened, else the file's own."""
     too_wide = {Path.home(), *Path.home().parents}
     folders = [folder for folder in path.parents if folder not in too_wide]
-    marked = (f for f in folders if any((f / marker).exists() for marker in _ROOT_MARKERS))
+    marked = (f for f in folders if any(stamp(f"{f}{os.sep}{name}") for name in _ROOT_MARKERS))
     opened = (folder for folder in reversed(folders) if str(folder) in roots)
     return next(marked, None) or next(opened, path.parent)
 

@@ -14,6 +14,7 @@ from typing import IO, NoReturn
 
 from abi_lsp import interruption, limits
 from abi_lsp.analysis import Analysis
+from abi_lsp.cache import installation_stamp
 from abi_lsp.frontends.facts import FrontEndError
 from abi_lsp.reports import Job
 from gpu_abi.rules import RULES, rule
@@ -113,6 +114,7 @@ def main() -> None:
     if "--serving" in sys.argv:
         # The editor is still starting the server, so this is time that nobody waits for.
         import_module("abi_lsp.frontends.clang.reading")
+        installation_stamp()
         for name in RULES:
             rule(name)
     gc.freeze()

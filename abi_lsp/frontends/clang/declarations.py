@@ -1,5 +1,6 @@
 """Lists what is declared in the file, looking into namespaces and classes."""
 
+import re
 from typing import NamedTuple
 
 from abi_lsp.frontends.clang import kinds
@@ -38,6 +39,14 @@ def declarations_in(unit: Unit, path: str) -> Declarations:
     return found
 
 
+def is_definition(function: cx.Cursor, unit: Unit) -> bool:
+    """libclang takes one whose body it skipped for a mere declaration."""
+    path, _, end = unit.extent(function)
+    is_skipped = not cx.definition(function).node and _BODY_FOLLOWS.match(unit.text(path), end)
+    return bool(cx.is_definition(function) or is_skipped)
+
+
+_BODY_FOLLOWS = re.compile(rb"(?://[^\n]*|/\*.*?\*/|[^;{}])*+\{", re.DOTALL)
 _CONTAINERS = kinds.SCOPES | {CursorKind.FRIEND}
 _WANTED = (
     kinds.FUNCTIONS

@@ -97,7 +97,7 @@ def _parse(request: ParseRequest, command: Invocation) -> Parsed:
         start, files[prelude] = ("-include", prelude), command.prelude
     options = Option.VISIT_IMPLICIT_ATTRIBUTES
     options |= Option.RECORD_PREPROCESSING if request.has_header_bodies else 0
-    options |= 0 if request.has_bodies else Option.SKIP_BODIES
+    options |= 0 if request.has_bodies else Option.SKIP_BODIES | Option.INCOMPLETE
     unit = Unit(main, [*command.arguments, *start], files, options)
     for header in headers:
         unit.texts |= header.texts

@@ -10,7 +10,7 @@ from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.bodies import inert_bodies
 from abi_lsp.frontends.clang.closures import hands_on_host_address
 from abi_lsp.frontends.clang.damage import Damage
-from abi_lsp.frontends.clang.declarations import declarations_in
+from abi_lsp.frontends.clang.declarations import declarations_in, is_definition
 from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
 from abi_lsp.frontends.clang.heads import parameter_cursors
@@ -66,7 +66,9 @@ class ClangReading:
         chosen: dict[int, cx.Cursor] = {}
         for cursor in self._declarations.functions:
             key = identity(cursor)
-            if key not in self._guessed and (key not in chosen or cx.is_definition(cursor)):
+            if key not in self._guessed and (
+                key not in chosen or is_definition(cursor, parsed.unit)
+            ):
                 chosen[key] = cursor
         self._written = {
             key: (cursor, signature)

@@ -120,3 +120,12 @@ def test_a_call_that_has_to_stay_is_found_early_unless_a_macro_hides_it(project,
     assert is_warned(analysis.report().findings) == is_early
     assert is_warned(analysis.findings())
     assert Analysis(job).report().has_late_findings != is_early
+
+
+@pytest.mark.parametrize("is_thorough", [False, True])
+def test_a_function_is_shown_at_its_definition(project, is_thorough):
+    source = (
+        "__global__ void k(int);\n__global__ void k(int n) // a; b\n{}\n__global__ void k(int);"
+    )
+    (function,) = Analysis(project.job(source)._replace(is_thorough=is_thorough)).report().functions
+    assert function.signature.span.start == source.index("k(int n)")
