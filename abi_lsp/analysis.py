@@ -27,7 +27,7 @@ from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report, TargetOut
 from abi_lsp.suppressions import without_suppressed
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.passing import ByVal, Direct
-from gpu_abi.rules.finding import Finding, is_same
+from gpu_abi.rules.finding import Finding
 from gpu_abi.signatures import Language, Signature
 from gpu_abi.targets import Family, Toolchain
 
@@ -62,8 +62,7 @@ class Analysis:
         return report
 
     def _fresh_report(self) -> Report:
-        early = self._early_findings
-        findings = self.findings() if self.job.is_thorough else early
+        findings = self.findings() if self.job.is_thorough else self._early_findings
         functions = (t.functions() for t in self._targets if self.job.wants_functions)
         headers = (path for target in self._targets for path in target.reading.dependencies)
         return Report(
@@ -72,12 +71,21 @@ class Analysis:
             findings,
             self._setup.problems,
             tuple(dict.fromkeys((*self._setup.watched, *headers))),
-            not is_same(findings, early) or self._may_rest_on_includer(findings),
+            self.job.is_thorough and self._has_late_findings(findings),
         )
 
-    def _may_rest_on_includer(self, findings: Sequence[Finding]) -> bool:
-        is_instantiated = self._setup.discovery.includer and _TEMPLATE_KERNEL.search(self.job.text)
-        return bool(findings and self.job.is_thorough and is_instantiated)
+    def thorough_report(self) -> Report:
+        """After a report that did not wait for the slower rules."""
+        self.job = self.job._replace(is_thorough=True)
+        return self._fresh_report()
+
+    def _has_late_findings(self, findings: Sequence[Finding]) -> bool:
+        """Whether a parse without bodies would have given others."""
+        early = self._early
+        written = [[f for f in functions if not _is_instance(f.signature)] for functions in early]
+        is_whole = list(map(len, written)) == list(map(len, early))
+        expected = self._early_findings if is_whole else self._findings_in(written)
+        return [finding[:5] for finding in findings] != [finding[:5] for finding in expected]
 
     def findings(self) -> tuple[Finding, ...]:
         """Of every rule, those that need bodies or the host pass included."""
@@ -100,10 +108,15 @@ class Analysis:
 
     @cached_property
     def _early_findings(self) -> tuple[Finding, ...]:
-        return self._findings_in([target.functions(is_early=True) for target in self._targets])
+        return self._findings_in(self._early)
+
+    @cached_property
+    def _early(self) -> list[list[FunctionAbi]]:
+        return [target.functions(is_early=True) for target in self._targets]
 
     @cached_property
     def _examined(self) -> list[list[FunctionAbi]]:
+        _ = self._early  # First, since examining leaves better answers in their place.
         return [target.examined() for target in self._targets]
 
     def _findings_in(self, functions: Sequence[Sequence[FunctionAbi]]) -> tuple[Finding, ...]:
@@ -161,6 +174,11 @@ class _TargetAnalysis(NamedTuple):
         return self.classified[id(signature)][1]
 
 
+def _is_instance(signature: Signature) -> bool:
+    is_from_clang = signature.language not in (Language.RUST, Language.D)
+    return is_from_clang and "<" in signature.qualified_name and not signature.is_template
+
+
 def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:
     for mention in mentions:
         if isinstance(mention.subject, Signature):
@@ -210,7 +228,7 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         each.sdk_folders,
         has_bodies=job.is_thorough,
         # An includer's instantiations can take seconds, which diagnostics should not wait for.
-        expects_instances=job.wants_functions or (job.expects_instances and not includer),
+        expects_instances=job.wants_functions or (job.is_first and not includer),
         uses_standard_library=setup.discovery.uses_standard_library,
     )
 

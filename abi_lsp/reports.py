@@ -23,7 +23,7 @@ class Job(NamedTuple):
     is_named: bool = False  # The user asked for this very file, not for its folder.
     wants_functions: bool = True
     is_thorough: bool = True  # Whether the report waits for the slower rules.
-    expects_instances: bool = True  # False if the last text had no instantiated template.
+    is_first: bool = True  # Otherwise findings from instantiations count among the slower ones.
     is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
 
 
@@ -58,14 +58,6 @@ class Outline(NamedTuple):
     has_inlay_hints: bool
     bodies: InertBodies = InertBodies()
     language: Language | None = None
-
-    @property
-    def has_instances(self) -> bool:
-        declared = (
-            m.subject for target in self.targets for m in target.mentions if m.is_declaration
-        )
-        signatures = (subject for subject in declared if isinstance(subject, Signature))
-        return any("<" in each.qualified_name and not each.is_template for each in signatures)
 
 
 class Diagnosis(NamedTuple):

@@ -173,7 +173,7 @@ def compare_commands(found: Sequence[Sample], root: Path) -> None:
 
     hashcat = tools.require("hashcat")
     flags = [f"-I{hashcat}", *(f"-D{name}" for name in HASHCAT_DEFINES)]
-    files = list(map(str, sorted(hashcat.glob("m*.cl"))[::6]))
+    files = list(map(str, sorted(hashcat.glob("m*.cl"))[::30]))
     projects = {
         "the ten files": ([sample.command for sample in found], ["."]),
         f"{len(files)} of hashcat's": (

@@ -14,7 +14,8 @@ _WITHOUT_ANALYSIS = {"rule", "--version", "--help", "-h"}
 def run() -> NoReturn:
     try:
         status = main(sys.argv[1:])
-        sys.stdout.flush()
+        if not sys.stdout.closed:  # pygls closes it.
+            sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:

@@ -64,7 +64,6 @@ class Document:
             None  # Set while older `answers` still hold, but for their places.
         )
         self.has_late_findings = False
-        self.has_instances = True
         self.shown: object = None
         self.dependencies: dict[str, Stamp] = {}
         self.patience = 2.0  # Seconds that an analysis may go on for once it is superseded.

@@ -16,7 +16,7 @@ from abi_lsp.reports import FixQuery, Job
 from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.pool import Pool
 from abi_lsp.workers.client import AnalysisError, Worker
-from gpu_abi.rules.finding import Finding, Severity, is_same
+from gpu_abi.rules.finding import Finding, Severity
 
 FAILURE_RULE = "analysis-failed"
 _POLL_SECONDS = 0.5
@@ -157,7 +157,7 @@ class Session:
             wants_functions=False,
             # Once the slower rules have found something, waiting for them avoids a flicker.
             is_thorough=document.has_late_findings,
-            expects_instances=document.has_instances,
+            is_first=document.shown is None,
             is_saved=not document.is_modified,
         )
 
@@ -178,21 +178,22 @@ class Session:
 
         try:
             report = await ask(lambda: worker.analyze(job))
-            findings, document.has_late_findings = report.findings, report.has_late_findings
+            findings = report.findings
+            if job.is_thorough:
+                document.has_late_findings = report.has_late_findings
             if is_wanted():
                 self._publish(document, findings)
             self._note_dependencies(document, report.dependencies, job, started)
             for problem in report.problems:
                 self._listener.warn(problem)
             if is_wanted() and report.language and not job.is_thorough:
-                findings = await ask(worker.findings)
-                document.has_late_findings = not is_same(findings, report.findings)
+                thorough = await ask(worker.thorough_report)
+                findings, document.has_late_findings = thorough.findings, thorough.has_late_findings
             if is_wanted():
                 self._publish(document, findings)
                 outline = await ask(worker.outline)
                 if is_wanted():
                     document.answers = Answers(job, findings, outline)
-                    document.has_instances = outline.has_instances
         except Interrupted:
             pass  # Whatever interrupted it has made it due again.
         except AnalysisError as error:

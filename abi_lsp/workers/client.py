@@ -12,7 +12,6 @@ from abi_lsp.interruption import Interrupted
 if TYPE_CHECKING:
     from abi_lsp.fixes.edits import Fix
     from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report
-    from gpu_abi.rules.finding import Finding
 
 
 class AnalysisError(Exception):
@@ -40,10 +39,10 @@ class Worker:
         """Whether that is the last file analyzed."""
         return job is self._last_job and self._process.poll() is None
 
-    def findings(self) -> "tuple[Finding, ...]":
-        """For the last file analyzed: those of the slower rules too."""
-        findings: tuple[Finding, ...] = self._call("findings", None)
-        return findings
+    def thorough_report(self) -> "Report":
+        """For the last file analyzed: with the slower rules."""
+        report: Report = self._call("thorough_report", None)
+        return report
 
     def fixes(self, query: "FixQuery") -> "list[Fix]":
         """For the last file analyzed."""

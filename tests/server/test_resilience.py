@@ -1,6 +1,7 @@
 """Whatever goes wrong costs one answer, and the next edit works."""
 
 import asyncio
+import json
 import os
 import signal
 import subprocess
@@ -151,3 +152,14 @@ def test_two_processes_share_a_cache(project, tmp_path):
     outputs = {process.communicate()[0] for process in both}
     assert len(outputs) == 1
     assert b"8 bytes" in outputs.pop()
+
+
+def test_the_server_ends_with_status_0_after_a_shutdown(project):
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"id": 2, "method": "shutdown"},
+        {"method": "exit"},
+    ]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    done = project.run(input="".join(f"Content-Length: {len(b)}\r\n\r\n{b}" for b in bodies))
+    assert (done.returncode, done.stderr) == (0, "")

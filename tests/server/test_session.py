@@ -96,10 +96,15 @@ async def test_closing_clears_the_diagnostics(editor):
     assert await editor.hover("k.hip", 1, 16) is None
 
 
-async def test_a_finding_from_a_headers_includer_does_not_flicker(editor, project):
+@pytest.mark.parametrize("is_in_includer", [False, True])
+async def test_a_finding_from_an_instantiation_does_not_flicker(editor, project, is_in_includer):
     template = "template <class T> __global__ void k(T t) {}\n"
+    launch = struct(3) + "void f() { k<<<1, 1>>>(S()); }\n"
+    if is_in_includer:
+        project.write("main.hip", '#include "k.h"\n' + launch)
+    else:
+        template += "#include <hip/hip_runtime.h>\n" + launch
     project.write("k.h", template)
-    project.write("main.hip", '#include "k.h"\n' + struct(3) + "void f() { k<<<1, 1>>>(S()); }")
     editor.open("k.h", template)
     await editor.says("k.h", "12 bytes")
     for count in range(1, 4):

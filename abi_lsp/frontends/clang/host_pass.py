@@ -9,7 +9,8 @@ from pathlib import Path
 from abi_lsp.frontends.facts import ParseRequest
 from abi_lsp.project.files import FileCache
 from abi_lsp.project.include_graph import read_source
-from gpu_abi.signatures import Signature
+from gpu_abi.signatures import Parameter, Signature
+from gpu_abi.types import Pointer, Space, Unresolved
 
 _STUB = re.compile(r"(\d+)__device_stub__")
 _DIFFERS = re.compile(
@@ -24,6 +25,12 @@ def may_differ_on_host(request: ParseRequest, headers: Sequence[str]) -> bool:
         _DIFFERS.search(request.unsaved[path]) if path in request.unsaved else _on_disk(path)
         for path in paths
     )
+
+
+def has_nothing_to_compare(parameter: Parameter) -> bool:
+    type_ = parameter.type
+    is_bare_pointer = isinstance(type_, Pointer) and type_.space is Space.DEFAULT
+    return isinstance(type_, Unresolved) or (is_bare_pointer and not parameter.pointee)
 
 
 def host_twins(

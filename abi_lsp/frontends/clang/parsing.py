@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from abi_lsp.frontends.clang import STANDINS
+from abi_lsp.frontends.clang import libclang as cx
 from abi_lsp.frontends.clang.arguments import Invocation, invocation
 from abi_lsp.frontends.clang.hoisting import Hoisted, hoistings
 from abi_lsp.frontends.clang.includes import MissingInclude, missing_includes
@@ -30,26 +31,34 @@ class Parsed(NamedTuple):
 
 def parse(request: ParseRequest) -> Parsed:
     try:
-        return _parse_in_context(request)
+        return _parse_with_fitting_sdk(request)
     except Rejected:  # Another process may have just pruned the cache.
+        return _parse_with_fitting_sdk(request)
+
+
+def _parse_with_fitting_sdk(request: ParseRequest) -> Parsed:
+    """Stand-ins replace an SDK that does not parse. It is tried alone only once it seems so."""
+    if not request.sdk_folders:
         return _parse_in_context(request)
+    standard = tuple(flag for flag in request.flags if flag.startswith("-std"))
+    runtime = _recipe(invocation(request._replace(flags=standard)), ())
+    alone = cached(runtime, {})
+    if not (alone and alone.errors):
+        parsed = _parse_in_context(request)
+        suspects = (*request.sdk_folders, str(cx.NATIVE), str(STANDINS))
+        if alone or not any(not e.path or e.path.startswith(suspects) for e in parsed.errors):
+            return parsed
+        if (alone := precompile(runtime, {})) and not alone.errors:
+            return parsed
+    return _parse_in_context(request._replace(sdk_folders=()))
 
 
 def _parse_in_context(request: ParseRequest) -> Parsed:
-    if request.sdk_folders and not _sdk_works(request):
-        request = request._replace(sdk_folders=())
     if request.includer:
         parsed = _parse_repaired(request)
         if request.path in parsed.headers:
             return parsed
     return _parse_repaired(request._replace(includers=()))
-
-
-def _sdk_works(request: ParseRequest) -> bool:
-    standard = tuple(flag for flag in request.flags if flag.startswith("-std"))
-    command = invocation(request._replace(flags=standard))
-    runtime = precompile(_recipe(command, ()), {})
-    return runtime is not None and not runtime.errors
 
 
 def _parse_repaired(request: ParseRequest) -> Parsed:

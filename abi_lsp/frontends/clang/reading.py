@@ -14,7 +14,7 @@ from abi_lsp.frontends.clang.declarations import declarations_in, is_definition
 from abi_lsp.frontends.clang.forced_copies import forced_copies
 from abi_lsp.frontends.clang.function_reader import FunctionReader
 from abi_lsp.frontends.clang.heads import parameter_cursors
-from abi_lsp.frontends.clang.host_pass import host_twins, may_differ_on_host
+from abi_lsp.frontends.clang.host_pass import has_nothing_to_compare, host_twins, may_differ_on_host
 from abi_lsp.frontends.clang.instantiations import guessed_instantiations
 from abi_lsp.frontends.clang.launches import may_launch, untyped_launches
 from abi_lsp.frontends.clang.mentions import MentionCollector
@@ -29,7 +29,6 @@ from abi_lsp.project.include_graph import read_source
 from gpu_abi.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.signatures import Signature
 from gpu_abi.targets import Family
-from gpu_abi.types import Unresolved
 
 _TEMPLATE = re.compile(rb"template|auto[\s&*]*\w*\s*[,)]")
 
@@ -234,7 +233,7 @@ class ClangReading:
     def _is_plain(self, kernel: cx.Cursor, signature: Signature) -> bool:
         """Whether the host pass has nothing to add."""
         return all(
-            isinstance(parameter.type, Unresolved) or self._plain_types.is_plain(cursor)
+            has_nothing_to_compare(parameter) or self._plain_types.is_plain(cursor)
             for parameter, cursor in zip(
                 signature.parameters, parameter_cursors(kernel), strict=False
             )

@@ -1,6 +1,5 @@
 """What a rule reports."""
 
-from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -26,8 +25,3 @@ class Finding(NamedTuple):
     span: Span | None
     related: tuple[Related, ...] = ()
     cause: object = None  # The parameter, field, record or member that a fix would change.
-
-
-def is_same(some: Sequence[Finding], others: Sequence[Finding]) -> bool:
-    """Whether they read the same."""
-    return [finding[:5] for finding in some] == [finding[:5] for finding in others]
