@@ -72,6 +72,13 @@ class Damage:
         is_plain = place == self._unit.locate(cx.location(parameter), cx.spelling_location)
         return self._rejections.get(place, "") if is_plain else ""
 
+    def has_lost_kernel_mark(self, function: cx.Cursor) -> bool:
+        """clang takes an unknown macro before `__global__` for a result, which no kernel has."""
+        if not self.exists or not cx.is_invalid(function):
+            return False
+        errors = self.errors_in(*self._unit.extent(function))
+        return any(error.message.startswith("kernel function type") for error in errors)
+
     def errors_in(self, path: str, start: int, end: int) -> list[Error]:
         errors = self._errors.get(path, [])
         first = bisect_left(errors, start, key=lambda error: error.offset)

@@ -49,6 +49,7 @@ class FunctionReader:
         language = self._request.language
         attributes = attributes_of(function)
         is_kernel = _is_kernel(attributes, language)
+        is_kernel = is_kernel or self._damage.has_lost_kernel_mark(function)
         is_device = CursorKind.DEVICE_ATTRIBUTE in attributes.written_kinds
         if not (is_kernel or is_device or not language.is_single_source):
             return None

@@ -159,3 +159,12 @@ def test_a_missing_header_does_not_hide_the_sdks_types(project, type_):
     whole = project.explain(headers + kernel)["k"]
     broken = project.explain(f'{headers}#include "gone.h"\n{kernel}')["k"]
     assert sizes(broken) == sizes(whole) != [None]
+
+
+@pytest.mark.parametrize("name", ["k.hip", "k.cu"])
+@pytest.mark.parametrize(
+    "head", ["API __global__ void", "__global__ API void", "stray\n__global__ void"]
+)
+def test_an_unknown_macro_does_not_hide_a_kernel(project, name, head):
+    kernel = project.explain(f"{head} k(char c, double d) {{}}", name)["k"]
+    assert (kernel["kind"], offsets(kernel), kernel["symbol"]) == ("kernel", [0, 8], None)
