@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from abi_lsp.present import phrases
-from abi_lsp.present.card import WIDTH, Card, Table, count, number_or_unknown
+from abi_lsp.present.card import WIDTH, Table, count, number_or_unknown
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
@@ -14,11 +14,6 @@ from gpu_abi.types import Unresolved
 
 _MIN_NAME_WIDTH = 20
 _VERDICT_NAME_WIDTH = 32
-
-
-def function_card(function: FunctionAbi) -> Card:
-    title = [subject(function), *phrases.toolchain_title(function.toolchain), verdict(function)]
-    return Card(title, [*tables(function), *notes(function)])
 
 
 def subject(function: FunctionAbi) -> str:

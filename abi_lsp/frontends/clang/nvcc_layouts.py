@@ -28,8 +28,10 @@ def nvcc_difference(
         return "a `long double`"
     if any((field.bit_width or 0) > field.type.size * 8 for field in record.fields):
         return "a bit-field that is wider than its type"
-    if record.has_virtual_bases:
-        return "a virtual base"
+    is_aligned = CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds
+    is_deep = len(record.bases) > 1 or any(base.record.bases for base in record.bases)
+    if record.has_virtual_bases and (is_aligned or is_deep):
+        return "a virtual base, with alignment or further bases"
     filled = filled_bases(record)
     if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
         return "several bases, one with tail padding to reuse"

@@ -47,9 +47,11 @@ def test_ordinary_classes_stay_known(project):
         struct Base { long a; char c; __device__ Base(int) {} };
         struct Derived : Base { char d; };
         struct __attribute__((packed)) Wire { char tag; int value; };
-        __global__ void k(Derived derived, Wire wire) {}
+        struct Plain { int n; };
+        struct Node : virtual Plain { int k; };
+        __global__ void k(Derived derived, Wire wire, Node node) {}
     """
-    assert passes(project.explain(source, "k.cu")["k"]) == ["byval", "byval"]
+    assert passes(project.explain(source, "k.cu")["k"]) == ["byval"] * 3
 
 
 def test_a_large_parameter_of_a_device_function_is_word_aligned(project):
