@@ -23,9 +23,8 @@ def macros_deciding(text: bytes, start: int, end: int, *, inside: bool) -> list[
 
 def is_conditional(text: bytes, start: int, end: int) -> bool:
     """Whether any conditional but an include guard is around or inside the range."""
-    guard = _GUARD.search(text)
     return any(
-        each.start < end and start < each.end and not (guard and guard.start() == each.start)
+        each.start < end and start < each.end and not _GUARD.match(text, each.start)
         for each in _conditionals(text)
     )
 

@@ -208,11 +208,13 @@ class ClangReading:
         self, written: list[tuple[cx.Cursor, Signature]]
     ) -> dict[object, tuple[HostParameter, ...]]:
         request = self._request
-        if not request.language.is_single_source or all(starmap(self._is_plain, written)):
+        if not (written and request.language.is_single_source):
+            return {}
+        if not may_differ_on_host(request, self.dependencies) or all(
+            starmap(self._is_plain, written)
+        ):
             return {}
         kernels = [signature for _, signature in written]
-        if not may_differ_on_host(request, self.dependencies):
-            return {}
         host = ClangReading(
             request._replace(
                 is_host_pass=True,
