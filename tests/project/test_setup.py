@@ -160,3 +160,9 @@ def test_a_target_that_a_language_lacks_leaves_its_files_their_own(project):
         project.explain("kernel void k(int n) {}", "k.cl")["k"],
     ]
     assert [kernel["target"].partition("-")[0] for kernel in kernels] == ["amdgcn", "spir"]
+
+
+def test_nvcc_defines_a_macro_for_relocatable_code(project):
+    source = "#ifdef __CUDACC_RDC__\n__global__ void k(int n) {}\n#endif\n"
+    assert list(project.explain(source, "k.cu", flags=["-rdc=true"])) == ["k"]
+    assert list(project.explain(source, "k.cu")) == []

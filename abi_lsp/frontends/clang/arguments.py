@@ -78,7 +78,7 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
     lines = [f'#include "{path}"' for path in includes]
     # An SDK's own headers must see the compiler that really reads them.
     position = 1 + with_runtime if request.sdk_folders else 0
-    lines[position:position] = _compiler_macros(toolchain)
+    lines[position:position] = _compiler_macros(request)
     prelude = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
     return Invocation(tuple(arguments), prelude, is_bundled)
 
@@ -128,14 +128,16 @@ def _standalone(request: ParseRequest) -> list[str]:
     return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx else "cl"]
 
 
-def _compiler_macros(toolchain: Toolchain) -> Iterator[str]:
+def _compiler_macros(request: ParseRequest) -> Iterator[str]:
     """The macros in which the modelled compiler differs from our libclang."""
+    toolchain = request.toolchain
     macros: dict[str, int] = {}
     if toolchain.compiler is Compiler.CLANG_23:
         macros["__clang_major__"] = 23
     elif toolchain.compiler is Compiler.NVCC:
         macros |= {"__NVCC__": 1, "__CUDACC_VER_MAJOR__": 13, "__CUDACC_VER_MINOR__": 0}
         macros |= {"__CUDACC_VER_BUILD__": 88}
+        macros |= {"__CUDACC_RDC__": 1} if request.is_relocatable else {}
     if 0 < toolchain.target.sm < _OLDEST_PARSEABLE_SM:
         macros["__CUDA_ARCH__"] = toolchain.target.sm * 10
     for name, value in macros.items():
