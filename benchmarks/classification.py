@@ -4,9 +4,9 @@ import pickle
 import time
 
 from gpu_abi.classify import classify
-from gpu_abi.signatures import Language, Parameter, Signature
-from gpu_abi.targets import AMDGPU, Toolchain
-from gpu_abi.types import Field, Float, Record
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.targets import AMDGPU, Toolchain
+from gpu_abi.model.types import Field, Float, Record
 from tests.oracles.compilers import Configuration, generate
 from tests.oracles.predictions import predict
 

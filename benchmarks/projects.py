@@ -21,12 +21,12 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from abi_lsp.frontends.clang import STANDINS
-from abi_lsp.frontends.clang.repair import code_only
-from abi_lsp.project.languages import C_FAMILY_SUFFIXES
+from abi_lsp.languages.c_family import STANDINS
+from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES
+from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
 from tests.oracles import listings, tools
 
-REAL_SDK = Path(tools.__file__).parents[1] / "frontends/clang/standin_real_sdk.h"
+REAL_SDK = Path(tools.__file__).parents[1] / "languages/c_family/standin_real_sdk.h"
 _HASHCAT_DEFINES = """
     KERNEL_STATIC VECT_SIZE=1 VENDOR_ID=1 DEVICE_TYPE=4 LOCAL_MEM_TYPE=1 DGST_ELEM=4 DGST_R0=0
     DGST_R1=1 DGST_R2=2 DGST_R3=3 XM2S(x)=#x M2S(x)=XM2S(x) INCLUDE_PATH=. FIXED_LOCAL_SIZE=8

@@ -5,9 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from abi_lsp.analysis import Analysis
-from abi_lsp.fixes.edits import edited
-from abi_lsp.lines import Lines
+from abi_lsp.analysis.jobs import FixQuery, Job
+from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.present.hovers import hover_at, index_outline
 from abi_lsp.present.inlays import inlays
 from abi_lsp.present.json_output import function_json
@@ -15,7 +14,8 @@ from abi_lsp.present.render import plain_text
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.reports import FixQuery, Job
+from abi_lsp.source.edits import edited
+from abi_lsp.source.lines import Lines
 
 CURSOR = b"$0"
 

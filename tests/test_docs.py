@@ -5,8 +5,8 @@ import tomllib
 import jsonschema
 import pytest
 
-from abi_lsp import limits
 from abi_lsp.project.settings import DEFINITIONS, parse_settings
+from abi_lsp.resources import limits
 from scripts.write_reference import ROOT, contents
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from abi_lsp import __version__
-from abi_lsp.project.languages import ALL_SUFFIXES
+from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
 from abi_lsp.project.settings import DEFINITIONS, Definition
 
 MANIFEST = Path(__file__).with_name("package.json")

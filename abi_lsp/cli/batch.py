@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp import limits
+from abi_lsp.analysis.jobs import Job, Report
 from abi_lsp.cli.folders import files_in
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
-from abi_lsp.lines import Lines
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.reports import Job, Report
+from abi_lsp.resources import limits
+from abi_lsp.source.lines import Lines
 from abi_lsp.workers.client import AnalysisError, Worker
 
 

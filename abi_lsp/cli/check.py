@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from abi_lsp.cli.batch import Batch, Result
 from abi_lsp.cli.fixing import Changes
 from abi_lsp.cli.terminal import SEVERITY_COLOURS, faint, strong, with_code_marked
-from abi_lsp.lines import Lines
 from abi_lsp.present.card import count
 from abi_lsp.present.ci_output import Located, github_annotation, sarif, saved_lines
 from abi_lsp.present.json_output import VERSION, Json, finding_json
 from abi_lsp.present.render import display_width, printable
+from abi_lsp.source.lines import Lines
 from abi_lsp.workers.client import Worker
+from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding, Related, Severity
-from gpu_abi.source import Span
 
 _EXCERPT_WIDTH = 110
 

@@ -6,16 +6,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from abi_lsp import __version__
-from abi_lsp.cache import cache_folder
+from abi_lsp.analysis.jobs import Diagnosis
 from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import faint, strong
+from abi_lsp.languages.c_family.build.sdks import sdk_folders
 from abi_lsp.present.render import printable
-from abi_lsp.project.sdks import sdk_folders
 from abi_lsp.project.settings import default_host
-from abi_lsp.reports import Diagnosis
+from abi_lsp.resources.cache import cache_folder
 from abi_lsp.workers.client import AnalysisError, Worker
-from gpu_abi.targets import AMDGPU, NVPTX
+from gpu_abi.model.targets import AMDGPU, NVPTX
 
 _MAX_ERRORS = 10
 Row = tuple[str, str, str]

@@ -17,8 +17,8 @@ from abi_lsp.present.render import plain_block, printable, table_lines
 from abi_lsp.workers.client import Worker
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.passing import Unknown
-from gpu_abi.types import Record
+from gpu_abi.model.passing import Unknown
+from gpu_abi.model.types import Record
 
 _INDENT = "  "
 

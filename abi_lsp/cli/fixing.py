@@ -7,13 +7,13 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from abi_lsp import limits
-from abi_lsp.cache import write_atomically
+from abi_lsp.analysis.jobs import FixQuery, Job
 from abi_lsp.cli.batch import Result
 from abi_lsp.cli.options import surroundings
 from abi_lsp.cli.terminal import complain
-from abi_lsp.fixes.edits import edited
-from abi_lsp.reports import FixQuery, Job
+from abi_lsp.resources import limits
+from abi_lsp.resources.cache import write_atomically
+from abi_lsp.source.edits import edited
 from abi_lsp.workers.client import AnalysisError, Worker
 
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
 from abi_lsp.project.files import read_text
-from abi_lsp.project.languages import ALL_SUFFIXES
 from abi_lsp.project.settings_file import nearest_settings
 
 _IGNORE_FILES = (".gitignore", ".ignore")

@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 
+from abi_lsp.analysis.jobs import Outline, Report
 from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.explain import is_named
 from abi_lsp.cli.options import UsageError, surroundings
-from abi_lsp.frontends.facts import NamedType
+from abi_lsp.languages.interface import NamedType
 from abi_lsp.mirrors.languages import mirror
 from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
-from abi_lsp.reports import Outline, Report
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.types import Unresolved
+from gpu_abi.model.types import Unresolved
 
 
 def run(options: Namespace, worker: Worker) -> int:

@@ -4,21 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.analysis import Analysis
-from abi_lsp.fixes import parameter_fixes, record_fixes, small_fixes
-from abi_lsp.fixes.edits import Edit, Fix, Refusal, edited
+from abi_lsp.analysis.jobs import FixQuery
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.fixes import record_fixes, small_fixes
 from abi_lsp.fixes.offers import Offer, Scene
 from abi_lsp.fixes.pinning import pin_layout
-from abi_lsp.frontends.facts import NamedType
+from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.languages.c_family.rewrite import parameter_fixes
+from abi_lsp.languages.interface import NamedType
 from abi_lsp.mirrors.languages import SUFFIXES, mirror
 from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
-from abi_lsp.project.include_graph import read_source
-from abi_lsp.reports import FixQuery
+from abi_lsp.source.edits import Edit, Fix, Refusal, edited
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
-from gpu_abi.signatures import Language, Parameter, Signature
-from gpu_abi.source import Span
-from gpu_abi.types import Record
 
 
 class _Placed(NamedTuple):

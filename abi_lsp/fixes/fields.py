@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, line_start, permuted
-from abi_lsp.frontends.clang.preamble import blanked
-from gpu_abi.source import Span
-from gpu_abi.types import Record
+from abi_lsp.languages.c_family.parse.preamble import blanked
+from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Record
 
 _NOT_CODE = re.compile(
     rb"""//[^\r\n]* | /\*.*?\*/ | /\+.*?\+/ | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' """,

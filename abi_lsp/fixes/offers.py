@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from abi_lsp.fixes.edits import Edit
-from abi_lsp.reports import Job
+from abi_lsp.analysis.jobs import Job
+from abi_lsp.source.edits import Edit
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.signatures import Language
+from gpu_abi.model.signatures import Language
 
 
 class Scene(NamedTuple):

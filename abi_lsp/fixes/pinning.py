@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from abi_lsp.fixes.edits import Edit, indentation, line_end
 from abi_lsp.fixes.fields import body_of, code_of
 from abi_lsp.fixes.offers import Offer, Scene
-from gpu_abi.signatures import Language
-from gpu_abi.source import Span
-from gpu_abi.types import Field, Record
+from abi_lsp.source.edits import Edit, indentation, line_end
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Field, Record
 
 
 class _Dialect(NamedTuple):

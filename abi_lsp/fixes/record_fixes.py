@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 
-from abi_lsp.fixes.edits import Edit, Refusal, edited, indentation, line_end
 from abi_lsp.fixes.fields import field_texts, reordered_fields
-from abi_lsp.fixes.initializers import InitializerRewriter, Order
 from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.fixes.survey import Survey
 from abi_lsp.fixes.text_checks import refuse_d_uses, refuse_rust_uses
+from abi_lsp.languages.c_family.rewrite.initializers import InitializerRewriter, Order
+from abi_lsp.languages.c_family.rewrite.survey import Survey
+from abi_lsp.source.edits import Edit, Refusal, edited, indentation, line_end
 from gpu_abi.layout.holes import HOLE, extents
 from gpu_abi.layout.reordering import best_order
-from gpu_abi.signatures import Language
-from gpu_abi.source import Span
-from gpu_abi.types import Field, Record
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Field, Record
 
 
 def reorder_fields(record: Record, scene: Scene) -> Iterator[Offer]:

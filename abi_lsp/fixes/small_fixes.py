@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Iterator
 
-from abi_lsp.fixes.edits import Edit, Refusal, indentation, line_end, line_start
 from abi_lsp.fixes.fields import code_of
 from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.fixes.parameter_fixes import retype, without_const
-from abi_lsp.project.include_graph import read_source
+from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.languages.c_family.rewrite.parameter_fixes import retype, without_const
+from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start
+from gpu_abi.model.signatures import Language, Parameter
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Field, Record, SpecialMember, Unresolved, innermost_element
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.forbidden_kernel_type import REPLACEMENTS
 from gpu_abi.rules.host_device_layout import is_long_double
-from gpu_abi.signatures import Language, Parameter
-from gpu_abi.source import Span
-from gpu_abi.types import Field, Record, SpecialMember, Unresolved, innermost_element
 
 _FIXED_WIDTH = {"long": "int64_t", "unsigned long": "uint64_t", "wchar_t": "int32_t"}
 _SPELLINGS = {

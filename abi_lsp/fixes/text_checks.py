@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from abi_lsp.fixes.edits import Refusal
 from abi_lsp.fixes.fields import code_of
-from abi_lsp.fixes.related_names import mentioned, related_names
-from abi_lsp.fixes.survey import Survey
-from gpu_abi.types import Record
+from abi_lsp.languages.c_family.rewrite.related_names import mentioned, related_names
+from abi_lsp.languages.c_family.rewrite.survey import Survey
+from abi_lsp.source.edits import Refusal
+from gpu_abi.model.types import Record
 
 _VARIABLE_TEMPLATE = re.compile(
     rb"\btemplate\s*<[^;{}]*?>(?![^;{}]*\b(?:struct|class|union)\b)[^;{}()=]*?\b(\w+)\s*"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.emptiness import is_empty_for_llvm
-from gpu_abi.layout.subobjects import field_end
-from gpu_abi.passing import ByPointer, Ignore
-from gpu_abi.types import (
+from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm
+from gpu_abi.layout.c_family.subobjects import field_end
+from gpu_abi.model.passing import ByPointer, Ignore
+from gpu_abi.model.types import (
     Array,
     Atomic,
     Complex,

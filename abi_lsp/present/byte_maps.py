@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import NamedType, ParameterOf, Subject
+from abi_lsp.languages.interface import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import and_more
 from abi_lsp.present.hovers import TargetIndex
@@ -13,11 +13,11 @@ from abi_lsp.present.names import short_name
 from abi_lsp.present.record_cards import amount, layout_summary
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.layout.holes import HOLE, extents
-from gpu_abi.passing import ByPointer, ByVal, InMemory
+from gpu_abi.model.passing import ByPointer, ByVal, InMemory
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Base, Record
 from gpu_abi.placement.locations import Location
-from gpu_abi.signatures import Signature
-from gpu_abi.source import Span
-from gpu_abi.types import Base, Record
 
 _MAX_RUNS = 400
 _SUBJECT_WIDTH = 140

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from abi_lsp import __version__
-from abi_lsp.lines import Lines
+from abi_lsp.languages.c_family.build.include_graph import read_source
 from abi_lsp.present.json_output import finding_json
 from abi_lsp.present.render import printable
-from abi_lsp.project.include_graph import read_source
+from abi_lsp.source.lines import Lines
+from gpu_abi.model.source import Span
 from gpu_abi.rules import RULES, rule
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.source import Span
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 

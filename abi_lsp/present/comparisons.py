@@ -6,8 +6,8 @@ from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import WIDTH, Card, Code, Table, and_more, clipped, count
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
-from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
-from gpu_abi.signatures import Signature
+from gpu_abi.model.passing import ByPointer, Ignore, InMemory, Unknown
+from gpu_abi.model.signatures import Signature
 
 _MAX_GROUPS = 12
 _MAX_DIFFERENCES = 4

@@ -6,11 +6,11 @@ from abi_lsp.present import phrases
 from abi_lsp.present.card import WIDTH, Table, count, number_or_unknown
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
-from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
-from gpu_abi.passing import ByPointer, Ignore, InMemory, Unknown
-from gpu_abi.signatures import Parameter, Signature
-from gpu_abi.targets import Family
-from gpu_abi.types import Unresolved
+from gpu_abi.lowering.clang.amdgpu import REGISTER_BUDGET
+from gpu_abi.model.passing import ByPointer, Ignore, InMemory, Unknown
+from gpu_abi.model.signatures import Parameter, Signature
+from gpu_abi.model.targets import Family
+from gpu_abi.model.types import Unresolved
 
 _MIN_NAME_WIDTH = 20
 _VERDICT_NAME_WIDTH = 32

@@ -4,15 +4,15 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf, Subject
+from abi_lsp.analysis.jobs import Outline, TargetOutline
+from abi_lsp.languages.interface import Mention, NamedType, ParameterOf, Subject
 from abi_lsp.present.card import Card, and_more
 from abi_lsp.present.comparisons import combined_card
 from abi_lsp.present.record_cards import record_card
 from abi_lsp.present.value_cards import parameter_card, variable_card
-from abi_lsp.reports import Outline, TargetOutline
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.signatures import Signature
-from gpu_abi.variables import Variable
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.variables import Variable
 
 _MAX_CARDS = 8
 

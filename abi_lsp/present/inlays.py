@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
+from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
 from abi_lsp.present import phrases
 from abi_lsp.present.hovers import TargetIndex, without_templates
 from abi_lsp.present.record_cards import amount
 from gpu_abi.layout.holes import HOLE, extents
-from gpu_abi.passing import ByPointer, ByRef, ByVal, Ignore
-from gpu_abi.types import Field, Record
+from gpu_abi.model.passing import ByPointer, ByRef, ByVal, Ignore
+from gpu_abi.model.types import Field, Record
 
 _MAX_DECLARATION = 400
 _TOKEN = re.compile(

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from abi_lsp.lines import Lines
+from abi_lsp.source.lines import Lines
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.passing import Ignore
+from gpu_abi.model.passing import Ignore
+from gpu_abi.model.targets import Family
+from gpu_abi.model.types import Unresolved
 from gpu_abi.placement.locations import Location
 from gpu_abi.rules.finding import Finding
-from gpu_abi.targets import Family
-from gpu_abi.types import Unresolved
 
 VERSION = 1
 Json = dict[str, Any]

@@ -1,10 +1,10 @@
 """Short descriptions of how a value is passed and where it ends up."""
 
-from gpu_abi import ir
 from gpu_abi.classify import Argument, FunctionAbi
-from gpu_abi.passing import ByPointer, ByVal, Direct, Extend, Ignore, InMemory, SRet, Unknown
+from gpu_abi.model import ir
+from gpu_abi.model.passing import ByPointer, ByVal, Direct, Extend, Ignore, InMemory, SRet, Unknown
+from gpu_abi.model.targets import Family, Target, Toolchain
 from gpu_abi.placement.locations import Location, Registers
-from gpu_abi.targets import Family, Target, Toolchain
 
 
 def toolchain_title(toolchain: Toolchain) -> list[str]:

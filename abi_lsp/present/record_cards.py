@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from abi_lsp.frontends.facts import NamedType
+from abi_lsp.languages.interface import NamedType
 from abi_lsp.present.card import Card, Table, count
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.layout.holes import HOLE, extents, hole_bits
-from gpu_abi.types import Base, Copying, Field, Record, Unresolved
+from gpu_abi.model.types import Base, Copying, Field, Record, Unresolved
 
 _MAX_ROWS = 200
 _MAX_DEPTH = 6

@@ -6,9 +6,9 @@ from abi_lsp.present.names import TITLE_WIDTH, short_name
 from abi_lsp.present.record_cards import layout_summary, record_table
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.llvm_signature import llvm_parameters
-from gpu_abi.targets import Family, Toolchain
-from gpu_abi.types import Pointer, Record, Unresolved
-from gpu_abi.variables import Variable, null_pointer, variable_space
+from gpu_abi.model.targets import Family, Toolchain
+from gpu_abi.model.types import Pointer, Record, Unresolved
+from gpu_abi.model.variables import Variable, null_pointer, variable_space
 
 
 def parameter_card(function: FunctionAbi, position: int) -> Card:

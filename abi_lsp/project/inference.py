@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gpu_abi.targets import Compiler, Target
+from gpu_abi.model.targets import Compiler, Target
 
 
 class Inference(NamedTuple):

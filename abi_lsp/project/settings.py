@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Compiler, Target, find_target
 from gpu_abi.rules import RULES
 from gpu_abi.rules.finding import Severity
-from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Compiler, Target, find_target
 
 
 class Settings(NamedTuple):

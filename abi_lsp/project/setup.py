@@ -6,16 +6,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.frontends.facts import FrontEndError
-from abi_lsp.project.databases import COMMANDS_NAME, FLAGS_NAME
-from abi_lsp.project.discovery import Discovery, Interest, discover
-from abi_lsp.project.flags import Build, translate_flags
-from abi_lsp.project.sdks import is_sdk, sdk_folders
+from abi_lsp.languages.c_family.build.databases import COMMANDS_NAME, FLAGS_NAME
+from abi_lsp.languages.c_family.build.discovery import Discovery, Interest, discover
+from abi_lsp.languages.c_family.build.flags import Build, translate_flags
+from abi_lsp.languages.c_family.build.sdks import is_sdk, sdk_folders
+from abi_lsp.languages.interface import FrontEndError
 from abi_lsp.project.settings import default_host
 from abi_lsp.project.settings_file import SETTINGS_NAME, Layer, nearest_settings
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
 from gpu_abi.rules.finding import Severity
-from gpu_abi.signatures import Language
-from gpu_abi.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
 
 
 class Surroundings(NamedTuple):

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from abi_lsp import limits
+from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, OPENCL_SUFFIXES
 from abi_lsp.project.files import stamp
-from abi_lsp.project.languages import C_FAMILY_SUFFIXES, OPENCL_SUFFIXES
+from abi_lsp.resources import limits
 
 _ROOT_MARKERS = ("abi-lsp.toml", ".git", ".hg", "compile_commands.json", "compile_flags.txt")
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "CMakeFiles"}

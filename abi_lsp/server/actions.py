@@ -4,12 +4,12 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.uris import from_fs_path
 
-from abi_lsp.fixes.edits import Fix
-from abi_lsp.lines import Lines
-from abi_lsp.reports import FixQuery
+from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.server.documents import Document
 from abi_lsp.server.main import ACTION_KINDS, Server
 from abi_lsp.server.ranges import range_of
+from abi_lsp.source.edits import Fix
+from abi_lsp.source.lines import Lines
 
 
 async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:

@@ -13,14 +13,14 @@ from urllib.parse import unquote, urlparse
 
 from pygls.uris import to_fs_path
 
-from abi_lsp.frontends.facts import NamedType
-from abi_lsp.lines import Lines
+from abi_lsp.analysis.jobs import Job, Outline
+from abi_lsp.languages.interface import NamedType
 from abi_lsp.project.files import Stamp
-from abi_lsp.reports import Job, Outline
 from abi_lsp.server.inert_edits import Shift, inert_shift
+from abi_lsp.source.lines import Lines
 from abi_lsp.workers.client import Worker
+from gpu_abi.model.signatures import Signature
 from gpu_abi.rules.finding import Finding
-from gpu_abi.signatures import Signature
 
 if TYPE_CHECKING:
     from abi_lsp.present.hovers import TargetIndex

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from abi_lsp.frontends.facts import InertBodies
+from abi_lsp.languages.interface import InertBodies
+from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding
-from gpu_abi.source import Span
 
 
 class Shift(NamedTuple):

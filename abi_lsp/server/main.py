@@ -14,15 +14,15 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path
 
 from abi_lsp import __version__
-from abi_lsp.lines import Lines
+from abi_lsp.languages.c_family.build.include_graph import read_source
 from abi_lsp.present import render
-from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
 from abi_lsp.server.documents import Document, Snapshot, path_of
 from abi_lsp.server.ranges import range_of
 from abi_lsp.server.session import Session
+from abi_lsp.source.lines import Lines
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding, Related, Severity
 

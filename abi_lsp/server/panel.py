@@ -8,21 +8,25 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from abi_lsp.frontends.facts import Mention, NamedType, ParameterOf
+from abi_lsp.languages.c_family.build.dialects import (
+    OTHER_LANGUAGES,
+    language_by_suffix,
+    language_by_text,
+)
+from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merged, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
-from abi_lsp.project.languages import OTHER_LANGUAGES, language_by_suffix, language_by_text
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.setup import families_of
 from abi_lsp.server.documents import Document
 from abi_lsp.server.main import Server
 from abi_lsp.server.ranges import range_of
-from gpu_abi.signatures import Language, Signature
-from gpu_abi.source import Span
-from gpu_abi.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
-from gpu_abi.types import Record
+from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.source import Span
+from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
+from gpu_abi.model.types import Record
 
 _MAX_MAPS = 12
 _PICTURE_CAPABILITY = "abiLspByteMaps"

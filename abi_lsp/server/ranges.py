@@ -2,7 +2,7 @@
 
 from lsprotocol import types as lsp
 
-from abi_lsp.lines import Lines
+from abi_lsp.source.lines import Lines
 
 
 def range_of(lines: Lines, start: int, end: int) -> lsp.Range:

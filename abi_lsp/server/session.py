@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from abi_lsp.fixes.edits import Fix
-from abi_lsp.interruption import Interrupted
+from abi_lsp.analysis.jobs import FixQuery, Job
+from abi_lsp.languages.c_family.build.include_graph import read_source
 from abi_lsp.project.files import stamp
-from abi_lsp.project.include_graph import read_source
 from abi_lsp.project.setup import Surroundings, configuration_places
-from abi_lsp.reports import FixQuery, Job
+from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.pool import Pool
+from abi_lsp.source.edits import Fix
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.rules.finding import Finding, Severity
 

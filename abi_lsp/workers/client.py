@@ -7,11 +7,11 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from abi_lsp.interruption import Interrupted
+from abi_lsp.resources.interruption import Interrupted
 
 if TYPE_CHECKING:
-    from abi_lsp.fixes.edits import Fix
-    from abi_lsp.reports import Diagnosis, FixQuery, Job, Outline, Report
+    from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Report
+    from abi_lsp.source.edits import Fix
 
 
 class AnalysisError(Exception):

@@ -12,11 +12,11 @@ import traceback
 from importlib import import_module
 from typing import IO, NoReturn
 
-from abi_lsp import interruption, limits
-from abi_lsp.analysis import Analysis
-from abi_lsp.cache import installation_stamp
-from abi_lsp.frontends.facts import FrontEndError
-from abi_lsp.reports import Job
+from abi_lsp.analysis.jobs import Job
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.resources import interruption, limits
+from abi_lsp.resources.cache import installation_stamp
 from gpu_abi.rules import RULES, rule
 
 _WATCH_SECONDS = 0.25
@@ -113,7 +113,7 @@ def main() -> None:
     os.dup2(nothing, 1)
     if "--serving" in sys.argv:
         # The editor is still starting the server, so this is time that nobody waits for.
-        import_module("abi_lsp.frontends.clang.reading")
+        import_module("abi_lsp.languages.c_family.reading")
         installation_stamp()
         for name in RULES:
             rule(name)

@@ -3,14 +3,17 @@
 from importlib import import_module
 from typing import NamedTuple
 
-from gpu_abi.layout.conversion import type_converter
-from gpu_abi.lowering import clang_amdgpu, clang_nvptx, clang_spirv, legacy_ptx, nvcc
-from gpu_abi.lowering.clang_default import Context
-from gpu_abi.passing import BudgetUse, Lowered, Passing, Unknown
+from gpu_abi.layout.c_family.conversion import type_converter
+from gpu_abi.lowering import legacy_ptx, nvcc
+from gpu_abi.lowering.clang import amdgpu as clang_amdgpu
+from gpu_abi.lowering.clang import nvptx as clang_nvptx
+from gpu_abi.lowering.clang import spirv as clang_spirv
+from gpu_abi.lowering.clang.default import Context
+from gpu_abi.model.passing import BudgetUse, Lowered, Passing, Unknown
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.targets import Compiler, Family, Target, Toolchain
 from gpu_abi.placement import buffers, ptx, vgprs
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
-from gpu_abi.signatures import Language, Parameter, Signature
-from gpu_abi.targets import Compiler, Family, Target, Toolchain
 
 
 class Argument(NamedTuple):
@@ -74,7 +77,9 @@ def _lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     if signature.language in (Language.RUST, Language.D):
         # Imported on demand, to keep them out of the start-up time of the C family.
         module = import_module(
-            f"gpu_abi.lowering.{'ldc' if signature.language is Language.D else 'rustc'}"
+            "gpu_abi.lowering.ldc.dcompute"
+            if signature.language is Language.D
+            else "gpu_abi.lowering.rustc.builtin_targets"
         )
         own: Lowered = module.lower(signature, toolchain)
         return own

@@ -1,8 +1,8 @@
 """Writes a classified function as its compiler's LLVM signature, without names or hints."""
 
-from gpu_abi import ir
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import Direct, Extend, InMemory, Passing, SRet, llvm_values
+from gpu_abi.model import ir
+from gpu_abi.model.passing import Direct, Extend, InMemory, Passing, SRet, llvm_values
 
 
 def llvm_signature(function: FunctionAbi) -> str | None:

@@ -5,9 +5,9 @@ import sys
 
 from gpu_abi.classify import classify
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.signatures import Language, Parameter, Signature
-from gpu_abi.targets import AMDGPU, Toolchain
-from gpu_abi.types import Array, Base, ClassTraits, Field, Float, Integer, Record, Unresolved
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.targets import AMDGPU, Toolchain
+from gpu_abi.model.types import Array, Base, ClassTraits, Field, Float, Integer, Record, Unresolved
 
 FLOAT, INT, CHAR = Float(4, 4, "float"), Integer(4, 4, 32, True), Integer(1, 1, 8, True)
 

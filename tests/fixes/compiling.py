@@ -2,8 +2,8 @@
 
 import re
 
-from abi_lsp.frontends.clang import STANDINS
-from gpu_abi.targets import find_target
+from abi_lsp.languages.c_family import STANDINS
+from gpu_abi.model.targets import find_target
 from tests.oracles import listings, tools
 from tests.oracles.compilers import run
 from tests.oracles.rust.family import rustc

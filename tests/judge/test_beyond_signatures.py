@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from abi_lsp.frontends.clang import STANDINS
+from abi_lsp.languages.c_family import STANDINS
 from tests.oracles import listings, tools
 from tests.oracles.compilers import CompilerCrashed, ask_ptxas, run
 from tests.projects import offsets

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpu_abi.lowering import clang_amdgpu
+from gpu_abi.lowering.clang import amdgpu as clang_amdgpu
 from tests.oracles import c_family, judge, tools
 from tests.oracles.compilers import Configuration, generate
 

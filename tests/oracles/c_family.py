@@ -3,7 +3,7 @@
 import re
 from itertools import product
 
-from gpu_abi.targets import Family, find_target
+from gpu_abi.model.targets import Family, find_target
 from tests.oracles import c_generator, listings, tools
 from tests.oracles.compilers import ARM, LINUX, WINDOWS, Configuration, ask_ptxas, merge, run
 

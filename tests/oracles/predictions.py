@@ -3,15 +3,15 @@
 import tempfile
 from pathlib import Path
 
-from abi_lsp.analysis import Analysis
+from abi_lsp.analysis.jobs import Job
+from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.project.settings import Settings, parse_compiler, parse_target
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.reports import Job
-from gpu_abi import ir
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values
-from gpu_abi.targets import Family
+from gpu_abi.model import ir
+from gpu_abi.model.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values
+from gpu_abi.model.targets import Family
 from tests.oracles.listings import STRUCT_NAME
 
 

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from abi_lsp.analysis import Analysis
+from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.present.byte_maps import Run, Strip, Unit, byte_map, merged
 from abi_lsp.present.byte_maps_svg import markdown_image, svg
 from abi_lsp.present.hovers import index_outline

@@ -3,10 +3,10 @@ import textwrap
 
 import pytest
 
-from abi_lsp.lines import Lines
 from abi_lsp.present.card import WIDTH, Card, Table
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import markdown
+from abi_lsp.source.lines import Lines
 
 TYPES = """struct Body { bool fixed; double mass; float drag; };
 struct Rows { float cells[12]; };

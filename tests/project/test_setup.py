@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from abi_lsp.analysis import Analysis
-from abi_lsp.frontends.facts import FrontEndError
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.languages.interface import FrontEndError
 from tests.oracles import tools
 from tests.projects import offsets, sizes
 

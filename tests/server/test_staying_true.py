@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from abi_lsp import cache
-from abi_lsp.analysis import Analysis
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.resources import cache
 from abi_lsp.server.documents import Answers, Document, Snapshot
 from abi_lsp.server.inert_edits import inert_shift
 from benchmarks.lsp_client import Client

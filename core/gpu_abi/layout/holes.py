@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpu_abi.layout.emptiness import is_empty_class
-from gpu_abi.layout.subobjects import (
+from gpu_abi.layout.c_family.emptiness import is_empty_class
+from gpu_abi.layout.c_family.subobjects import (
     base_size,
     field_end,
     has_own_table_pointer,
     table_pointer_size,
 )
-from gpu_abi.types import Base, Field, Record
+from gpu_abi.model.types import Base, Field, Record
 
 
 class Extent(NamedTuple):

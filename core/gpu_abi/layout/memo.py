@@ -5,7 +5,7 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from gpu_abi.types import Record
+from gpu_abi.model.types import Record
 
 Fact = TypeVar("Fact")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpu_abi.layout.memo import per_record
-from gpu_abi.types import Array, Field, Record, Type, Unresolved, innermost_element
+from gpu_abi.model.types import Array, Field, Record, Type, Unresolved, innermost_element
 
 
 class Nested(NamedTuple):

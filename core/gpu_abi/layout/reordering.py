@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gpu_abi.layout.holes import HOLE, extents
 from gpu_abi.layout.memo import per_record
-from gpu_abi.types import Field, Record, align_up
+from gpu_abi.model.types import Field, Record, align_up
 
 
 class Reordering(NamedTuple):

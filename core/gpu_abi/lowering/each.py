@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from gpu_abi.passing import Lowered, Passing, Unknown
-from gpu_abi.signatures import Parameter, Signature
-from gpu_abi.types import Type, Unresolved
+from gpu_abi.model.passing import Lowered, Passing, Unknown
+from gpu_abi.model.signatures import Parameter, Signature
+from gpu_abi.model.types import Type, Unresolved
 
 Rule = Callable[[Type], Passing]
 

@@ -1,11 +1,11 @@
 """The PTX back end that served sm_1x. No current compiler has it; this follows its source."""
 
-from gpu_abi.lowering import clang_default as default
-from gpu_abi.lowering.clang_default import Context
+from gpu_abi.lowering.clang import default
+from gpu_abi.lowering.clang.default import Context
 from gpu_abi.lowering.each import lower_each
-from gpu_abi.passing import Direct, Lowered, Passing, Unknown
-from gpu_abi.signatures import Signature
-from gpu_abi.types import Float, Integer, IntegerKind, Pointer, Type
+from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import Float, Integer, IntegerKind, Pointer, Type
 
 
 def lower(signature: Signature, context: Context) -> Lowered:

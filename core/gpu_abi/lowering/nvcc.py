@@ -1,14 +1,14 @@
 """nvcc 13.0. Its front end is closed, so these rules were found by compiling."""
 
-from gpu_abi import ir
+from gpu_abi.layout.c_family.subobjects import field_end
 from gpu_abi.layout.memo import per_record
-from gpu_abi.layout.subobjects import field_end
-from gpu_abi.lowering import clang_default as default
-from gpu_abi.lowering.clang_default import Context
+from gpu_abi.lowering.clang import default
+from gpu_abi.lowering.clang.default import Context
 from gpu_abi.lowering.each import lower_each
-from gpu_abi.passing import ByVal, Direct, Lowered, Passing, Unknown
-from gpu_abi.signatures import Signature
-from gpu_abi.types import Array, Copying, Float, Record, Space, Type, innermost_element
+from gpu_abi.model import ir
+from gpu_abi.model.passing import ByVal, Direct, Lowered, Passing, Unknown
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import Array, Copying, Float, Record, Space, Type, innermost_element
 
 _WORD_ALIGNED_ABOVE = 128  # Bytes of a device function's parameter.
 _NEWER_BACK_END_SM = 100

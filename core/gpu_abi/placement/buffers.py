@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from gpu_abi.passing import InMemory, Lowered, Passing, Unknown, llvm_values
+from gpu_abi.model.passing import InMemory, Lowered, Passing, Unknown, llvm_values
+from gpu_abi.model.types import align_up
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
-from gpu_abi.types import align_up
 
 
 def place_kernarg_segment(lowered: Lowered) -> Placed:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gpu_abi import ir
-from gpu_abi.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.model import ir
+from gpu_abi.model.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.targets import Compiler, Toolchain
 from gpu_abi.placement.buffers import joined, pack
 from gpu_abi.placement.locations import NOWHERE, Location, Placed
-from gpu_abi.signatures import Signature
-from gpu_abi.targets import Compiler, Toolchain
 
 _MAX_NATURAL_ALIGN = 128
 _SMALL_BUFFER = 4352  # Before sm_90, a larger one is moved to a place of its own.

@@ -2,10 +2,10 @@
 
 from weakref import WeakKeyDictionary
 
-from gpu_abi import ir
-from gpu_abi.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.model import ir
+from gpu_abi.model.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.model.types import align_up
 from gpu_abi.placement.locations import NOWHERE, Location, Placed, Registers
-from gpu_abi.types import align_up
 
 ARGUMENT_VGPRS = 31  # v31 holds the work-item IDs.
 RETURN_VGPRS = 32

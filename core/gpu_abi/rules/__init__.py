@@ -8,8 +8,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from gpu_abi.model.signatures import Language
 from gpu_abi.rules.finding import Finding
-from gpu_abi.signatures import Language
 
 if TYPE_CHECKING:  # Listing the rules should not load the classifier.
     from gpu_abi.classify import FunctionAbi

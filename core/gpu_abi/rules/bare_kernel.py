@@ -20,8 +20,8 @@ Write `@kernel()`.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.model.signatures import Language
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.signatures import Language
 
 NAME = "bare-kernel"
 SEVERITY = "error"

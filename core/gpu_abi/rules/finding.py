@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from gpu_abi.source import Span
+from gpu_abi.model.source import Span
 
 
 class Severity(Enum):

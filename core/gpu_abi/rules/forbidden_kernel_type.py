@@ -19,16 +19,16 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_fields
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import KernelParameter, kernel_parameters, pointing_at
-from gpu_abi.signatures import Parameter
-from gpu_abi.targets import Family
-from gpu_abi.types import (
+from gpu_abi.model.signatures import Parameter
+from gpu_abi.model.targets import Family
+from gpu_abi.model.types import (
     Field,
     Integer,
     IntegerKind,
     Pointer,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import KernelParameter, kernel_parameters, pointing_at
 
 NAME = "forbidden-kernel-type"
 SEVERITY = "error"

@@ -28,11 +28,9 @@ from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import member_path, nested_records
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.signatures import Language
-from gpu_abi.targets import Compiler
-from gpu_abi.types import (
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import Compiler
+from gpu_abi.model.types import (
     Array,
     Field,
     Float,
@@ -43,6 +41,8 @@ from gpu_abi.types import (
     Unresolved,
     innermost_element,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "host-device-layout"
 SEVERITY = "error; warning through a pointer"

@@ -18,12 +18,12 @@ Return less, or make sure that the function is inlined.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import SRet
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.types import (
+from gpu_abi.model.passing import SRet
+from gpu_abi.model.types import (
     Copying,
     Record,
 )
+from gpu_abi.rules.finding import Finding, Severity
 
 NAME = "indirect-return"
 SEVERITY = "hint"

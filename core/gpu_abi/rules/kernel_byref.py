@@ -18,7 +18,7 @@ None is needed.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import ByRef
+from gpu_abi.model.passing import ByRef
 from gpu_abi.rules.finding import Finding, Severity
 
 NAME = "kernel-byref"

@@ -19,18 +19,18 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.passing import ByPointer, Ignore
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters
-from gpu_abi.signatures import Language
-from gpu_abi.targets import Family
-from gpu_abi.types import (
+from gpu_abi.model.passing import ByPointer, Ignore
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import Family
+from gpu_abi.model.types import (
     Integer,
     Type,
     Unresolved,
     align_up,
     innermost_element,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "misplaced-param"
 SEVERITY = "warning"

@@ -19,9 +19,9 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
+from gpu_abi.model.types import Pointer, Record
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.types import Pointer, Record
 
 NAME = "nontrivial-param"
 SEVERITY = "info"

@@ -22,13 +22,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.emptiness import is_empty_class
+from gpu_abi.layout.c_family.emptiness import is_empty_class
+from gpu_abi.layout.c_family.subobjects import field_end
 from gpu_abi.layout.nesting import member_path, nested_records
-from gpu_abi.layout.subobjects import field_end
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.targets import Compiler
-from gpu_abi.types import (
+from gpu_abi.model.targets import Compiler
+from gpu_abi.model.types import (
     Field,
     Record,
     Type,
@@ -36,6 +34,8 @@ from gpu_abi.types import (
     align_up,
     innermost_element,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "nvcc-layout-hazard"
 SEVERITY = "warning"

@@ -19,10 +19,10 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.passing import Unknown
+from gpu_abi.model.passing import Unknown
+from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import pointing_at
-from gpu_abi.types import Unresolved
 
 NAME = "over-aligned-param"
 SEVERITY = "hint; error where it cannot compile"

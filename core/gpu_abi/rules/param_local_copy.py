@@ -21,10 +21,10 @@ safe. It changes nothing on AMD, where the callee has to be inlined or take the 
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.model.targets import Compiler, Family
+from gpu_abi.model.types import Record, Type, Unresolved
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.targets import Compiler, Family
-from gpu_abi.types import Record, Type, Unresolved
 
 NAME = "param-local-copy"
 SEVERITY = "warning"

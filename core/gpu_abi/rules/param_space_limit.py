@@ -19,13 +19,13 @@ Put the largest members in device or constant memory, and pass a pointer.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import KernelParameter, kernel_parameters
-from gpu_abi.signatures import Language
-from gpu_abi.targets import Family
-from gpu_abi.types import (
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import Family
+from gpu_abi.model.types import (
     Record,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import KernelParameter, kernel_parameters
 
 NAME = "param-space-limit"
 SEVERITY = "error past a hard limit, otherwise info"

@@ -22,9 +22,9 @@ toolchain passes the bytes. In D, remove the destructor, postblit or copy constr
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import ByPointer
+from gpu_abi.model.passing import ByPointer
+from gpu_abi.model.types import Pointer, Unresolved
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.types import Pointer, Unresolved
 
 NAME = "passed-as-pointer"
 SEVERITY = "error"

@@ -20,20 +20,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.emptiness import filled_bases, is_empty_class
+from gpu_abi.layout.c_family.emptiness import filled_bases, is_empty_class
+from gpu_abi.layout.c_family.subobjects import field_end
 from gpu_abi.layout.nesting import nested_fields, nested_records
-from gpu_abi.layout.subobjects import field_end
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.signatures import Parameter
-from gpu_abi.source import Span
-from gpu_abi.types import (
+from gpu_abi.model.signatures import Parameter
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import (
     Field,
     Record,
     Type,
     Unresolved,
     align_up,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "platform-layout"
 SEVERITY = "hint; warning if Windows is a listed host"

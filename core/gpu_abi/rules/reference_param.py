@@ -18,11 +18,11 @@ in device memory, take a pointer.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters
-from gpu_abi.types import (
+from gpu_abi.model.types import (
     Pointer,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "reference-param"
 SEVERITY = "warning"

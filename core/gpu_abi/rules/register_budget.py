@@ -21,10 +21,10 @@ of budget. "Pass by `const &`" avoids the copy. Both are unsafe, as callers chan
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.lowering.clang_amdgpu import REGISTER_BUDGET
+from gpu_abi.lowering.clang.amdgpu import REGISTER_BUDGET
+from gpu_abi.model.signatures import Language
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.subjects import call_cost
-from gpu_abi.signatures import Language
 
 NAME = "register-budget"
 SEVERITY = "info; warning if the call cannot be inlined"

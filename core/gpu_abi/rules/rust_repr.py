@@ -20,8 +20,8 @@ Add `#[repr(C)]` to the struct. That changes its layout, so rebuild the host too
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.rust_values import Layout, RustRecord, Scalar, Shape
-from gpu_abi.lowering.rustc_facts import Backend, RustFunction, RustValue
+from gpu_abi.layout.rust.values import Layout, RustRecord, Scalar, Shape
+from gpu_abi.lowering.rustc.details import Backend, RustFunction, RustValue
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 NAME = "rust-repr"

@@ -20,7 +20,7 @@ Give the launch one value for each slot on the kernel's card.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import Ignore
+from gpu_abi.model.passing import Ignore
 from gpu_abi.rules.finding import Finding, Severity
 
 NAME = "split-param"

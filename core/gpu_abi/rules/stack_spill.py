@@ -18,11 +18,11 @@ Pass by `const` reference, or remove the padding. Unsafe: callers must be recomp
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.passing import ByVal, Direct
+from gpu_abi.model.passing import ByVal, Direct
+from gpu_abi.model.signatures import Language, Parameter
+from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.subjects import call_cost
-from gpu_abi.signatures import Language, Parameter
-from gpu_abi.types import Record
 
 NAME = "stack-spill"
 SEVERITY = "info; warning if the call cannot be inlined"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpu_abi.classify import Argument, FunctionAbi
+from gpu_abi.model.signatures import Language, Parameter
+from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Related, Severity
-from gpu_abi.signatures import Language, Parameter
-from gpu_abi.source import Span
 
 
 class KernelParameter(NamedTuple):

@@ -21,12 +21,12 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.types import (
+from gpu_abi.model.types import (
     Pointer,
     structure_of,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "this-capture"
 SEVERITY = "warning"

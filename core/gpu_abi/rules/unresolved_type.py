@@ -19,8 +19,8 @@ Give the missing `-I` or `-D` flag in `compile_commands.json`, `compile_flags.tx
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.types import Unresolved
 
 NAME = "unresolved-type"
 SEVERITY = "info"

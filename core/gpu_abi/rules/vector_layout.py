@@ -18,16 +18,16 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_fields
-from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
-from gpu_abi.signatures import Language
-from gpu_abi.types import (
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.types import (
     Pointer,
     Record,
     Space,
     Vector,
     innermost_element,
 )
+from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "vector-layout"
 SEVERITY = "info"

@@ -5,10 +5,10 @@ import re
 import subprocess
 from pathlib import Path
 
-from gpu_abi.layout.d_structs import named_fields
-from gpu_abi.layout.d_types import Struct
-from gpu_abi.targets import Family, find_target
-from gpu_abi.types import Unresolved
+from gpu_abi.layout.d.structs import named_fields
+from gpu_abi.layout.d.types import Struct
+from gpu_abi.model.targets import Family, find_target
+from gpu_abi.model.types import Unresolved
 from tests.oracles import listings, tools
 from tests.oracles.compilers import (
     ARM,

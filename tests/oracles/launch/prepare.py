@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from gpu_abi.types import Array, Float, Integer, Pointer, Record, Space
+from gpu_abi.model.types import Array, Float, Integer, Pointer, Record, Space
 from tests.oracles.c_family import ptx_of
 from tests.oracles.compilers import Configuration, generate
 from tests.oracles.judge import BATCH, compile_what_is_valid

@@ -4,9 +4,9 @@ import os
 import re
 import subprocess
 
-from gpu_abi.layout.rust_enums import TAG
-from gpu_abi.targets import Family, find_target
-from gpu_abi.types import Record, Unresolved
+from gpu_abi.layout.rust.enums import TAG
+from gpu_abi.model.targets import Family, find_target
+from gpu_abi.model.types import Record, Unresolved
 from tests.oracles import listings, tools
 from tests.oracles.compilers import CompilerCrashed, Configuration, Rejected, ask_ptxas, merge, run
 from tests.oracles.rust import debug_info, generator

@@ -1,0 +1,66 @@
+"""What goes to a worker process, and what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from abi_lsp.languages.interface import InertBodies, Mention
+from abi_lsp.project.setup import Setup, Surroundings
+from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.targets import Toolchain
+from gpu_abi.rules.finding import Finding
+
+if TYPE_CHECKING:  # The server starts sooner without the classifier.
+    from gpu_abi.classify import FunctionAbi
+
+
+class Job(NamedTuple):
+    path: str
+    text: bytes
+    surroundings: Surroundings = Surroundings()
+    unsaved: Mapping[str, bytes] = {}
+    is_named: bool = False  # The user asked for this very file, not for its folder.
+    wants_functions: bool = True
+    is_thorough: bool = True  # Whether the report waits for the slower rules.
+    is_first: bool = True  # Otherwise findings from instantiations count among the slower ones.
+    is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
+
+
+class Report(NamedTuple):
+    language: Language | None  # None if the file is not GPU code.
+    functions: tuple[FunctionAbi, ...]
+    findings: tuple[Finding, ...]
+    problems: tuple[str, ...]  # With settings and databases. What could be read still applied.
+    dependencies: tuple[str, ...]
+    has_late_findings: bool = False  # Some came from the slower rules.
+
+
+class FixQuery(NamedTuple):
+    start: int
+    end: int
+    has_edits: bool = True
+    title: str | None = None  # Only the fix with this title.
+    is_bulk: bool = False  # Only those that cure a finding, up to the first that is not refused.
+    allows_unsafe: bool = True
+
+
+class TargetOutline(NamedTuple):
+    toolchain: Toolchain
+    mentions: tuple[Mention, ...]  # In order.
+    functions: tuple[tuple[Signature, FunctionAbi], ...]  # For each signature mentioned.
+
+
+class Outline(NamedTuple):
+    """Everything that hovers and inlay hints need."""
+
+    targets: tuple[TargetOutline, ...]
+    has_inlay_hints: bool
+    bodies: InertBodies = InertBodies()
+    language: Language | None = None
+
+
+class Diagnosis(NamedTuple):
+    setup: Setup
+    uses_sdk: tuple[bool, ...]  # For each pass.
+    errors: tuple[str, ...]

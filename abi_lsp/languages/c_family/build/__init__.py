@@ -1,0 +1,1 @@
+"""Finds a file's dialect, compile command, include path and SDK."""

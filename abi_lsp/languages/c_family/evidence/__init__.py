@@ -1,0 +1,1 @@
+"""Reads what the rules need from function bodies and from the host pass."""

@@ -1,0 +1,1 @@
+"""A thin layer over libclang's C API."""

@@ -1,0 +1,58 @@
+"""A declaration's attributes. libclang has cursor kinds for a few; the rest are read as text."""
+
+import re
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import spelled_at
+
+
+class Attributes(NamedTuple):
+    kinds: frozenset[int] = frozenset()
+    written_kinds: frozenset[int] = frozenset()
+    implicit_kinds: frozenset[int] = frozenset()  # Of those that clang added.
+    names: frozenset[str] = frozenset()  # Of the others, without scope or underscores.
+    annotations: tuple[str, ...] = ()
+
+    def has(self, *names: str) -> bool:
+        return not self.names.isdisjoint(names)
+
+    @property
+    def has_pack_pragma(self) -> bool:
+        """`#pragma pack` shows only as an attribute that nobody wrote."""
+        return CursorKind.UNEXPOSED_ATTRIBUTE in self.implicit_kinds
+
+
+NONE = Attributes()
+_NAME = re.compile(rb"(?:\w+\s*::\s*)?(\w+)")
+_PRINTED = re.compile(r"(?:__attribute__\(\(|__declspec\(|\[\[(?:\w+::)?|\b__)(\w+)")
+
+
+def attributes_of(declaration: cx.Cursor) -> Attributes:
+    if declaration.kind == CursorKind.FUNCTION_TEMPLATE:  # Its parameters come first.
+        found = [child for child in cx.children(declaration) if child.kind in cx.ATTRIBUTE_KINDS]
+    elif cx.has_attributes(declaration):
+        found = cx.leading_attributes(declaration)
+    else:
+        return NONE
+    written, implicit, annotations = set(), set(), []
+    names: list[str] = []
+    for attribute in found:
+        if not cx.location(attribute).encoded:
+            implicit.add(attribute.kind)
+            continue
+        written.add(attribute.kind)
+        if attribute.kind == CursorKind.ANNOTATION:
+            annotations.append(cx.spelling(attribute))
+        elif attribute.kind == CursorKind.UNEXPOSED_ATTRIBUTE:
+            # A name from the command line, or pasted together, is in no file.
+            name = _NAME.match(spelled_at(attribute, 80))
+            names += [name[1].decode()] if name else _PRINTED.findall(cx.printed(declaration))
+    return Attributes(
+        frozenset(written | implicit),
+        frozenset(written),
+        frozenset(implicit),
+        frozenset(name.strip("_") for name in names),
+        tuple(annotations),
+    )

@@ -1,0 +1,168 @@
+"""One parse by libclang: its errors, and where its cursors are in the source."""
+
+import ctypes
+import os
+import re
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntFlag
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.interface import FrontEndError
+from gpu_abi.model.source import Span
+
+
+class Option(IntFlag):
+    RECORD_PREPROCESSING = 0x1
+    INCOMPLETE = 0x2
+    FOR_SERIALIZATION = 0x10
+    SKIP_BODIES = 0x40
+    KEEP_GOING = 0x200
+    VISIT_IMPLICIT_ATTRIBUTES = 0x2000
+
+
+class Error(NamedTuple):
+    path: str
+    offset: int
+    message: str
+    is_syntax: bool
+    noted_paths: tuple[str, ...] = ()  # The files that its notes point into.
+
+
+class Rejected(FrontEndError):
+    """libclang did not start, for a bad flag or a precompiled header that it could not load."""
+
+
+class Unit:
+    def __init__(
+        self,
+        path: str,
+        arguments: Sequence[str],
+        files: Mapping[str, bytes],
+        options: Option = Option.VISIT_IMPLICIT_ATTRIBUTES,
+    ) -> None:
+        """`files` take the place of what is on disk."""
+        self.path = path
+        self.handle = cx.Handle()
+        argv = (ctypes.c_char_p * len(arguments))(*map(os.fsencode, arguments))
+        unsaved = (cx.UnsavedFile * len(files))(
+            *(cx.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in files.items())
+        )
+        status = cx.parse(
+            _index(),
+            os.fsencode(path),
+            argv,
+            len(argv),
+            unsaved,
+            len(unsaved),
+            int(options | Option.KEEP_GOING),
+            ctypes.byref(self.handle),
+        )
+        if status == _CRASHED:
+            raise FrontEndError("libclang crashed on this file")
+        if status:
+            standards = " ".join(flag for flag in arguments if "std=" in flag)
+            raise Rejected(f"libclang rejects one of the compiler flags {standards}".strip())
+        weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
+        self._paths: dict[int | None, str] = {None: ""}
+        self.texts = {"": b"", **files}
+        _units[self.handle.value] = self
+        self._file, self._offset = cx.Handle(), ctypes.c_uint()
+        self._outputs = (ctypes.byref(self._file), None, None, ctypes.byref(self._offset))
+        self.errors = self._read_errors()
+
+    def top_level(self) -> list[cx.Cursor]:
+        """Declarations outside the precompiled header, and every function instantiated."""
+        return cx.children(cx.unit_cursor(self.handle))
+
+    def included_paths(self) -> list[str]:
+        return list(dict.fromkeys(map(self._path_of, cx.included_files(self.handle))))
+
+    def locate(
+        self, location: cx.Location, resolve: Callable[..., None] = cx.file_location
+    ) -> tuple[str, int]:
+        """The file and offset. Inside a macro: where the macro, or its argument, is written."""
+        resolve(location, *self._outputs)
+        return self._path_of(self._file), self._offset.value
+
+    def position(self, cursor: cx.Cursor) -> tuple[str, int]:
+        return self.locate(cx.location(cursor))
+
+    def extent(self, cursor: cx.Cursor) -> Span:
+        return self._span(cx.extent(cursor))
+
+    def skipped_ranges(self) -> list[Span]:
+        """What the preprocessor switched off. Needs `RECORD_PREPROCESSING`."""
+        return list(map(self._span, cx.skipped_ranges(self.handle)))
+
+    def _span(self, whole: cx.Range) -> Span:
+        path, start = self.locate(cx.range_start(whole))
+        end_path, end = self.locate(cx.range_end(whole))
+        return Span(path, start, max(start, end) if end_path == path else start)
+
+    def name_span(self, cursor: cx.Cursor) -> Span:
+        path, start = self.position(cursor)
+        word = _WORD.match(self.text(path), start)
+        is_lambda = self.text(path)[start : start + 1] == b"["
+        return Span(path, start, word.end() if word else start + is_lambda)
+
+    def cursor_at(self, path: str, offset: int) -> cx.Cursor | None:
+        file = cx.find_file(self.handle, os.fsencode(path))
+        if not file:
+            return None
+        return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
+
+    def text(self, path: str) -> bytes:
+        """libclang has it too, but to find one file it loads a precompiled header's whole index."""
+        if path not in self.texts:
+            self.texts[path] = read_source(path)
+        return self.texts[path]
+
+    def _path_of(self, file: cx.Handle) -> str:
+        path = self._paths.get(file.value)
+        if path is None:
+            path = self._paths[file.value] = _without_dots(cx.file_name(file))
+        return path
+
+    def _read_errors(self) -> list[Error]:
+        errors = []
+        for index in range(cx.diagnostic_count(self.handle)):
+            diagnostic = cx.diagnostic(self.handle, index)
+            if cx.diagnostic_severity(diagnostic) >= _ERROR:
+                path, offset = self.locate(cx.diagnostic_location(diagnostic))
+                is_syntax = cx.diagnostic_category(diagnostic) == "Parse Issue"
+                noted = {self.locate(place)[0]: None for place in cx.note_locations(diagnostic)}
+                message = cx.diagnostic_message(diagnostic)
+                errors.append(Error(path, offset, message, is_syntax, tuple(noted)))
+            cx.dispose_diagnostic(diagnostic)
+        return errors
+
+
+def spelled_at(cursor: cx.Cursor, length: int) -> bytes:
+    """The text where the cursor is written, in a macro's definition if need be."""
+    unit = _units[cursor.unit]
+    path, offset = unit.locate(cx.location(cursor), cx.spelling_location)
+    return unit.text(path)[offset : offset + length]
+
+
+_units: weakref.WeakValueDictionary[int | None, Unit] = weakref.WeakValueDictionary()
+_CRASHED = 2
+_ERROR = 3
+_WORD = re.compile(rb"~?[\w$\x80-\xff]+")
+
+
+def _without_dots(path: str) -> str:
+    """clang reaches libstdc++ by `/lib/gcc/…/../..`, and `/lib` is often a link into `/usr`."""
+    plain = os.path.normpath(path)
+    is_lost = ".." in path and not Path(plain).exists() and Path(path).exists()
+    return os.path.realpath(path) if is_lost else plain
+
+
+@cache
+def _index() -> cx.Handle:
+    # Excluding the precompiled header's declarations also makes instantiations visible.
+    return cx.create_index(1, 0)

@@ -1,0 +1,1 @@
+"""Runs libclang on a file, with the right arguments and a precompiled header."""

@@ -1,0 +1,151 @@
+"""The command line that makes libclang see a file as the device pass of its compiler would."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family import STANDINS
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.interface import ParseRequest
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import Compiler, Family, Toolchain
+
+BUNDLED_LIBRARY = cx.NATIVE / "libcxx"
+_RESOURCES = cx.NATIVE / "resource"
+_WRAPPERS = _RESOURCES / "include" / "cuda_wrappers"
+_SDK_ARGUMENTS = {
+    # The version selects the launch interface that CUDA has had since 9.2.
+    "cuda": ("-Xclang", "-target-sdk-version=12.0", "-idirafter", str(STANDINS / "sdk_gaps")),
+    "hip": ("-D__HIP_PLATFORM_AMD__=1",),
+}
+
+
+class Invocation(NamedTuple):
+    arguments: tuple[str, ...]
+    prelude: bytes  # Directives that take effect before the file's first line.
+    has_bundled_library: bool  # Standard types are libc++'s, which need not be the user's.
+
+
+def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocation:
+    """`with_runtime` declares `dim3`, `float4` and their kin even without an include."""
+    language, toolchain = request.language, request.toolchain
+    arguments = [*_COMMON, "-resource-dir", str(_RESOURCES)]
+    includes: list[str] = []
+    is_bundled = False
+    if language.is_single_source:
+        dialect = "cuda" if toolchain.target.family is Family.NVPTX else "hip"
+        side = "--cuda-host-only" if request.is_host_pass else "--cuda-device-only"
+        arguments += ["-x", dialect, side, "-nogpuinc", *_offload(toolchain)]
+        if request.sdk_folders:
+            arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
+            arguments += [word for folder in request.sdk_folders for word in ("-isystem", folder)]
+            includes.append(f"__clang_{dialect}_runtime_wrapper.h")
+        else:
+            # Before the user's flags, so that an SDK on their path does not mix with ours.
+            arguments += [
+                "-I",
+                str(STANDINS / dialect),
+                *["-DHIP_VERSION_MAJOR=6"] * (dialect == "hip"),
+            ]
+            includes.append(str(STANDINS / dialect / "abi_lsp_prelude.h"))
+        if dialect == "cuda":
+            arguments += ["-I", str(STANDINS / "hip_on_cuda")]
+        if with_runtime:
+            includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
+        is_bundled = not _has_cxx_library(_host(toolchain))
+    elif request.is_host_pass:
+        arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
+        is_bundled = language is Language.CXX and not _has_cxx_library(toolchain.host)
+    else:
+        arguments += _standalone(request)
+        is_bundled = language is Language.CXX
+
+    flags = iter(request.flags)
+    for flag in flags:
+        if flag == "-include":
+            includes.append(next(flags))
+        else:
+            arguments.append(flag)
+    if is_bundled:
+        folders = [_WRAPPERS] * language.is_single_source + [BUNDLED_LIBRARY]
+        arguments += ["-nostdlibinc", *(w for f in folders for w in ("-isystem", str(f)))]
+        includes.append(str(STANDINS / "libc" / "abi_lsp_libcxx.h"))
+    if not language.is_single_source:
+        arguments += ["-isystem", str(_RESOURCES / "include")]  # Not every GPU driver adds it.
+    if language is not Language.OPENCL:
+        arguments += ["-idirafter", str(STANDINS / "libc")]
+    lines = [f'#include "{path}"' for path in includes]
+    # An SDK's own headers must see the compiler that really reads them.
+    position = 1 + with_runtime if request.sdk_folders else 0
+    lines[position:position] = _compiler_macros(request)
+    prelude = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+    return Invocation(tuple(arguments), prelude, is_bundled)
+
+
+_COMMON = (
+    "--no-default-config",
+    "-nogpulib",
+    "-w",
+    "-ferror-limit=0",
+    "-fno-spell-checking",
+    "-fno-delayed-template-parsing",
+)
+_OLDEST_PARSEABLE_SM = 50
+
+
+def _host(toolchain: Toolchain) -> str:
+    """A 32-bit target takes its types from the host, so it needs a 32-bit host."""
+    if toolchain.target.pointer_size == 8:
+        return toolchain.host
+    return "i686-" + toolchain.host.partition("-")[2]
+
+
+def _offload(toolchain: Toolchain) -> list[str]:
+    target = toolchain.target
+    if target.family is Family.SPIRV:
+        device = f"--offload={target.triple}"
+    elif target.family is Family.AMD_SPIRV:
+        device = "--offload-arch=amdgcnspirv"
+    elif 0 < target.sm < _OLDEST_PARSEABLE_SM:
+        device = f"--offload-arch=sm_{_OLDEST_PARSEABLE_SM}"
+    else:
+        device = f"--offload-arch={target.processor}"
+    return [f"--target={_host(toolchain)}", device]
+
+
+def _standalone(request: ParseRequest) -> list[str]:
+    target = request.toolchain.target
+    arguments = [f"--target={target.triple}"]
+    if target.family is Family.AMDGPU:
+        arguments.append(f"-mcpu={target.processor}")
+    elif target.family is Family.NVPTX:
+        arguments.append(f"-march=sm_{max(target.sm, _OLDEST_PARSEABLE_SM)}")
+        if request.toolchain.compiler is Compiler.CLANG_23:
+            arguments += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes"]
+    if request.language is not Language.OPENCL:
+        return [*arguments, "-nostdlibinc", "-x", "c" if request.language is Language.C else "c++"]
+    return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx else "cl"]
+
+
+def _compiler_macros(request: ParseRequest) -> Iterator[str]:
+    """The macros in which the modelled compiler differs from our libclang."""
+    toolchain = request.toolchain
+    macros: dict[str, int] = {}
+    if toolchain.compiler is Compiler.CLANG_23:
+        macros["__clang_major__"] = 23
+    elif toolchain.compiler is Compiler.NVCC:
+        macros |= {"__NVCC__": 1, "__CUDACC_VER_MAJOR__": 13, "__CUDACC_VER_MINOR__": 0}
+        macros |= {"__CUDACC_VER_BUILD__": 88}
+        macros |= {"__CUDACC_RDC__": 1} if request.is_relocatable else {}
+    if 0 < toolchain.target.sm < _OLDEST_PARSEABLE_SM:
+        macros["__CUDA_ARCH__"] = toolchain.target.sm * 10
+    for name, value in macros.items():
+        yield from (f"#undef {name}", f"#define {name} {value}")
+
+
+@cache
+def _has_cxx_library(host: str) -> bool:
+    probe = str(STANDINS / "probe.cpp")
+    text = b"#if !__has_include(<cstddef>) || !__has_include(<stdio.h>)\n#error\n#endif\n"
+    return not Unit(probe, [*_COMMON, f"--target={host}"], {probe: text}).errors

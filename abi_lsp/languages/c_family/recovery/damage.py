@@ -1,0 +1,193 @@
+"""Decides which declarations cannot be trusted in a file that has errors.
+
+clang recovers by guessing: an unknown type becomes `int`, a field it cannot parse is dropped, and
+a constant it cannot evaluate is 0. Anything built on such a guess has to be reported as unknown.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from functools import cached_property
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import Error
+from abi_lsp.languages.c_family.parse.missing_includes import NOT_FOUND
+from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.parse.precompiled import is_installed_header
+from abi_lsp.languages.c_family.recovery.conditionals import macros_deciding
+from abi_lsp.languages.c_family.signatures.templates import written_record
+from abi_lsp.languages.interface import ParseRequest
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Unresolved
+
+_REFERENCES = frozenset(
+    {CursorKind.TYPE_REF, CursorKind.TEMPLATE_REF, CursorKind.DECL_REF, CursorKind.MEMBER_REF}
+)
+_LAYOUT_MEMBERS = frozenset({CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
+_FORBIDDEN_IN_KERNEL = re.compile(
+    "as the type of a kernel parameter|kernel parameters? (?:cannot|may not)|to kernel functions "
+    "must"
+)
+_HOST_CAPTURE = "capture host variable"  # The closure is laid out all the same.
+_QUOTED = re.compile(r"'([^'`]+)'")
+_TRAILER = re.compile(rb"[^;{}]{0,200};?")
+# The stand-in headers' own macros are never missing.
+_TRAILING_MACRO = re.compile(rb"\s*(?!__ABI_LSP_)(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]")
+
+
+class Damage:
+    def __init__(self, parsed: Parsed, request: ParseRequest) -> None:
+        self._unit = parsed.unit
+        self._request = request
+        self._missing = parsed.missing
+        self._configuring = next((m.name for m in parsed.missing if m.may_configure), None)
+        self._errors: dict[str, list[Error]] = defaultdict(list)
+        self._rejections: dict[tuple[str, int], str] = {}
+        for error in sorted(parsed.errors):
+            # Our messages put code in backticks, and Markdown relies on it.
+            message = _QUOTED.sub(r"`\1`", error.message)
+            if _FORBIDDEN_IN_KERNEL.search(message):
+                self._rejections[error.path, error.offset] = message  # The type itself is sound.
+            elif not (NOT_FOUND.fullmatch(error.message) or _HOST_CAPTURE in error.message):
+                self._errors[error.path].append(error._replace(message=message))
+        self._causes: dict[int, str | None] = {}
+        self.exists = bool(parsed.errors)
+
+    def unresolved(self, cause: str) -> Unresolved:
+        if not self._missing:
+            remedy = "Fix that error, or give the -I or -D flag that the build uses"
+        else:
+            names = ", ".join(f"`{include.name}`" for include in self._missing[:3])
+            remedy = f"Could not find {names}; give the folder with -I"
+        return Unresolved(cause, remedy)
+
+    def rejection(self, parameter: cx.Cursor) -> str:
+        """Why OpenCL forbids the kernel's parameter, if it does."""
+        if not self._rejections:
+            return ""
+        place = self._unit.position(parameter)
+        # Where a macro makes the parameters, the error could be about any of them.
+        is_plain = place == self._unit.locate(cx.location(parameter), cx.spelling_location)
+        return self._rejections.get(place, "") if is_plain else ""
+
+    def has_lost_kernel_mark(self, function: cx.Cursor) -> bool:
+        """clang takes an unknown macro before `__global__` for a result, which no kernel has."""
+        if not self.exists or not cx.is_invalid(function):
+            return False
+        errors = self.errors_in(*self._unit.extent(function))
+        return any(error.message.startswith("kernel function type") for error in errors)
+
+    def errors_in(self, path: str, start: int, end: int) -> list[Error]:
+        errors = self._errors.get(path, [])
+        first = bisect_left(errors, start, key=lambda error: error.offset)
+        return errors[first : bisect_left(errors, end + 1, key=lambda error: error.offset)]
+
+    def cause(self, declaration: cx.Cursor) -> str | None:
+        """Why the declaration's type, layout or value may be a guess."""
+        if not self.exists:
+            return None
+        if declaration.node not in self._causes:
+            self._causes[declaration.node] = None  # A record may refer to itself.
+            self._causes[declaration.node] = self._find_cause(declaration)
+        return self._causes[declaration.node]
+
+    def inherited_cause(self, cursor: cx.Cursor) -> str | None:
+        """The first cause among the declarations that the cursor's text refers to."""
+        references = cx.descendants(cursor, _REFERENCES)
+        return next(filter(None, map(self.referenced_cause, references)), None)
+
+    def referenced_cause(self, reference: cx.Cursor) -> str | None:
+        target = cx.referenced(reference)
+        if target.kind in kinds.CLASS_TEMPLATES or not target.node:
+            return None  # The instantiation is judged, by its own members.
+        if target.kind == CursorKind.ENUM_CONSTANT:
+            target = cx.parent(target)  # Each value may follow from the one before.
+        return self.cause(target)
+
+    def conditional_cause(self, span: Span, *, inside: bool = False) -> str | None:
+        """With `inside`, a conditional that encloses the whole span does not count."""
+        if not self._configuring or is_installed_header(span.path):
+            return None
+        request = self._request
+        text = request.text if span.path == request.path else self._unit.text(span.path)
+        for macro in macros_deciding(text, span.start, span.end, inside=inside):
+            if not any(flag.startswith((f"-D{macro}", f"-U{macro}")) for flag in request.flags):
+                return (
+                    f"it depends on `{macro}`, which the missing `{self._configuring}` may define"
+                )
+        return None
+
+    @cached_property
+    def guessed_names(self) -> frozenset[str]:
+        """Typedefs and constants that hold a guess, and can be used with no further error."""
+        names = set()
+        for errors in self._errors.values():
+            for error in errors:
+                found = self._unit.cursor_at(error.path, error.offset)
+                if found and (
+                    found.kind in kinds.ALIASES or found.kind == CursorKind.ENUM_CONSTANT
+                ):
+                    names.add(cx.spelling(found))
+        return frozenset(names)
+
+    def _find_cause(self, declaration: cx.Cursor) -> str | None:
+        if declaration.kind in kinds.RECORDS:
+            return self._record_cause(declaration)
+        span = self._unit.extent(declaration)
+        if declaration.kind in kinds.FUNCTIONS and not cx.is_inline(declaration):
+            return None  # Only `constexpr` functions, which are inline, can shape a type.
+        is_parameter = declaration.kind == CursorKind.PARAMETER
+        errors = self.errors_in(*span)
+        if errors and is_parameter and not cx.is_invalid(declaration):
+            location = cx.location(declaration)
+            if self._unit.locate(location, cx.spelling_location) != self._unit.locate(location):
+                # All that one macro makes shares its place, so the error may be a neighbour's.
+                errors = [error for error in errors if "type specifier" in error.message]
+        if errors:
+            return errors[0].message
+        if cx.is_invalid(declaration):
+            return f"the declaration of `{cx.spelling(declaration)}` has an error"
+        if conditional := self.conditional_cause(span, inside=is_parameter):
+            return conditional
+        if cx.canonical(cx.type_of(declaration)).kind in kinds.POINTER_TYPES:
+            return None
+        return self.inherited_cause(declaration)
+
+    def _record_cause(self, record: cx.Cursor) -> str | None:
+        name = cx.type_spelling(cx.type_of(record))
+        pattern = written_record(record, self._unit)
+        span = self._unit.extent(pattern)
+        members = cx.children(pattern)
+        text = self._unit.text(span.path)
+        # An unknown macro after the closing brace may be an attribute.
+        trailer = _TRAILER.match(text, span.end)
+        for error in self.errors_in(span.path, span.start, trailer.end() if trailer else span.end):
+            if not any(self._is_within_method(error, member) for member in members):
+                return f"{error.message}, in `{name}`"
+        if self._configuring and (macro := _TRAILING_MACRO.match(text, span.end)):
+            if b"typedef" not in text[max(0, span.start - 20) : span.start]:
+                return f"`{macro[1].decode()}` after `{name}` may be a macro from a missing header"
+        causes = map(self._member_cause, members)
+        if cause := self.conditional_cause(span) or next(filter(None, causes), None):
+            return cause
+        return f"the definition of `{name}` has an error" if cx.is_invalid(record) else None
+
+    def _member_cause(self, member: cx.Cursor) -> str | None:
+        # An anonymous struct or union with an error is dropped without one of its own.
+        if member.kind == CursorKind.FIELD or (
+            member.kind in kinds.RECORDS and cx.is_anonymous(member)
+        ):
+            return self.cause(member)
+        return self.inherited_cause(member) if member.kind in _LAYOUT_MEMBERS else None
+
+    def _is_within_method(self, error: Error, member: cx.Cursor) -> bool:
+        """Whether the error is in a method's parameters or body, where it cannot cost a field."""
+        if member.kind not in kinds.FUNCTIONS:
+            return False
+        span, name = self._unit.extent(member), self._unit.position(member)[1]
+        if member.kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR):
+            return name < error.offset <= span.end and not cx.is_invalid(member)
+        # `DECLARE_FIELDS(x);` also looks like a method, but has nothing before its name.
+        return span.start < name < error.offset <= span.end

@@ -1,0 +1,57 @@
+"""Finds the instantiations that exist only because clang guessed a type or a value."""
+
+import re
+
+from abi_lsp.languages.c_family.evidence.usage import identity
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.signatures.declarations import Declarations
+
+_EXPLICIT = re.compile(rb"\btemplate\s+[^<;\s][^;{]*;")
+
+
+def guessed_instantiations(declarations: Declarations, text: bytes, damage: Damage) -> set[int]:
+    """After `typedef Missing T;`, a launch with a `T` quietly instantiates the kernel for `int`."""
+    instances = {identity(f): f for f in declarations.functions if cx.template_of(f).node}
+    if not damage.exists or not instances or not damage.guessed_names:
+        return set()
+    guessed_names = damage.guessed_names | {
+        cx.spelling(alias)
+        for alias in declarations.others
+        if alias.kind in kinds.ALIASES and damage.cause(alias)
+    }
+    for statement in _EXPLICIT.findall(code_only(text)):
+        if not guessed_names.isdisjoint(re.findall(r"\w+", statement.decode(errors="replace"))):
+            return set(instances)  # Explicit instantiations have no cursor to tell them apart by.
+
+    sound: dict[int, set[int]] = {}
+    called: set[int] = set()
+    for function in declarations.functions:
+        for call in cx.descendants(function, {CursorKind.CALL}):
+            callee = identity(cx.referenced(call))
+            if callee in instances:
+                called.add(callee)
+                if not _has_guessed_operand(call, damage):
+                    sound.setdefault(identity(function), set()).add(callee)
+    trusted = {identity(function) for function in declarations.functions} - called
+    pending = list(trusted)
+    while pending:
+        fresh = sound.get(pending.pop(), set()) - trusted
+        trusted |= fresh
+        pending += fresh
+    return called - trusted
+
+
+def _has_guessed_operand(call: cx.Cursor, damage: Damage) -> bool:
+    for reference in cx.descendants(call, {CursorKind.TYPE_REF, CursorKind.DECL_REF}):
+        target = cx.referenced(reference)
+        if target.kind in kinds.FUNCTIONS:
+            continue
+        # Unlike in a layout, here the pointee of a pointer matters too.
+        is_variable = target.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER)
+        if damage.referenced_cause(reference) or (is_variable and damage.inherited_cause(target)):
+            return True
+    return False

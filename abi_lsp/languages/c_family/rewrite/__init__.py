@@ -1,0 +1,1 @@
+"""Works out the edits of a fix, or refuses it."""

@@ -1,0 +1,1 @@
+"""Reads functions, types and names from a parsed file."""

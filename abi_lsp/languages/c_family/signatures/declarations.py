@@ -1,0 +1,58 @@
+"""Lists what is declared in the file, looking into namespaces and classes."""
+
+import re
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import Unit
+
+
+class Declarations(NamedTuple):
+    functions: list[cx.Cursor]  # Host functions, templates and their instantiations too.
+    others: list[cx.Cursor]  # Records, their fields, typedefs and variables.
+    foreign: list[cx.Cursor]  # Instantiations of the templates in other files.
+
+
+def declarations_in(unit: Unit, path: str) -> Declarations:
+    found = Declarations([], [], [])
+    seen: set[int] = set()
+    pending = unit.top_level()[::-1]
+    while pending:
+        cursor = pending.pop()
+        kind = cursor.kind
+        if kind not in _WANTED or cursor.node in seen:
+            continue
+        seen.add(cursor.node)
+        # A header may be included from within another file's namespace.
+        if unit.position(cursor)[0] != path and not (kind in kinds.SCOPES and unit.path != path):
+            if kind == CursorKind.FUNCTION and unit.path == path and cx.template_of(cursor).node:
+                found.foreign.append(cursor)
+            continue
+        if kind in kinds.FUNCTIONS:
+            found.functions.append(cursor)
+        elif kind not in _CONTAINERS:
+            found.others.append(cursor)
+        if kind in _CONTAINERS or kind in kinds.RECORDS or kind in kinds.CLASS_TEMPLATES:
+            pending += cx.children(cursor)[::-1]
+    return found
+
+
+def is_definition(function: cx.Cursor, unit: Unit) -> bool:
+    """libclang takes one whose body it skipped for a mere declaration."""
+    path, _, end = unit.extent(function)
+    is_skipped = not cx.definition(function).node and _BODY_FOLLOWS.match(unit.text(path), end)
+    return bool(cx.is_definition(function) or is_skipped)
+
+
+_BODY_FOLLOWS = re.compile(rb"(?://[^\n]*|/\*.*?\*/|[^;{}])*+\{", re.DOTALL)
+_CONTAINERS = kinds.SCOPES | {CursorKind.FRIEND}
+_WANTED = (
+    kinds.FUNCTIONS
+    | kinds.RECORDS
+    | kinds.CLASS_TEMPLATES
+    | kinds.ALIASES
+    | _CONTAINERS
+    | {CursorKind.VARIABLE, CursorKind.FIELD}
+)

@@ -1,0 +1,168 @@
+"""Reads the signature of a kernel or device function."""
+
+import re
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
+from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.languages.c_family.recovery.function_heads import (
+    Head,
+    checked_head,
+    may_be_hidden_kernel,
+    parameter_cursors,
+)
+from abi_lsp.languages.c_family.signatures.builtins import builtin_name
+from abi_lsp.languages.c_family.signatures.templates import shortened, template_arguments
+from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
+from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.resources.interruption import stop_if_requested
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.types import Pointer, Space, Unresolved
+
+_CLOSURE_SCOPE = re.compile(r"\(lambda at [^()]*\)::$")
+_TEMPLATE_PARENTS = kinds.CLASS_TEMPLATES | {CursorKind.FUNCTION_TEMPLATE}
+
+
+class FunctionReader:
+    def __init__(
+        self, parsed: Parsed, request: ParseRequest, damage: Damage, types: TypeReader
+    ) -> None:
+        self._parsed = parsed
+        self._unit = parsed.unit
+        self._request = request
+        self._damage = damage
+        self._types = types
+        self._known: dict[int, Signature | None] = {}
+        self._scopes: dict[int, tuple[str, bool]] = {}
+
+    def read(self, function: cx.Cursor) -> Signature | None:
+        """None for a function that does not run on the device."""
+        if function.node not in self._known:
+            self._known[function.node] = self._read(function)
+        return self._known[function.node]
+
+    def _read(self, function: cx.Cursor) -> Signature | None:
+        stop_if_requested()
+        language = self._request.language
+        attributes = attributes_of(function)
+        is_kernel = _is_kernel(attributes, language)
+        is_kernel = is_kernel or self._damage.has_lost_kernel_mark(function)
+        is_device = CursorKind.DEVICE_ATTRIBUTE in attributes.written_kinds
+        if not (is_kernel or is_device or not language.is_single_source):
+            return None
+        scope, is_dependent = self._scope(cx.parent(function))
+        if cx.is_deleted(function) or _CLOSURE_SCOPE.search(scope):
+            return None
+        is_template = is_dependent or function.kind == CursorKind.FUNCTION_TEMPLATE
+        head = self._head(function, is_kernel)
+        if self._damage.exists:
+            if not is_kernel and may_be_hidden_kernel(function, language, self._unit, self._damage):
+                return None
+            head = checked_head(head, function, language, self._unit, self._damage)
+        name = cx.spelling(function)
+        is_internal = cx.linkage(function) != kinds.EXTERNAL_LINKAGE
+        has_symbol = head.is_certain and not is_template
+        return Signature(
+            name=name + template_arguments(function, name),
+            language=language,
+            is_kernel=is_kernel,
+            parameters=(*self._this(function), *head.parameters),
+            result=None if is_kernel else head.result,
+            symbol=self._symbol(function, is_kernel and is_internal) if has_symbol else None,
+            is_variadic=head.is_variadic,
+            is_internal=is_internal,
+            is_force_inlined=attributes.has("always_inline", "forceinline"),
+            kept_call_cause=self._kept_call_cause(function, attributes, is_internal),
+            span=self._unit.name_span(function),
+            scope=scope,
+            is_template=is_template,
+        )
+
+    def _head(self, function: cx.Cursor, is_kernel: bool) -> Head:
+        written = cx.type_of(function)
+        type_ = cx.canonical(written)
+        cursors = parameter_cursors(function)
+        parameters = []
+        for index, cursor in enumerate(cursors):
+            passed = cx.parameter_type(type_, index)
+            declared = cx.type_of(cursor)
+            # A record is read as it is written, since nvcc heeds its template arguments' typedefs.
+            is_as_declared = passed.kind in (TypeKind.INVALID, TypeKind.RECORD)
+            resolved = self._types.read(declared if is_as_declared else passed)
+            attributes = attributes_of(cursor)
+            if attributes.has("pass_object_size", "pass_dynamic_object_size"):
+                resolved = Unresolved("`pass_object_size` adds an argument that is not modelled")
+            name = cx.spelling(cursor)
+            span = self._unit.name_span(cursor) if name else self._unit.extent(cursor)
+            parameter = Parameter(name, resolved, self._types.spell(declared), span)
+            if is_kernel:
+                parameter = parameter._replace(
+                    pointee=self._types.pointee(passed),
+                    builtin="" if isinstance(resolved, Pointer) else builtin_name(declared),
+                    rejection=self._damage.rejection(cursor),
+                    is_grid_constant=attributes.has("grid_constant"),
+                )
+            parameters.append(parameter)
+        result = None
+        if (returned := cx.result_type(type_)).kind != TypeKind.VOID:
+            spelling = self._types.spell(cx.result_type(written))
+            span = self._unit.name_span(function)
+            returned = cx.result_type(written) if returned.kind == TypeKind.RECORD else returned
+            result = Parameter("", self._types.read(returned), spelling, span)
+        is_variadic = type_.kind == TypeKind.FUNCTION and bool(cx.is_variadic(type_))
+        return Head(tuple(parameters), result, is_variadic)
+
+    def _this(self, function: cx.Cursor) -> tuple[Parameter, ...]:
+        is_template = function.kind == CursorKind.FUNCTION_TEMPLATE
+        kind = cx.templated_kind(function) if is_template else function.kind
+        if kind not in kinds.METHODS or cx.is_static_method(function):
+            return ()
+        if cx.parameter_count(cx.type_of(function)) and "(this " in cx.printed(function):
+            return ()  # The object is an ordinary first parameter.
+        space = Space.DEFAULT
+        if self._request.language is Language.OPENCL:
+            qualifier = re.search(r"\)[^()]*__(\w+)[^()]*$", cx.type_spelling(cx.type_of(function)))
+            space = Space(qualifier[1]) if qualifier else Space.PRIVATE
+        owner = cx.spelling(cx.parent(function))
+        return (Parameter("this", self._types.pointer(space), f"{shortened(owner)} *"),)
+
+    def _symbol(self, function: cx.Cursor, is_private_kernel: bool) -> str | None:
+        symbol = cx.mangled_name(function)
+        is_other_library = self._parsed.has_bundled_library and "St3__1" in symbol
+        # For relocatable code, clang makes such a kernel visible under a hash of the command.
+        is_hashed = is_private_kernel and self._request.is_relocatable
+        return None if is_other_library or is_hashed else symbol or None
+
+    def _kept_call_cause(
+        self, function: cx.Cursor, attributes: Attributes, is_internal: bool
+    ) -> str:
+        if attributes.has("noinline", "optnone"):
+            return "the function is `noinline`"
+        if cx.is_virtual_method(function):
+            return "the function is virtual"
+        if self._request.is_relocatable and not is_internal:
+            if not cx.is_inline(function) and not cx.template_of(function).node:
+                return "other files can call it as relocatable device code"
+        return ""
+
+    def _scope(self, parent: cx.Cursor) -> tuple[str, bool]:
+        """The qualifier of a name declared in `parent`, and whether that is in a template."""
+        if not parent.node or parent.kind == CursorKind.UNIT:
+            return "", False
+        if parent.node not in self._scopes:
+            outer, is_dependent = self._scope(cx.parent(parent))
+            if parent.kind in kinds.RECORDS:
+                outer = shortened(cx.type_spelling(cx.type_of(parent))) + "::"
+            elif name := cx.spelling(parent):
+                outer += f"{name}::"
+            self._scopes[parent.node] = outer, is_dependent or parent.kind in _TEMPLATE_PARENTS
+        return self._scopes[parent.node]
+
+
+def _is_kernel(attributes: Attributes, language: Language) -> bool:
+    if language.is_single_source:
+        return CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
+    return attributes.has("kernel", "device_kernel", "amdgpu_kernel", "nvptx_kernel")

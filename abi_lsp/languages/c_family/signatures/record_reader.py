@@ -1,0 +1,254 @@
+"""Reads structs, classes, unions and closures."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
+from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.parse.precompiled import is_installed_header
+from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.languages.c_family.signatures.builtins import builtin_name
+from abi_lsp.languages.c_family.signatures.classes import Classes
+from abi_lsp.languages.c_family.signatures.nvcc_layouts import not_modelled, nvcc_difference
+from abi_lsp.languages.c_family.signatures.templates import shortened
+from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.resources import limits
+from gpu_abi.layout.c_family.subobjects import field_end
+from gpu_abi.layout.memo import per_record
+from gpu_abi.model.targets import Compiler
+from gpu_abi.model.types import (
+    Base,
+    ClassTraits,
+    Copying,
+    Field,
+    MicrosoftTraits,
+    Pointer,
+    Record,
+    Type,
+    Unresolved,
+)
+
+_KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
+_NOT_MODELLED = "abi-lsp: layout not modelled"
+_PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
+_LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
+_MS_STRUCT_PRAGMA = re.compile(rb'(?:pragma\s+|_Pragma\s*\(\s*")ms_struct')
+_SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
+
+
+class RecordReader:
+    def __init__(
+        self,
+        parsed: Parsed,
+        request: ParseRequest,
+        damage: Damage,
+        read_type: Callable[[cx.Type], Type | Unresolved],
+    ) -> None:
+        self._unit = parsed.unit
+        self._has_bundled_library = parsed.has_bundled_library
+        self._damage = damage
+        self._read_type = read_type
+        self._classes = Classes(parsed.unit)
+        self._depth = 0
+        language = request.language
+        self._is_cxx = request.is_cxx
+        self._is_microsoft = language.is_single_source and request.toolchain.has_windows_host
+        self._is_newer = request.toolchain.compiler is Compiler.CLANG_23
+        self._is_nvcc = request.toolchain.compiler is Compiler.NVCC
+        system = (folder for flag, folder in pairwise(request.flags) if flag == "-isystem")
+        self._libraries = tuple(folder + os.sep for folder in (*system, *request.sdk_folders))
+        self._aligned_members: dict[int, bool] = {}
+
+    def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:
+        name = shortened(cx.type_spelling(type_))
+        if damaged := self.damage_of(type_):
+            return damaged
+        if size < 0:
+            return Unresolved(f"`{name}` is incomplete here", "Include its definition")
+        if self._has_bundled_library and name.startswith("std::"):
+            if not _SAME_IN_EVERY_LIBRARY.match(name):
+                cause = f"the layout of `{name}` depends on the host's C++ library"
+                return Unresolved(cause, "Install that library's headers")
+        if self._depth >= limits.RECORD_NESTING:
+            return Unresolved(f"records are nested more than {limits.RECORD_NESTING} deep")
+        self._depth += 1
+        try:
+            return self._read_members(type_, name, size, align)
+        finally:
+            self._depth -= 1
+
+    def damage_of(self, type_: cx.Type) -> Unresolved | None:
+        cause = self._damage.exists and self._damage.cause(cx.declaration_of(type_))
+        return self._damage.unresolved(cause) if cause else None
+
+    def _read_members(
+        self, type_: cx.Type, name: str, size: int, align: int
+    ) -> Record | Unresolved:
+        declaration = cx.declaration_of(type_)
+        attributes = attributes_of(declaration)
+        if _NOT_MODELLED in attributes.annotations or attributes.has(*_LEGACY_TEXTURES):
+            return Unresolved(f"the layout of `{name}` is not modelled", "Name the SDK with `sdk`")
+        base_cursors = cx.bases(type_) if self._is_cxx else []
+        members = [*base_cursors, *cx.fields(type_)]
+        types: list[Type] = []
+        doubt = None
+        for member in members:
+            member_type = self._read_type(cx.type_of(member))
+            if isinstance(member_type, Unresolved):
+                if member_type.lookalike is None:
+                    return member_type
+                doubt, member_type = doubt or member_type, member_type.lookalike
+            types.append(member_type)
+        # libclang walks every nested field, shared or not, each time it is asked for an offset.
+        if len(members) * sum(map(_nested_fields, types)) > limits.OFFSET_STEPS:
+            return Unresolved(f"`{name}` has too many nested fields to read")
+
+        bases = tuple(
+            Base(base, cx.base_bit_offset(declaration, at) // 8, bool(cx.is_virtual_base(at)))
+            for at, base in zip(base_cursors, types, strict=False)
+            if isinstance(base, Record)
+        )
+        is_closure = name.startswith("(lambda at ") or "::(lambda at " in name.partition("<")[0]
+        fields = tuple(
+            self._field(cursor, field_type, is_closure=is_closure)
+            for cursor, field_type in zip(members[len(bases) :], types[len(bases) :], strict=True)
+        )
+        if any(field.bit_offset < 0 for field in fields):
+            return self._damage.unresolved(f"`{name}` has no layout")
+        if (
+            self._is_newer
+            and attributes.has("ms_struct")
+            and _has_packed_bits(declaration, members)
+        ):
+            return Unresolved(f"clang 23 packs the `ms_struct` `{name}` unlike our libclang 22")
+        span = self._unit.name_span(declaration)
+        if attributes.has_pack_pragma and any(field.bit_width for field in fields):
+            if _MS_STRUCT_PRAGMA.search(self._unit.text(span.path)):
+                cause = f"libclang does not say whether `#pragma ms_struct` applies to `{name}`"
+                return Unresolved(cause, "Use the `ms_struct` attribute")
+        record = Record(
+            size,
+            align,
+            name,
+            fields,
+            bases,
+            _KEYWORDS.get(declaration.kind, "class"),
+            self._traits(type_, size, fields, attributes) if self._is_cxx else None,
+            is_transparent=attributes.has("transparent_union"),
+            has_microsoft_bit_fields=self._is_microsoft or attributes.has("ms_struct"),
+            span=None
+            if span.path.startswith(self._libraries) or is_installed_header(span.path)
+            else span,
+            closure=_side_of(declaration) if is_closure else "",
+        )
+        if doubt:
+            return replace(doubt, lookalike=record)
+        if self._is_nvcc and (why := nvcc_difference(record, attributes, members, self._classes)):
+            return not_modelled(record, why)
+        return record
+
+    def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
+        name = self._capture_name(cursor) if is_closure else cx.spelling(cursor)
+        width = cx.bit_width(cursor)
+        written, attributes = cx.type_of(cursor), attributes_of(cursor)
+        may_overlap = isinstance(type_, Record) and attributes.has("no_unique_address")
+        is_moved = may_overlap or not attributes.kinds.isdisjoint(_PLACING_ATTRIBUTES)
+        return Field(
+            "" if "(" in name else name,  # An anonymous struct or union.
+            type_,
+            cx.field_bit_offset(cursor),
+            shortened(cx.type_spelling(written)),
+            width if width >= 0 else None,
+            may_overlap,
+            self._unit.name_span(cursor),
+            None if is_moved else 0 if isinstance(type_, Pointer) else max(0, cx.align_of(written)),
+            builtin_name(written),
+        )
+
+    def _capture_name(self, field: cx.Cursor) -> str:
+        """A capture has no name, but stands where the variable is first mentioned."""
+        mention = cx.referenced(cx.cursor_at(self._unit.handle, cx.location(field)))
+        if mention.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER):
+            return cx.spelling(mention)
+        path, start, end = self._unit.name_span(field)
+        word = self._unit.text(path)[start:end].decode(errors="replace")
+        is_member = mention.kind == CursorKind.FIELD or mention.kind in kinds.METHODS
+        return "this" if is_member or not word else word
+
+    def _traits(
+        self, type_: cx.Type, size: int, fields: tuple[Field, ...], attributes: Attributes
+    ) -> ClassTraits:
+        # Whether a class is POD is slow to find out, and only matters if it ends in padding.
+        is_full = any(field_end(field) == size and not field.may_overlap for field in fields)
+        copying, cause = self._classes.copying(type_)
+        return ClassTraits(
+            copying,
+            cause,
+            has_deleted_copy=self._classes.has_deleted_copy(type_),
+            keeps_tail_padding=is_full or self._classes.is_pod(type_),
+            has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
+            provided=() if copying is Copying.TRIVIAL else tuple(self._classes.provided(type_)),
+            microsoft=self._microsoft_traits(type_, attributes) if self._is_microsoft else None,
+        )
+
+    def _microsoft_traits(self, type_: cx.Type, attributes: Attributes) -> MicrosoftTraits:
+        return MicrosoftTraits(
+            has_own_alignment=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
+            has_aligned_members=self._has_aligned_members(type_),
+            is_packed=CursorKind.PACKED_ATTRIBUTE in attributes.kinds,
+            has_pack_pragma=attributes.has_pack_pragma,
+        )
+
+    def _has_aligned_members(self, record: cx.Type) -> bool:
+        if record.node not in self._aligned_members:
+            self._aligned_members[record.node] = any(
+                _is_aligned(member) or self._is_aligned_type(cx.type_of(member))
+                for member in (*cx.bases(record), *cx.fields(record))
+            )
+        return self._aligned_members[record.node]
+
+    def _is_aligned_type(self, type_: cx.Type) -> bool:
+        bare, declaration = cx.canonical(type_), cx.declaration_of(type_)
+        if declaration.node and _is_aligned(declaration):
+            return True
+        if declaration.kind in kinds.ALIASES:
+            return self._is_aligned_type(cx.aliased_type(declaration))
+        if bare.kind in kinds.ARRAY_TYPES:
+            return self._is_aligned_type(cx.element(type_ if type_.kind == bare.kind else bare))
+        return bare.kind == TypeKind.RECORD and self._has_aligned_members(bare)
+
+
+def _side_of(closure: cx.Cursor) -> str:
+    """`device` if any function around the lambda runs there."""
+    scope = cx.parent(closure)
+    while scope.node and scope.kind != CursorKind.UNIT:
+        written = attributes_of(scope).written_kinds
+        if not written.isdisjoint((CursorKind.DEVICE_ATTRIBUTE, CursorKind.GLOBAL_ATTRIBUTE)):
+            return "device"
+        scope = cx.parent(scope)
+    return "host"
+
+
+def _has_packed_bits(record: cx.Cursor, members: list[cx.Cursor]) -> bool:
+    bit_fields = [member for member in members if cx.bit_width(member) >= 0]
+    attributes = map(attributes_of, [record, *bit_fields] if bit_fields else [])
+    return any(CursorKind.PACKED_ATTRIBUTE in each.kinds for each in attributes)
+
+
+def _is_aligned(declaration: cx.Cursor) -> bool:
+    return CursorKind.ALIGNED_ATTRIBUTE in attributes_of(declaration).kinds
+
+
+def _nested_fields(type_: Type) -> int:
+    return 1 + _fields_within(type_) if isinstance(type_, Record) else 1
+
+
+@per_record
+def _fields_within(record: Record) -> int:
+    return sum(_nested_fields(field.type) for field in record.fields)

@@ -1,0 +1,49 @@
+"""From instantiations back to the text that they came from."""
+
+import re
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import Unit
+
+
+def written_record(record: cx.Cursor, unit: Unit) -> cx.Cursor:
+    """The definition whose text lists the members: for an instantiation, its template's."""
+    while (template := cx.template_of(record)).node:
+        if record.kind == CursorKind.PARTIAL_SPECIALIZATION and not _is_same_text(record, template):
+            break
+        path, start, end = unit.extent(record)
+        if _EXPLICIT_SPECIALIZATION.match(unit.text(path), start, end):
+            break
+        defined = cx.definition(template)
+        record = defined if defined.node else template
+    return record
+
+
+def template_arguments(function: cx.Cursor, name: str) -> str:
+    """`<float, 4>` for an instantiation of a function template, else nothing."""
+    if cx.template_of(function).kind != CursorKind.FUNCTION_TEMPLATE:
+        return ""
+    printed = cx.printed(function)
+    if not (found := re.search(rf"(?<!\w){re.escape(name)}\s*<", printed)):
+        return ""
+    depth = 0
+    for bracket in _ANGLE.finditer(printed, found.end() - 1):
+        depth += 1 if bracket[0] == "<" else -1
+        if depth == 0:
+            return shortened(printed[found.end() - 1 : bracket.end()])
+    return ""
+
+
+def shortened(spelling: str) -> str:
+    """Drops the folders from `(lambda at /a/b/c.hip:3:9)` and its like."""
+    return _FOLDERS.sub(" at ", spelling) if " at " in spelling else spelling
+
+
+_EXPLICIT_SPECIALIZATION = re.compile(rb"template\s*<\s*>")
+_ANGLE = re.compile(r"<|(?<!-)>")
+_FOLDERS = re.compile(r" at (?:[A-Za-z]:)?[^:]*[/\\](?=[^/\\]+:\d+:\d+\))")
+
+
+def _is_same_text(one: cx.Cursor, other: cx.Cursor) -> bool:
+    return cx.location(one).encoded == cx.location(other).encoded

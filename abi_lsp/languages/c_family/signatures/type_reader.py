@@ -1,0 +1,219 @@
+"""Converts libclang's types to the classifier's."""
+
+import re
+from dataclasses import replace
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import TypeKind
+from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.languages.c_family.signatures.nvcc_layouts import has_realigned_argument, not_modelled
+from abi_lsp.languages.c_family.signatures.record_reader import RecordReader
+from abi_lsp.languages.c_family.signatures.templates import shortened
+from abi_lsp.languages.interface import ParseRequest
+from gpu_abi.layout.c_family.conversion import type_converter
+from gpu_abi.model.targets import Compiler, Family
+from gpu_abi.model.types import (
+    Array,
+    Atomic,
+    Complex,
+    Float,
+    Handle,
+    Integer,
+    IntegerKind,
+    MemberPointer,
+    Pointer,
+    Record,
+    Space,
+    Type,
+    Unresolved,
+    Vector,
+)
+
+DEPENDENT = Unresolved("it depends on the template arguments", is_dependent=True)
+
+_FLOAT_FORMATS = {
+    TypeKind.FLOAT: "float",
+    TypeKind.DOUBLE: "double",
+    TypeKind.HALF: "half",
+    TypeKind.FLOAT16: "half",
+}
+_OPENCL_SPACES = {
+    0: Space.DEFAULT,
+    1: Space.GLOBAL,
+    2: Space.LOCAL,
+    3: Space.CONSTANT,
+    4: Space.PRIVATE,
+    5: Space.GENERIC,
+}
+_BIT_INT = re.compile(r"(unsigned )?_BitInt\((\d+)\)")
+_HANDLE = re.compile(
+    r"(?:(?:__)?(read_only|write_only|read_write) )?"
+    r"(?:(image\w+|sampler|event|clk_event|queue|reserve_id)_t$|(pipe) )"
+)
+
+
+class TypeReader:
+    def __init__(self, parsed: Parsed, request: ParseRequest, damage: Damage) -> None:
+        self._request = request
+        self._converter = type_converter(request.toolchain.target, request.language)
+        self._records = RecordReader(parsed, request, damage, self.read)
+        self._known: dict[int, Type | Unresolved] = {}
+        self._record_types: list[cx.Type] = []
+        self._spellings: dict[int, str] = {}
+
+    def read(self, type_: cx.Type) -> Type | Unresolved:
+        known = self._known.get(type_.node)
+        if known is None:
+            bare = cx.unqualified(cx.canonical(type_))
+            known = self._known.get(bare.node) or self._convert(bare)
+            self._known[bare.node] = known
+            is_nvcc = self._request.toolchain.compiler is Compiler.NVCC
+            if is_nvcc and isinstance(known, Record) and has_realigned_argument(type_):
+                known = not_modelled(known, "an aligned typedef as a template argument")
+            self._known[type_.node] = known
+        return known
+
+    def spell(self, type_: cx.Type) -> str:
+        """The type as the user wrote it, without the `__private` that OpenCL adds."""
+        if type_.node not in self._spellings:
+            spelling = shortened(cx.type_spelling(type_))
+            if cx.address_space(type_) == 4:
+                spelling = re.sub(r"(?<=\*)__private$|^__private | __private\b", "", spelling)
+            self._spellings[type_.node] = spelling
+        return self._spellings[type_.node]
+
+    def pointee(self, pointer: cx.Type) -> Record | None:
+        inner = cx.pointee(cx.canonical(pointer))
+        record = self.read(inner) if inner.kind == TypeKind.RECORD else None
+        return record if isinstance(record, Record) else None
+
+    def instances(self, template: cx.Cursor) -> list[cx.Type]:
+        """The instantiations of a class template that have been read so far."""
+        wanted = cx.first_declaration(template).node
+        return [
+            type_
+            for type_ in self._record_types
+            if cx.first_declaration(cx.template_of(cx.declaration_of(type_))).node == wanted
+        ]
+
+    def pointer(self, space: Space | int, *, is_reference: bool = False) -> Pointer:
+        target = self._request.toolchain.target
+        number = (
+            0 if self._request.is_host_pass else target.space_number(space, self._request.language)
+        )
+        size = self._converter.pointer(number).size
+        return Pointer(size, size, space, is_reference)
+
+    def space_of(self, type_: cx.Type) -> Space | int | None:
+        number = cx.address_space(type_)
+        # libclang gives OpenCL's spaces and the target's own the same small numbers.
+        spelling = cx.type_spelling(type_)
+        if "address_space(" in spelling:
+            inner = cx.type_spelling(cx.unqualified(type_))
+            if spelling.count("address_space(") > inner.count("address_space("):
+                return number
+        return _OPENCL_SPACES.get(number)
+
+    def _convert(self, type_: cx.Type) -> Type | Unresolved:
+        kind = type_.kind
+        if kind in kinds.POINTER_TYPES:
+            return self._pointer(type_)
+        if kind == TypeKind.INCOMPLETE_ARRAY:
+            element = self.read(cx.element(type_))
+            if isinstance(element, Unresolved):
+                return replace(element, lookalike=None)
+            return Array(0, element.align, element, None)
+        size, align = cx.size_of(type_), cx.align_of(type_)
+        if size in (kinds.DEPENDENT_SIZE, kinds.UNDEDUCED_SIZE):
+            return DEPENDENT
+        if kind == TypeKind.RECORD:
+            self._record_types.append(type_)
+            return self._records.read(type_, size, align)
+        if kind == TypeKind.ENUM and size > 0:
+            return self._records.damage_of(type_) or self._enumeration(type_)
+        converted = self._sized(type_, size, align) if size >= 0 else None
+        if converted:
+            return converted
+        problem = "is not modelled" if size >= 0 else "is incomplete"
+        return Unresolved(f"`{self.spell(type_)}` {problem}")
+
+    def _pointer(self, type_: cx.Type) -> Pointer | Unresolved:
+        pointee = cx.pointee(type_)
+        space = Space.CODE if pointee.kind in kinds.FUNCTION_TYPES else self.space_of(pointee)
+        if space is None:
+            return Unresolved(f"the address space of `{self.spell(type_)}` is not modelled")
+        return self.pointer(space, is_reference=type_.kind != TypeKind.POINTER)
+
+    def _enumeration(self, type_: cx.Type) -> Type | Unresolved:
+        return self.read(cx.enum_integer(cx.declaration_of(type_)))
+
+    def _sized(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
+        kind = type_.kind
+        if TypeKind.BOOL <= kind <= TypeKind.INT128:
+            return self._integer(kind, size, align)
+        if kind in _FLOAT_FORMATS:
+            return Float(size, align, _FLOAT_FORMATS[kind])
+        if kind == TypeKind.LONG_DOUBLE and (size == 8 or self._request.is_host_pass):
+            return Float(size, align, "double", is_long_double=True)
+        if kind == TypeKind.NULLPTR:
+            return Pointer(size, align, Space.NULL)
+        if kind == TypeKind.MEMBER_POINTER:
+            return MemberPointer(size, align, cx.pointee(type_).kind in kinds.FUNCTION_TYPES)
+        if kind == TypeKind.ATOMIC:
+            value = self.read(cx.atomic_value(type_))
+            if isinstance(value, (Integer, Float, Pointer)) and value.size == size:
+                return Atomic(size, align, value)
+        if kind in (TypeKind.ARRAY, TypeKind.VECTOR, TypeKind.EXT_VECTOR, TypeKind.COMPLEX):
+            return self._sequence(type_, size, align)
+        named = _by_spelling(cx.type_spelling(type_), size, align)
+        if isinstance(named, Handle) and named.name == "event" and self._has_private_events():
+            return Handle(size, align, "event", is_private=True)
+        return named
+
+    def _has_private_events(self) -> bool:
+        """On AMDGPU, clang 22 makes an event a private pointer if there is no generic space."""
+        toolchain = self._request.toolchain
+        standards = [flag for flag in self._request.flags if flag.startswith("-cl-std=")]
+        is_first = not standards or standards[-1].lower().startswith("-cl-std=cl1")
+        is_amd = toolchain.target.family is Family.AMDGPU
+        return is_first and is_amd and toolchain.compiler is Compiler.CLANG_22
+
+    def _sequence(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
+        element, count = self.read(cx.element(type_)), cx.element_count(type_)
+        if isinstance(element, Unresolved):
+            alike = element.lookalike
+            return replace(element, lookalike=alike and Array(size, align, alike, count))
+        if type_.kind == TypeKind.ARRAY:
+            return Array(size, align, element, count)
+        if not isinstance(element, (Integer, Float)):
+            return None
+        if isinstance(element, Integer) and element.bits != element.size * 8:
+            return None  # Lanes narrower than their storage are packed as bits.
+        if type_.kind == TypeKind.COMPLEX:
+            return Complex(size, align, element)
+        return Vector(size, align, element, count)
+
+    def _integer(self, kind: int, size: int, align: int) -> Integer:
+        if kind == TypeKind.BOOL:
+            return Integer(size, align, 1, False, IntegerKind.BOOL)
+        if kind == TypeKind.WCHAR:
+            request = self._request
+            is_arm = request.language.is_single_source and "aarch64" in request.toolchain.host
+            return Integer(
+                size, align, size * 8, size > 2 and not is_arm, IntegerKind.WIDE_CHARACTER
+            )
+        flavour = IntegerKind.WIDE_CHARACTER if kind == TypeKind.CHAR32 else IntegerKind.PLAIN
+        return Integer(size, align, size * 8, kind > TypeKind.UINT128, flavour)
+
+
+def _by_spelling(spelling: str, size: int, align: int) -> Type | None:
+    """Types that libclang has no kind for, or too many."""
+    if found := _BIT_INT.fullmatch(spelling):
+        return Integer(size, align, int(found[2]), not found[1], IntegerKind.BIT_PRECISE)
+    if found := _HANDLE.match(spelling):
+        return Handle(size, align, found[2] or found[3], found[1] or "read_only")
+    if spelling == "__bf16":
+        return Float(size, align, "bfloat")
+    return Integer(size, align, 8, False) if spelling == "char8_t" else None

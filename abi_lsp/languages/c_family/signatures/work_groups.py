@@ -1,0 +1,101 @@
+"""Evaluates a kernel's thread limits, which libclang shows only as unevaluated text."""
+
+import re
+from collections.abc import Sequence
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.attributes import attributes_of
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.c_family.parse.parsing import parse
+from abi_lsp.languages.c_family.signatures.templates import template_arguments
+from abi_lsp.languages.interface import ParseRequest
+from gpu_abi.model.signatures import Signature
+
+_DEFAULT_THREADS = 1024
+_FLAG = "--gpu-max-threads-per-block="
+_FLAT, _BOUNDS = "amdgpu_flat_work_group_size", "launch_bounds"
+_PROBE = "__abi_lsp_threads_"
+
+
+def with_thread_limits(
+    kernels: Sequence[tuple[cx.Cursor, Signature]], request: ParseRequest, unit: Unit
+) -> list[Signature]:
+    flags = [flag.removeprefix(_FLAG) for flag in request.flags if flag.startswith(_FLAG)]
+    default = flags[-1] if flags else str(_DEFAULT_THREADS)
+    expressions = []
+    for cursor, signature in kernels:
+        attributes = attributes_of(cursor)
+        flat, bound = default, "0"
+        if attributes.has(_FLAT):
+            flat = _argument(cursor, _FLAT, -1, unit)
+        elif attributes.has(_BOUNDS):
+            bound = _argument(cursor, _BOUNDS, 0, unit)
+        expressions += [(signature.scope, flat), (signature.scope, bound)]
+    values = _evaluate(expressions, request)
+    return [
+        signature._replace(max_threads=threads, launch_bound=bound)
+        for (_, signature), threads, bound in zip(kernels, values[::2], values[1::2], strict=True)
+    ]
+
+
+def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> str:
+    """The text of one of the attribute's arguments. Nothing, which is no expression, if unknown."""
+    template = kernel if kernel.kind == CursorKind.FUNCTION_TEMPLATE else cx.template_of(kernel)
+    if template.kind != CursorKind.FUNCTION_TEMPLATE:
+        printed = cx.printed(kernel) + cx.printed(cx.first_declaration(kernel))
+        return _split(printed.partition(f"{attribute}(")[2])[position]
+    # libclang prints no attribute of a template, so it is read as written, and then substituted.
+    path, start, _ = unit.extent(template)
+    head = unit.text(path)[start : unit.position(template)[1]].decode(errors="replace")
+    written = re.search(rf"(__launch_bounds__|{attribute})\s*\(", head)
+    if not written:
+        return ""
+    text = _split(head[written.end() :])[0 if written[1] != attribute else position]
+    names = [cx.spelling(c) for c in cx.children(template) if c.kind in kinds.TEMPLATE_PARAMETERS]
+    values = _split(template_arguments(kernel, cx.spelling(kernel))[1:-1] + ")")
+    given = dict(zip(names, values, strict=True)) if len(names) == len(values) else {}
+
+    def substituted(word: re.Match[str]) -> str:
+        value = given.get(word[0], "")
+        return f"({value if value.isdecimal() else ''})" if word[0] in names else word[0]
+
+    return re.sub(r"\w+", substituted, " ".join(text.split()))
+
+
+def _split(text: str) -> list[str]:
+    """The arguments, up to the parenthesis that closes them."""
+    parts, depth = [""], 0
+    for piece in re.split(r"([(),])", text):
+        depth += (piece == "(") - (piece == ")")
+        if depth < 0:
+            break
+        if piece == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts]
+
+
+def _evaluate(expressions: Sequence[tuple[str, str]], request: ParseRequest) -> list[int | None]:
+    """Has clang compute each one that is no plain number, in the namespace it was written in."""
+    values = [int(text) if text.isdecimal() else None for _, text in expressions]
+    probes = ""
+    for index, (scope, text) in enumerate(expressions):
+        if values[index] is None:
+            names = scope.split("::")[:-1]
+            opening = "".join(f"namespace {name} {{" for name in names)
+            probes += f"\n{opening} enum {{ {_PROBE}{index} = ({text}) }}; {'}' * len(names)}"
+    if not probes:
+        return values
+    source = request.text + probes.encode(errors="surrogateescape")
+    parsed = parse(request._replace(text=source))
+    broken = {source.count(b"\n", 0, e.offset) for e in parsed.errors if e.path == request.path}
+    for top in parsed.unit.top_level():
+        path, offset = parsed.unit.position(top)
+        is_probe = path == request.path and offset > len(request.text)
+        if is_probe and source.count(b"\n", 0, offset) not in broken:
+            for constant in cx.descendants(top, {CursorKind.ENUM_CONSTANT}):
+                values[int(cx.spelling(constant).removeprefix(_PROBE))] = cx.enum_value(constant)
+    return values

@@ -1,0 +1,244 @@
+"""What a D file's header and its dub package say. The recipes are only read, never run."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from abi_lsp.project.files import FileCache, read_text
+from abi_lsp.project.inference import Inference
+from gpu_abi.model.targets import TARGETS, Target, find_target
+
+_RECIPE_NAMES = ("dub.json", "dub.sdl")
+_SELECTIONS_NAME = "dub.selections.json"
+_MAX_PACKAGES = 200
+_MAX_RECIPE_BYTES = 1 << 20
+Table = Mapping[str, Any]
+
+
+class Package(NamedTuple):
+    recipe: str = ""
+    import_folders: tuple[str, ...] = ()  # Those of the dependencies too.
+    versions: frozenset[str] = frozenset()
+    optional_versions: frozenset[str] = frozenset()  # Set by only some configurations.
+    flags: tuple[str, ...] = ()  # Of every configuration.
+    watched: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+
+    @property
+    def previews_in(self) -> bool:
+        return any(re.fullmatch(r"--?preview=(?:in|all)", flag) for flag in self.flags)
+
+
+def infer(path: str, text: bytes, *, is_forced: bool) -> Inference:
+    if b"compute" in text and _is_compute_module(text):
+        reason = "its `@compute` attribute"
+    elif _MAKE_RULE.match(text):
+        return Inference(False, "it is a dependency file for make")
+    elif is_forced:
+        reason = "the target on the command line"
+    else:
+        return Inference(False, "the module has no `@compute` attribute")
+    package = package_of(path)
+    targets = tuple(dict.fromkeys(_targets(package.flags)))
+    return Inference(True, reason, targets, None, package.recipe, package.watched, package.problems)
+
+
+def package_of(path: str) -> Package:
+    """The nearest package above the file."""
+    search = _Search()
+    for folder in Path(path).parents:
+        if recipe := search.recipe_in(folder):
+            return search.package(recipe)
+    return Package(watched=tuple(search.watched))
+
+
+class _Recipe(NamedTuple):
+    path: Path
+    table: Table
+    problem: str = ""
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.watched: list[str] = []
+
+    def recipe_in(self, folder: Path, names: tuple[str, ...] = _RECIPE_NAMES) -> _Recipe | None:
+        for name in names:
+            self.watched.append(f"{str(folder).rstrip(os.sep)}{os.sep}{name}")
+            if recipe := _read_recipe(self.watched[-1]):
+                return recipe
+        return None
+
+    def package(self, root: _Recipe) -> Package:
+        recipes = self._with_dependencies(root)
+        always: set[str] = set()
+        sometimes: set[str] = set()
+        for recipe in recipes:
+            for table in _tables(recipe.table):
+                for key in table:
+                    is_plain = table is recipe.table and key in ("versions", "dflags")
+                    (always if is_plain else sometimes).update(_versions(key, table))
+        for names in (_mapping(each.table.get("dependencies")) for each in recipes):
+            always.update("Have_" + re.sub(r"\W", "_", name) for name in names)
+        return Package(
+            str(root.path),
+            tuple(folder for recipe in recipes for folder in _import_folders(recipe)),
+            frozenset(always),
+            frozenset(sometimes),
+            tuple(flag for table in _tables(root.table) for flag in _setting(table, "dflags")),
+            tuple(self.watched),
+            (root.problem,) if root.problem else (),
+        )
+
+    def _with_dependencies(self, root: _Recipe) -> list[_Recipe]:
+        selections = self.recipe_in(root.path.parent, (_SELECTIONS_NAME,))
+        selected = _mapping(selections.table.get("versions")) if selections else {}
+        recipes, seen = [root], {root.path.parent}
+        for recipe in recipes:
+            for folder in _dependency_folders(recipe, root.path.parent, selected):
+                if folder not in seen and len(seen) < _MAX_PACKAGES:
+                    seen.add(folder)
+                    recipes += filter(None, [self.recipe_in(folder)])
+        return recipes
+
+
+def _dependency_folders(recipe: _Recipe, root: Path, selected: Table) -> Iterator[Path]:
+    here = recipe.path.parent
+    for table in _tables(recipe.table):
+        for name, wanted in _mapping(table.get("dependencies")).items():
+            name = name.partition(":")[0]
+            choice = selected.get(name)
+            if isinstance(path := _mapping(choice).get("path"), str):
+                yield _joined(root, path)
+            elif isinstance(path := _mapping(wanted).get("path"), str):
+                yield _joined(here, path)
+            elif isinstance(choice, str):
+                # dub has changed how it names the folders of fetched packages.
+                yield _joined(_fetched_packages(), f"{name}/{choice}/{name}")
+                yield _joined(_fetched_packages(), f"{name}-{choice}/{name}")
+    yield from (_joined(here, path) for path in _setting(recipe.table, "subPackages"))
+
+
+def _fetched_packages() -> Path:
+    if home := os.environ.get("DUB_HOME"):
+        return Path(home, "packages")
+    windows = os.environ.get("LOCALAPPDATA")
+    return Path(windows, "dub", "packages") if windows else Path.home() / ".dub" / "packages"
+
+
+def _import_folders(recipe: _Recipe) -> list[str]:
+    tables = list(_tables(recipe.table))
+    named = [p for key in ("importPaths", "sourcePaths") for t in tables for p in _setting(t, key)]
+    defaults = [] if "importPaths" in recipe.table else ["source", "src"]
+    return [str(_joined(recipe.path.parent, path)) for path in (*named, *defaults)]
+
+
+def _versions(key: str, table: Table) -> list[str]:
+    values = _strings(table[key])
+    if key.startswith("dflags"):
+        return [found[1] for flag in values if (found := _VERSION_FLAG.fullmatch(flag))]
+    return values if key.startswith("versions") else []
+
+
+def _targets(flags: tuple[str, ...]) -> Iterator[Target]:
+    for flag in flags:
+        if flag.lstrip("-").startswith("mdcompute-targets="):
+            for kind, version in re.findall(r"(cuda|ocl|vulkan)-(\d{2,3})\d\b", flag):
+                spirv = "spirv32" if "-m32" in flags else "spirv64"
+                if kind != "cuda":
+                    yield TARGETS[spirv if kind == "ocl" else "spirv-vulkan"]
+                # LDC writes modern PTX even for sm_1x, so those are not our legacy targets.
+                elif target := find_target(f"sm_{max(int(version), 20)}"):
+                    yield target
+
+
+def _is_compute_module(text: bytes) -> bool:
+    from abi_lsp.languages.d.lexing import cleaned  # Most D files do not get this far.
+
+    header = cleaned(text).partition(b";")[0]
+    return bool(_COMPUTE.search(header) and re.search(rb"\bmodule\b", header))
+
+
+def _tables(recipe: Table) -> Iterator[Table]:
+    """The package's own settings, then those of each configuration and build type."""
+    yield recipe
+    configurations = recipe.get("configurations")
+    yield from map(_mapping, configurations if isinstance(configurations, list) else ())
+    yield from map(_mapping, _mapping(recipe.get("buildTypes")).values())
+
+
+def _setting(table: Table, name: str) -> list[str]:
+    """With its variants for single platforms, such as `dflags-ldc`."""
+    return [text for key in table if key.partition("-")[0] == name for text in _strings(table[key])]
+
+
+def _strings(value: object) -> list[str]:
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
+
+def _mapping(value: object) -> Table:
+    return value if isinstance(value, dict) else {}
+
+
+def _joined(folder: Path, path: str) -> Path:
+    return Path(os.path.normpath(folder / path.replace("$PACKAGE_DIR", ".").replace("\0", "")))
+
+
+def _load_recipe(path: Path) -> _Recipe | None:
+    try:
+        if not path.is_file():
+            return None
+        if path.stat().st_size > _MAX_RECIPE_BYTES:
+            raise ValueError("it is too large")
+        text = read_text(path)
+        if path.suffix == ".sdl":
+            return _Recipe(path, _sdl_table(text))
+        # dub accepts a comma before a closing bracket, and recipes do have them.
+        return _Recipe(path, _mapping(json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)))
+    except (OSError, ValueError, RecursionError) as error:
+        return _Recipe(path, {}, f"{path}: cannot be read: {error}")
+
+
+def _sdl_table(text: str) -> Table:
+    """The tags that we use, in the shape that they have in `dub.json`."""
+    root: dict[str, Any] = {"configurations": []}
+    tables, words = [root], []
+    for token in _SDL_TOKEN.findall(text + "\n"):
+        if token and token not in "\n;{}":
+            words.append(token)
+        elif token:
+            _add_sdl_tag(tables[-1], words)
+            if token == "{":
+                tables.append({})
+                if words[:1] in (["configuration"], ["buildType"]):
+                    root["configurations"].append(tables[-1])
+            elif token == "}" and len(tables) > 1:
+                tables.pop()
+            words = []
+    return root
+
+
+def _add_sdl_tag(table: dict[str, Any], words: list[str]) -> None:
+    tag, *rest = words or [""]
+    values = [word[1:-1] for word in rest if word[0] in '"`']
+    named = {key: value[1:-1] for key, _, value in (word.partition("=") for word in rest)}
+    if tag == "dependency" and values:
+        table.setdefault("dependencies", {})[values[0]] = named
+    elif tag in ("versions", "dflags", "importPaths", "sourcePaths", "subPackage"):
+        key = tag.removesuffix("s") + "s" + (f"-{named['platform']}" if "platform" in named else "")
+        table.setdefault(key, []).extend(values)
+
+
+_read_recipe = FileCache(_load_recipe)
+_COMPUTE = re.compile(rb"@\s*(?:\([^;]{0,200}?)?\bcompute\b")
+_MAKE_RULE = re.compile(rb"(?!/[/*+]|#)[^\s;:./]*+[./][^;:\n]*+:(?:\s|\Z)")
+_VERSION_FLAG = re.compile(r"--?(?:d-)?version=(\w+)")
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[\]}])')
+# Comments and continued lines match without filling the group.
+_SDL_TOKEN = re.compile(
+    r"(?://|--|\#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|\\\s*\n"
+    r'|((?:[\w:.-]++=)?(?:"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?)|[\w:.-]+|[\n;{}])'
+)

@@ -1,0 +1,157 @@
+"""Finds the modules that a file imports, and the names in them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from abi_lsp.languages.d import declarations as d
+from abi_lsp.languages.d.dub import Package
+from abi_lsp.languages.d.members import Decide, collect
+from abi_lsp.languages.d.model import Imported, Scope, Source, Symbol
+from abi_lsp.languages.d.parsing import parse_module
+from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.syntax.trees import read_source
+from abi_lsp.project.files import FileCache
+from gpu_abi.model.types import Unresolved
+
+DCOMPUTE = ("ldc", "dcompute")
+_STANDINS = Path(__file__).with_name("standins")
+_LIBRARIES = ("std", "core", "ldc", "etc")
+
+
+class Modules:
+    def __init__(self, request: ParseRequest, package: Package, decide: Decide) -> None:
+        self._request = request
+        self._package = package
+        self._decide = decide
+        self._loaded: dict[tuple[str, ...], Scope | None] = {}
+        self.dependencies: dict[str, None] = dict.fromkeys(package.watched)
+        self.main = Scope(Source(request.path, (Path(request.path).stem,)))
+
+    def read_main(self) -> None:
+        self._fill(self.main, parse_module(self._request.text))
+
+    def load(self, path: tuple[str, ...]) -> Scope | None:
+        if path == self.main.source.name:
+            return self.main
+        if path not in self._loaded:
+            self._loaded[path] = None
+            if found := self._find(path):
+                scope = self._loaded[path] = Scope(found[0])
+                self._fill(scope, found[1])
+        return self._loaded[path]
+
+    def loaded(self) -> list[Scope]:
+        return [self.main, *filter(None, self._loaded.values())]
+
+    def look_up(self, name: str, scope: Scope) -> list[Symbol] | Unresolved | None:
+        """The names of every enclosing scope come before anything that is imported."""
+        for each in scope.enclosing():
+            if found := each.names.get(name):
+                return found
+        for each in scope.enclosing():
+            if imported := self._among(name, each.imports):
+                return imported
+        return None
+
+    def exported(self, name: str, module: Scope) -> list[Symbol] | Unresolved | None:
+        public = [each for each in module.imports if each.is_public]
+        return module.names.get(name) or self._among(name, public)
+
+    def not_found(self, name: str, scope: Scope) -> Unresolved:
+        cause = f"`{name}` is not declared"
+        if hint := self._hints(scope):
+            return Unresolved(cause + hint.cause, hint.remedy)
+        return Unresolved(cause, "Import the module that declares it")
+
+    def _hints(self, scope: Scope) -> Unresolved | None:
+        imports = [each for outer in scope.enclosing() for each in outer.imports]
+        missing = [each.path for module, each in self._reachable(imports) if module is None]
+        if missing:
+            absent = missing_module(min(missing, key=lambda path: path[0] in _LIBRARIES))
+            return Unresolved(f", and {absent.cause}", absent.remedy)
+        for outer in scope.enclosing():
+            if cause := outer.unreadable:
+                return Unresolved(f", unless by {cause}")
+        return None
+
+    def _among(self, name: str, imports: Sequence[Imported]) -> list[Symbol] | Unresolved | None:
+        doubt = None
+        for module, imported in self._reachable(imports):
+            symbols = module.names.get(name, ()) if module else ()
+            if visible := [each for each in symbols if each.attributes.visibility != "private"]:
+                if not imported.doubt:
+                    return visible
+                doubt = imported.doubt
+        return doubt
+
+    def _reachable(self, imports: Sequence[Imported]) -> Iterator[tuple[Scope | None, Imported]]:
+        """Loads each module only when the search gets to it. Those of LDC cost least."""
+        pending = sorted(imports, key=lambda each: each.path != DCOMPUTE)
+        seen = set()
+        for each in pending:
+            if (key := (each.path, each.doubt is None)) in seen:
+                continue
+            seen.add(key)
+            module = self.load(each.path)
+            yield module, each
+            for inner in module.imports if module else ():
+                if inner.is_public:
+                    pending.append(inner._replace(doubt=inner.doubt or each.doubt))
+
+    def _fill(self, scope: Scope, members: d.Members) -> None:
+        collect(scope, members, 0, d.NO_ATTRIBUTES, self._decide)
+
+    def _find(self, path: tuple[str, ...]) -> tuple[Source, d.Members] | None:
+        if standin := _standins().get(path):
+            return Source(str(standin), path, is_standin=True), _read_standin(standin)
+        if path[0] in _LIBRARIES:
+            return None
+        for folder in self._folders():
+            stem = folder.joinpath(*path)
+            for file in (f"{stem}.di", f"{stem}.d", str(stem / "package.d")):
+                self.dependencies[file] = None
+                text = self._request.unsaved.get(file)
+                members = _read_file(file) if text is None else _parse_unsaved(text)
+                if members is not None:
+                    return Source(file, path), members
+        return None
+
+    def _folders(self) -> list[Path]:
+        """A module's name says how far below its import folder it lies."""
+        file = Path(self._request.path)
+        levels = len(self.main.source.name) - (file.stem != "package")
+        given = [folder for flag, folder in pairwise(self._request.flags) if flag == "-I"]
+        listed = map(Path, self._package.import_folders)
+        folders = [*map(Path, given), *file.parents[levels : levels + 1], *listed, file.parent]
+        return list(dict.fromkeys(folders))
+
+
+def missing_module(path: tuple[str, ...]) -> Unresolved:
+    name = ".".join(path)
+    if path[0] in _LIBRARIES:
+        return Unresolved(f"`{name}`, of D's own libraries, is not modelled")
+    return Unresolved(
+        f"module `{name}` was not found", "Give its import folder with `-I` in `abi-lsp.toml`"
+    )
+
+
+@cache
+def _standins() -> dict[tuple[str, ...], Path]:
+    files = _STANDINS.rglob("*.d")
+    return {file.relative_to(_STANDINS).with_suffix("").parts: file for file in files}
+
+
+@cache
+def _read_standin(file: Path) -> d.Members:
+    return parse_module(file.read_bytes())
+
+
+def _parse_file(file: Path) -> d.Members | None:
+    text = read_source(str(file))
+    return None if text is None else parse_module(text)
+
+
+_read_file = FileCache(_parse_file)
+_parse_unsaved = lru_cache(maxsize=16)(parse_module)

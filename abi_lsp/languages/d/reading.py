@@ -1,0 +1,155 @@
+"""The D front end's entry point."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from abi_lsp.languages.d import declarations as d
+from abi_lsp.languages.d.attributes import INTRINSIC
+from abi_lsp.languages.d.functions import FunctionReader
+from abi_lsp.languages.d.model import DType, Entity, Scope, Symbol, symbols_in
+from abi_lsp.languages.d.references import references
+from abi_lsp.languages.d.resolver import Resolver
+from abi_lsp.languages.interface import (
+    Mention,
+    NamedType,
+    ParameterOf,
+    ParseRequest,
+    Reading,
+    Subject,
+)
+from abi_lsp.resources import limits
+from abi_lsp.source.lines import Lines
+from gpu_abi.layout.d.structs import named_fields
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import Record, Unresolved
+
+_NO_CODE = frozenset(("@disable", INTRINSIC))
+_INSTANTIATED = re.compile(rb"\b(\w+)\s*!(?!=)")
+
+
+def read(request: ParseRequest) -> Reading:
+    return _Reading(request)
+
+
+class _Reading:
+    uses_sdk = False
+
+    def __init__(self, request: ParseRequest) -> None:
+        self._request = request
+        self._resolver = Resolver(request)
+        self._functions = FunctionReader(self._resolver, request.toolchain)
+        self._symbols = list(self._walk(self._resolver.modules.main, as_written=True))
+        if any(isinstance(each.declaration, d.Template) for each in self._symbols):
+            self._instantiate()
+            self._symbols = list(self._walk(self._resolver.modules.main, as_written=False))
+        self.signatures = [
+            self._functions.signature(each) for each in self._symbols if _is_compiled(each)
+        ]
+
+    @property
+    def dependencies(self) -> Sequence[str]:
+        return list(self._resolver.modules.dependencies)
+
+    @cached_property
+    def errors(self) -> Sequence[str]:
+        lines = Lines(self._request.text)
+        found = [
+            f"{self._request.path}:{lines.position(each.base)[0] + 1}: {each.declaration.cause}"
+            for each in self._symbols
+            if isinstance(each.declaration, d.Unreadable) and each.declaration.is_error
+        ]
+        return list(dict.fromkeys(found))
+
+    def suggests_usage(self, signature: Signature) -> bool:
+        return True  # The bodies are parsed anyway.
+
+    def with_usage(self, signature: Signature) -> Signature:
+        """LDC's lowering does not depend on how a function is used."""
+        return signature
+
+    def mentions(self) -> Sequence[Mention]:
+        found = [mention for symbol in self._symbols for mention in self._mentions_by(symbol)]
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _walk(self, scope: Scope, *, as_written: bool) -> Iterator[Symbol]:
+        """Unless `as_written`, a template that has instances is replaced by them."""
+        instances = self._resolver.instances
+        for symbol in symbols_in(scope.entries):
+            yield symbol
+            declared = symbol.declaration
+            if isinstance(declared, d.Aggregate) and declared.name.text:
+                yield from self._walk(self._resolver.inside(symbol), as_written=as_written)
+            elif isinstance(declared, d.Template):
+                made = [] if as_written else instances.complete(symbol)[: limits.INSTANTIATIONS]
+                for each in made or [instances.generic(symbol)]:
+                    yield from self._walk(each, as_written=as_written)
+
+    def _instantiate(self) -> None:
+        """Finds the instances that the file spells out, in declarations and in bodies."""
+        templates = {
+            each.name.encode() for each in self._symbols if isinstance(each.declaration, d.Template)
+        }
+        for symbol in self._symbols:
+            declared = symbol.declaration
+            if isinstance(declared, d.Alias):
+                self._resolver.resolve([symbol])
+            elif _is_compiled(symbol) and isinstance(declared, d.Function):
+                self._functions.signature(symbol)
+                if not templates.isdisjoint(_INSTANTIATED.findall(declared.body)):
+                    for reference in _references(declared):
+                        self._resolver.evaluate(reference.term, symbol.scope)
+
+    def _mentions_by(self, symbol: Symbol) -> Iterator[Mention]:
+        declared = symbol.declaration
+        if isinstance(declared, d.Function) and _is_compiled(symbol):
+            yield from self._in_function(symbol, declared)
+        elif isinstance(declared, (d.Aggregate, d.Alias)) and declared.name.text:
+            named = self._subject(self._resolver.resolve([symbol]))
+            if named:
+                yield Mention(*symbol.span()[1:], named, is_declaration=True)
+            if isinstance(declared, d.Aggregate) and isinstance(named, NamedType):
+                fields = named_fields(named.type) if isinstance(named.type, Record) else ()
+                spans = (field.span for _, field in fields if field.span)
+                yield from (Mention(s.start, s.end, named, is_declaration=True) for s in spans)
+        elif isinstance(declared, d.Variable):
+            yield from self._uses(symbol, declared.uses, 0)
+
+    def _in_function(self, symbol: Symbol, declared: d.Function) -> Iterator[Mention]:
+        signature = self._functions.signature(symbol)
+        yield Mention(*symbol.span()[1:], signature, is_declaration=True)
+        for position, parameter in enumerate(signature.parameters):
+            if parameter.span and parameter.span != signature.span:
+                subject = ParameterOf(signature, position)
+                yield Mention(*parameter.span[1:], subject, is_declaration=True)
+        yield from self._uses(symbol, declared.uses, 0)
+        yield from self._uses(symbol, _references(declared), declared.body_start)
+
+    def _uses(self, user: Symbol, uses: Sequence[d.Reference], start: int) -> Iterator[Mention]:
+        for name, term in uses:
+            if subject := self._subject(self._resolver.evaluate(term, user.scope)):
+                yield Mention(user.base + start + name.start, user.base + start + name.end, subject)
+
+    def _subject(self, entity: Entity) -> Subject | None:
+        if isinstance(entity, DType) and entity.kind == "struct" and entity.symbol:
+            layout = self._resolver.layouts.of(entity)
+            if isinstance(layout, (Record, Unresolved)):
+                return NamedType(entity.symbol.title, layout)
+        # Which overload a call means would take the types of its arguments.
+        if isinstance(entity, Symbol) and _is_compiled(entity):
+            is_single = len(entity.scope.names[entity.name]) == 1
+            if is_single and not entity.scope.source.is_standin:
+                return self._functions.signature(entity)
+        return None
+
+
+def _references(declared: d.Function) -> tuple[d.Reference, ...]:
+    return references(declared.body, frozenset(formal.name.text for formal in declared.formals))
+
+
+def _is_compiled(symbol: Symbol) -> bool:
+    """Module constructors run on the host, and disabled functions and intrinsics have no code."""
+    declared = symbol.declaration
+    if not isinstance(declared, d.Function) or not symbol.attributes.words.isdisjoint(_NO_CODE):
+        return False
+    return declared.role == "function" or not symbol.is_static

@@ -1,0 +1,159 @@
+"""Reads the signature of one function."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from abi_lsp.languages.rust.attributes import Attributes, undecided
+from abi_lsp.languages.rust.items import Item, attributed
+from abi_lsp.languages.rust.roles import Role
+from abi_lsp.languages.rust.shaders import binding_of
+from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
+from abi_lsp.languages.rust.type_reader import TypeReader
+from abi_lsp.languages.syntax.trees import node_text, spelling
+from gpu_abi.layout.rust.values import Layout, Shape, thin_pointer_layout
+from gpu_abi.lowering.rustc.details import Backend, RustValue
+from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Record, Type, Unresolved, innermost_element
+
+_NO_BUFFER = Unresolved("rust-gpu lays types out by rules of its own", is_dependent=True)
+_OPAQUE = Unresolved("only the function's body says which type it returns", is_dependent=True)
+_BROKEN = "its signature has a syntax error"
+
+
+class FunctionReader:
+    def __init__(self, types: TypeReader, added_features: tuple[str, ...]) -> None:
+        self._added_features = added_features
+        self._types = types
+        self._values: dict[Argument, tuple[Type | Unresolved, RustValue]] = {}
+
+    def read(self, item: Item, role: Role) -> Signature:
+        node, scope = item.node, self._types.open_scope(item)
+        listed = node.child_by_field_name("parameters")
+        details = role.function._replace(added_features=self._added_features)
+        if node.has_error and any(c.has_error and c.type != "block" for c in node.children):
+            details = details._replace(obstacle=_BROKEN)
+        if details.backend is Backend.RUST_GPU:
+            parameters = list(self._bindings(listed, item))
+        else:
+            parameters = list(self._parameters(listed, item, scope))
+            parameters = list(map(_with_pointee, parameters)) if role.is_kernel else parameters
+        name = item.module.tree.span(node.child_by_field_name("name") or node)
+        if item.attributes.find("track_caller") and details.abi == "Rust":
+            location = thin_pointer_layout(is_nullable=False)
+            value = RustValue(location)
+            parameters.append(Parameter("(caller)", location.type, "&Location", None, value))
+        is_generic = any(self._types.generics(each) for each in (item, item.owner) if each)
+        is_generic |= any(each.spelling.startswith("impl ") for each in parameters)
+        is_generic |= item.owner is not None and item.owner.kind == "trait_item"
+        return Signature(
+            item.name,
+            Language.RUST,
+            role.is_kernel,
+            tuple(parameters),
+            self._result(item, scope, name),
+            None if is_generic else role.symbol,
+            is_variadic=any(each.type == "variadic_parameter" for each in listed.children)
+            if listed and b"..." in (listed.text or b"")
+            else False,
+            span=name,
+            scope=_scope_name(item),
+            is_template=is_generic,
+            details=details,
+        )
+
+    def _parameters(self, listed: Node | None, item: Item, scope: Scope) -> Iterator[Parameter]:
+        types, tree = self._types, item.module.tree
+        for node, attributes in attributed(listed, item.module.crate.configuration):
+            term: Argument
+            if node.type == "self_parameter":
+                term = scope.bound.get("Self", Unresolved("`self` is outside an `impl`"))
+                is_borrowed = node.children[0].type == "&"
+                term = types.term(Kind.REFERENCE, "", term) if is_borrowed else term
+                name, place = "self", node.children[-1]
+                written = "&mut Self" if b"mut" in (node.text or b"") else "&Self"
+                written = written if is_borrowed else "Self"
+            elif node.type == "parameter":
+                type_ = node.child_by_field_name("type")
+                term, written = types.read(type_, scope), spelling(type_)
+                name, place = _pattern(node)
+            else:
+                continue
+            if attributes.doubt:
+                term = Unresolved(undecided(attributes.doubt))
+            resolved, value = self._value(term)
+            yield Parameter(name, resolved, written, tree.span(place), value)
+
+    def _bindings(self, listed: Node | None, item: Item) -> Iterator[Parameter]:
+        for node, attributes in attributed(listed, item.module.crate.configuration):
+            if type_ := node.child_by_field_name("type"):
+                name, place = _pattern(node)
+                value = RustValue(binding=binding_of(_spirv(attributes), spelling(type_)))
+                span = item.module.tree.span(place)
+                yield Parameter(name, _NO_BUFFER, spelling(type_), span, value)
+
+    def _result(self, item: Item, scope: Scope, span: Span) -> Parameter | None:
+        node = item.node.child_by_field_name("return_type")
+        head = item.module.tree.text[item.node.start_byte : span.start]
+        if b"async" in head.split():
+            return Parameter("", _OPAQUE, "impl Future", span)
+        if node is None:
+            return None
+        term = self._types.read(node, scope)
+        if isinstance(term, Term) and term.name in ("()", "!"):
+            return None
+        written = spelling(node)
+        resolved, value = self._value(term)
+        if isinstance(resolved, Unresolved) and "impl " in written:
+            resolved = _OPAQUE
+        return Parameter("", resolved, written, item.module.tree.span(node), value)
+
+    def _value(self, term: Argument) -> tuple[Type | Unresolved, RustValue]:
+        if term not in self._values:
+            layout = self._types.layouts.of(term)
+            if isinstance(layout, Unresolved):
+                self._values[term] = layout, RustValue()
+            else:
+                self._values[term] = layout.type, self._details(term, layout)
+        return self._values[term]
+
+    def _details(self, term: Argument, layout: Layout) -> RustValue:
+        layouts = self._types.layouts
+        if not isinstance(term, Term) or term.kind not in (Kind.REFERENCE, Kind.POINTER):
+            return RustValue(layout)
+        target = term.arguments[0]
+        tail = layouts.tail(target)
+        is_presumed = isinstance(tail, Unresolved) and layout.shape is Shape.PRIMITIVE
+        if isinstance(target, Term) and target.kind is Kind.SLICE:
+            target = target.arguments[0]
+        pointee = layouts.of(target)
+        return RustValue(layout, pointee if isinstance(pointee, Layout) else None, is_presumed)
+
+
+def _with_pointee(parameter: Parameter) -> Parameter:
+    value = parameter.details
+    target = value.pointee if isinstance(value, RustValue) else None
+    element = target and innermost_element(target.type)
+    return parameter._replace(pointee=element) if isinstance(element, Record) else parameter
+
+
+def _pattern(parameter: Node) -> tuple[str, Node]:
+    """The parameter's name, empty unless it has just one, and where to point at it."""
+    pattern = parameter.child_by_field_name("pattern") or parameter
+    is_name = pattern.type in ("identifier", "self")
+    return node_text(pattern).removeprefix("r#") if is_name else "", pattern
+
+
+def _spirv(attributes: Attributes) -> Attributes:
+    marks = [each for each in attributes.active if each.name == "spirv"]
+    doubt = attributes.doubt or next((each.doubt for each in marks if each.doubt), "")
+    return Attributes(tuple(word for each in marks for word in each.arguments), doubt)
+
+
+def _scope_name(item: Item) -> str:
+    tree = item.module.tree
+    names = [m.name for m in item.module.lineage() if m.tree is tree and m.body != tree.root]
+    if item.owner:
+        names.insert(0, item.owner.name or spelling(item.owner.node.child_by_field_name("type")))
+    return "".join(f"{name}::" for name in reversed(names) if name)

@@ -1,0 +1,266 @@
+"""The items of a module, gathered the first time that they are asked for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from tree_sitter import Node
+
+from abi_lsp.languages.rust.attributes import NO_ATTRIBUTES, Attributes, Configuration
+from abi_lsp.languages.rust.parsing import COMMENTS, children
+from abi_lsp.languages.syntax.trees import SourceTree, node_text
+
+if TYPE_CHECKING:
+    from abi_lsp.languages.rust.crates import Crate
+
+RECORDS = ("struct_item", "enum_item", "union_item")
+FUNCTIONS = ("function_item", "function_signature_item")
+INCLUDE = "include!"
+MAX_NESTING = 64
+
+
+class Namespace(IntEnum):
+    TYPES = 0
+    VALUES = 1
+    MACROS = 2
+
+
+@dataclass(eq=False)
+class Item:
+    name: str
+    kind: str  # The type of its node, or `INCLUDE`.
+    node: Node
+    module: Module
+    attributes: Attributes
+    owner: Item | None = None  # The `impl`, trait or `extern` block around it.
+
+    @cached_property
+    def members(self) -> list[Item]:
+        """Of an `impl`, trait or `extern` block."""
+        body = self.node.child_by_field_name("body")
+        return [
+            Item(name_of(node), node.type, node, self.module, attributes, self)
+            for node, attributes in attributed(body, self.module.crate.configuration)
+        ]
+
+    @cached_property
+    def contents(self) -> Module | None:
+        """Of a `mod`, an `include!` or a function's body. None if a file is missing."""
+        parent, body = self.module, self.node.child_by_field_name("body")
+        if parent.depth >= MAX_NESTING:
+            return None
+        if self.kind == INCLUDE:
+            path = os.path.normpath(Path(parent.tree.path).parent / self.name)
+            tree = None if parent.is_within_file(path) else parent.crate.files.include(path)
+            return tree and Module(
+                "", parent.crate, parent, tree, tree.root, str(Path(path).parent)
+            )
+        if self.kind != "mod_item":
+            return Module("", parent.crate, parent, parent.tree, body, parent.folder)
+        moved = self.attributes.find("path")
+        if moved and (moved.doubt or moved.value is None):
+            return None
+        if body:
+            folder = Path(parent.folder, moved.value or "" if moved else self.name)
+            return Module(self.name, parent.crate, parent, parent.tree, body, str(folder))
+        if moved:
+            is_in_file = parent.body is not None and parent.body.parent is None
+            base = Path(parent.tree.path).parent if is_in_file else Path(parent.folder)
+            places = [base / (moved.value or "")]
+        else:
+            places = [Path(parent.folder, self.name + end) for end in (".rs", "/mod.rs")]
+        for place in places:
+            path = os.path.normpath(place)
+            if not parent.is_within_file(path) and (tree := parent.crate.files.read(path)):
+                folder = place.parent if moved else Path(parent.folder, self.name)
+                return Module(self.name, parent.crate, parent, tree, tree.root, str(folder))
+        return None
+
+
+@dataclass(eq=False)
+class Import:
+    path: tuple[str, ...]  # Starts with "" after a leading `::`.
+    node: Node
+    module: Module
+    attributes: Attributes
+
+
+class _Gathered(NamedTuple):
+    items: list[Item]
+    names: dict[tuple[str, Namespace], list[Item | Import]]
+    globs: list[Import]
+
+
+@dataclass(eq=False)
+class Module:
+    name: str  # Empty for a crate's root, a function's body and an included file.
+    crate: Crate
+    parent: Module | None
+    tree: SourceTree
+    body: Node | None
+    folder: str  # Where the files of its child modules are.
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.depth = self.parent.depth + 1 if self.parent else 0
+
+    @property
+    def is_block(self) -> bool:
+        return not self.name and self.parent is not None
+
+    @property
+    def is_included(self) -> bool:
+        """Its names are in its parent, which is also where it looks them up."""
+        return self.is_block and self.body == self.tree.root
+
+    @property
+    def items(self) -> list[Item]:
+        return self._gathered.items
+
+    @property
+    def globs(self) -> list[Import]:
+        return self._gathered.globs
+
+    def named(self, name: str, namespace: Namespace) -> list[Item | Import]:
+        return self._gathered.names.get((name, namespace), [])
+
+    def lineage(self) -> Iterator[Module]:
+        module: Module | None = self
+        while module:
+            yield module
+            module = module.parent
+
+    def named_lineage(self) -> list[Module]:
+        return [module for module in self.lineage() if not module.is_block]
+
+    def is_within_file(self, path: str) -> bool:
+        return any(module.tree.path == path for module in self.lineage())
+
+    def can_see(self, entry: Item | Import) -> bool:
+        first = entry.node.named_child(0)
+        is_marked = first is not None and first.type == "visibility_modifier"
+        visibility = "".join(node_text(first).split()) if is_marked else "pub(self)"
+        if visibility == "pub":
+            return True
+        owners = entry.module.named_lineage()
+        steps = {"pub(self)": 0, "pub(super)": 1}.get(visibility, len(owners))
+        return owners[min(steps, len(owners) - 1)] in self.lineage()
+
+    @cached_property
+    def _gathered(self) -> _Gathered:
+        found = _Gathered([], {}, [])
+        for node, attributes in attributed(self.body, self.crate.configuration):
+            kind = node.type
+            if kind in ("use_declaration", "extern_crate_declaration"):
+                for name, path in _imported(node):
+                    entry = Import(path, node, self, attributes)
+                    if name == "*":
+                        found.globs.append(entry)
+                        continue
+                    for namespace in Namespace:
+                        found.names.setdefault((name, namespace), []).append(entry)
+            elif kind in _KINDS:
+                item = Item(name_of(node), kind, node, self, attributes)
+                found.items.append(item)
+                for each in item.members if kind == "foreign_mod_item" else (item,):
+                    if (own := _namespace(each)) is not None:
+                        found.names.setdefault((each.name, own), []).append(each)
+            elif not attributes.doubt and (file := _INCLUDE_CALL.match(node.text or b"")):
+                item = Item(os.fsdecode(file[1]), INCLUDE, node, self, attributes)
+                found.items.append(item)
+                if item.contents:
+                    found.globs.extend(item.contents.globs)
+                    for key, entries in item.contents._gathered.names.items():
+                        found.names.setdefault(key, []).extend(entries)
+        return found
+
+
+def attributed(
+    parent: Node | None, configuration: Configuration
+) -> Iterator[tuple[Node, Attributes]]:
+    """The children that `cfg` leaves, each with the attributes written before it."""
+    written: tuple[bytes, ...] = ()
+    pending = parent.named_children[::-1] if parent else []
+    while pending:
+        node = pending.pop()
+        kind = node.type
+        if kind == "attribute_item":
+            written += (node.text or b"",)
+        elif kind == "inner_attribute_item":
+            if configuration.apply((node.text or b"",)) is None:
+                return
+        elif kind == "ERROR":
+            # The parser often puts sound items inside the error of a broken one.
+            pending += node.named_children[::-1]
+        elif kind not in COMMENTS and kind != "visibility_modifier":
+            attributes = configuration.apply(written) if written else NO_ATTRIBUTES
+            written = ()
+            if attributes is not None:
+                yield node, attributes
+
+
+def identifier(node: Node | None) -> str:
+    return node_text(node).removeprefix("r#")
+
+
+def name_of(node: Node) -> str:
+    return identifier(node.child_by_field_name("name"))
+
+
+def path_of(node: Node | None) -> tuple[str, ...] | None:
+    """The segments of a plain path. None if it has type arguments or brackets in it."""
+    segments = []
+    while node and node.type in ("scoped_identifier", "scoped_type_identifier"):
+        segments.append(name_of(node))
+        node = node.child_by_field_name("path")
+    if node and node.named_child_count:
+        return None
+    return (identifier(node), *reversed(segments))
+
+
+_INCLUDE_CALL = re.compile(rb'include!\s*\(\s*"([^"\\]+)"\s*\)')
+_TYPES = (*RECORDS, "type_item", "mod_item", "trait_item", "associated_type")
+_VALUES = (*FUNCTIONS, "const_item", "static_item")
+_KINDS = frozenset((*_TYPES, *_VALUES, "impl_item", "foreign_mod_item"))
+
+
+def _namespace(item: Item) -> Namespace | None:
+    if item.kind in _TYPES:
+        return Namespace.TYPES
+    if item.attributes.active and item.attributes.find("proc_macro_attribute"):
+        return Namespace.MACROS
+    return Namespace.VALUES if item.kind in _VALUES else None
+
+
+def _imported(declaration: Node) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each name that the declaration binds, or `*`, with the path that it stands for."""
+    if declaration.type == "extern_crate_declaration":
+        name = name_of(declaration)
+        path = ("crate",) if name == "self" else ("", name)
+        yield identifier(declaration.child_by_field_name("alias")) or name, path
+        return
+    pending: list[tuple[tuple[str, ...], Node | None]]
+    pending = [((), declaration.child_by_field_name("argument"))]
+    while pending:
+        prefix, node = pending.pop()
+        if not node or len(prefix) > MAX_NESTING:
+            continue
+        if node.type == "use_list":
+            pending += [(prefix, child) for child in children(node)]
+        elif node.type == "scoped_use_list":
+            more = path_of(node.child_by_field_name("path")) or ()
+            pending.append(((*prefix, *more), node.child_by_field_name("list")))
+        elif node.type == "use_wildcard":
+            yield "*", (*prefix, *(s for child in children(node) for s in path_of(child) or ()))
+        else:
+            is_renamed = node.type == "use_as_clause"
+            own = path_of(node.child_by_field_name("path") if is_renamed else node) or ("",)
+            whole = prefix if prefix and own == ("self",) else (*prefix, *own)
+            yield identifier(node.child_by_field_name("alias")) if is_renamed else whole[-1], whole

@@ -1,0 +1,175 @@
+"""Finds the layout of a term, by reading its declaration with its arguments bound."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from abi_lsp.languages.rust.declarations import fields_of, repr_of
+from abi_lsp.languages.rust.items import Item, name_of
+from abi_lsp.languages.rust.memo import MAX_DEPTH, TOO_DEEP, TOO_MANY
+from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term, dependent
+from abi_lsp.languages.syntax.trees import spelling
+from gpu_abi.layout.rust import structs, values
+from gpu_abi.layout.rust.enums import Variant, enum_layout
+from gpu_abi.layout.rust.values import Heading, Layout, Member, Shape
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Unresolved
+
+if TYPE_CHECKING:
+    from abi_lsp.languages.rust.type_reader import TypeReader
+
+_MAX_SIZE = 1 << 61
+_UNSIZED = (Kind.SLICE, Kind.STRING, Kind.OBJECT)
+
+
+class Layouts:
+    def __init__(self, types: TypeReader, max_integer_align: int) -> None:
+        self._types = types
+        self._max_integer_align = max_integer_align
+
+    def of(self, term: Argument) -> Layout | Unresolved:
+        if not isinstance(term, Term):
+            return term if isinstance(term, Unresolved) else Unresolved(f"`{term}` is not a type")
+        if term.kind is Kind.PRIMITIVE:
+            return values.primitive_layout(term.name, self._max_integer_align)
+        layout = self._types.memo.once(term, term.name, lambda: self._compute(term))
+        if isinstance(layout, Layout) and layout.depth > MAX_DEPTH:
+            return TOO_DEEP
+        if isinstance(layout, Layout) and layout.size >= _MAX_SIZE:
+            return Unresolved(f"`{term.name}` is too large for rustc")
+        return layout
+
+    def tail(self, term: Argument) -> Argument:
+        """The innermost last field, which decides whether a type has a size."""
+        if not isinstance(term, Term) or term.kind not in (Kind.TUPLE, Kind.DECLARED):
+            return term
+        return self._types.memo.once(("tail", term), term.name, lambda: self._find_tail(term))
+
+    def _find_tail(self, term: Term) -> Argument:
+        item = term.item
+        if not item:
+            return self.tail(term.arguments[-1]) if term.arguments else term
+        if item.kind != "struct_item":
+            return term
+        fields = fields_of(item.node.child_by_field_name("body"), item)
+        if isinstance(fields, Unresolved):
+            return fields
+        scope = self._types.scope_of(term)
+        return self.tail(self._types.read(fields[-1].type, scope)) if fields else term
+
+    def _compute(self, term: Term) -> Layout | Unresolved:
+        match term.kind:
+            case Kind.REFERENCE | Kind.POINTER:
+                return self._pointer(term)
+            case Kind.FUNCTION:
+                return values.thin_pointer_layout(is_nullable=False)
+            case Kind.NEVER:
+                return enum_layout(Heading("!"), (), self._max_integer_align)
+            case Kind.ARRAY:
+                element, length = self.of(term.arguments[0]), term.arguments[1]
+                if isinstance(element, Unresolved):
+                    return element
+                return (
+                    structs.array_layout(element, length)
+                    if isinstance(length, int)
+                    else self.of(length)
+                )
+            case Kind.TUPLE:
+                return self._tuple(term)
+            case Kind.DECLARED if term.item:
+                return self._declared(term, term.item)
+            case Kind.PARAMETER | Kind.UNSIZED_PARAMETER:
+                return dependent(term.name)
+        return Unresolved(f"`{term.name}` has no fixed size", "Pass it by reference")
+
+    def _pointer(self, term: Term) -> Layout | Unresolved:
+        pointee, is_nullable = term.arguments[0], term.kind is Kind.POINTER
+        tail = self.tail(pointee)
+        if isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER:
+            return dependent(tail.name)
+        if isinstance(tail, Unresolved) and tail in (TOO_DEEP, TOO_MANY):
+            return tail
+        if not isinstance(tail, Term) or tail.kind not in _UNSIZED:
+            return values.thin_pointer_layout(is_nullable=is_nullable)
+        shape = Shape.OBJECT_POINTER if tail.kind is Kind.OBJECT else Shape.SLICE_POINTER
+        if tail is pointee and tail.kind is Kind.SLICE and not is_nullable:
+            shape = Shape.SLICE_REFERENCE
+        return values.wide_pointer_layout(term.name, shape, is_nullable=is_nullable)
+
+    def _tuple(self, term: Term) -> Layout | Unresolved:
+        members = []
+        for index, part in enumerate(term.arguments):
+            layout = self.of(part)
+            if isinstance(layout, Unresolved):
+                return layout
+            members.append(Member(str(index), layout, part.name if isinstance(part, Term) else ""))
+        return structs.struct_layout(Heading(term.name), members, Shape.TUPLE, keeps_last=True)
+
+    def _declared(self, term: Term, item: Item) -> Layout | Unresolved:
+        if item.node.has_error:
+            return Unresolved(f"`{item.name}` has a syntax error")
+        repr_ = repr_of(item)
+        if isinstance(repr_, Unresolved):
+            return repr_
+        heading = Heading(term.name, repr_, _span(item.node.child_by_field_name("name"), item))
+        scope = self._types.scope_of(term)
+        if item.kind == "enum_item":
+            return self._enum(heading, item, scope)
+        members = self._members(item.node, item, scope)
+        if isinstance(members, Unresolved):
+            return members
+        if item.kind == "union_item":
+            return structs.union_layout(heading, members)
+        if repr_.is_simd:
+            vector = structs.simd_layout(heading, members[0]) if len(members) == 1 else None
+            return vector or Unresolved(f"`repr(simd)` needs one array of scalars in `{item.name}`")
+        keeps_last = self._may_end_unsized(item)
+        layout = structs.struct_layout(heading, members, Shape.STRUCT, keeps_last=keeps_last)
+        special = item.attributes.find("lang")
+        match special and special.value:
+            case "unsafe_cell":
+                return structs.without_niche(layout)
+            case "non_zero":
+                return structs.without_zero(layout)
+            case "disjoint_slice":
+                return replace(layout, shape=Shape.DISJOINT_SLICE)
+        return layout
+
+    def _may_end_unsized(self, item: Item) -> bool:
+        if not self._types.generics(item):
+            return False
+        tail = self.tail(self._types.open_scope(item).bound["Self"])
+        return isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER
+
+    def _enum(self, heading: Heading, item: Item, scope: Scope) -> Layout | Unresolved:
+        numbered = self._types.constants.variants(item)
+        if isinstance(numbered, Unresolved):
+            return numbered
+        variants = []
+        for node, discriminant in numbered:
+            members = self._members(node, item, scope, f"{name_of(node)}.")
+            if isinstance(members, Unresolved):
+                return members
+            variants.append(Variant(members, discriminant.number))
+        return enum_layout(heading, variants, self._max_integer_align)
+
+    def _members(
+        self, owner: Node, item: Item, scope: Scope, prefix: str = ""
+    ) -> list[Member] | Unresolved:
+        fields = fields_of(owner.child_by_field_name("body"), item)
+        if isinstance(fields, Unresolved):
+            return fields
+        members = []
+        for name, type_, place in fields:
+            layout = self.of(self._types.read(type_, scope))
+            if isinstance(layout, Unresolved):
+                return layout
+            members.append(Member(prefix + name, layout, spelling(type_), _span(place, item)))
+        return members
+
+
+def _span(node: Node | None, item: Item) -> Span | None:
+    return item.module.tree.span(node) if node and not item.module.crate.is_stand_in else None

@@ -1,0 +1,131 @@
+"""Finds the names in a file that have a card."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+
+from tree_sitter import Node, Query, QueryCursor
+
+from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
+from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
+from abi_lsp.languages.rust.parsing import RUST
+from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
+from abi_lsp.languages.rust.type_reader import TypeReader
+from abi_lsp.languages.syntax.trees import node_text
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import Record, Unresolved
+
+SignatureOf = Callable[[Item], Signature | None]
+
+
+def function_mentions(signature: Signature) -> Iterator[Mention]:
+    if signature.span:
+        yield Mention(signature.span.start, signature.span.end, signature, True)
+    for position, parameter in enumerate(signature.parameters):
+        if span := parameter.span:
+            yield Mention(span.start, span.end, ParameterOf(signature, position), True)
+
+
+def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
+    """The name of a struct, enum or union, and the names of its fields."""
+    name = item.node.child_by_field_name("name")
+    if (
+        item.kind in RECORDS
+        and name
+        and (named := _named(types.open_scope(item).bound["Self"], types))
+    ):
+        yield Mention(name.start_byte, name.end_byte, named, True)
+        for field in named.type.fields if isinstance(named.type, Record) else ():
+            if field.span:
+                yield Mention(field.span.start, field.span.end, named, True)
+
+
+def use_mentions(
+    item: Item,
+    types: TypeReader,
+    signature_of: SignatureOf,
+    launched: Mapping[str, Signature | None],
+) -> Iterator[Mention]:
+    """The types that an item names, and the functions that it calls or launches."""
+    scope = types.open_scope(item)
+    body = item.node.child_by_field_name("body") if item.kind == "function_item" else None
+    block = item.contents if body and _DECLARES.search(body.text or b"") else None
+    inner = Scope(block, scope.bound) if block else scope
+    captures = QueryCursor(_uses()).captures(item.node)
+    variables = set(_VARIABLE.findall(item.node.text or b"")) if "call" in captures else set()
+    found = [(node.start_byte, role, node) for role, nodes in captures.items() for node in nodes]
+    skipped_until = 0
+    for start, role, node in sorted(found, key=lambda each: each[:2]):
+        if start < skipped_until:
+            continue
+        where = inner if body and start >= body.start_byte else scope
+        subject: NamedType | Signature | None = None
+        if role == "item" and node != item.node:
+            skipped_until = node.end_byte  # It has its own scope, and is asked separately.
+        elif role == "type":
+            subject = _used_type(node, where, types)
+        elif role == "call" and node.text not in variables:
+            subject = _callee(node, where, types, signature_of)
+            node = node.child_by_field_name("name") or node
+        elif role == "method" and launched:
+            subject = _launched(node, launched)
+        if subject:
+            yield Mention(node.start_byte, node.end_byte, subject)
+
+
+_DECLARES = re.compile(rb"\b(?:use|fn|struct|enum|union|type|const|mod)\s")
+# A name that is also used without a call may be a variable, which hides the function.
+_VARIABLE = re.compile(rb"(?<![\w.])(?<!::)(\w++)(?!\s*(?:\(|::|<))")
+
+
+@cache
+def _uses() -> Query:
+    callee = "[(identifier) (scoped_identifier)] @call"
+    return Query(
+        RUST,
+        f"""(type_identifier) @type
+        (call_expression function: {callee})
+        (generic_function function: {callee})
+        (field_expression field: (field_identifier) @method)
+        [(function_item) (struct_item) (enum_item) (union_item) (impl_item) (mod_item)] @item""",
+    )
+
+
+def _named(term: Argument, types: TypeReader) -> NamedType | None:
+    if not isinstance(term, Term) or term.kind not in (Kind.DECLARED, Kind.TUPLE):
+        return None
+    layout = types.layouts.of(term)
+    type_ = layout if isinstance(layout, Unresolved) else layout.type
+    return NamedType(term.name, type_) if isinstance(type_, (Record, Unresolved)) else None
+
+
+def _used_type(node: Node, scope: Scope, types: TypeReader) -> NamedType | None:
+    parent = node.parent
+    if parent and parent.type in RECORDS:
+        return None
+    if parent and parent.type == "scoped_type_identifier":
+        node, parent = parent, parent.parent
+    if parent and parent.type == "generic_type":
+        node = parent
+    return _named(types.read(node, scope), types)
+
+
+def _callee(
+    node: Node, scope: Scope, types: TypeReader, signature_of: SignatureOf
+) -> Signature | None:
+    path = path_of(node)
+    owner = types.owner_of(node, scope) if not path or len(path) > 1 else None
+    found: object = None
+    if isinstance(owner, Term):
+        found = types.associated(owner, name_of(node), "function_item", scope)
+    elif path and not owner:
+        found = types.names.resolve(path, scope.module, Namespace.VALUES)
+    return signature_of(found) if isinstance(found, Item) and found.kind in FUNCTIONS else None
+
+
+def _launched(node: Node, launched: Mapping[str, Signature | None]) -> Signature | None:
+    """cuda-oxide launches a kernel as a method of its module: `module.name(&stream, ...)`."""
+    kernel = launched.get(node_text(node))
+    access = node.parent if kernel else None
+    receiver = access.child_by_field_name("value") if access else None
+    return kernel if node_text(receiver).endswith("module") else None

@@ -1,0 +1,206 @@
+"""Resolves paths to items, through modules, imports, globs and crates."""
+
+from collections.abc import Sequence
+
+from abi_lsp.languages.rust.attributes import undecided
+from abi_lsp.languages.rust.crates import CrateGraph
+from abi_lsp.languages.rust.items import Import, Item, Module, Namespace
+from abi_lsp.languages.rust.memo import Memo
+from gpu_abi.model.types import Unresolved
+
+Meaning = Item | Module | Unresolved
+
+_BY_MACRO = "If a macro declares it, write the declaration out"
+_BY_PATH = "Only the crates that `Cargo.toml` names by `path` are read"
+
+
+class Names:
+    def __init__(self, graph: CrateGraph, memo: Memo) -> None:
+        self._graph = graph
+        self._memo = memo
+        self._globs: dict[Module, dict[Import, Module]] = {}
+        self._unsettled_globs = 0
+        self._importing: set[tuple[Import, Namespace]] = set()
+        self._imports: dict[tuple[Import, Namespace], Meaning | None] = {}
+        self._lookups: dict[tuple[Module, str, Namespace], Meaning | None] = {}
+
+    def resolve(self, path: Sequence[str], module: Module, namespace: Namespace) -> Meaning:
+        first, *rest = path
+        found: Meaning
+        if not first and rest:
+            found = self._crate(rest.pop(0), module, is_certain=True)
+        elif first in ("crate", "self", "super"):
+            found = _relative(first, module)
+        else:
+            own = Namespace.TYPES if rest else namespace
+            found = self.in_scope(first, module, own) or self._crate(
+                first, module, is_certain=bool(rest)
+            )
+        for index, name in enumerate(rest, 1):
+            if isinstance(found, Unresolved):
+                break
+            if isinstance(found, Item):
+                return Unresolved(f"`{found.name}::{name}` needs traits, which are not resolved")
+            found = self._step(found, name, namespace if index == len(rest) else Namespace.TYPES)
+        return found
+
+    def in_scope(self, name: str, module: Module, namespace: Namespace) -> Meaning | None:
+        """What a bare name means in a module, without the preludes."""
+        for scope in module.lineage():
+            found = None if scope.is_included else self._lookup(scope, name, namespace)
+            if found or not scope.is_block:
+                return found
+        return None
+
+    def has_unread_glob(self, module: Module) -> bool:
+        """Whether a glob may bring in names that cannot be seen."""
+        modules = [scope for scope in module.lineage() if scope.is_block]
+        modules.append(module.named_lineage()[0])
+        seen = set(modules)
+        for each in modules:
+            targets = self._glob_targets(each)
+            if len(targets) < len(each.globs):
+                return True
+            modules += set(targets.values()) - seen
+            seen.update(targets.values())
+        return False
+
+    def _step(self, module: Module, name: str, namespace: Namespace) -> Meaning:
+        if name in ("self", "super"):
+            return _relative(name, module)
+        if found := self._lookup(module, name, namespace):
+            return found
+        if module.crate.is_stand_in:
+            return Unresolved(f"`{name}` is not among the modelled types of `{module.crate.name}`")
+        place = module.name or module.crate.name or "crate"
+        return Unresolved(f"`{name}` was not found in `{place}`", _BY_MACRO)
+
+    def _crate(self, name: str, module: Module, *, is_certain: bool) -> Meaning:
+        """The end of the search for a path's first segment: a crate, or the prelude."""
+        if crate := self._graph.external(name, module.crate):
+            return crate.root
+        for entry in module.crate.root.named(name, Namespace.TYPES):
+            if entry.node.type == "extern_crate_declaration" and isinstance(entry, Import):
+                if entry.path[-1] != name:
+                    return self._follow(entry, Namespace.TYPES) or Unresolved(f"`{name}` is cyclic")
+        core = self._graph.stand_in("core")
+        assert core
+        (prelude,) = core.root.named("prelude", Namespace.TYPES)
+        assert isinstance(prelude, Item) and prelude.contents
+        for namespace in (Namespace.TYPES, Namespace.VALUES):
+            if found := self._lookup(prelude.contents, name, namespace):
+                if not isinstance(found, Unresolved):
+                    return found
+        if is_certain:
+            return Unresolved(f"no source was found for the crate or module `{name}`", _BY_PATH)
+        if name in ("Vec", "String"):
+            return Unresolved(f"the layout of `{name}` is private to the standard library")
+        remedy = _BY_PATH if self.has_unread_glob(module) else _BY_MACRO
+        return Unresolved(f"`{name}` was not found", remedy)
+
+    def _lookup(self, module: Module, name: str, namespace: Namespace) -> Meaning | None:
+        key = (module, name, namespace)
+        if key in self._lookups:
+            return self._lookups[key]
+        refusals = self._memo.refusals
+        found = self._memo.guarded(lambda: self._search(module, name, namespace))
+        # While imports are being followed, a name may only seem to be missing.
+        if not self._importing and not self._unsettled_globs and refusals == self._memo.refusals:
+            self._lookups[key] = found
+        return found
+
+    def _search(self, origin: Module, name: str, namespace: Namespace) -> Meaning | None:
+        """A module's own names hide those of its globs, unless a `cfg` may remove them."""
+        tentative: Meaning | None = None
+        condition = ""
+        pending, seen = [(origin, origin, "")], {origin}
+        for module, importer, doubt in pending:
+            entries = module.named(name, namespace)
+            if module is not origin:
+                visible = [e for e in entries if origin.can_see(e) and importer.can_see(e)]
+                if not visible and any(isinstance(entry, Item) for entry in entries):
+                    continue
+                entries = visible
+            if found := self._choose(entries, namespace):
+                if tentative and found is not tentative:
+                    return Unresolved(f"`{name}` has two meanings, and {undecided(condition)}")
+                doubts = [entry.attributes.doubt or doubt for entry in entries]
+                if not all(doubts):
+                    return found
+                tentative, condition = found, doubts[0]
+            for glob, target in list(self._glob_targets(module).items()):
+                if target not in seen and (module is origin or origin.can_see(glob)):
+                    seen.add(target)
+                    pending.append((target, module, glob.attributes.doubt or doubt))
+        return tentative
+
+    def _choose(self, entries: Sequence[Item | Import], namespace: Namespace) -> Meaning | None:
+        if len(entries) > 1:
+            # Of two with one name, the compiler can only have seen one in this namespace.
+            certain = [e for e in entries if isinstance(e, Item) and not e.attributes.doubt]
+            doubts = [e.attributes.doubt for e in entries if e.attributes.doubt]
+            if len(certain) > 1:
+                return Unresolved(f"`{certain[0].name}` is declared more than once")
+            if certain:
+                entries = certain
+            elif doubts:
+                return Unresolved(f"its name has several declarations, and {undecided(doubts[0])}")
+        meanings = [self._meaning(entry, namespace) for entry in entries]
+        resolved = (each for each in meanings if each and not isinstance(each, Unresolved))
+        return next(resolved, None) or next(filter(None, meanings), None)
+
+    def _meaning(self, entry: Item | Import, namespace: Namespace) -> Meaning | None:
+        if isinstance(entry, Import):
+            return self._follow(entry, namespace)
+        if entry.kind != "mod_item":
+            return entry
+        return entry.contents or Unresolved(f"the file of module `{entry.name}` was not found")
+
+    def _follow(self, entry: Import, namespace: Namespace) -> Meaning | None:
+        key = (entry, namespace)
+        if key in self._importing:
+            return None
+        if key in self._imports:
+            return self._imports[key]
+        self._importing.add(key)
+        found: Meaning | None = self.resolve(entry.path, entry.module, namespace)
+        if isinstance(found, Unresolved) and self._names_another_kind(entry, namespace):
+            found = None
+        self._importing.remove(key)
+        if isinstance(found, Module) and namespace is not Namespace.TYPES:
+            found = None
+        if not isinstance(found, Unresolved) or not self._unsettled_globs:
+            self._imports[key] = found
+        return found
+
+    def _names_another_kind(self, entry: Import, namespace: Namespace) -> bool:
+        """An imported function, say, does not hide a type of the same name."""
+        others = (self._follow(entry, other) for other in Namespace if other != namespace)
+        return len(self._importing) == 1 and any(isinstance(o, (Item, Module)) for o in others)
+
+    def _glob_targets(self, module: Module) -> dict[Import, Module]:
+        """One glob's path may come from another, so they are tried until none is new."""
+        if module not in self._globs:
+            targets = self._globs[module] = {}
+            self._unsettled_globs += 1
+            known = -1
+            while known < len(targets) < len(module.globs):
+                known = len(targets)
+                for glob in module.globs:
+                    if glob not in targets and glob.path:
+                        found = self.resolve(glob.path, glob.module, Namespace.TYPES)
+                        if isinstance(found, Module):
+                            targets[glob] = found
+            self._unsettled_globs -= 1
+        return self._globs[module]
+
+
+def _relative(keyword: str, module: Module) -> Meaning:
+    owners = module.named_lineage()
+    index = {"self": 0, "super": 1}.get(keyword, len(owners) - 1)
+    if index >= len(owners) or (keyword == "crate" and not module.crate.has_known_root):
+        return Unresolved(
+            f"`{keyword}` leads out of this file, and no `mod` was found that declares it",
+            "Declare the file as a module of its crate",
+        )
+    return owners[index]

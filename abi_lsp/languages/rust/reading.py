@@ -1,0 +1,106 @@
+"""One Rust file, read for one target."""
+
+from collections.abc import Sequence
+
+from abi_lsp.languages.interface import InertBodies, Mention, ParseRequest
+from abi_lsp.languages.rust import cargo
+from abi_lsp.languages.rust.crates import CrateGraph, Files
+from abi_lsp.languages.rust.function_reader import FunctionReader
+from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
+from abi_lsp.languages.rust.memo import Memo
+from abi_lsp.languages.rust.mentions import function_mentions, record_mentions, use_mentions
+from abi_lsp.languages.rust.names import Names
+from abi_lsp.languages.rust.parsing import parse_edited, syntax_errors
+from abi_lsp.languages.rust.roles import ITEM_KEYWORD, gpu_functions, items_in_file
+from abi_lsp.languages.rust.type_reader import TypeReader
+from gpu_abi.lowering.rustc.details import Backend
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.targets import Family
+
+_DECLARING_WORDS = "fn use type const static mod impl trait extern include macro_rules"
+
+
+def read(request: ParseRequest) -> "RustReading":
+    return RustReading(request)
+
+
+class RustReading:
+    uses_sdk = False
+
+    def __init__(self, request: ParseRequest) -> None:
+        self._target = target = request.toolchain.target
+        self._request = request
+        tree = parse_edited(request.path, request.text)
+        self._project = cargo.survey(request.path, request.text)
+        self._files = Files(tree, request.unsaved)
+        graph = CrateGraph(self._files, self._project, target.family)
+        memo = Memo(len(request.text))
+        self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
+        self._reader = FunctionReader(self._types, graph.added_features)
+        self._items = list(items_in_file(graph.main_module()))
+        self._roles = gpu_functions(self._items, self._project, self._types.names)
+        self._known: dict[Item, Signature | None] = {
+            item: self._reader.read(item, role) for item, role in self._roles.items()
+        }
+        self.signatures = [
+            signature
+            for item, signature in self._known.items()
+            if signature and (item.kind == "function_item" or signature.is_kernel)
+        ]
+
+    @property
+    def dependencies(self) -> Sequence[str]:
+        return list(self._files.consulted)
+
+    @property
+    def errors(self) -> Sequence[str]:
+        return syntax_errors(self._request.path, self._request.text)
+
+    def suggests_usage(self, signature: Signature) -> bool:
+        return True  # The bodies are parsed anyway.
+
+    def with_usage(self, signature: Signature) -> Signature:
+        """No rule of rustc's depends on how a function is used."""
+        return signature
+
+    def examined(self) -> None:
+        """Nor does a body add anything to a signature."""
+
+    def files_read(self) -> Sequence[str]:
+        return self.dependencies
+
+    def inert_bodies(self) -> InertBodies:
+        """A statement matters only if it declares something, or decides what runs on the GPU."""
+        functions = [item for item in self._items if item.kind in FUNCTIONS]
+        bodies = filter(None, (item.node.child_by_field_name("body") for item in functions))
+        plain = (b for b in bodies if not b.has_error and not ITEM_KEYWORD.search(b.text or b""))
+        callees = () if self._project.is_device_only else (item.name for item in functions)
+        names = (*_DECLARING_WORDS.split(), *cargo.GPU_CRATES, *callees)
+        # Mended text has blanks where the editor has code.
+        is_mended = self._files.main.text != self._request.text
+        ranges = () if is_mended else tuple(body.byte_range for body in plain)
+        return InertBodies(ranges, frozenset(name.encode() for name in names))
+
+    def mentions(self) -> Sequence[Mention]:
+        declared = (self._known[item] for item in self._roles)
+        found = [mention for each in declared if each for mention in function_mentions(each)]
+        if self._target.family is not Family.VULKAN:
+            launched: dict[str, Signature | None] = {}
+            for item, role in self._roles.items():
+                if role.is_kernel and role.function.backend is Backend.CUDA_OXIDE:
+                    launched[item.name] = None if item.name in launched else self._known[item]
+            for item in self._items:
+                found += record_mentions(item, self._types)
+                if item.kind in (*FUNCTIONS, *RECORDS, "type_item"):
+                    found += use_mentions(item, self._types, self._callee, launched)
+        # A field of a tuple struct has no name, and is hovered on its type.
+        unique = {each.start: each for each in reversed(found)}
+        return sorted(unique.values(), key=lambda mention: mention.start)
+
+    def _callee(self, item: Item) -> Signature | None:
+        """Also for a function in another file, if all of this file's code is the GPU's."""
+        if item not in self._known:
+            is_wanted = self._project.is_device_only and not item.module.crate.is_stand_in
+            roles = gpu_functions([item] if is_wanted else [], self._project, self._types.names)
+            self._known[item] = self._reader.read(item, roles[item]) if roles else None
+        return self._known[item]

@@ -1,0 +1,1 @@
+"""The time, memory and disk space that an analysis may use."""

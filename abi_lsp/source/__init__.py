@@ -1,0 +1,1 @@
+"""The files of a project: their bytes, identities, lines and edits."""

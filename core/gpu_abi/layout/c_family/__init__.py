@@ -1,0 +1,1 @@
+"""How clang turns C, C++ and OpenCL types into LLVM's."""

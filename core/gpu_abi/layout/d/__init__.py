@@ -1,0 +1,1 @@
+"""How LDC lays out values."""

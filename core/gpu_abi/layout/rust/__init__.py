@@ -1,0 +1,1 @@
+"""How rustc lays out values."""

@@ -1,0 +1,1 @@
+"""How clang passes arguments: one module per target family."""

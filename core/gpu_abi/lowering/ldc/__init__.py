@@ -1,0 +1,1 @@
+"""How LDC passes arguments."""

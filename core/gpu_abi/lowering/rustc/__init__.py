@@ -1,0 +1,1 @@
+"""How rustc and its other back ends pass arguments."""

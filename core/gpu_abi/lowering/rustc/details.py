@@ -1,0 +1,30 @@
+"""What a Rust signature carries in its `details`."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from gpu_abi.layout.rust.values import Layout
+
+
+class Backend(Enum):
+    """What generates the code. Each but the first replaces part of rustc."""
+
+    LLVM = "rustc"
+    RUST_CUDA = "Rust-CUDA"
+    CUDA_OXIDE = "cuda-oxide"
+    RUST_GPU = "rust-gpu"
+
+
+class RustFunction(NamedTuple):
+    abi: str  # As written after `extern`.
+    backend: Backend = Backend.LLVM
+    obstacle: str = ""  # Why nothing can be said about the arguments, if so.
+    added_features: tuple[str, ...] = ()  # Cargo features taken to be on, besides the default.
+    has_launcher: bool = False  # A macro writes its launch from its signature.
+
+
+class RustValue(NamedTuple):
+    layout: Layout | None = None
+    pointee: Layout | None = None  # What a pointer or slice leads to, if that is known.
+    is_presumed_thin: bool = False  # A pointer to an unresolved type, which could be unsized.
+    binding: str | None = None  # rust-gpu: where the shader finds the value.

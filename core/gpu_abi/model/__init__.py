@@ -1,0 +1,1 @@
+"""The vocabulary: types, signatures, passing modes and targets."""

@@ -1,0 +1,181 @@
+"""Targets, compilers and hosts, as data."""
+
+import re
+from enum import Enum
+from typing import NamedTuple
+
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.types import Space
+
+
+class Family(Enum):
+    AMDGPU = "AMDGPU"
+    AMD_SPIRV = "AMDGCN-flavoured SPIR-V"
+    NVPTX = "NVPTX"
+    SPIRV = "SPIR-V"
+    SPIR = "SPIR"
+    VULKAN = "Vulkan SPIR-V"
+
+
+class AddressSpaces(NamedTuple):
+    global_: int
+    local: int
+    constant: int
+    private: int
+    generic: int
+    code: int = 0
+
+
+class Target(NamedTuple):
+    triple: str
+    family: Family
+    spaces: AddressSpaces
+    processor: str | None = None
+    pointer_size: int = 8
+    max_integer_align: int = 8
+    has_int128: bool = True
+    kernel_convention: str = "spir_kernel"
+    function_convention: str = "spir_func"
+
+    @property
+    def name(self) -> str:
+        return self.processor or self.triple
+
+    @property
+    def sm(self) -> int:
+        """An NVIDIA processor's number: 90 for `sm_90a`. Zero for other targets."""
+        found = _NVIDIA_PROCESSOR.fullmatch(self.processor or "")
+        return int(found[1]) if found else 0
+
+    @property
+    def is_legacy_ptx(self) -> bool:
+        return 0 < self.sm < 20
+
+    def space_number(self, space: Space | int, language: Language) -> int:
+        spaces = self.spaces
+        match space:
+            case Space.DEFAULT:
+                # Outside HIP, an unqualified SPIR(-V) pointer points into private memory.
+                is_generic = self.family is Family.AMD_SPIRV or language.is_single_source
+                return spaces.generic if is_generic else 0
+            case Space.GLOBAL:
+                return spaces.global_
+            case Space.LOCAL:
+                return spaces.local
+            case Space.CONSTANT:
+                return spaces.constant
+            case Space.PRIVATE:
+                return spaces.private
+            case Space.GENERIC:
+                return spaces.generic
+            case Space.CODE:
+                return spaces.code
+            case Space.NULL:
+                return 0
+            case _:
+                return space
+
+    def space_name(self, number: int) -> str:
+        spaces = self.spaces
+        names = {
+            spaces.private: "private",
+            spaces.generic: "generic",
+            spaces.global_: "global",
+            spaces.local: "shared" if self.family is Family.NVPTX else "local",
+            spaces.constant: "constant",
+        }
+        return f"{names.get(number, '')} addrspace({number})".lstrip()
+
+
+class Compiler(Enum):
+    CLANG_23 = "clang-23"
+    CLANG_22 = "clang-22"
+    NVCC = "nvcc"
+    RUSTC_LATEST = "rustc-latest"
+    RUSTC_1_95 = "rustc-1.95"
+    LDC_1_42 = "ldc-1.42"
+    LDC_1_30 = "ldc-1.30"
+
+    @property
+    def title(self) -> str:
+        return self.value.replace("-", " ")
+
+
+class Toolchain(NamedTuple):
+    target: Target
+    compiler: Compiler = Compiler.CLANG_23
+    host: str = "x86_64-unknown-linux-gnu"
+    other_hosts: tuple[str, ...] = ()  # The project is built on these too.
+
+    @property
+    def lists_windows(self) -> bool:
+        return any("windows" in host for host in (self.host, *self.other_hosts))
+
+    @property
+    def has_windows_host(self) -> bool:
+        return "windows" in self.host
+
+
+_SPIR_SPACES = AddressSpaces(global_=1, local=3, constant=2, private=0, generic=4)
+
+AMDGPU = Target(
+    "amdgcn-amd-amdhsa",
+    Family.AMDGPU,
+    AddressSpaces(global_=1, local=3, constant=4, private=5, generic=0),
+    processor="gfx942",
+    kernel_convention="amdgpu_kernel",
+    function_convention="",
+)
+NVPTX = Target(
+    "nvptx64-nvidia-cuda",
+    Family.NVPTX,
+    AddressSpaces(global_=1, local=3, constant=4, private=0, generic=0),
+    processor="sm_80",
+    max_integer_align=32,
+    kernel_convention="ptx_kernel",
+    function_convention="",
+)
+TARGETS = {
+    target.triple: target
+    for target in (
+        AMDGPU,
+        NVPTX,
+        Target("spirv64-amd-amdhsa", Family.AMD_SPIRV, _SPIR_SPACES._replace(code=4)),
+        Target("spirv64", Family.SPIRV, _SPIR_SPACES, has_int128=False),
+        Target("spirv32", Family.SPIRV, _SPIR_SPACES, pointer_size=4, has_int128=False),
+        Target("spirv-vulkan", Family.VULKAN, _SPIR_SPACES, has_int128=False),
+        Target("spir64", Family.SPIR, _SPIR_SPACES, has_int128=False),
+        Target("spir", Family.SPIR, _SPIR_SPACES, pointer_size=4, has_int128=False),
+    )
+}
+
+_AMD_PROCESSOR_NAMES = """
+    801 802 803 805 810 900 902 904 906 908 909 90a 90c 942 950
+    1010 1011 1012 1013 1030 1031 1032 1033 1034 1035 1036
+    1100 1101 1102 1103 1150 1151 1152 1153 1200 1201 1250 1251
+    9-generic 9-4-generic 10-1-generic 10-3-generic 11-generic 12-generic
+"""
+AMD_PROCESSORS = frozenset(f"gfx{name}" for name in _AMD_PROCESSOR_NAMES.split())
+_NVIDIA_SM_NAMES = """
+    10 11 12 13 20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 86 87 88 89 90
+    100 101 103 110 120 121
+"""
+NVIDIA_SMS = frozenset(map(int, _NVIDIA_SM_NAMES.split()))
+_NVIDIA_PROCESSOR = re.compile(r"sm_([0-9]{2,3})[af]?")
+
+
+def find_target(name: str) -> Target | None:
+    """The target for a processor or a triple, as compilers spell them."""
+    processor = name.partition(":")[0]  # `gfx90a:xnack+` passes arguments as `gfx90a` does.
+    if processor in AMD_PROCESSORS:
+        return AMDGPU._replace(processor=processor)
+    if (found := _NVIDIA_PROCESSOR.fullmatch(name)) and int(found[1]) in NVIDIA_SMS:
+        return NVPTX._replace(processor=name)
+    aliases = {
+        "amdgcnspirv": "spirv64-amd-amdhsa",
+        "amdgcn": AMDGPU.triple,
+        "amdgcn--amdhsa": AMDGPU.triple,
+        "nvptx64": NVPTX.triple,
+    }
+    triple = name.removesuffix("-unknown-unknown")
+    return TARGETS.get(aliases.get(triple, triple))

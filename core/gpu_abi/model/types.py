@@ -1,0 +1,232 @@
+"""Source-level types, laid out for one target. Sizes and alignments are in bytes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from gpu_abi.model.source import Span
+
+
+class Space(Enum):
+    """An address space as the language names it. Each target numbers them its own way."""
+
+    DEFAULT = "default"
+    GLOBAL = "global"
+    LOCAL = "local"
+    CONSTANT = "constant"
+    PRIVATE = "private"
+    GENERIC = "generic"
+    CODE = "code"
+    NULL = "null"  # Of `nullptr_t`, which is in space 0 on every target.
+
+
+class IntegerKind(Enum):
+    PLAIN = "plain"
+    BOOL = "bool"
+    WIDE_CHARACTER = "wide character"  # Promoted even when it is as wide as `int`.
+    BIT_PRECISE = "_BitInt"
+
+
+@dataclass(frozen=True)
+class Integer:
+    """An integer, a character, `bool` or an enumeration."""
+
+    size: int
+    align: int
+    bits: int
+    signed: bool
+    kind: IntegerKind = IntegerKind.PLAIN
+
+
+@dataclass(frozen=True)
+class Float:
+    size: int
+    align: int
+    format: str  # As LLVM spells it: half, bfloat, float, double or fp128.
+    is_long_double: bool = False
+
+
+@dataclass(frozen=True)
+class Pointer:
+    size: int
+    align: int
+    space: Space | int = Space.DEFAULT  # A number is the target's own.
+    is_reference: bool = False
+
+
+@dataclass(frozen=True)
+class Vector:
+    size: int
+    align: int
+    element: Integer | Float
+    count: int
+
+
+@dataclass(frozen=True)
+class Complex:
+    size: int
+    align: int
+    element: Integer | Float
+
+
+@dataclass(frozen=True)
+class MemberPointer:
+    size: int
+    align: int
+    to_function: bool
+
+
+@dataclass(frozen=True)
+class Handle:
+    """One of OpenCL's opaque types."""
+
+    size: int
+    align: int
+    name: str  # `image2d_array`, `sampler`, `pipe`, `event`, `clk_event`, `queue`, `reserve_id`.
+    access: str = "read_only"
+    is_private: bool = False  # LLVM gets a 4-byte private pointer, whatever `size` says.
+
+
+@dataclass(frozen=True)
+class Atomic:
+    """`_Atomic` of a scalar."""
+
+    size: int
+    align: int
+    value: Integer | Float | Pointer
+
+
+@dataclass(frozen=True)
+class Array:
+    size: int
+    align: int
+    element: Type
+    count: int | None  # None for a flexible array member.
+
+
+class Field(NamedTuple):
+    name: str
+    type: Type
+    bit_offset: int
+    spelling: str = ""
+    bit_width: int | None = None
+    may_overlap: bool = False  # `[[no_unique_address]]`
+    span: Span | None = None
+    align: int | None = 0  # As declared, if not its type's. None if an attribute hides it.
+    builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
+
+
+class Base(NamedTuple):
+    record: Record
+    offset: int
+    is_virtual: bool = False
+
+
+class Copying(Enum):
+    """Whether C++ lets a call move the object as plain bytes."""
+
+    TRIVIAL = "trivial"
+    NONTRIVIAL = "nontrivial"
+    UNDECIDED = "undecided"
+
+
+class MicrosoftTraits(NamedTuple):
+    has_own_alignment: bool = False
+    has_aligned_members: bool = False  # `alignas` is written anywhere inside it.
+    is_packed: bool = False
+    has_pack_pragma: bool = False  # With a limit that is not known.
+
+
+class SpecialMember(NamedTuple):
+    what: str
+    span: Span
+
+
+class ClassTraits(NamedTuple):
+    """What C++ adds to a record."""
+
+    copying: Copying = Copying.TRIVIAL
+    copying_cause: str = ""
+    keeps_tail_padding: bool = True  # Others may not use it, as with C++03's POD types.
+    has_virtual_functions: bool = False  # Declared by this class itself.
+    provided: tuple[SpecialMember, ...] = ()  # Its own destructor and copy constructor.
+    microsoft: MicrosoftTraits | None = None  # Set if the class is laid out as MSVC does.
+    has_deleted_copy: bool = False
+
+
+# Records compare by identity and cache what they derive, which keeps every walk linear
+# however often one record is nested in another.
+@dataclass(frozen=True, eq=False)
+class Record:
+    size: int
+    align: int
+    name: str
+    fields: tuple[Field, ...]
+    bases: tuple[Base, ...] = ()
+    keyword: str = "struct"  # `struct`, `class` or `union`.
+    cxx: ClassTraits | None = None  # None for a C record.
+    is_transparent: bool = False
+    has_microsoft_bit_fields: bool = False
+    span: Span | None = None  # Of its name. None for a library's type.
+    closure: str = ""  # For a lambda, where it is made: `host` or `device`.
+
+    @property
+    def is_union(self) -> bool:
+        return self.keyword == "union"
+
+    @property
+    def copying(self) -> Copying:
+        return self.cxx.copying if self.cxx else Copying.TRIVIAL
+
+    @cached_property
+    def has_flexible_array(self) -> bool:
+        return any(
+            (isinstance(field.type, Array) and field.type.count is None)
+            or (isinstance(field.type, Record) and field.type.has_flexible_array)
+            for field in self.fields
+        )
+
+    @cached_property
+    def has_virtual_bases(self) -> bool:
+        return any(base.is_virtual or base.record.has_virtual_bases for base in self.bases)
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether the object holds a pointer to a table of virtual functions or bases."""
+        return bool(self.cxx and self.cxx.has_virtual_functions) or any(
+            base.is_virtual or base.record.is_dynamic for base in self.bases
+        )
+
+
+Type: TypeAlias = (
+    Integer | Float | Pointer | Vector | Complex | MemberPointer | Handle | Atomic | Array | Record
+)
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """Stands in for a type whose layout is not known."""
+
+    cause: str
+    remedy: str = ""
+    is_dependent: bool = False  # It only awaits template arguments; nothing is wrong.
+    is_reported: bool = True  # False for what working code does all the time, like D's `auto`.
+    lookalike: Type | None = None  # It has these members, at offsets that may be wrong.
+
+
+def structure_of(type_: Type | Unresolved) -> Type | Unresolved:
+    """For questions about what a type holds, never about where."""
+    return type_.lookalike or type_ if isinstance(type_, Unresolved) else type_
+
+
+def innermost_element(type_: Type) -> Type:
+    while isinstance(type_, Array):
+        type_ = type_.element
+    return type_
+
+
+def align_up(offset: int, align: int) -> int:
+    return -(-offset // align) * align

@@ -1,0 +1,131 @@
+"""Imports, and what a dub package says."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from abi_lsp.analysis.pipeline import Analysis
+
+KERNEL = """@compute(CompileFor.deviceOnly) module app.gpu.k;
+import ldc.dcompute; {imports}
+@kernel() void k({type} value) {{}}"""
+NAME = "source/app/gpu/k.d"
+
+
+def value(project, imports, type_="Cell", **settings):
+    source = KERNEL.format(imports=imports, type=type_)
+    return project.explain(source, NAME, **settings)["k"]["params"][0]
+
+
+@pytest.mark.parametrize(
+    ("imports", "type_"),
+    [
+        ("import app.cells;", "Cell"),
+        ("import app;", "Cell"),
+        ("import app.cells : Unit = Cell;", "Unit"),
+        ("import c = app.cells;", "c.Cell"),
+        ("static import app.cells;", "app.cells.Cell"),
+    ],
+)
+def test_each_form_of_import(project, imports, type_):
+    project.write("source/app/package.d", "module app; public import app.cells;")
+    project.write("source/app/cells.d", "module app.cells; import app; struct Cell { long[3] a; }")
+    assert value(project, imports, type_)["size"] == 24
+
+
+def test_private_names_stay_in_their_module(project):
+    project.write("source/a.d", "import b; private struct Cell { byte x; }")
+    project.write("source/b.d", "struct Cell { short x; }")
+    project.write("source/c.d", "struct Cell { int x; }")
+    assert value(project, "import a;")["pass"] == "unknown"
+    assert value(project, "import a, c;")["size"] == 4
+
+
+def test_cyclic_imports(project):
+    project.write("source/a.d", "public import b; struct Cell { Half[2] halves; }")
+    project.write("source/b.d", "public import a, app.gpu.k; struct Half { Cell* whole; }")
+    assert value(project, "import b;")["size"] == 16
+    assert value(project, "import b;", "Absent")["pass"] == "unknown"
+
+
+def test_imported_files_are_watched_and_read_as_the_editor_has_them(project):
+    path = str(project.root / "source" / "cells.d")
+    job = project.job(KERNEL.format(imports="import cells;", type="Cell"), NAME)
+    assert path in Analysis(job).report().dependencies
+    project.write("source/cells.d", "struct Cell { int x; }")
+    for unsaved, size in (({}, 4), ({path: b"struct Cell { long x; }"}, 8)):
+        (function,) = Analysis(job._replace(unsaved=unsaved)).report().functions
+        assert function.buffer_size == size
+
+
+RECIPES = {
+    "dub.json": """{"name": "app", "versions": ["Wide"], "importPaths": ["source", "more",],
+        "dependencies": {"geometry": {"path": "libs/geometry"}},
+        "configurations": [{"name": "gpu", "versions": ["Fancy"],
+                            "dflags-ldc": ["-mdcompute-targets=cuda-750,ocl-200"]},]}""",
+    "dub.sdl": """name "app" // a comment
+        versions "Wide"; importPaths "source" \\
+            "more"
+        dependency "geometry" path="libs/geometry"
+        configuration "gpu" {
+            versions "Fancy"
+            dflags "-mdcompute-targets=cuda-750,ocl-200" platform="ldc"
+        }""",
+}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_recipe_gives_targets_versions_and_import_folders(project, recipe):
+    project.write(recipe, RECIPES[recipe])
+    project.write("libs/geometry/dub.json", "{}")
+    project.write("libs/geometry/source/points.d", "version (Wide) struct Point { double x; }")
+    project.write("more/cells.d", "import points; struct Cell { Point[2] corners; }")
+    functions = project.functions(KERNEL.format(imports="import cells;", type="Cell"), NAME)
+    assert [each["processor"] or each["target"] for each in functions] == ["sm_75", "spirv64"]
+    assert functions[0]["buffer"]["size"] == 16
+    undecided = "version (Fancy) alias Cell = int; else alias Cell = long;"
+    assert "differs between builds" in value(project, undecided)["why"]
+    assert value(project, undecided, flags=["-UFancy"])["size"] == 8
+
+
+def test_a_fetched_dependency(project, monkeypatch):
+    monkeypatch.setenv("DUB_HOME", str(project.root / "home"))
+    project.write("dub.json", json.dumps({"dependencies": {"grid": "~>1.2"}}))
+    project.write("dub.selections.json", json.dumps({"versions": {"grid": "1.2.3"}}))
+    project.write("home/packages/grid/1.2.3/grid/dub.sdl", 'name "grid"')
+    project.write("home/packages/grid/1.2.3/grid/source/grid.d", "struct Cell { short x; }")
+    assert value(project, "import grid;")["size"] == 2
+
+
+def test_preview_in_leaves_large_values_unknown(project):
+    project.write("dub.json", '{"dflags": ["-preview=in"]}')
+    assert value(project, "", "in float[8]")["pass"] == "unknown"
+    assert value(project, "", "in float")["pass"] == "direct"
+
+
+@pytest.mark.parametrize("recipe", ["{", "[]", '{"dflags": 1, "configurations": [2]}', "[" * 9999])
+def test_a_bad_recipe_leaves_the_defaults(project, recipe):
+    project.write("dub.json", recipe)
+    assert value(project, "", "int")["size"] == 4
+
+
+def test_host_code_and_make_files_cost_no_parser(project):
+    project.write("host.d", "// @compute module x;\nmodule host; void compute(int a) {}")
+    project.write("main.d", "build/main.o: main.c compute.h \\\n other.h\n")
+    script = (
+        "import sys; from abi_lsp.languages.d.dub import infer\n"
+        "for name in ('host.d', 'main.d'):\n"
+        "    print(infer(name, open(name, 'rb').read(), is_forced=name == 'main.d').is_gpu_code)\n"
+        "print('tree_sitter' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["False"] * 3
+
+
+def test_naming_a_target_reads_a_plain_module(project):
+    source = "module plain; void f(int a) {}"
+    assert project.functions(source, "plain.d") == []
+    assert list(project.explain(source, "plain.d", targets=["sm_80"])) == ["f"]

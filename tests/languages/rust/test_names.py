@@ -1,0 +1,114 @@
+import pytest
+
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.server.inert_edits import inert_shift
+
+KERNEL = 'extern "gpu-kernel" fn k() {}\n'
+
+
+@pytest.mark.parametrize(
+    ("declarations", "size"),
+    [
+        ("mod a { pub type T = u8; } use a::*; type T = u16;", 2),
+        ("mod a { type T = u8; } mod b { pub type T = u32; } use a::*; use b::*;", 4),
+        ("use inner::*; use a::*; mod a { pub mod inner { pub type T = u64; } }", 8),
+        ("mod a { pub use super::*; pub type T = u16; } pub use a::*;", 2),
+        ("mod a { pub type U = u8; } use a::{self as b}; use b::U as T;", 1),
+        ("mod a { pub fn T() {} } mod b { pub type T = u32; } use a::T; use b::*;", 4),
+        ("use core::f32; type T = f32;", 4),
+        ("struct u8(u64); type T = u8;", 8),
+        ("type Result<A> = core::option::Option<A>; type T = Result<&'static u8>;", 8),
+        ("extern crate half as h; mod a { pub type T = h::bf16; } use a::T;", 2),
+        ("struct T { next: Option<Box<T>>, last: *mut Self }", 16),
+        ("enum Mode { A = 2, B } type T = [u8; Mode::B as usize];", 3),
+        ('#[cfg(target_arch = "amdgpu")] type T = u8; #[cfg(target_os = "cuda")] type T = u16;', 1),
+        ('#[cfg_attr(feature = "serde", derive(Serialize))] struct T(u8);', 1),
+    ],
+)
+def test_resolution(measure, declarations, size):
+    assert measure(declarations) == size
+
+
+@pytest.mark.parametrize(
+    ("declarations", "reason"),
+    [
+        ("type T = real!();", "macro `real!`"),
+        ("#[bitfield] struct T { a: u8 }", "may rewrite"),
+        ("const fn n() -> usize { 1 } type T = [u8; n()];", "compile time"),
+        ("type T = <u8 as Widen>::Wide;", "traits"),
+        ("struct T { a: u8, #[cfg(wide)] b: u64 }", "cfg(wide)"),
+        ("#[cfg_attr(wide, repr(align(8)))] struct T(u8);", "cfg(wide)"),
+        ("#[cfg(wide)] type T = u64; #[cfg(not(wide))] type T = u8;", "cfg(wide)"),
+        ("mod a { pub type T = u8; } mod b { pub type T = u16; }"
+         "#[cfg(wide)] use a::*; #[cfg(not(wide))] use b::*;", "cfg(wide)"),
+        ("mod a { pub type T = u8; } use a::*; #[cfg(wide)] type T = u64;", "cfg(wide)"),
+        ("use other::*; type T = f16;", "glob"),
+        ("use other::Option; type T = Option<u8>;", "`other`"),
+        ("type T = Vec<u8>;", "`Vec`"),
+        ("type T = [u8; 1 - 2];", "overflows"),
+        ("#[repr(packed, align(8))] struct T(u8);", "rejects"),
+    ],
+)  # fmt: skip
+def test_what_cannot_be_known_says_why(measure, declarations, reason):
+    assert reason in measure(declarations)
+
+
+def test_generic_parameters_are_unknown_but_quiet(project):
+    text = 'extern "gpu-kernel" fn k<T, U: ?Sized, const N: usize>(a: &[T], b: &U, c: [u8; N]) {}'
+    assert [each["size"] for each in project.explain(text, "k.rs")["k"]["params"]] == [
+        16,
+        None,
+        None,
+    ]
+    assert project.check("unresolved-type", text, "k.rs") == []
+
+
+def test_an_opaque_result_is_unknown_but_quiet(project):
+    text = f"{KERNEL}fn f() -> impl Copy {{ 1 }} async fn g() {{}}"
+    functions = project.explain(text, "k.rs")
+    assert [functions[name]["return"]["pass"] for name in "fg"] == ["unknown"] * 2
+    assert project.findings(text, "k.rs") == ()
+
+
+def test_items_inside_a_function_have_their_own_scope(project):
+    text = f"{KERNEL}type T = u8; fn outer(a: T) {{ type T = u64; fn inner(a: T) {{}} }}"
+    functions = project.explain(text, "k.rs")
+    assert [functions[name]["params"][0]["size"] for name in ("outer", "inner")] == [1, 8]
+
+
+def test_hovers_on_calls_types_and_parameters(project):
+    project.write("maths.rs", "pub fn far(a: f32) {}")
+    text = f"""{KERNEL}mod maths; struct P<T>(T, u8); fn near(p: P<u64>) {{}}
+    fn caller() {{ near(todo!()); maths::far(1.0); }}
+    fn hidden() {{ let near = |_| (); near(1); }}"""
+
+    def hover(at):
+        return project.hover(text.replace(at, "$0" + at, 1), "k.rs")
+
+    assert hover("near(todo").startswith("device function `near`")
+    assert hover("far(1.0").startswith("device function `far`")
+    assert hover("P<u64>").startswith("struct `P<u64>`")
+    assert hover("p: P").startswith("parameter `p`")
+    assert hover("near(1)") is None
+
+
+def test_inlay_hints_show_offsets_and_holes(project):
+    text = '#[repr(C)] struct P { a: u8, b: u32 } extern "gpu-kernel" fn k(n: u8, p: P) {}'
+    hinted = project.hinted(text, "k.rs")
+    assert "a: u8,«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
+
+
+def test_only_statements_that_can_change_no_answer_are_inert(project):
+    text = """use cuda_device::kernel;
+    fn helper() {}
+    #[kernel] fn k() {
+        let a = 1;
+    }"""
+    bodies = Analysis(project.job(text, "k.rs")).outline().bodies
+
+    def is_inert(statement):
+        edited = text.replace("let a = 1;", statement)
+        return inert_shift(text.encode(), edited.encode(), bodies) is not None
+
+    assert is_inert("let a = 2 + 3;")
+    assert not any(map(is_inert, ("helper();", "fn inner() {}", "if a {")))
