@@ -25,6 +25,7 @@ from abi_lsp.project.setup import Pass, Setup, find_setup
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.edits import Fix
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Signature
@@ -43,7 +44,10 @@ class Analysis:
         if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
         self.job = job
-        self._setup = find_setup(job.path, job.text, job.surroundings, _interest(job))
+        self.snapshot = Snapshot(job.unsaved)
+        self._setup = find_setup(
+            self.snapshot, job.path, job.text, job.surroundings, _interest(job)
+        )
 
     @property
     def language(self) -> Language | None:
@@ -53,7 +57,7 @@ class Analysis:
         job, setup = self.job, self._setup
         if not (job.is_saved and setup.passes and not job.unsaved):
             return self._fresh_report()
-        cache = ReportCache(job, setup)
+        cache = ReportCache(job._replace(surroundings=job.surroundings._replace(named=())), setup)
         if report := cache.load():
             return report
         report = self._fresh_report()
@@ -102,7 +106,9 @@ class Analysis:
     @cached_property
     def _targets(self) -> list["_TargetAnalysis"]:
         return [
-            _TargetAnalysis(_read(_request(self.job, self._setup, each)), each.toolchain, {})
+            _TargetAnalysis(
+                _read(_request(self.job, self.snapshot, self._setup, each)), each.toolchain, {}
+            )
             for each in self._setup.passes
         ]
 
@@ -211,7 +217,7 @@ def _interest(job: Job) -> Interest:
     return Interest.NAMED if job.is_named else Interest.IN_FOLDER
 
 
-def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
+def _request(job: Job, snapshot: Snapshot, setup: Setup, each: Pass) -> ParseRequest:
     includer = setup.discovery.includer
     # What follows the include matters only if it may instantiate the header's kernels.
     is_cut = includer and not _TEMPLATE_KERNEL.search(job.text)
@@ -221,6 +227,7 @@ def _request(job: Job, setup: Setup, each: Pass) -> ParseRequest:
         job.text,
         each.language,
         each.toolchain,
+        snapshot,
         setup.flags,
         unsaved,
         (includer.path, *includer.between) if includer else (),

@@ -39,7 +39,8 @@ def surroundings(options: argparse.Namespace) -> Surroundings:
     )
     folders = [Path(path).absolute() for path in options.paths if Path(path).is_dir()]
     roots = tuple(str(folder.resolve()) for folder in (Path.cwd(), *folders))
-    return Surroundings(roots, Layer(given, "the command line", Path.cwd()))
+    named = tuple(str(Path(path).absolute()) for path in options.paths if Path(path).is_file())
+    return Surroundings(roots, Layer(given, "the command line", Path.cwd()), named=named)
 
 
 def _parser() -> argparse.ArgumentParser:

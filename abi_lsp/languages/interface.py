@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Record, Unresolved
@@ -14,6 +15,7 @@ class ParseRequest(NamedTuple):
     text: bytes
     language: Language
     toolchain: Toolchain
+    snapshot: Snapshot
     flags: tuple[str, ...] = ()  # Already through the allow-list.
     unsaved: Mapping[str, bytes] = {}  # Other files, as the editor has them.
     includers: tuple[str, ...] = ()  # Lead from the file to parse to this header, for its context.

@@ -13,6 +13,7 @@ from abi_lsp.languages.c_family.build.sdks import is_sdk, sdk_folders
 from abi_lsp.languages.interface import FrontEndError
 from abi_lsp.project.settings import default_host
 from abi_lsp.project.settings_file import SETTINGS_NAME, Layer, nearest_settings
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
 from gpu_abi.rules.finding import Severity
@@ -24,6 +25,7 @@ class Surroundings(NamedTuple):
     roots: tuple[str, ...] = ()
     command_line: Layer | None = None
     editor: Layer | None = None
+    named: tuple[str, ...] = ()  # The files that the user named, or has open.
 
 
 class Pass(NamedTuple):
@@ -46,13 +48,17 @@ class Setup(NamedTuple):
     watched: tuple[str, ...]  # A change to one of these may change the set-up.
 
 
-def find_setup(path: str, text: bytes, around: Surroundings, interest: Interest) -> Setup:
+def find_setup(
+    snapshot: Snapshot, path: str, text: bytes, around: Surroundings, interest: Interest
+) -> Setup:
     file = Path(path)
     layers = [
         layer for layer in (around.command_line, nearest_settings(file), around.editor) if layer
     ]
     builds = [(layer.origin, _build_of(layer, file)) for layer in layers]
-    discovery = discover(path, text, [build for _, build in builds], around.roots, interest)
+    discovery = discover(
+        snapshot, path, text, [build for _, build in builds], around.roots, interest
+    )
     problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
     builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}

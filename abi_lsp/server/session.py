@@ -151,7 +151,7 @@ class Session:
         return Job(
             document.path,
             document.snapshot.text,
-            self.surroundings,
+            self.surroundings._replace(named=tuple(each.path for each in self.documents.values())),
             unsaved,
             is_named=True,
             wants_functions=False,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from abi_lsp.project.files import FileCache, read_text
 from abi_lsp.project.inference import Inference
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import TARGETS, Target, find_target
 
 _RECIPE_NAMES = ("dub.json", "dub.sdl")
@@ -32,7 +33,7 @@ class Package(NamedTuple):
         return any(re.fullmatch(r"--?preview=(?:in|all)", flag) for flag in self.flags)
 
 
-def infer(path: str, text: bytes, *, is_forced: bool) -> Inference:
+def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
     if b"compute" in text and _is_compute_module(text):
         reason = "its `@compute` attribute"
     elif _MAKE_RULE.match(text):

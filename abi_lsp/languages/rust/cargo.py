@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from abi_lsp.project.files import FileCache, read_text
 from abi_lsp.project.inference import Inference
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Compiler, Target, find_target
 
 MANIFEST = "Cargo.toml"
@@ -47,7 +48,7 @@ class Project(NamedTuple):
     is_device_only: bool = False  # No function in the file is for the host alone.
 
 
-def infer(path: str, text: bytes, *, is_forced: bool) -> Inference:
+def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
     found = survey(path, text).inference
     if is_forced and not found.is_gpu_code:
         return found._replace(is_gpu_code=True, reason="the target on the command line")

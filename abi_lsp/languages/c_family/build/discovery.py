@@ -23,6 +23,7 @@ from abi_lsp.languages.c_family.build.runtime_includes import switched_off_heade
 from abi_lsp.project.files import Stamp, stamp
 from abi_lsp.project.inference import Inference
 from abi_lsp.project.workspace import Workspace, workspace_of
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 
 
@@ -47,19 +48,26 @@ class Discovery(NamedTuple):
 
 
 def discover(
-    path: str, text: bytes, given: Sequence[Build], roots: Sequence[str], interest: Interest
+    snapshot: Snapshot,
+    path: str,
+    text: bytes,
+    given: Sequence[Build],
+    roots: Sequence[str],
+    interest: Interest,
 ) -> Discovery:
     """`given` are the builds from settings."""
     if language := languages.OTHER_LANGUAGES.get(Path(path).suffix):
-        return _from_package(path, text, language, is_forced=interest is Interest.FORCED)
+        return _from_package(snapshot, path, text, language, is_forced=interest is Interest.FORCED)
     return _Search(path, text, given, roots).run(interest)
 
 
-def _from_package(path: str, text: bytes, language: Language, *, is_forced: bool) -> Discovery:
+def _from_package(
+    snapshot: Snapshot, path: str, text: bytes, language: Language, *, is_forced: bool
+) -> Discovery:
     module = import_module(
         f"abi_lsp.languages.{'rust.cargo' if language is Language.RUST else 'd.dub'}"
     )
-    found: Inference = module.infer(path, text, is_forced=is_forced)
+    found: Inference = module.infer(snapshot, path, text, is_forced=is_forced)
     return Discovery(
         language if found.is_gpu_code else None,
         found.reason,

@@ -17,6 +17,7 @@ from abi_lsp.project.setup import find_setup
 from abi_lsp.project.workspace import Workspace, project_root
 from abi_lsp.resources import limits
 from abi_lsp.source.edits import Refusal
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 
 
@@ -86,7 +87,8 @@ class Survey:
 
     def _passes(self, path: str) -> Iterator[ParseRequest]:
         text = self.text(path)
-        setup = find_setup(path, text, self._job.surroundings, Interest.FORCED)
+        snapshot = Snapshot({**self._job.unsaved, self._job.path: self._job.text})
+        setup = find_setup(snapshot, path, text, self._job.surroundings, Interest.FORCED)
         if not setup.passes:
             return
         toolchain, language, sdk = setup.passes[0]
@@ -95,6 +97,7 @@ class Survey:
             text,
             language,
             toolchain,
+            snapshot,
             setup.flags,
             {**self._job.unsaved, self._job.path: self._job.text},
         )

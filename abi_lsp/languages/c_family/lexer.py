@@ -1,0 +1,104 @@
+"""The one lexer for C-family text, where libclang has no parse of it or shows no tokens."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class TokenKind(Enum):
+    COMMENT = "comment"
+    LITERAL = "literal"  # A string or a character.
+    NUMBER = "number"
+    WORD = "word"  # An identifier or a keyword.
+    PUNCTUATION = "punctuation"
+
+
+class Token(NamedTuple):
+    kind: TokenKind
+    text: bytes
+    start: int
+    end: int
+
+
+class Directive(NamedTuple):
+    name: bytes  # Such as `ifdef`.
+    operands: bytes  # The rest of its lines.
+    start: int  # Of the `#`.
+    end: int  # Before the end of its last line.
+
+    @property
+    def tokens(self) -> list[Token]:
+        """Those of the operands, with offsets into them."""
+        return list(tokens(self.operands))
+
+    @property
+    def words(self) -> list[bytes]:
+        return [token.text for token in tokens(self.operands) if token.kind is TokenKind.WORD]
+
+
+def tokens(
+    text: bytes, start: int = 0, end: int | None = None, *, with_comments: bool = False
+) -> Iterator[Token]:
+    """Yields the tokens in a range that starts between two of them, those of directives too."""
+    for found in _TOKEN.finditer(text, start, len(text) if end is None else end):
+        kind = _KINDS.get(found.lastgroup)
+        if kind and (with_comments or kind is not TokenKind.COMMENT):
+            yield Token(kind, found[0], *found.span())
+
+
+def words(text: bytes, start: int = 0, end: int | None = None) -> set[bytes]:
+    """Returns the identifiers and keywords in a range."""
+    return {token.text for token in tokens(text, start, end) if token.kind is TokenKind.WORD}
+
+
+@lru_cache(maxsize=256)
+def directives(text: bytes) -> tuple[Directive, ...]:
+    """Returns every directive, switched off or not."""
+    return tuple(
+        Directive(found["name"], found["operands"], found.start("directive"), found.end())
+        for found in _DIRECTIVE.finditer(text)
+        if found["directive"]
+    )
+
+
+def code_only(text: bytes) -> bytes:
+    """Returns the text with its comments, literals and directives blanked out."""
+    return _NOT_CODE.sub(lambda found: blanked(found[0]), text)
+
+
+def blanked(text: bytes) -> bytes:
+    """Returns spaces of the same length, with the line ends kept."""
+    return text.translate(_BLANKS)
+
+
+_BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
+_SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
+_BLOCK_COMMENT = rb"/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENT = rb"//(?:[^\\\r\n]++|%b|\\)*+|%b" % (_SPLICE, _BLOCK_COMMENT)
+_LITERAL = (
+    rb'(?<=R)"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)\)(?P=delimiter)"'
+    rb'|"(?:[^"\\\r\n]++|%b|\\.)*+"?'
+    # Between two digits an apostrophe only separates them.
+    rb"|(?:(?<![0-9a-fA-F])|(?='(?:[^0-9a-fA-F]|.')))'(?:[^'\\\r\n]++|\\.)*+'?"
+) % _SPLICE
+_GAP = rb"(?:[ \t\f\v]++|%b|%b)*+" % (_SPLICE, _BLOCK_COMMENT)
+_LINE_START = rb"(?:\A(?:\xef\xbb\xbf)?|(?<=[\r\n]))"
+_DIRECTIVE_LINE = (
+    rb"%b%b(?P<directive>\#)%b(?P<name>\w*)"
+    rb"""(?P<operands>(?:[ \t]*<[^>\r\n]*>)?(?:[^\\/"'\r\n]++|%b|%b|%b|[^\r\n])*+)"""
+) % (_LINE_START, _GAP, _GAP, _SPLICE, _COMMENT, _LITERAL.replace(b"delimiter", b"inner"))
+_DIRECTIVE = re.compile(
+    # The second choice takes all that precedes the next directive, in one match.
+    rb"""%b|(?:[^\\/"'\r\n]++|%b|%b|%b|[\r\n](?!%b\#)|[^\r\n])*+[\r\n]?"""
+    % (_DIRECTIVE_LINE, _SPLICE, _COMMENT, _LITERAL, _GAP)
+)
+_NOT_CODE = re.compile(rb"%b|%b|%b" % (_DIRECTIVE_LINE, _COMMENT, _LITERAL))
+_TOKEN = re.compile(
+    rb"\A\xef\xbb\xbf|%b|(?P<comment>%b)|(?P<literal>%b)"
+    rb"|(?P<number>\.?\d(?:[eEpP][+-]|'?\w|\.)*)|(?P<word>[\w$\x80-\xff]+)"
+    rb"|(?P<punctuation><<<|<=>|\.\.\.|::|->|\#\#|&&|\|\||\+\+|--|[-+*/%%&|^=!<]=|\S)"
+    % (_SPLICE, _COMMENT, _LITERAL)
+)
+_KINDS: dict[str | None, TokenKind] = {kind.value: kind for kind in TokenKind}

@@ -1,0 +1,251 @@
+"""The one way to read, list or stamp a project's files: the disk, under the editor's buffers.
+
+A snapshot records every question that it is asked, failed look-ups included. Whatever was computed
+from the answers stays valid for as long as a later snapshot `confirms` that record.
+"""
+
+from __future__ import annotations
+
+import copy
+import errno
+import os
+import sys
+import time
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from enum import IntEnum
+from hashlib import blake2b
+
+from abi_lsp.resources import limits
+from abi_lsp.source import disk
+from abi_lsp.source.disk import Entry, Kind
+
+
+class _About(IntEnum):
+    CONTENTS = 0
+    KIND = 1
+    ENTRIES = 2
+    REAL_PATH = 3
+    VARIABLE = 4
+
+
+_Question = tuple[
+    int, str, tuple[str, ...] | None
+]  # About what, of which path, for which suffixes.
+
+
+class Record:
+    """The questions that a computation asked, with their answers."""
+
+    __slots__ = ("answers", "is_complete", "parts")
+
+    def __init__(self) -> None:
+        self.answers: dict[_Question, object] = {}
+        self.parts: dict[Record, None] = {}  # Of the computations that it used.
+        self.is_complete = True  # False if it also rests on something that cannot be recorded.
+
+    def flattened(self) -> Record:
+        """Returns an equal record without parts, which is quicker to store and to send."""
+        flat = Record()
+        for part in self._walk():
+            flat.is_complete &= part.is_complete
+            for question, answer in part.answers.items():
+                flat.answers.setdefault(question, answer)
+        return flat
+
+    def _walk(self) -> Iterator[Record]:
+        found, seen = [self], {self}
+        for record in found:
+            yield record
+            found += (part for part in record.parts if part not in seen)
+            seen.update(record.parts)
+
+
+class Snapshot:
+    """The files at one moment: each path is stamped once. Paths may be spelt in any way."""
+
+    def __init__(self, buffers: Mapping[str, bytes] = {}, *, is_plain: bool = False) -> None:
+        """With `is_plain`, nothing that an earlier snapshot computed may be used."""
+        self.buffers = buffers
+        self.is_plain = is_plain
+        self.record = Record()
+        self.memo: dict[Hashable, object] = {}  # For what is computed once for each snapshot.
+        self._moment = time.time_ns()
+        self._statuses: dict[str, os.stat_result | None] = {}
+        self._real_paths: dict[str, str] = {}
+        self._verdicts: dict[Record, bool] = {}
+        self._new_names = {os.path.basename(path) for path in buffers if not self._status(path)}
+        self._buffers = {self._identity(path): text for path, text in buffers.items()}
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
+        """Returns None for what is missing, unreadable, too large or not a regular file."""
+        text = self._contents(path, limit)
+        self.note_read(path, lambda: text)
+        return text
+
+    def read_text(self, path: str) -> str:
+        """Reads a settings or build file of any size. Raises OSError if it cannot be read."""
+        if (contents := self.read(path, sys.maxsize)) is None:
+            reason = "it cannot be read" if self.is_file(path) else "it is not a regular file"
+            raise OSError(errno.EIO, reason)
+        return contents.decode("utf-8-sig", errors="surrogateescape")
+
+    def kind(self, path: str) -> Kind:
+        kind = self._kind(path)
+        self.record.answers[_About.KIND.value, path, None] = kind.value
+        return kind
+
+    def is_file(self, path: str) -> bool:
+        return self.kind(path) is Kind.FILE
+
+    def is_folder(self, path: str) -> bool:
+        return self.kind(path) is Kind.FOLDER
+
+    def entries(self, folder: str, suffixes: tuple[str, ...] | None = None) -> list[Entry] | None:
+        """Returns the entries by name, or None if the folder cannot be listed.
+
+        With lower-case `suffixes`, other files are left out, and may come and go unnoticed.
+        """
+        entries = self._entries(folder, suffixes)
+        self.record.answers[_About.ENTRIES.value, folder, suffixes] = _digest_of_entries(entries)
+        return entries
+
+    def real_path(self, path: str) -> str:
+        """Returns the file's one name: absolute, and without links."""
+        real = self._real_path(path)
+        self.record.answers[_About.REAL_PATH.value, path, None] = real
+        return real
+
+    def identity(self, path: str) -> Hashable:
+        """Returns the same value for every path to one file, hard links too. Records nothing."""
+        return self._identity(path)
+
+    def variable(self, name: str) -> str | None:
+        """Returns a variable of the environment."""
+        value = self.record.answers[_About.VARIABLE.value, name, None] = os.environ.get(name)
+        return value
+
+    def note_read(self, path: str, contents: Callable[[], bytes | None]) -> None:
+        """Records that a parser has read the file by itself. `contents` gives what it saw."""
+        status = self._status(path)
+        if status and self._buffer(path) is None and disk.is_settled(status, self._moment):
+            answer: object = disk.stamp_of(status)
+        else:
+            answer = _digest(contents())
+        self.record.answers.setdefault((_About.CONTENTS.value, path, None), answer)
+
+    def note_lookup(self, path: str) -> Kind:
+        """Records that a parser has looked for the file by itself, some time ago."""
+        status = self._status(path)
+        if status and disk.kind_of(status) is Kind.FILE:
+            if self._moment <= disk.changed_at(status) <= time.time_ns():
+                self.note_unrecordable()  # It may have appeared just after the parser looked.
+        return self.kind(path)
+
+    def note_unrecordable(self) -> None:
+        """Keeps every later snapshot from confirming the record."""
+        self.record.is_complete = False
+
+    def branch(self) -> Snapshot:
+        """Returns a snapshot of the same moment with an empty record of its own."""
+        branch = copy.copy(self)
+        branch.record = Record()
+        self._verdicts[branch.record] = True
+        return branch
+
+    def adopt(self, record: Record) -> None:
+        """Records that a result with that record was used."""
+        self.record.parts[record] = None
+
+    def confirms(self, record: Record) -> bool:
+        """Returns whether a result with that record may be used in place of a new one."""
+        if record not in self._verdicts:
+            self._verdicts[record] = (
+                record.is_complete
+                and not self._has_other_answers(record)
+                and all(map(self.confirms, record.parts))
+            )
+        return self._verdicts[record]
+
+    def contradicts(self, record: Record) -> bool:
+        """Returns whether any question has another answer by now."""
+        return self._has_other_answers(record) or any(map(self.contradicts, record.parts))
+
+    def _has_other_answers(self, record: Record) -> bool:
+        return any(
+            self._answer(*question, like=answer) != answer
+            for question, answer in record.answers.items()
+        )
+
+    def _answer(
+        self, about: int, path: str, suffixes: tuple[str, ...] | None, like: object
+    ) -> object:
+        if about == _About.KIND:
+            return self._kind(path).value
+        if about == _About.CONTENTS:
+            if not isinstance(like, tuple):
+                return _digest(self._contents(path, sys.maxsize if like else limits.FILE_BYTES))
+            status = self._status(path)
+            return disk.stamp_of(status) if status and self._buffer(path) is None else None
+        if about == _About.ENTRIES:
+            return _digest_of_entries(self._entries(path, suffixes))
+        return self._real_path(path) if about == _About.REAL_PATH else os.environ.get(path)
+
+    def _status(self, path: str) -> os.stat_result | None:
+        if path not in self._statuses:
+            self._statuses[path] = disk.status_of(path)
+        return self._statuses[path]
+
+    def _real_path(self, path: str) -> str:
+        """Resolves each folder once, since hundreds of headers share a few."""
+        if path not in self._real_paths:
+            folder, name = os.path.split(path)
+            if folder in ("", path) or name in ("", ".", "..") or os.path.islink(path):
+                self._real_paths[path] = os.path.realpath(path)
+            else:
+                self._real_paths[path] = os.path.join(self._real_path(folder), name)
+        return self._real_paths[path]
+
+    def _identity(self, path: str) -> Hashable:
+        status = self._status(path)
+        return (status.st_dev, status.st_ino) if status and status.st_ino else self._real_path(path)
+
+    def _buffer(self, path: str) -> bytes | None:
+        if self._buffers and (self._status(path) or os.path.basename(path) in self._new_names):
+            return self._buffers.get(self._identity(path))
+        return None
+
+    def _kind(self, path: str) -> Kind:
+        status = self._status(path)
+        is_new = status is None and self._new_names and self._buffer(path) is not None
+        return Kind.FILE if is_new else disk.kind_of(status)
+
+    def _contents(self, path: str, limit: int) -> bytes | None:
+        buffer = self._buffer(path)
+        return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
+
+    def _entries(self, folder: str, suffixes: tuple[str, ...] | None) -> list[Entry] | None:
+        if (entries := disk.entries_of(folder, self._status(folder))) is None:
+            return None
+        paths = {name: os.path.join(folder, name) for name in self._new_names}
+        new = [
+            Entry(name, Kind.FILE)
+            for name, path in paths.items()
+            if not self._status(path) and self._buffer(path) is not None
+        ]
+        return [
+            entry
+            for entry in (sorted((*entries, *new), key=lambda e: e.name) if new else entries)
+            if suffixes is None
+            or entry.kind is not Kind.FILE
+            or entry.name.lower().endswith(suffixes)
+        ]
+
+
+def _digest(contents: bytes | None) -> bytes | None:
+    return None if contents is None else blake2b(contents, digest_size=16).digest()
+
+
+def _digest_of_entries(entries: list[Entry] | None) -> bytes | None:
+    if entries is None:
+        return None
+    return _digest(os.fsencode("/".join(f"{name}/{kind.value}" for name, kind in entries)))
