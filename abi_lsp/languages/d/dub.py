@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.project.files import FileCache, read_text
 from abi_lsp.project.inference import Inference
+from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import TARGETS, Target, find_target
 
@@ -25,7 +25,6 @@ class Package(NamedTuple):
     versions: frozenset[str] = frozenset()
     optional_versions: frozenset[str] = frozenset()  # Set by only some configurations.
     flags: tuple[str, ...] = ()  # Of every configuration.
-    watched: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
 
     @property
@@ -42,18 +41,16 @@ def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inf
         reason = "the target on the command line"
     else:
         return Inference(False, "the module has no `@compute` attribute")
-    package = package_of(path)
+    package = package_of(snapshot, path)
     targets = tuple(dict.fromkeys(_targets(package.flags)))
-    return Inference(True, reason, targets, None, package.recipe, package.watched, package.problems)
+    return Inference(True, reason, targets, None, package.recipe, problems=package.problems)
 
 
-def package_of(path: str) -> Package:
-    """The nearest package above the file."""
-    search = _Search()
-    for folder in Path(path).parents:
-        if recipe := search.recipe_in(folder):
-            return search.package(recipe)
-    return Package(watched=tuple(search.watched))
+def package_of(snapshot: Snapshot, path: str) -> Package:
+    """Returns the nearest package above the file."""
+    recipes = (_recipe_in(snapshot, folder) for folder in Path(path).parents)
+    root = next(filter(None, recipes), None)
+    return _package(root, _with_dependencies(snapshot, root)) if root else Package()
 
 
 class _Recipe(NamedTuple):
@@ -62,51 +59,48 @@ class _Recipe(NamedTuple):
     problem: str = ""
 
 
-class _Search:
-    def __init__(self) -> None:
-        self.watched: list[str] = []
-
-    def recipe_in(self, folder: Path, names: tuple[str, ...] = _RECIPE_NAMES) -> _Recipe | None:
-        for name in names:
-            self.watched.append(f"{str(folder).rstrip(os.sep)}{os.sep}{name}")
-            if recipe := _read_recipe(self.watched[-1]):
-                return recipe
-        return None
-
-    def package(self, root: _Recipe) -> Package:
-        recipes = self._with_dependencies(root)
-        always: set[str] = set()
-        sometimes: set[str] = set()
-        for recipe in recipes:
-            for table in _tables(recipe.table):
-                for key in table:
-                    is_plain = table is recipe.table and key in ("versions", "dflags")
-                    (always if is_plain else sometimes).update(_versions(key, table))
-        for names in (_mapping(each.table.get("dependencies")) for each in recipes):
-            always.update("Have_" + re.sub(r"\W", "_", name) for name in names)
-        return Package(
-            str(root.path),
-            tuple(folder for recipe in recipes for folder in _import_folders(recipe)),
-            frozenset(always),
-            frozenset(sometimes),
-            tuple(flag for table in _tables(root.table) for flag in _setting(table, "dflags")),
-            tuple(self.watched),
-            (root.problem,) if root.problem else (),
-        )
-
-    def _with_dependencies(self, root: _Recipe) -> list[_Recipe]:
-        selections = self.recipe_in(root.path.parent, (_SELECTIONS_NAME,))
-        selected = _mapping(selections.table.get("versions")) if selections else {}
-        recipes, seen = [root], {root.path.parent}
-        for recipe in recipes:
-            for folder in _dependency_folders(recipe, root.path.parent, selected):
-                if folder not in seen and len(seen) < _MAX_PACKAGES:
-                    seen.add(folder)
-                    recipes += filter(None, [self.recipe_in(folder)])
-        return recipes
+def _recipe_in(
+    snapshot: Snapshot, folder: Path, names: tuple[str, ...] = _RECIPE_NAMES
+) -> _Recipe | None:
+    path = next(filter(snapshot.is_file, (str(folder / name) for name in names)), None)
+    return _read_recipe(snapshot, path) if path else None
 
 
-def _dependency_folders(recipe: _Recipe, root: Path, selected: Table) -> Iterator[Path]:
+def _package(root: _Recipe, recipes: list[_Recipe]) -> Package:
+    always: set[str] = set()
+    sometimes: set[str] = set()
+    for recipe in recipes:
+        for table in _tables(recipe.table):
+            for key in table:
+                is_plain = table is recipe.table and key in ("versions", "dflags")
+                (always if is_plain else sometimes).update(_versions(key, table))
+    for names in (_mapping(each.table.get("dependencies")) for each in recipes):
+        always.update("Have_" + re.sub(r"\W", "_", name) for name in names)
+    return Package(
+        str(root.path),
+        tuple(folder for recipe in recipes for folder in _import_folders(recipe)),
+        frozenset(always),
+        frozenset(sometimes),
+        tuple(flag for table in _tables(root.table) for flag in _setting(table, "dflags")),
+        (root.problem,) if root.problem else (),
+    )
+
+
+def _with_dependencies(snapshot: Snapshot, root: _Recipe) -> list[_Recipe]:
+    selections = _recipe_in(snapshot, root.path.parent, (_SELECTIONS_NAME,))
+    selected = _mapping(selections.table.get("versions")) if selections else {}
+    recipes, seen = [root], {root.path.parent}
+    for recipe in recipes:
+        for folder in _dependency_folders(snapshot, recipe, root.path.parent, selected):
+            if folder not in seen and len(seen) < _MAX_PACKAGES:
+                seen.add(folder)
+                recipes += filter(None, [_recipe_in(snapshot, folder)])
+    return recipes
+
+
+def _dependency_folders(
+    snapshot: Snapshot, recipe: _Recipe, root: Path, selected: Table
+) -> Iterator[Path]:
     here = recipe.path.parent
     for table in _tables(recipe.table):
         for name, wanted in _mapping(table.get("dependencies")).items():
@@ -118,16 +112,17 @@ def _dependency_folders(recipe: _Recipe, root: Path, selected: Table) -> Iterato
                 yield _joined(here, path)
             elif isinstance(choice, str):
                 # dub has changed how it names the folders of fetched packages.
-                yield _joined(_fetched_packages(), f"{name}/{choice}/{name}")
-                yield _joined(_fetched_packages(), f"{name}-{choice}/{name}")
+                yield _joined(_fetched_packages(snapshot), f"{name}/{choice}/{name}")
+                yield _joined(_fetched_packages(snapshot), f"{name}-{choice}/{name}")
     yield from (_joined(here, path) for path in _setting(recipe.table, "subPackages"))
 
 
-def _fetched_packages() -> Path:
-    if home := os.environ.get("DUB_HOME"):
+def _fetched_packages(snapshot: Snapshot) -> Path:
+    if home := snapshot.variable("DUB_HOME"):
         return Path(home, "packages")
-    windows = os.environ.get("LOCALAPPDATA")
-    return Path(windows, "dub", "packages") if windows else Path.home() / ".dub" / "packages"
+    if windows := snapshot.variable("LOCALAPPDATA"):
+        return Path(windows, "dub", "packages")
+    return Path(snapshot.variable("HOME") or Path.home(), ".dub", "packages")
 
 
 def _import_folders(recipe: _Recipe) -> list[str]:
@@ -188,13 +183,13 @@ def _joined(folder: Path, path: str) -> Path:
     return Path(os.path.normpath(folder / path.replace("$PACKAGE_DIR", ".").replace("\0", "")))
 
 
-def _load_recipe(path: Path) -> _Recipe | None:
+@derived(2 * _MAX_PACKAGES)
+def _read_recipe(snapshot: Snapshot, name: str) -> _Recipe:
+    path = Path(name)
     try:
-        if not path.is_file():
-            return None
-        if path.stat().st_size > _MAX_RECIPE_BYTES:
+        text = snapshot.read_text(name)
+        if len(text) > _MAX_RECIPE_BYTES:
             raise ValueError("it is too large")
-        text = read_text(path)
         if path.suffix == ".sdl":
             return _Recipe(path, _sdl_table(text))
         # dub accepts a comma before a closing bracket, and recipes do have them.
@@ -233,7 +228,6 @@ def _add_sdl_tag(table: dict[str, Any], words: list[str]) -> None:
         table.setdefault(key, []).extend(values)
 
 
-_read_recipe = FileCache(_load_recipe)
 _COMPUTE = re.compile(rb"@\s*(?:\([^;]{0,200}?)?\bcompute\b")
 _MAKE_RULE = re.compile(rb"(?!/[/*+]|#)[^\s;:./]*+[./][^;:\n]*+:(?:\s|\Z)")
 _VERSION_FLAG = re.compile(r"--?(?:d-)?version=(\w+)")

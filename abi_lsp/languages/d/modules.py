@@ -1,7 +1,7 @@
 """Finds the modules that a file imports, and the names in them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from abi_lsp.languages.d.members import Decide, collect
 from abi_lsp.languages.d.model import Imported, Scope, Source, Symbol
 from abi_lsp.languages.d.parsing import parse_module
 from abi_lsp.languages.interface import ParseRequest
-from abi_lsp.languages.syntax.trees import read_source
-from abi_lsp.project.files import FileCache
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.types import Unresolved
 
 DCOMPUTE = ("ldc", "dcompute")
@@ -26,7 +26,6 @@ class Modules:
         self._package = package
         self._decide = decide
         self._loaded: dict[tuple[str, ...], Scope | None] = {}
-        self.dependencies: dict[str, None] = dict.fromkeys(package.watched)
         self.main = Scope(Source(request.path, (Path(request.path).stem,)))
 
     def read_main(self) -> None:
@@ -108,14 +107,12 @@ class Modules:
             return Source(str(standin), path, is_standin=True), _read_standin(standin)
         if path[0] in _LIBRARIES:
             return None
+        snapshot = self._request.snapshot
         for folder in self._folders():
             stem = folder.joinpath(*path)
             for file in (f"{stem}.di", f"{stem}.d", str(stem / "package.d")):
-                self.dependencies[file] = None
-                text = self._request.unsaved.get(file)
-                members = _read_file(file) if text is None else _parse_unsaved(text)
-                if members is not None:
-                    return Source(file, path), members
+                if snapshot.is_file(file) and (members := _read_module(snapshot, file)) is not None:
+                    return Source(snapshot.real_path(file), path), members
         return None
 
     def _folders(self) -> list[Path]:
@@ -148,10 +145,7 @@ def _read_standin(file: Path) -> d.Members:
     return parse_module(file.read_bytes())
 
 
-def _parse_file(file: Path) -> d.Members | None:
-    text = read_source(str(file))
+@derived(512)
+def _read_module(snapshot: Snapshot, path: str) -> d.Members | None:
+    text = snapshot.read(path)
     return None if text is None else parse_module(text)
-
-
-_read_file = FileCache(_parse_file)
-_parse_unsaved = lru_cache(maxsize=16)(parse_module)

@@ -49,7 +49,7 @@ class _Reading:
 
     @property
     def dependencies(self) -> Sequence[str]:
-        return list(self._resolver.modules.dependencies)
+        return ()
 
     @cached_property
     def errors(self) -> Sequence[str]:

@@ -38,7 +38,7 @@ _TYPE_FORMS = ("qualified", "pointer", "slice", "index", "vector")
 
 class Resolver:
     def __init__(self, request: ParseRequest) -> None:
-        self.package = package_of(request.path)
+        self.package = package_of(request.snapshot, request.path)
         self.types = Types()
         self.size_type = self.types.make(
             "ulong" if request.toolchain.target.pointer_size == 8 else "uint"

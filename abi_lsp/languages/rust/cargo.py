@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.project.files import FileCache, read_text
 from abi_lsp.project.inference import Inference
+from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Compiler, Target, find_target
 
@@ -38,7 +38,6 @@ class Package(NamedTuple):
     programs: tuple[str, ...]  # Other roots that the manifest names.
     dependencies: Mapping[str, Dependency]  # By the name that source uses.
     features: Mapping[str, list[str]]
-    manifests: tuple[str, ...]
 
 
 class Project(NamedTuple):
@@ -49,14 +48,14 @@ class Project(NamedTuple):
 
 
 def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
-    found = survey(path, text).inference
+    found = survey(snapshot, path, text).inference
     if is_forced and not found.is_gpu_code:
         return found._replace(is_gpu_code=True, reason="the target on the command line")
     return found
 
 
-def survey(path: str, text: bytes) -> Project:
-    files = _Files(Path(path).parents)
+def survey(snapshot: Snapshot, path: str, text: bytes) -> Project:
+    files = _Files(snapshot, Path(path).parents)
     package = files.package()
     marks = _marks(text)
     dependencies = package.dependencies.values() if package else ()
@@ -65,8 +64,7 @@ def survey(path: str, text: bytes) -> Project:
     configured, origin = files.configured_targets()
     root_marks: frozenset[str] = frozenset()
     if package and path != package.library and not (configured or crates or marks):
-        files.watched.append(package.library)
-        root_marks = _file_marks(package.library)
+        root_marks = _file_marks(snapshot, package.library)
     has_host_code = (
         bool(_SINGLE_SOURCE.intersection(crates))
         or any(each.package in _LAUNCHERS and not each.is_conditional for each in dependencies)
@@ -94,15 +92,15 @@ def survey(path: str, text: bytes) -> Project:
         targets,
         compiler,
         " and ".join(filter(None, (origin, pinned_in))),
-        tuple(files.watched),
-        tuple(files.problems) if reason else (),
+        problems=tuple(files.problems) if reason else (),
     )
     return Project(inference, package, crates, is_device_only or not reason)
 
 
-def package_in(folder: str) -> Package | None:
+@derived(512)
+def package_in(snapshot: Snapshot, folder: str) -> Package | None:
     place = Path(folder)
-    package = _Files([place, *place.parents]).package()
+    package = _Files(snapshot, [place, *place.parents]).package()
     return package if package and package.folder == folder else None
 
 
@@ -181,35 +179,28 @@ def _is_in_code(pattern: re.Pattern[bytes], text: bytes) -> bool:
     return False
 
 
-def _read_marks(path: Path) -> frozenset[str]:
-    try:
-        return _marks(path.read_bytes()) if path.is_file() else frozenset()
-    except (OSError, ValueError):
-        return frozenset()
+@derived(64)
+def _file_marks(snapshot: Snapshot, path: str) -> frozenset[str]:
+    return _marks(snapshot.read(path) or b"")
 
 
-def _read_toml(path: Path) -> dict[str, Any] | str | None:
-    """The table, or what is wrong with the file. None if there is no file."""
+@derived(1024)
+def _toml(snapshot: Snapshot, path: str) -> dict[str, Any] | str:
+    """The table, or what is wrong with the file."""
     try:
-        if not path.is_file():
-            return None
-        text = read_text(path)
-        is_bare_channel = path.name == "rust-toolchain" and "[" not in text
+        text = snapshot.read_text(path)
+        is_bare_channel = path.endswith("rust-toolchain") and "[" not in text
         return {"toolchain": {"channel": text.strip()}} if is_bare_channel else tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:
         return f"{path}: {error}"
 
 
-_file_marks = FileCache(_read_marks)
-_toml = FileCache(_read_toml)
-
-
 class _Files:
-    """Looks upwards through some folders, and remembers where it looked."""
+    """Looks upwards through some folders."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, snapshot: Snapshot, folders: Iterable[Path]) -> None:
+        self._snapshot = snapshot
         self._folders = [str(folder).rstrip(os.sep) + os.sep for folder in folders]
-        self.watched: list[str] = []
         self.problems: list[str] = []
 
     def package(self) -> Package | None:
@@ -240,7 +231,6 @@ class _Files:
             tuple(_joined(folder, _table(e)["path"]) for e in programs if "path" in _table(e)),
             dependencies,
             {name: _strings(each) for name, each in _table(table, "features").items()},
-            (path, shared_path),
         )
 
     def configured_targets(self) -> tuple[tuple[Target, ...], str]:
@@ -264,11 +254,10 @@ class _Files:
 
     def _each(self, *names: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for path in (folder + name for folder in self._folders for name in names):
-            self.watched.append(path)
-            table = _toml(path)
-            if isinstance(table, str):
-                self.problems.append(table)
-            if table is not None:
+            if self._snapshot.is_file(path):
+                table = _toml(self._snapshot, path)
+                if isinstance(table, str):
+                    self.problems.append(table)
                 yield path, table if isinstance(table, dict) else {}
 
 

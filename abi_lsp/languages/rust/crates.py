@@ -2,37 +2,37 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from abi_lsp.languages.rust import cargo, libraries
 from abi_lsp.languages.rust.attributes import Configuration
 from abi_lsp.languages.rust.gates import gating_features
 from abi_lsp.languages.rust.items import INCLUDE, Module
-from abi_lsp.languages.rust.parsing import OTHER_FILES, repaired
+from abi_lsp.languages.rust.parsing import read_tree
 from abi_lsp.languages.syntax.trees import SourceTree
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Family
 
 _MAX_INCLUSIONS = 256
-_repaired = lru_cache(maxsize=256)(repaired)
 
 
 class Files:
-    """The source files of one reading, and a record of which were asked for."""
+    """The source files of one reading. Every path to a file gives the same tree."""
 
-    def __init__(self, main: SourceTree, unsaved: Mapping[str, bytes]) -> None:
+    def __init__(self, snapshot: Snapshot, main: SourceTree) -> None:
+        self.snapshot = snapshot
         self.main = main
-        self.consulted: dict[str, None] = {}
-        self._unsaved = unsaved
+        self._trees: dict[str, SourceTree | None] = {snapshot.real_path(main.path): main}
         self._inclusions = 0
 
     def read(self, path: str) -> SourceTree | None:
-        if path == self.main.path:
-            return self.main
-        self.consulted[path] = None
-        tree = OTHER_FILES.read(path, self._unsaved)
-        return _repaired(tree) if tree and tree.root.has_error else tree
+        real_path = self.snapshot.real_path(path)
+        if real_path not in self._trees:
+            self._trees[real_path] = read_tree(self.snapshot, real_path)
+        return self._trees[real_path]
 
     def include(self, path: str) -> SourceTree | None:
         """Files that include each other twice over would otherwise double at every step."""
@@ -44,6 +44,7 @@ class Crate:
     def __init__(
         self,
         name: str,
+        path: str,
         tree: SourceTree,
         package: cargo.Package | None,
         graph: CrateGraph,
@@ -55,7 +56,8 @@ class Crate:
         self.is_stand_in = is_stand_in
         self.files = graph.files
         self.configuration = Configuration(graph.family, graph.features(name, is_stand_in))
-        self.root = Module("", self, None, tree, tree.root, str(Path(tree.path).parent))
+        folder = os.path.dirname(path)
+        self.root = Module("", self, None, tree, tree.root, folder, folder)
         self.has_known_root = True  # False for a file that no module was found to declare.
 
 
@@ -64,22 +66,21 @@ class CrateGraph:
         self.files = files
         self.family = family
         self._project = project
-        self._packages: dict[str, cargo.Package | None] = {}
         self._crates: dict[str, Crate | None] = {}  # By folder, or by a stand-in's name.
 
     def main_module(self) -> Module:
         main, package = self.files.main, self._project.package
         name = package.name if package else ""
         roots = list(dict.fromkeys(self._possible_roots()))
-        if main.path not in roots:
-            for tree in filter(None, map(self.files.read, roots)):
-                if module := _declared_module(Crate(name, tree, package, self).root, main.path):
+        real_path = self.files.snapshot.real_path
+        own_root = next((root for root in roots if real_path(root) == real_path(main.path)), None)
+        for root in () if own_root else roots:
+            if tree := self.files.read(root):
+                if module := _declared_module(Crate(name, root, tree, package, self).root, main):
                     return module
-        crate = Crate(name, main, package, self)
+        crate = Crate(name, own_root or main.path, main, package, self)
         is_in_library = package and Path(main.path).is_relative_to(Path(package.library).parent)
-        crate.has_known_root = (
-            main.path in roots or not is_in_library or "bin" in Path(main.path).parts
-        )
+        crate.has_known_root = bool(own_root) or not is_in_library or "bin" in Path(main.path).parts
         return crate.root
 
     def external(self, name: str, user: Crate) -> Crate | None:
@@ -96,7 +97,7 @@ class CrateGraph:
     def stand_in(self, name: str) -> Crate | None:
         if name not in self._crates:
             tree = libraries.stand_in(name)
-            self._crates[name] = tree and Crate(name, tree, None, self, is_stand_in=True)
+            self._crates[name] = tree and Crate(name, tree.path, tree, None, self, is_stand_in=True)
         return self._crates[name]
 
     def features(self, name: str, is_stand_in: bool) -> Mapping[str, bool | None] | None:
@@ -129,17 +130,15 @@ class CrateGraph:
         )
 
     def _package_in(self, folder: str) -> cargo.Package | None:
-        if folder not in self._packages:
-            package = self._packages[folder] = cargo.package_in(folder)
-            manifests = package.manifests if package else (str(Path(folder, cargo.MANIFEST)),)
-            self.files.consulted.update(dict.fromkeys(manifests))
-        return self._packages[folder]
+        return cargo.package_in(self.files.snapshot, folder)
 
     def _from_folder(self, folder: str) -> Crate | None:
         if folder not in self._crates:
             package = self._package_in(folder)
             tree = self.files.read(package.library) if package else None
-            self._crates[folder] = package and tree and Crate(package.name, tree, package, self)
+            self._crates[folder] = (
+                package and tree and Crate(package.name, package.library, tree, package, self)
+            )
         return self._crates[folder]
 
     def _possible_roots(self) -> Iterator[str]:
@@ -152,13 +151,13 @@ class CrateGraph:
                 break
 
 
-def _declared_module(root: Module, path: str) -> Module | None:
+def _declared_module(root: Module, tree: SourceTree) -> Module | None:
     """Looks where the file's place says that it belongs, and only then everywhere."""
-    steps = set(Path(path).with_suffix("").parts)
+    steps = set(Path(tree.path).with_suffix("").parts)
     for is_thorough in (False, True):
         modules, files = [root], set()
         for module in modules:
-            if module.tree.path == path:
+            if module.tree is tree:
                 return module
             for item in module.items:
                 is_on_the_way = item.kind == "mod_item" and item.name in steps

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -56,31 +55,32 @@ class Item:
         parent, body = self.module, self.node.child_by_field_name("body")
         if parent.depth >= MAX_NESTING:
             return None
+        crate = parent.crate
         if self.kind == INCLUDE:
-            path = os.path.normpath(Path(parent.tree.path).parent / self.name)
-            tree = None if parent.is_within_file(path) else parent.crate.files.include(path)
-            return tree and Module(
-                "", parent.crate, parent, tree, tree.root, str(Path(path).parent)
-            )
+            path = os.path.join(parent.file_folder, self.name)
+            tree, folder = crate.files.include(path), os.path.dirname(path)
+            if tree is None or parent.is_within_file(tree):
+                return None
+            return Module("", crate, parent, tree, tree.root, folder, folder)
         if self.kind != "mod_item":
-            return Module("", parent.crate, parent, parent.tree, body, parent.folder)
+            return Module("", crate, parent, parent.tree, body, parent.folder, parent.file_folder)
         moved = self.attributes.find("path")
         if moved and (moved.doubt or moved.value is None):
             return None
         if body:
-            folder = Path(parent.folder, moved.value or "" if moved else self.name)
-            return Module(self.name, parent.crate, parent, parent.tree, body, str(folder))
+            folder = os.path.join(parent.folder, moved.value or "" if moved else self.name)
+            return Module(self.name, crate, parent, parent.tree, body, folder, parent.file_folder)
+        folder = os.path.join(parent.folder, self.name)
+        places = [folder + ".rs", os.path.join(folder, "mod.rs")]
         if moved:
             is_in_file = parent.body is not None and parent.body.parent is None
-            base = Path(parent.tree.path).parent if is_in_file else Path(parent.folder)
-            places = [base / (moved.value or "")]
-        else:
-            places = [Path(parent.folder, self.name + end) for end in (".rs", "/mod.rs")]
-        for place in places:
-            path = os.path.normpath(place)
-            if not parent.is_within_file(path) and (tree := parent.crate.files.read(path)):
-                folder = place.parent if moved else Path(parent.folder, self.name)
-                return Module(self.name, parent.crate, parent, tree, tree.root, str(folder))
+            base = parent.file_folder if is_in_file else parent.folder
+            places = [os.path.join(base, moved.value or "")]
+            folder = os.path.dirname(places[0])
+        for path in places:
+            if (tree := crate.files.read(path)) and not parent.is_within_file(tree):
+                file_folder = os.path.dirname(path)
+                return Module(self.name, crate, parent, tree, tree.root, folder, file_folder)
         return None
 
 
@@ -106,6 +106,7 @@ class Module:
     tree: SourceTree
     body: Node | None
     folder: str  # Where the files of its child modules are.
+    file_folder: str  # Where its own file was found, which for a link is not where that leads.
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -140,8 +141,8 @@ class Module:
     def named_lineage(self) -> list[Module]:
         return [module for module in self.lineage() if not module.is_block]
 
-    def is_within_file(self, path: str) -> bool:
-        return any(module.tree.path == path for module in self.lineage())
+    def is_within_file(self, tree: SourceTree) -> bool:
+        return any(module.tree is tree for module in self.lineage())
 
     def can_see(self, entry: Item | Import) -> bool:
         first = entry.node.named_child(0)

@@ -1,32 +1,32 @@
-"""Parses the file being edited: quickly after a small edit, and well despite syntax errors."""
+"""Parses Rust files, and keeps a syntax error from spoiling the items after it."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
 import tree_sitter_rust
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Language, Node, Parser
 
-from abi_lsp.languages.syntax.trees import SourceTree, TreeCache, parse, with_blank_mark
+from abi_lsp.languages.syntax.trees import SourceTree, parse
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 
 RUST = Language(tree_sitter_rust.language())
-OTHER_FILES = TreeCache(RUST)
 COMMENTS = ("line_comment", "block_comment")
 
 
-def parse_edited(path: str, text: bytes) -> SourceTree:
-    tree = SourceTree(path, text, _parse_after_last(text))
-    if not tree.root.has_error:
-        return tree
+@lru_cache(maxsize=4)
+def parse_with_recovery(path: str, text: bytes) -> SourceTree:
+    """Returns the tree of the text, with the broken part of each item blanked."""
+    tree = parse(RUST, path, text)
     mended = _mended_text(tree)
-    tree = SourceTree(path, mended, _parse_after_last(mended))
-    # What the parser makes of broken code must not depend on the edits that led to it.
-    return repaired(parse(RUST, path, text)) if tree.root.has_error else tree
+    return tree if mended == text else parse(RUST, path, mended)
 
 
-def repaired(tree: SourceTree) -> SourceTree:
-    mended = _mended_text(tree)
-    return tree if mended == tree.text else parse(RUST, tree.path, mended)
+@derived(512)
+def read_tree(snapshot: Snapshot, real_path: str) -> SourceTree | None:
+    text = snapshot.read(real_path)
+    return None if text is None else parse_with_recovery(real_path, text)
 
 
 def syntax_errors(path: str, text: bytes) -> list[str]:
@@ -38,16 +38,12 @@ def syntax_errors(path: str, text: bytes) -> list[str]:
             starts.append(node.start_byte)
         else:
             pending += [child for child in reversed(node.children) if child.has_error]
-    return [f"{path}:{_point(text, start)[0] + 1}: syntax error" for start in starts]
+    lines = (text.count(b"\n", 0, start) + 1 for start in starts)
+    return [f"{path}:{line}: syntax error" for line in lines]
 
 
 def children(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type not in COMMENTS] if node else []
-
-
-class _Parsed(NamedTuple):
-    text: bytes
-    tree: Tree
 
 
 _MAX_ERRORS = 20
@@ -57,37 +53,6 @@ _ITEM = re.compile(
     rb"(?:fn|struct|enum|union|type|use|const|static)[ \t])"
 )
 _CONTINUATIONS = (b")", b"{", b"}", b"]", b">", b"where", b"//")
-_last: list[_Parsed] = []
-
-
-def _parse_after_last(text: bytes) -> Node:
-    """Reuses the last tree for the bytes that both texts start and end with."""
-    text = with_blank_mark(text)
-    parser = Parser(RUST)
-    if _last:
-        before, old = _last[0].text, _last[0].tree.copy()
-        start = _common_length(before, text)
-        tail = _common_length(before[start:][::-1], text[start:][::-1])
-        ends = ((before, len(before) - tail), (text, len(text) - tail))
-        points = [_point(*each) for each in ((text, start), *ends)]
-        old.edit(start, ends[0][1], ends[1][1], *points)
-        tree = parser.parse(text, old)
-    else:
-        tree = parser.parse(text)
-    _last[:] = [_Parsed(text, tree)]
-    return tree.root_node
-
-
-def _common_length(first: bytes, second: bytes) -> int:
-    low, high = 0, min(len(first), len(second))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)
-    return low
-
-
-def _point(text: bytes, offset: int) -> tuple[int, int]:
-    return text.count(b"\n", 0, offset), _column(text, offset)
 
 
 def _column(text: bytes, offset: int) -> int:

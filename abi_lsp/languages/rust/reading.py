@@ -10,7 +10,7 @@ from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.mentions import function_mentions, record_mentions, use_mentions
 from abi_lsp.languages.rust.names import Names
-from abi_lsp.languages.rust.parsing import parse_edited, syntax_errors
+from abi_lsp.languages.rust.parsing import parse_with_recovery, syntax_errors
 from abi_lsp.languages.rust.roles import ITEM_KEYWORD, gpu_functions, items_in_file
 from abi_lsp.languages.rust.type_reader import TypeReader
 from gpu_abi.lowering.rustc.details import Backend
@@ -30,9 +30,9 @@ class RustReading:
     def __init__(self, request: ParseRequest) -> None:
         self._target = target = request.toolchain.target
         self._request = request
-        tree = parse_edited(request.path, request.text)
-        self._project = cargo.survey(request.path, request.text)
-        self._files = Files(tree, request.unsaved)
+        tree = parse_with_recovery(request.path, request.text)
+        self._project = cargo.survey(request.snapshot, request.path, request.text)
+        self._files = Files(request.snapshot, tree)
         graph = CrateGraph(self._files, self._project, target.family)
         memo = Memo(len(request.text))
         self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
@@ -50,7 +50,7 @@ class RustReading:
 
     @property
     def dependencies(self) -> Sequence[str]:
-        return list(self._files.consulted)
+        return ()
 
     @property
     def errors(self) -> Sequence[str]:

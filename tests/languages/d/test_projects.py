@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.source.snapshot import Snapshot
 
 KERNEL = """@compute(CompileFor.deviceOnly) module app.gpu.k;
 import ldc.dcompute; {imports}
@@ -53,8 +54,11 @@ def test_cyclic_imports(project):
 def test_imported_files_are_watched_and_read_as_the_editor_has_them(project):
     path = str(project.root / "source" / "cells.d")
     job = project.job(KERNEL.format(imports="import cells;", type="Cell"), NAME)
-    assert path in Analysis(job).report().dependencies
+    analysis = Analysis(job)
+    analysis.report()
+    assert not Snapshot().contradicts(analysis.snapshot.record)
     project.write("source/cells.d", "struct Cell { int x; }")
+    assert Snapshot().contradicts(analysis.snapshot.record)
     for unsaved, size in (({}, 4), ({path: b"struct Cell { long x; }"}, 8)):
         (function,) = Analysis(job._replace(unsaved=unsaved)).report().functions
         assert function.buffer_size == size
@@ -116,8 +120,10 @@ def test_host_code_and_make_files_cost_no_parser(project):
     project.write("main.d", "build/main.o: main.c compute.h \\\n other.h\n")
     script = (
         "import sys; from abi_lsp.languages.d.dub import infer\n"
+        "from abi_lsp.source.snapshot import Snapshot\n"
         "for name in ('host.d', 'main.d'):\n"
-        "    print(infer(name, open(name, 'rb').read(), is_forced=name == 'main.d').is_gpu_code)\n"
+        "    text = open(name, 'rb').read()\n"
+        "    print(infer(Snapshot(), name, text, is_forced=name == 'main.d').is_gpu_code)\n"
         "print('tree_sitter' in sys.modules)"
     )
     command = [sys.executable, "-c", script]

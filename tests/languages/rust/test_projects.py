@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Compiler
 
 KERNEL = 'pub extern "gpu-kernel" fn k(value: T) {}'
@@ -16,7 +18,8 @@ def test_host_only_rust_shows_nothing_and_loads_no_parser(project):
     project.write("Cargo.toml", PACKAGE)
     path = project.write("src/main.rs", HOST_ONLY)
     script = """import sys; from abi_lsp.languages.rust.cargo import infer
-print(infer(sys.argv[1], open(sys.argv[1], "rb").read(), is_forced=False).is_gpu_code)
+from abi_lsp.source.snapshot import Snapshot
+print(infer(Snapshot(), sys.argv[1], open(sys.argv[1], "rb").read(), is_forced=False).is_gpu_code)
 print("tree_sitter" in sys.modules)"""
     output = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert output.split() == ["False", "False"]
@@ -62,12 +65,31 @@ def test_modules_in_other_files(project, measure):
     assert measure("use super::*;", "Pair", "src/gpu/kernels.rs") == 12
 
 
-def test_unsaved_files_are_read_and_missing_ones_watched(project, unaided):
+def test_unsaved_files_are_read(project, unaided):
     other = str(project.write("types.rs", "pub type T = u8;"))
-    text = f"mod types; mod later; use types::T; {KERNEL} fn f(a: later::U) {{}}"
+    text = f"mod types; use types::T; {KERNEL}"
     report = unaided("k.rs", text, {other: b"pub type T = u64;"})
     assert report.functions[0].buffer_size == 8
-    assert {other, str(project.root / "later.rs")} <= set(report.dependencies)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["src/later.rs", "src/later/mod.rs", "Cargo.toml", ".cargo/config.toml", "rust-toolchain"],
+)
+def test_a_file_that_was_looked_for_is_recorded(project, name):
+    analysis = Analysis(project.job(f"mod later; use later::T; {KERNEL}", "src/lib.rs"))
+    analysis.report()
+    assert not Snapshot().contradicts(analysis.snapshot.record)
+    project.write(name, "")
+    assert Snapshot().contradicts(analysis.snapshot.record)
+
+
+def test_a_linked_module_finds_its_children_beside_the_link(project, measure):
+    real = project.write("shared/types.rs", 'include!("width.rs"); pub struct T(Width);')
+    project.write("shared/width.rs", "type Width = u8;")
+    project.write("src/width.rs", "type Width = u64;")
+    (project.root / "src/types.rs").symlink_to(real)
+    assert measure("mod types;", "types::T", "src/lib.rs") == 8
 
 
 def test_path_dependencies_with_their_features(project, measure):
@@ -96,10 +118,3 @@ def test_a_feature_that_a_kernel_needs_is_taken_to_be_on(project):
     kernel = project.explain(text, "src/lib.rs")["k"]
     assert kernel["buffer"]["size"] == 8
     assert "Shown with the Cargo feature `gpu` on." in kernel["notes"]
-
-
-def test_a_file_does_not_depend_on_itself(project, unaided):
-    """The server would analyse it again and again."""
-    project.write("Cargo.toml", PACKAGE)
-    for text in (KERNEL, "fn host() {}"):
-        assert str(project.root / "src/lib.rs") not in unaided("src/lib.rs", text).dependencies
