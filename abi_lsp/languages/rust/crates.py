@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -56,7 +55,7 @@ class Crate:
         self.is_stand_in = is_stand_in
         self.files = graph.files
         self.configuration = Configuration(graph.family, graph.features(name, is_stand_in))
-        folder = os.path.dirname(path)
+        folder = Path(path).parent
         self.root = Module("", self, None, tree, tree.root, folder, folder)
         self.has_known_root = True  # False for a file that no module was found to declare.
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -57,8 +58,8 @@ class Item:
             return None
         crate = parent.crate
         if self.kind == INCLUDE:
-            path = os.path.join(parent.file_folder, self.name)
-            tree, folder = crate.files.include(path), os.path.dirname(path)
+            path = parent.file_folder / self.name
+            tree, folder = crate.files.include(str(path)), path.parent
             if tree is None or parent.is_within_file(tree):
                 return None
             return Module("", crate, parent, tree, tree.root, folder, folder)
@@ -68,19 +69,18 @@ class Item:
         if moved and (moved.doubt or moved.value is None):
             return None
         if body:
-            folder = os.path.join(parent.folder, moved.value or "" if moved else self.name)
+            folder = parent.folder / (moved.value or "" if moved else self.name)
             return Module(self.name, crate, parent, parent.tree, body, folder, parent.file_folder)
-        folder = os.path.join(parent.folder, self.name)
-        places = [folder + ".rs", os.path.join(folder, "mod.rs")]
+        folder = parent.folder / self.name
+        places = [parent.folder / f"{self.name}.rs", folder / "mod.rs"]
         if moved:
             is_in_file = parent.body is not None and parent.body.parent is None
             base = parent.file_folder if is_in_file else parent.folder
-            places = [os.path.join(base, moved.value or "")]
-            folder = os.path.dirname(places[0])
+            places = [base / (moved.value or "")]
+            folder = places[0].parent
         for path in places:
-            if (tree := crate.files.read(path)) and not parent.is_within_file(tree):
-                file_folder = os.path.dirname(path)
-                return Module(self.name, crate, parent, tree, tree.root, folder, file_folder)
+            if (tree := crate.files.read(str(path))) and not parent.is_within_file(tree):
+                return Module(self.name, crate, parent, tree, tree.root, folder, path.parent)
         return None
 
 
@@ -105,8 +105,8 @@ class Module:
     parent: Module | None
     tree: SourceTree
     body: Node | None
-    folder: str  # Where the files of its child modules are.
-    file_folder: str  # Where its own file was found, which for a link is not where that leads.
+    folder: Path  # Where the files of its child modules are.
+    file_folder: Path  # Where its own file was found, which for a link is not where that leads.
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
