@@ -7,6 +7,7 @@ from pathlib import Path
 
 from abi_lsp.analysis.jobs import FixQuery, Job
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.fixes.catalogue import fixes
 from abi_lsp.present.hovers import hover_at, index_outline
 from abi_lsp.present.inlays import inlays
 from abi_lsp.present.json_output import function_json
@@ -80,7 +81,7 @@ class Project:
         offset = text.encode().index(CURSOR)
         analysis = Analysis(self.job(text, *arguments, **settings))
         Path(analysis.job.path).write_bytes(analysis.job.text)
-        return {fix.title: fix for fix in analysis.fixes(FixQuery(offset, offset))}
+        return {fix.title: fix for fix in fixes(analysis, FixQuery(offset, offset))}
 
     def fix(self, title, *arguments, **settings):
         """The one whose title starts so. Unless it is refused, it is applied to the files."""

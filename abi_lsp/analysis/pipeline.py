@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from abi_lsp.analysis.findings import findings_for
-from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Report, TargetOutline
+from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.report_cache import ReportCache
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.c_family.build.discovery import Interest
@@ -24,7 +24,6 @@ from abi_lsp.languages.interface import (
 from abi_lsp.project.setup import Pass, Setup, find_setup
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
-from abi_lsp.source.edits import Fix
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.model.passing import ByVal, Direct
@@ -98,10 +97,6 @@ class Analysis:
 
     def examined(self) -> list[FunctionAbi]:
         return list(chain(*self._examined))
-
-    def fixes(self, query: FixQuery) -> list[Fix]:
-        fixes: list[Fix] = import_module("abi_lsp.fixes.catalogue").fixes(self, query)
-        return fixes
 
     @cached_property
     def _targets(self) -> list["_TargetAnalysis"]:

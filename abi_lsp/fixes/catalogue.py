@@ -1,157 +1,112 @@
 """Which fixes there are for a place in a file, and the trial that each has to pass."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.fixes import record_fixes, small_fixes
-from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.fixes.pinning import pin_layout
-from abi_lsp.languages.c_family.build.include_graph import read_source
-from abi_lsp.languages.c_family.rewrite import parameter_fixes
+from abi_lsp.fixes.mirror_files import mirror_offers
+from abi_lsp.fixes.suppressing import suppression_offers
 from abi_lsp.languages.interface import NamedType
-from abi_lsp.mirrors.languages import SUFFIXES, mirror
-from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
+from abi_lsp.languages.rewriting import Context, Offer, Rewrites
+from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Edit, Fix, Refusal, edited
-from gpu_abi.classify import FunctionAbi
-from gpu_abi.model.signatures import Language, Parameter, Signature
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
+
+_PACKAGES = {Language.RUST: "rust", Language.D: "d"}
 
 
 class _Placed(NamedTuple):
     offer: Offer
     span: Span
-    finding: Finding | None
+    rule: str | None
 
 
 def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
-    if not analysis.language:
+    job, language = analysis.job, analysis.language
+    if not language:
         return []
+    package = _PACKAGES.get(language, "c_family")
+    rewrites: Rewrites = import_module(f"abi_lsp.languages.{package}.rewrite.offers").REWRITES
     findings = analysis.findings()
-    scene = Scene(analysis.job, analysis.language, analysis.examined())
+    reach = Reach(Snapshot({**job.unsaved, job.path: job.text}), job.path, job.surroundings)
+    context = Context(job.path, job.text, language, analysis.examined(), reach)
     offers = [
-        _Placed(offer, finding.span, finding)
+        _Placed(offer, finding.span, finding.rule)
         for finding in findings
         if finding.span and finding.span.start <= query.end and query.start <= finding.span.end
-        for offer in (*_for_finding(finding, scene), *small_fixes.suppress(finding, scene))
+        for offer in _for_finding(finding, rewrites, context)
     ]
     if query.is_bulk:
         offers = [p for p in offers if p.offer.is_cure and (p.offer.is_safe or query.allows_unsafe)]
     else:
-        offers += _for_names(analysis, query, scene)
+        offers += _for_names(analysis, query, rewrites, context)
     found: dict[tuple[str, Span], Fix] = {}
-    for offer, span, finding in offers:
+    for offer, span, rule in offers:
         if query.title not in (None, offer.title) or (offer.title, span) in found:
             continue
-        fix = Fix(offer.title, finding.rule if finding else None, span, offer.is_safe)
+        fix = Fix(offer.title, rule, span, offer.is_safe)
         if query.has_edits:
-            fix = _worked_out(fix, offer, analysis, findings)
+            fix = _worked_out(fix, offer, analysis, findings, reach)
         found[offer.title, span] = fix
         if query.is_bulk and fix.edits:
             break
     return list(found.values())
 
 
-_SMALL: dict[str, Callable[[Finding, Scene], Iterator[Offer]]] = {
-    "param-local-copy": small_fixes.grid_constant,
-    "reference-param": small_fixes.by_value,
-    "platform-layout": small_fixes.fixed_width,
-    "forbidden-kernel-type": small_fixes.allowed_type,
-    "host-device-layout": small_fixes.plain_double,
-    "this-capture": small_fixes.capture_object,
-    "nontrivial-param": small_fixes.default_destructor,
-    "nvcc-layout-hazard": small_fixes.remove_overlap,
-    "rust-repr": small_fixes.repr_c,
-    "bare-kernel": small_fixes.call_kernel_attribute,
-}
+def _for_finding(finding: Finding, rewrites: Rewrites, context: Context) -> Iterator[Offer]:
+    if finding.rule in rewrites.by_rule:
+        yield from rewrites.by_rule[finding.rule](finding, context)
+    elif isinstance(finding.cause, Record):
+        yield from mirror_offers(finding.cause, context)
+    yield from suppression_offers(finding, context)
 
 
-def _for_finding(finding: Finding, scene: Scene) -> Iterator[Offer]:
-    cause = finding.cause
-    if finding.rule in _SMALL:
-        yield from _SMALL[finding.rule](finding, scene)
-    elif isinstance(cause, Record):
-        is_padding = finding.rule == "padding"
-        yield from (
-            record_fixes.reorder_fields(cause, scene) if is_padding else _mirrors(cause, scene)
-        )
-    elif isinstance(cause, Parameter) and _is_c_family(scene):
-        fix = (
-            parameter_fixes.move_first
-            if finding.rule == "misplaced-param"
-            else parameter_fixes.fit_budget
-        )
-        yield from fix(cause, scene)
-
-
-def _for_names(analysis: Analysis, query: FixQuery, scene: Scene) -> Iterator[_Placed]:
-    """What a struct or a kernel offers at its name, with no finding."""
+def _for_names(
+    analysis: Analysis, query: FixQuery, rewrites: Rewrites, context: Context
+) -> Iterator[_Placed]:
+    """Yields what a struct or a kernel offers at its name, with no finding."""
     target = analysis.outline().targets[0]
     for start, end, subject, is_declaration in target.mentions:
-        span = Span(scene.job.path, start, end)
+        span = Span(context.path, start, end)
         if not is_declaration or not start <= query.start <= end:
             continue
         offers: list[Offer] = []
         if isinstance(subject, NamedType) and isinstance(record := subject.type, Record):
             span = record.span if record.span and record.span.path == span.path else span
-            offers += record_fixes.reorder_fields(record, scene)
-            if _is_c_family(scene):
-                offers += record_fixes.explicit_padding(record, scene)
-            offers += pin_layout(record, scene)
-            offers += _mirrors(record, scene)
+            offers += (offer for each in rewrites.on_records for offer in each(record, context))
+            offers += mirror_offers(record, context)
         elif isinstance(subject, Signature) and subject.is_kernel:
-            offers += _mirrors(next(f for each, f in target.functions if each is subject), scene)
+            function = next(function for each, function in target.functions if each is subject)
+            offers += mirror_offers(function, context)
         yield from (_Placed(offer, span, None) for offer in offers)
 
 
-def _is_c_family(scene: Scene) -> bool:
-    return scene.language not in (Language.RUST, Language.D)
-
-
-def _mirrors(subject: Record | FunctionAbi, scene: Scene) -> Iterator[Offer]:
+def _worked_out(
+    fix: Fix, offer: Offer, analysis: Analysis, before: Sequence[Finding], reach: Reach
+) -> Fix:
+    job, snapshot = analysis.job, reach.snapshot
     try:
-        model = of_record(subject) if isinstance(subject, Record) else of_kernel(subject)
-    except MirrorError:
-        return
-    for language, suffix in SUFFIXES.items():
-        path = Path(scene.job.path).with_name(f"{model.name}_mirror{suffix}")
-        title = f"Write the host's mirror ({language}) to {path.name}: {model.size} bytes"
-        yield Offer(title, _new_file(path, model, language), is_safe=True, is_cure=False)
-
-
-def _new_file(path: Path, model: Model, language: str) -> Callable[[], list[Edit]]:
-    def edits() -> list[Edit]:
-        if path.exists():
-            raise Refusal(f"{path.name} exists already")
-        return [Edit(Span(str(path), 0, 0), mirror(model, language).encode())]
-
-    return edits
-
-
-def _worked_out(fix: Fix, offer: Offer, analysis: Analysis, before: Sequence[Finding]) -> Fix:
-    job = analysis.job
-    texts = {**job.unsaved, job.path: job.text}
-    try:
-        edits = tuple(sorted(set(offer.edits())))
-        paths = {
-            edit.span.path
-            for edit in edits
-            if edit.span.path in texts or Path(edit.span.path).exists()
-        }
-        originals = {path: texts[path] if path in texts else read_source(path) for path in paths}
-        changed = edited(originals, edits)
-        if originals and not offer.title.startswith("Suppress"):
-            after = Analysis(
-                job._replace(text=changed.get(job.path, job.text), unsaved=texts | changed)
-            )
+        found = set(offer.edits())
+        if any(span.path != job.path for span, _ in found if snapshot.is_file(span.path)):
+            found = {Edit(s._replace(path=reach.name_of(s.path)), text) for s, text in found}
+        paths = sorted({edit.span.path for edit in found})
+        for path in paths:
+            reach.refuse_writing(path)
+        originals = {path: reach.text(path) for path in paths if snapshot.is_file(path)}
+        changed = edited(originals, found)
+        if offer.changes_code:
+            text = changed.get(job.path, job.text)
+            after = Analysis(job._replace(text=text, unsaved={**snapshot.buffers, **changed}))
             _judge(fix, offer, analysis, before, after)
     except Refusal as refusal:
         return fix._replace(edits=(), refusal=str(refusal))
-    return fix._replace(edits=edits, originals=originals)
+    return fix._replace(edits=tuple(sorted(found)), originals=originals)
 
 
 def _judge(

@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 from importlib import import_module
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
@@ -48,7 +48,7 @@ class _Process:
                     analysis = None  # Frees the last parse before the next one.
                     gc.collect()
                     analysis = Analysis(job)
-                self._send(getattr(analysis, question)(*arguments))
+                self._send(_answer(analysis, question, arguments))
             except interruption.Interrupted as interrupted:
                 self._send(interrupted)
             except FrontEndError as error:
@@ -90,6 +90,15 @@ class _Process:
     def _is_idle_after(self, seconds: float) -> bool:
         time.sleep(seconds)
         return not self._is_busy.is_set()
+
+
+def _answer(analysis: Analysis | None, question: str, arguments: tuple[Any, ...]) -> object:
+    assert analysis
+    if question == "fixes":
+        from abi_lsp.fixes.catalogue import fixes  # Most runs ask for none.
+
+        return fixes(analysis, *arguments)
+    return getattr(analysis, question)(*arguments)
 
 
 def _excess(elapsed: float, cpu_times: list[float]) -> str | None:

@@ -2,10 +2,12 @@
 
 import re
 
+import pytest
+
 from abi_lsp.languages.c_family import STANDINS
 from gpu_abi.model.targets import find_target
 from tests.oracles import listings, tools
-from tests.oracles.compilers import run
+from tests.oracles.compilers import CompilerCrashed, Rejected, run
 from tests.oracles.rust.family import rustc
 
 RUST = "#![no_std] #![feature(abi_gpu_kernel)]\n"
@@ -41,6 +43,16 @@ def kernel_sizes(path, *flags):
 def compiled(path, *flags):
     """Its LLVM signatures. Fails if it does not compile."""
     return listings.llvm_signatures(_clang(path, "-emit-llvm", *flags))
+
+
+def check_pinning(project, name, source):
+    """The pinned struct compiles, and no longer does with a wider field `b`."""
+    assert project.fix("Pin the layout with static asserts: 8 bytes", source, name).refusal == ""
+    assembly(project.root / name)
+    text, at = project.read(name), source.index("$0")
+    assert not [t for t in project.fixes(f"{text[:at]}$0{text[at:]}", name) if t.startswith("Pin")]
+    with pytest.raises((CompilerCrashed, Rejected), match=r"assert|E0080"):
+        assembly(project.write(name, text.replace("int b", "long b").replace("u32", "u64")))
 
 
 def _clang(path, *flags):

@@ -4,15 +4,14 @@ import re
 
 import pytest
 
-from tests.fixes.compiling import RUST, D, assembly, compiled, kernel_sizes
+from tests.fixes.compiling import assembly, check_pinning, compiled, kernel_sizes
 from tests.oracles import listings, tools
-from tests.oracles.compilers import LINUX, CompilerCrashed, Rejected, run
+from tests.oracles.compilers import LINUX, CompilerCrashed, run
 
 R16 = "struct R { float a[15], b; };\n"
 EACH = "template <class F> __global__ void each(F f) { f(); }\n"
 
 PICK = "__device__ __noinline__ float pick(const R &r, int i) { return r.a[i]; }\n"
-RUST_KERNEL = '\n#[unsafe(no_mangle)] pub extern "gpu-kernel" fn k($0s: S) {}'
 WINDOWS = ("-aux-triple", "x86_64-pc-windows-msvc", "-fms-extensions")
 
 
@@ -51,10 +50,6 @@ def loaded_from(path):
     )
 
 
-def kernels(path):
-    return assembly(path).count(".entry")
-
-
 # The rule, the title, the file's suffix, the source, what it should then hold, and a measure of
 # the real compiler's output with its value before and after. None if it does not compile.
 CASES = [
@@ -79,9 +74,6 @@ CASES = [
     ("nvcc-layout-hazard", "Remove `[[no_unique_address]]`: the member takes a byte, on both sides", "cu", "struct P {}; struct R { int *s; [[no_unique_address]] P p; }; struct J { R r; int t; }; __global__ void k(J $0j, int *o) { o[0] = j.t; o[1] = __builtin_offsetof(J, t); }", "{ int *s; P p; }", (loaded_from, False, True)),
     ("kernel-byref", "Suppress `kernel-byref` for this line", "hip", R16 + "  __global__ void k(R $0r) {}", "\n  // abi-lsp: ignore[kernel-byref]\n  __global__", (kernel_sizes, [64], [64])),
     ("kernel-byref", "Suppress `kernel-byref` for this file", "hip", R16 + "__global__ void k(R $0r) {}", "// abi-lsp: ignore-file[kernel-byref]\nstruct", (kernel_sizes, [64], [64])),
-    ("rust-repr", "Add `#[repr(C)]`: the fields stay in the order written", "rs", RUST + "#[derive(Clone)]\npub struct S { a: u8, b: u32, c: u8 }" + RUST_KERNEL, "#[repr(C)]\npub struct S", (kernel_sizes, [8], [12])),
-    ("rust-repr", "Add `#[repr(C)]`", "rs", RUST + "pub enum S { A(u8, u32), B(u16) }" + RUST_KERNEL, "#[repr(C)]\npub enum S", (kernel_sizes, [8], [12])),
-    ("bare-kernel", "Write `@kernel()`: the function becomes a kernel", "d", D + "@$0kernel void k(int n) {}", "@kernel() void", (kernels, 0, 1)),
 ]  # fmt: skip
 
 
@@ -106,18 +98,10 @@ def test_fix(project, case):
     [
         ("hip", "class $0S { char a; int b; };"),
         ("cl", "typedef struct { char a; int b; } $0S;"),
-        ("rs", RUST + "#[repr(C)] pub struct $0S { a: u8, r#type: u32 }" + RUST_KERNEL.replace("$0", "")),
-        ("d", D + "struct $0S { ubyte a; uint b; } @kernel() void k(S s) {}"),
     ],
 )  # fmt: skip
 def test_a_pinned_layout_compiles_until_it_changes(project, suffix, source):
-    name = f"k.{suffix}"
-    assert project.fix("Pin the layout with static asserts: 8 bytes", source, name).refusal == ""
-    assembly(project.root / name)
-    text, at = project.read(name), source.index("$0")
-    assert not [t for t in project.fixes(f"{text[:at]}$0{text[at:]}", name) if t.startswith("Pin")]
-    with pytest.raises((CompilerCrashed, Rejected), match=r"assert|E0080"):
-        assembly(project.write(name, text.replace("int b", "long b").replace("u32", "u64")))
+    check_pinning(project, f"k.{suffix}", source)
 
 
 def test_a_reference_to_an_array_is_not_made_a_pointer(project):

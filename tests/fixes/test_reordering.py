@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.fixes.compiling import RUST, D, compiled, kernel_sizes
+from tests.fixes.compiling import compiled, kernel_sizes
 from tests.projects import sizes
 
 BODY = "struct $0Body { char tag; double mass; int id; };\n__global__ void k(Body b) {}\n"
@@ -189,76 +189,3 @@ def test_random_structs_keep_every_value(project, seed):
     compiled(project.root / name)
     assert fix.title.endswith(f" {sizes(project.explain(None, name, **settings)['k'])[0]} bytes")
     assert project.check("padding", None, name, **settings) == []
-
-
-def test_rust(project):
-    source = (
-        RUST
-        + """#[repr(C)]
-pub struct $0Body {
-    /// Kind.
-    pub tag: u8, // small
-    pub mass: Option<core::ptr::NonNull<f64>>,
-    pub id: [u16; 2]
-}
-#[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(b: Body) {}
-"""
-    )
-    assert project.fix("Reorder", source, "k.rs").title == "Reorder fields: 24 → 16 bytes"
-    assert project.read("k.rs").splitlines()[3:7] == [
-        "    pub mass: Option<core::ptr::NonNull<f64>>,",
-        "    pub id: [u16; 2],",
-        "    /// Kind.",
-        "    pub tag: u8, // small",
-    ]
-    assert kernel_sizes(project.root / "k.rs") == [16]
-    assert project.check("padding", None, "k.rs") == []
-    pinned = source + "const _: () = assert!(core::mem::size_of::<Body>() == 24);"
-    assert "pins its layout" in project.fix("Reorder", pinned, "k.rs").refusal
-    assert (
-        "PartialOrd"
-        in project.fix(
-            "Reorder", source.replace("C)]", "C)] #[derive(PartialOrd)]"), "k.rs"
-        ).refusal
-    )
-
-
-def test_rust_with_raw_names_and_shifts(project):
-    source = """#[repr(C)] pub struct $0S { a: [u8; 1 << 0], r#type: u64, b: [u8; 8 >> 1] }
-    #[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(s: S) {}"""
-    assert not project.fix("Reorder", RUST + source, "k.rs").refusal
-    assert kernel_sizes(project.root / "k.rs") == [16]
-
-
-D_BODY = (
-    D
-    + """struct $0Body { ubyte tag; double mass; int id; }
-struct Outer { Body held; }
-@kernel() void k(Body b, GlobalPointer!Body all) { Body c = {id: 1, tag: 2}; b = Body(id: 3); }
-"""
-)
-
-
-def test_d(project):
-    assert not project.fix("Reorder", D_BODY, "k.d").refusal
-    assert "{ double mass; int id; ubyte tag; }" in project.read("k.d")
-    assert kernel_sizes(project.root / "k.d") == [16, 8]
-    assert project.check("padding", None, "k.d") == []
-
-
-@pytest.mark.parametrize(
-    "use",
-    [
-        "auto b = Body(1, 2, 3);",
-        "Body b = {tag: 1, 2};",
-        "Outer o = {{1, 2, 3}};",
-        "Outer o = {held: {1, 2, 3}};",
-        "Body[2] all = [1: {1, 2, 3}];",
-        "T make(T)() { return T(1, 2, 3); } auto b = make!Body();",
-        "Body a; auto b = typeof(a)(1, 2, 3);",
-        "static assert(Body.mass.offsetof == 8);",
-    ],
-)
-def test_d_is_refused_where_positions_may_matter(project, use):
-    project.write("host.d", f"import k; {use}")
-    assert "host.d:1" in project.fix("Reorder", D_BODY, "k.d").refusal

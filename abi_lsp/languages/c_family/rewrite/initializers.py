@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from abi_lsp.fixes.text_checks import refuse_hidden_lists
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.expressions import operands, unwrapped
@@ -22,6 +21,7 @@ from abi_lsp.languages.c_family.rewrite.sites import (
     refuse_unseen_uses,
     separate_texts,
 )
+from abi_lsp.languages.c_family.rewrite.text_checks import refuse_hidden_lists
 from abi_lsp.source.edits import Edit
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record

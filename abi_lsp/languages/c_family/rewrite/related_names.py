@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from abi_lsp.fixes.fields import code_of
+from abi_lsp.languages.syntax.field_texts import code_of
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 _ALIAS = re.compile(

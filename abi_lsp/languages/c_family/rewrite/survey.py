@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from abi_lsp.analysis.jobs import Job
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.build.discovery import Interest
 from abi_lsp.languages.c_family.build.include_graph import read_source, users_of
@@ -13,6 +12,7 @@ from abi_lsp.languages.c_family.evidence.host_pass import may_differ_on_host
 from abi_lsp.languages.c_family.parse.parsing import Parsed, parse
 from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
 from abi_lsp.languages.interface import FrontEndError, ParseRequest
+from abi_lsp.languages.rewriting import Context
 from abi_lsp.project.setup import find_setup
 from abi_lsp.project.workspace import Workspace, project_root
 from abi_lsp.resources import limits
@@ -22,12 +22,12 @@ from gpu_abi.model.signatures import Language
 
 
 class Survey:
-    def __init__(self, job: Job, declared_in: list[str], name: str | None = None) -> None:
+    def __init__(self, job: Context, declared_in: list[str], name: str | None = None) -> None:
         """With a `name`, every file that mentions it is parsed too."""
         self._name = name
         self._job = job
         self._declared_in = declared_in
-        self._texts = {**job.unsaved, job.path: job.text}
+        self._texts = {**job.snapshot.buffers, job.path: job.text}
         self._errors: dict[tuple[str, bool], int] = {}
 
     @property
@@ -68,7 +68,7 @@ class Survey:
     @cached_property
     def _workspace(self) -> Workspace:
         # Listed afresh: a file that was missed would keep initialisers with the wrong meaning.
-        return Workspace(project_root(Path(self._job.path), self._job.surroundings.roots))
+        return Workspace(project_root(Path(self._job.path), self._job.reach.surroundings.roots))
 
     @cached_property
     def _requests(self) -> list[ParseRequest]:
@@ -76,7 +76,7 @@ class Survey:
             raise Refusal("it is declared outside the workspace")
         name = self._name
         naming = [p for p in self._workspace.files if mentions(self.text(p), name)] if name else []
-        unsaved = {**self._job.unsaved, self._job.path: self._job.text}
+        unsaved = {**self._job.snapshot.buffers, self._job.path: self._job.text}
         users = users_of([*self._declared_in, self._job.path, *naming], self._workspace, unsaved)
         included = {header for headers in users.values() for header in headers}
         # A header is seen through the sources that include it, if there are any.
@@ -87,8 +87,8 @@ class Survey:
 
     def _passes(self, path: str) -> Iterator[ParseRequest]:
         text = self.text(path)
-        snapshot = Snapshot({**self._job.unsaved, self._job.path: self._job.text})
-        setup = find_setup(snapshot, path, text, self._job.surroundings, Interest.FORCED)
+        snapshot = Snapshot({**self._job.snapshot.buffers, self._job.path: self._job.text})
+        setup = find_setup(snapshot, path, text, self._job.reach.surroundings, Interest.FORCED)
         if not setup.passes:
             return
         toolchain, language, sdk = setup.passes[0]
@@ -99,7 +99,7 @@ class Survey:
             toolchain,
             snapshot,
             setup.flags,
-            {**self._job.unsaved, self._job.path: self._job.text},
+            {**self._job.snapshot.buffers, self._job.path: self._job.text},
         )
         request = request._replace(sdk_folders=sdk, has_header_bodies=True)
         is_host_only = (

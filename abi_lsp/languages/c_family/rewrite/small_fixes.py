@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from abi_lsp.fixes.fields import code_of
-from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.languages.c_family.build.include_graph import read_source
 from abi_lsp.languages.c_family.rewrite.parameter_fixes import retype, without_const
-from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start
+from abi_lsp.languages.rewriting import Context, Offer
+from abi_lsp.languages.syntax.field_texts import code_of
+from abi_lsp.source.edits import Edit, Refusal, line_end, line_start
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Field, Record, SpecialMember, Unresolved, innermost_element
@@ -23,7 +22,7 @@ _SPELLINGS = {
 }
 
 
-def grid_constant(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def grid_constant(finding: Finding, context: Context) -> Iterator[Offer]:
     def change(type_: bytes, name: bytes) -> bytes:
         return b"const __grid_constant__ " + without_const(type_) + name
 
@@ -31,10 +30,10 @@ def grid_constant(finding: Finding, scene: Scene) -> Iterator[Offer]:
         title = (
             f"Add `const __grid_constant__`: {parameter.type.size} → 0 bytes copied by each thread"
         )
-        yield Offer(title, retype(parameter, scene, change), is_safe=True)
+        yield Offer(title, retype(parameter, context, change), is_safe=True)
 
 
-def by_value(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def by_value(finding: Finding, context: Context) -> Iterator[Offer]:
     def change(type_: bytes, name: bytes) -> bytes:
         bare, found = re.subn(rb"\s*&&?\s*(?:__restrict(?:__)?\s*)?$", b" ", type_)
         if bare.rstrip().endswith(b"("):
@@ -49,50 +48,52 @@ def by_value(finding: Finding, scene: Scene) -> Iterator[Offer]:
             if parameter.pointee
             else ""
         )
-        yield Offer(f"Pass `{parameter.name}` by value{size}", retype(parameter, scene, change))
+        yield Offer(f"Pass `{parameter.name}` by value{size}", retype(parameter, context, change))
 
 
-def fixed_width(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def fixed_width(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(culprit := finding.cause, (Parameter, Field)):
         new = _FIXED_WIDTH[culprit.builtin]
-        replace = _replace_type(culprit, culprit.builtin, new, scene)
+        replace = _replace_type(culprit, culprit.builtin, new, context)
 
         def edits() -> list[Edit]:
             found = list(replace())
             return found + [
-                edit for path in {e.span.path for e in found} for edit in _stdint(path, scene)
+                edit for path in {e.span.path for e in found} for edit in _stdint(path, context)
             ]
 
         yield Offer(f"Use `{new}`: {4 if '32' in new else 8} bytes on every host", edits)
 
 
-def allowed_type(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def allowed_type(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(culprit := finding.cause, (Parameter, Field)) and culprit.builtin in REPLACEMENTS:
         new = (
-            REPLACEMENTS[culprit.builtin] if scene.language is Language.OPENCL else "unsigned char"
+            REPLACEMENTS[culprit.builtin]
+            if context.language is Language.OPENCL
+            else "unsigned char"
         )
         size = "1 byte" if "char" in new else "8 bytes"
         yield Offer(
-            f"Use `{new}`: {size} everywhere", _replace_type(culprit, culprit.builtin, new, scene)
+            f"Use `{new}`: {size} everywhere", _replace_type(culprit, culprit.builtin, new, context)
         )
 
 
-def plain_double(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def plain_double(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(culprit := finding.cause, (Parameter, Field)):
         if not isinstance(culprit.type, Unresolved) and is_long_double(
             innermost_element(culprit.type)
         ):
             yield Offer(
                 "Use `double`: 8 bytes on both sides",
-                _replace_type(culprit, "long double", "double", scene),
+                _replace_type(culprit, "long double", "double", context),
             )
 
 
-def capture_object(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def capture_object(finding: Finding, context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         assert finding.span
         path, start, _ = finding.span
-        captures = re.compile(rb"\[((?:[^][]|\[[^][]*\])*)\]").match(scene.job.text, start)
+        captures = re.compile(rb"\[((?:[^][]|\[[^][]*\])*)\]").match(context.text, start)
         if not captures:
             raise Refusal("the lambda comes from a macro")
         changed, found = re.subn(rb"(?<![*\w])this\b", b"*this", captures[1])
@@ -102,65 +103,33 @@ def capture_object(finding: Finding, scene: Scene) -> Iterator[Offer]:
         yield Offer("Capture `*this`: a copy of the object in place of its address", edits)
 
 
-def default_destructor(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def default_destructor(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(member := finding.cause, SpecialMember) and member.what == "destructor":
         path, _, end = member.span
         empty = re.compile(rb"\s*\(\s*\)(?:\s*noexcept)?(\s*\{\s*\};?)").match(
-            _text(path, scene), end
+            _text(path, context), end
         )
         if empty:
             edit = Edit(Span(path, *empty.span(1)), b" = default;")
             yield Offer("Make the empty destructor `= default`: nothing runs", lambda: [edit])
 
 
-def remove_overlap(finding: Finding, scene: Scene) -> Iterator[Offer]:
+def remove_overlap(finding: Finding, context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         assert isinstance(finding.cause, Field) and finding.cause.span
         yield _replace_before(
-            finding.cause.span, rb"\[\[\s*no_unique_address\s*\]\]\s*", b"", scene
+            finding.cause.span, rb"\[\[\s*no_unique_address\s*\]\]\s*", b"", context
         )
 
     yield Offer("Remove `[[no_unique_address]]`: the member takes a byte, on both sides", edits)
 
 
-def repr_c(finding: Finding, scene: Scene) -> Iterator[Offer]:
-    def edits() -> Iterator[Edit]:
-        for (path, name, _), _ in finding.related:
-            text = _text(path, scene)
-            item = re.search(rb"(?:pub(?:\([^()]*\))?\s+)?(?:struct|enum)\s+$", text[:name])
-            if not item:
-                raise Refusal("the struct comes from a macro")
-            gap = line_end(text) + indentation(text, name)
-            yield Edit(Span(path, item.start(), item.start()), b"#[repr(C)]" + gap)
-
-    if finding.related:
-        yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
-
-
-def call_kernel_attribute(finding: Finding, _: Scene) -> Iterator[Offer]:
-    assert finding.span
-    edit = Edit(finding.span._replace(start=finding.span.end), b"()")
-    yield Offer("Write `@kernel()`: the function becomes a kernel", lambda: [edit], is_safe=True)
-
-
-def suppress(finding: Finding, scene: Scene) -> Iterator[Offer]:
-    assert finding.span
-    text, path = scene.job.text, scene.job.path
-    for scope, word, offset in (("line", "ignore", finding.span.start), ("file", "ignore-file", 0)):
-        start = line_start(text, offset)
-        comment = indentation(text, offset) + f"// abi-lsp: {word}[{finding.rule}]".encode()
-        if not text[:start].rstrip().endswith(b"\\"):  # A comment would end the macro.
-            edit = Edit(Span(path, start, start), comment + line_end(text))
-            yield Offer(f"Suppress `{finding.rule}` for this {scope}", [edit].copy, True, False)
-
-
-def _text(path: str, scene: Scene) -> bytes:
-    job = scene.job
-    return job.text if path == job.path else job.unsaved.get(path) or read_source(path)
+def _text(path: str, context: Context) -> bytes:
+    return context.reach.text(path)
 
 
 def _replace_type(
-    culprit: Parameter | Field, old: str, new: str, scene: Scene
+    culprit: Parameter | Field, old: str, new: str, context: Context
 ) -> Callable[[], list[Edit]]:
     pattern = rb"\b(?:std::)?%b\b" % _SPELLINGS.get(old, old.encode())
 
@@ -171,23 +140,23 @@ def _replace_type(
         return changed + name
 
     if isinstance(culprit, Parameter):
-        return retype(culprit, scene, change)
+        return retype(culprit, context, change)
     assert culprit.span
     span = culprit.span
-    return lambda: [_replace_before(span, pattern, new.encode(), scene)]
+    return lambda: [_replace_before(span, pattern, new.encode(), context)]
 
 
-def _replace_before(name: Span, pattern: bytes, new: bytes, scene: Scene) -> Edit:
+def _replace_before(name: Span, pattern: bytes, new: bytes, context: Context) -> Edit:
     """In the declaration of the field with that name."""
-    code = code_of(_text(name.path, scene))
+    code = code_of(_text(name.path, context))
     start = max(code.rfind(mark, 0, name.start) for mark in (b";", b"{", b"}")) + 1
     if not (found := re.compile(pattern).search(code, start, name.start)):
         raise Refusal("it is part of a typedef or a macro")
     return Edit(Span(name.path, *found.span()), new)
 
 
-def _stdint(path: str, scene: Scene) -> Iterator[Edit]:
-    text = _text(path, scene)
+def _stdint(path: str, context: Context) -> Iterator[Edit]:
+    text = _text(path, context)
     if not re.search(rb"#\s*include\s*<(?:stdint\.h|cstdint)>", text):
         first = re.match(
             rb"(?:\xef\xbb\xbf)?(?:\s|//.*\n|/\*(?s:.*?)\*/|#\s*pragma\s+once.*\n)*", text

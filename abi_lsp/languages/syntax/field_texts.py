@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from abi_lsp.languages.c_family.parse.preamble import blanked
 from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
@@ -22,7 +21,7 @@ _DIRECTIVE = re.compile(
 
 
 def code_of(text: bytes) -> bytes:
-    return _NOT_CODE.sub(lambda found: blanked(found[0]), text)
+    return _NOT_CODE.sub(lambda found: re.sub(rb"[^\r\n]", b" ", found[0]), text)
 
 
 def field_texts(record: Record, text: bytes, separator: bytes = b";") -> list[Span]:

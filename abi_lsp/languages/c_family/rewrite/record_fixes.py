@@ -3,40 +3,17 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 
-from abi_lsp.fixes.fields import field_texts, reordered_fields
-from abi_lsp.fixes.offers import Offer, Scene
-from abi_lsp.fixes.text_checks import refuse_d_uses, refuse_rust_uses
 from abi_lsp.languages.c_family.rewrite.initializers import InitializerRewriter, Order
 from abi_lsp.languages.c_family.rewrite.survey import Survey
+from abi_lsp.languages.rewriting import Context, Offer
+from abi_lsp.languages.syntax.field_texts import field_texts, reordered_fields
 from abi_lsp.source.edits import Edit, Refusal, edited, indentation, line_end
 from gpu_abi.layout.holes import HOLE, extents
-from gpu_abi.layout.reordering import best_order
-from gpu_abi.model.signatures import Language
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Field, Record
 
 
-def reorder_fields(record: Record, scene: Scene) -> Iterator[Offer]:
-    better = best_order(record)
-    if not better or not record.span:
-        return
-    path = record.span.path
-
-    def edits() -> list[Edit]:
-        survey = Survey(scene.job, [path])
-        if scene.language is Language.RUST:
-            refuse_rust_uses(record, survey)
-            return reordered_fields(record, survey.text(path), better.order, b",")
-        moves = reordered_fields(record, survey.text(path), better.order, b";")
-        if scene.language is Language.D:
-            refuse_d_uses(record, survey)
-            return moves
-        return _with_initializers(moves, record, better.order, survey)
-
-    yield Offer(f"Reorder fields: {record.size} → {better.size} bytes", edits)
-
-
-def explicit_padding(record: Record, scene: Scene) -> Iterator[Offer]:
+def explicit_padding(record: Record, context: Context) -> Iterator[Offer]:
     holes = {
         record.fields.index(before.content): after.bits // 8
         for before, after in pairwise(extents(record))
@@ -48,7 +25,7 @@ def explicit_padding(record: Record, scene: Scene) -> Iterator[Offer]:
     path = record.span.path
 
     def edits() -> list[Edit]:
-        survey = Survey(scene.job, [path])
+        survey = Survey(context, [path])
         text = survey.text(path)
         slots = field_texts(record, text)
         order: list[int | None] = []
@@ -76,3 +53,10 @@ def _with_initializers(
         edits += InitializerRewriter(parsed, record, order).edits(survey.root)
     survey.verify(edited({edit.span.path: survey.text(edit.span.path) for edit in edits}, edits))
     return edits
+
+
+def reordered(record: Record, order: Sequence[int], context: Context) -> list[Edit]:
+    assert record.span
+    survey = Survey(context, [record.span.path])
+    moves = reordered_fields(record, survey.text(record.span.path), order, b";")
+    return _with_initializers(moves, record, order, survey)

@@ -1,0 +1,67 @@
+"""What a language is asked for fixes, and what it answers.
+
+Each language has a module `rewrite/offers.py` that exports its `REWRITES`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from abi_lsp.project.reach import Reach
+from abi_lsp.source.edits import Edit
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.reordering import best_order
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.types import Record
+from gpu_abi.rules.finding import Finding
+
+
+class Context(NamedTuple):
+    """The file in which a fix is asked for, and the project around it."""
+
+    path: str
+    text: bytes
+    language: Language
+    functions: Sequence[FunctionAbi]
+    reach: Reach
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """Has `text` as the buffer of `path`."""
+        return self.reach.snapshot
+
+
+class Offer(NamedTuple):
+    """A fix whose edits are worked out only when asked for, since that takes a while."""
+
+    title: str
+    edits: Callable[[], Iterable[Edit]]  # Raises `Refusal`. The caller checks where they write.
+    is_safe: bool = False  # It cannot change what the program means.
+    is_cure: bool = True  # After it, the finding is gone. Only these are applied in bulk.
+    changes_code: bool = True  # If so, the file is analysed again to see that it still compiles.
+
+
+class Rewrites(NamedTuple):
+    by_rule: Mapping[str, Callable[[Finding, Context], Iterable[Offer]]]
+    # Offered on a record's name, with no finding.
+    on_records: Sequence[Callable[[Record, Context], Iterable[Offer]]]
+
+
+class FieldReordering(NamedTuple):
+    """The fix that removes padding, given a language's way to move the fields."""
+
+    edits: Callable[[Record, Sequence[int], Context], Iterable[Edit]]  # Takes the old indices.
+
+    def on_record(self, record: Record, context: Context) -> Iterator[Offer]:
+        if record.span and (better := best_order(record)):
+            title = f"Reorder fields: {record.size} → {better.size} bytes"
+            yield Offer(title, lambda: self.edits(record, better.order, context))
+
+    def on_finding(self, finding: Finding, context: Context) -> Iterator[Offer]:
+        if isinstance(finding.cause, Record):
+            yield from self.on_record(finding.cause, context)
+
+
+def pinning_offer(record: Record, edits: Callable[[], Iterable[Edit]]) -> Offer:
+    title = f"Pin the layout with static asserts: {record.size} bytes"
+    return Offer(title, edits, is_safe=True, is_cure=False)
