@@ -11,6 +11,16 @@ def private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_rust_installation(tmp_path_factory):
+    """Whatever the machine has, tests see no fetched crate, and rustc 1.95 as rustup's default."""
+    home = tmp_path_factory.mktemp("rust")
+    (home / "settings.toml").write_text('default_toolchain = "1.95.0"')
+    os.environ["RUSTUP_HOME"] = os.environ["CARGO_HOME"] = str(home)
+    for name in ("RUSTC", "CARGO_BUILD_RUSTC", "RUSTUP_TOOLCHAIN"):
+        os.environ.pop(name, None)
+
+
 @pytest.fixture
 def project(tmp_path):
     root = tmp_path / "my project"

@@ -10,6 +10,7 @@ class Inference(NamedTuple):
     reason: str  # Completes "from ...", or "not GPU code: ...".
     targets: tuple[Target, ...] = ()  # Empty if nothing says.
     compiler: Compiler | None = None
-    origin: str = ""  # Of the targets and the compiler.
+    origin: str = ""  # Of the targets.
     watched: tuple[str, ...] = ()  # A change to one of these may change the inference.
     problems: tuple[str, ...] = ()
+    compiler_origin: str = ""

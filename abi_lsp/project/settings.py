@@ -161,7 +161,8 @@ DEFINITIONS = (
     ),
     Definition(
         "compiler",
-        "The compiler to model. By default `nvcc` for CUDA on NVIDIA, and otherwise `clang-23`.",
+        "The compiler to model. By default `nvcc` for CUDA on NVIDIA, the project's toolchain for "
+        "Rust, `ldc-1.42` for D, and otherwise `clang-23`.",
         {"type": "string", "enum": [compiler.value for compiler in Compiler]},
         '"clang-22"',
         parse_compiler,

@@ -85,6 +85,8 @@ def find_setup(
     targets = choose("targets", "targets", (usual,), suits_language)
     compilers = _COMPILERS.get(language, (Compiler.CLANG_23, Compiler.CLANG_22, Compiler.NVCC))
     compiler = choose("compiler", "compiler", None, compilers.__contains__)
+    if discovery.compiler_origin and origins["compiler"] == discovery.origin:
+        origins["compiler"] = discovery.compiler_origin
     hosts = choose("hosts", "host", default_host())
     hosts = (hosts,) if isinstance(hosts, str) else hosts
     sdk = _sdk_choice(layers, problems, origins)
@@ -170,7 +172,7 @@ def _sdk_choice(layers: Sequence[Layer], problems: list[str], origins: dict[str,
 
 
 _COMPILERS: dict[Language | None, tuple[Compiler, ...]] = {
-    Language.RUST: (Compiler.RUSTC_LATEST, Compiler.RUSTC_1_95),
+    Language.RUST: (Compiler.RUSTC, Compiler.RUSTC_LATEST, Compiler.RUSTC_1_95),
     Language.D: (Compiler.LDC_1_42, Compiler.LDC_1_30),
 }
 _FAMILIES = {

@@ -62,7 +62,8 @@ def test_the_examples_get_diagnostics_and_a_card(neovim, name, kernel, by_refere
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
-def test_every_feature_in_every_language(neovim, sample):
+def test_every_feature_in_every_language(project, neovim, sample):
+    project.write("abi-lsp.toml", 'compiler = "rustc-latest"')
     marked, card, switched, fixed = neovim(f"""
         user.open('{sample.name}')
         local marked, card = user.marked('padding'), user.hover('integrate')

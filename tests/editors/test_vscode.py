@@ -36,6 +36,7 @@ def workspace(project):
 def test_every_feature_in_every_language(vsix, workspace, environment, tmp_path):
     for sample in SAMPLES:
         workspace.write(sample.name, sample.text)
+    workspace.write("abi-lsp.toml", 'compiler = "rustc-latest"')
     workspace.write(
         "markup.hip",
         "struct b {};\ntemplate <class T> struct img { int x; };\n__global__ void marked(img<b> a) {}\n",

@@ -1,7 +1,7 @@
 """Attributes as data, and the `cfg` conditions among them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,9 +39,9 @@ NO_ATTRIBUTES = Attributes()
 class Configuration:
     """Decides conditions for one crate on one target. None stands for "cannot tell"."""
 
-    def __init__(self, family: Family, features: Mapping[str, bool | None] | None) -> None:
+    def __init__(self, family: Family, has_feature: Callable[[str], bool | None]) -> None:
         self._values = _TARGET_VALUES[family]
-        self._features = features
+        self._has_feature = has_feature
         self._applied: dict[tuple[bytes, ...], Attributes | None] = {}
 
     def apply(self, written: tuple[bytes, ...]) -> Attributes | None:
@@ -60,7 +60,7 @@ class Configuration:
         if value is None:
             return _FLAGS.get(name)
         if name == "feature":
-            return None if self._features is None else self._features.get(value, False)
+            return self._has_feature(value)
         return self._values[name] == value if name in self._values else None
 
     def _apply(self, written: tuple[bytes, ...]) -> Attributes | None:

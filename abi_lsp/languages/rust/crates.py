@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from pathlib import Path
 
 from abi_lsp.languages.rust import cargo, libraries
-from abi_lsp.languages.rust.attributes import Configuration
+from abi_lsp.languages.rust.attributes import Configuration, parse_attribute
+from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
+from abi_lsp.languages.rust.features import ANY_OTHER, Features, enabled_features
 from abi_lsp.languages.rust.gates import gating_features
 from abi_lsp.languages.rust.items import INCLUDE, Module
+from abi_lsp.languages.rust.manifests import Dependency, identifier
 from abi_lsp.languages.rust.parsing import read_tree
 from abi_lsp.languages.syntax.trees import SourceTree
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Family
+from gpu_abi.model.types import Unresolved
 
 _MAX_INCLUSIONS = 256
+_STANDARD_CRATES = ("core", "alloc", "std")
+_FETCH = "Run `cargo fetch`, which writes `Cargo.lock` and downloads the source"
 
 
 class Files:
@@ -45,16 +51,18 @@ class Crate:
         name: str,
         path: str,
         tree: SourceTree,
-        package: cargo.Package | None,
+        source: Source | None,
         graph: CrateGraph,
         *,
         is_stand_in: bool = False,
     ) -> None:
         self.name = name
-        self.package = package
+        self.source = source
+        self.package = graph.dependencies.package(source) if graph.dependencies and source else None
         self.is_stand_in = is_stand_in
+        self.is_library = is_stand_in or bool(source and source.is_fetched)  # Not the user's code.
         self.files = graph.files
-        self.configuration = Configuration(graph.family, graph.features(name, is_stand_in))
+        self.configuration = Configuration(graph.family, partial(graph.has_feature, self))
         folder = Path(path).parent
         self.root = Module("", self, None, tree, tree.root, folder, folder)
         self.has_known_root = True  # False for a file that no module was found to declare.
@@ -64,34 +72,35 @@ class CrateGraph:
     def __init__(self, files: Files, project: cargo.Project, family: Family) -> None:
         self.files = files
         self.family = family
+        self.dependencies = project.package and DependencyGraph(
+            files.snapshot, project.package, project.configurations
+        )
         self._project = project
-        self._crates: dict[str, Crate | None] = {}  # By folder, or by a stand-in's name.
+        self._crates: dict[Source | str, Crate | None] = {}  # A stand-in goes by its name.
+        self._externals: dict[tuple[str, Crate], Crate | Unresolved | None] = {}
+        self._features: dict[str, dict[Source, Features]] = {}
 
     def main_module(self) -> Module:
         main, package = self.files.main, self._project.package
-        name = package.name if package else ""
+        name = package.crate_name if package else ""
+        source = self.dependencies.root if self.dependencies else None
         roots = list(dict.fromkeys(self._possible_roots()))
         real_path = self.files.snapshot.real_path
         own_root = next((root for root in roots if real_path(root) == real_path(main.path)), None)
         for root in () if own_root else roots:
             if tree := self.files.read(root):
-                if module := _declared_module(Crate(name, root, tree, package, self).root, main):
+                if module := _declared_module(Crate(name, root, tree, source, self).root, main):
                     return module
-        crate = Crate(name, own_root or main.path, main, package, self)
+        crate = Crate(name, own_root or main.path, main, source, self)
         is_in_library = package and Path(main.path).is_relative_to(Path(package.library).parent)
         crate.has_known_root = bool(own_root) or not is_in_library or "bin" in Path(main.path).parts
         return crate.root
 
-    def external(self, name: str, user: Crate) -> Crate | None:
-        package = user.package
-        dependency = package.dependencies.get(name) if package else None
-        if package and not dependency and name == package.name and not libraries.is_known(name):
-            return self._from_folder(package.folder)
-        real = dependency.package if dependency else name
-        # The GPU crates rest on macros and traits, so their source is of no use here.
-        if dependency and dependency.folder and real not in cargo.GPU_CRATES:
-            return self._from_folder(dependency.folder)
-        return self.stand_in(real)
+    def external(self, name: str, user: Crate) -> Crate | Unresolved | None:
+        """Returns the crate that `user` knows by that name, or None if there is none."""
+        if (name, user) not in self._externals:
+            self._externals[name, user] = self._external(name, user)
+        return self._externals[name, user]
 
     def stand_in(self, name: str) -> Crate | None:
         if name not in self._crates:
@@ -99,46 +108,86 @@ class CrateGraph:
             self._crates[name] = tree and Crate(name, tree.path, tree, None, self, is_stand_in=True)
         return self._crates[name]
 
-    def features(self, name: str, is_stand_in: bool) -> Mapping[str, bool | None] | None:
-        if not self._project.package and not is_stand_in:
+    def has_feature(self, crate: Crate, feature: str) -> bool | None:
+        """Returns None if that cannot be told."""
+        source, gpu_crates = crate.source, self._project.gpu_crates
+        if (crate.name, feature) == ("glam", "cuda"):
+            if "cuda_std" in gpu_crates or self._features_of("cuda_std"):
+                return True
+        if crate.is_stand_in:
+            versions = list(self._features_of(crate.name).values()) or [{}]
+        elif not source or not self.dependencies:
             return None
-        features = dict(self._features.get(name, {}))
-        in_use = {*self._project.gpu_crates, *self._features}
-        if name == "glam" and "cuda_std" in in_use:
-            features["cuda"] = True
-        if "gpu_kernel" in in_use and self._project.package and name == self._project.package.name:
-            features["gpu"] = True  # How amdgpu-rs builds the device's copy of a crate.
-        return features
+        elif feature == "gpu" and "gpu_kernel" in gpu_crates and source == self.dependencies.root:
+            return True  # How amdgpu-rs builds the device's copy of a crate.
+        else:
+            versions = [self._features_of(source.name).get(source, {ANY_OTHER: None})]
+        answers = {each.get(feature, each.get(ANY_OTHER, False)) for each in versions}
+        return answers.pop() if len(answers) == 1 else None
 
     @cached_property
     def added_features(self) -> tuple[str, ...]:
         """Those that the file's kernels need, and a default build lacks."""
-        package = self._project.package
-        if not package or not (gates := gating_features(self.files.main)):
+        graph = self.dependencies
+        if not graph or not (gates := gating_features(self.files.main)):
             return ()
-        default = cargo.enabled_features(package, (), self._package_in)[package.name]
+        default = enabled_features(graph, graph.root.name, (), self._fits)[graph.root]
         return tuple(name for name in gates if name not in default)
 
-    @cached_property
-    def _features(self) -> dict[str, dict[str, bool | None]]:
-        package = self._project.package
-        return (
-            cargo.enabled_features(package, self.added_features, self._package_in)
-            if package
-            else {}
-        )
+    def _features_of(self, name: str) -> dict[Source, Features]:
+        if self.dependencies and name not in self._features:
+            chosen = self.added_features
+            self._features[name] = enabled_features(self.dependencies, name, chosen, self._fits)
+        return self._features.get(name, {})
 
-    def _package_in(self, folder: str) -> cargo.Package | None:
-        return cargo.package_in(self.files.snapshot, folder)
+    def _fits(self, platform: str) -> bool | None:
+        """Returns whether a manifest's `[target.PLATFORM]` applies."""
+        condition = parse_attribute(f"#[{platform}]".encode(errors="replace"))
+        if not condition or condition.name != "cfg" or not condition.arguments:
+            return None
+        return Configuration(self.family, lambda _: None).holds(condition.arguments[0])
 
-    def _from_folder(self, folder: str) -> Crate | None:
-        if folder not in self._crates:
-            package = self._package_in(folder)
+    def _external(self, name: str, user: Crate) -> Crate | Unresolved | None:
+        graph, package, source = self.dependencies, user.package, user.source
+        if not graph or not package or not source or name in _STANDARD_CRATES:
+            return self.stand_in(name)
+        usable = [each for each in package.dependencies if not each.is_for_build_script]
+        listed = [each for each in usable if identifier(each.key) == name]
+        if not listed and name == package.crate_name and not libraries.is_known(name):
+            return self._library_of(source)
+        if not listed:
+            # A dependency that is not renamed goes by the name of its library.
+            plain = (each for each in usable if each.key == each.package)
+            listed = [each for each in plain if self._crate_name(graph, source, each) == name]
+        if len(listed) > 1:
+            listed = [d for d in listed if self._fits(d.platform) is not False] or listed
+        found = {graph.resolve(source, each) for each in listed}
+        if not found:
+            return self.stand_in(name)
+        if len(found) > 1:
+            return Unresolved(f"the crate `{name}` has several sources in `Cargo.toml`")
+        (dependency,) = found
+        real = identifier(dependency.name)
+        # The GPU crates rest on macros and traits, so their source is of no use here.
+        if real in cargo.GPU_CRATES or (dependency.is_fetched and libraries.is_known(real)):
+            return self.stand_in(real)
+        remedy = _FETCH if dependency.is_fetched else "Check its `path` in `Cargo.toml`"
+        missing = Unresolved(f"the source of the crate `{name}` was not found", remedy)
+        return self._library_of(dependency) or missing
+
+    def _library_of(self, source: Source) -> Crate | None:
+        if source not in self._crates:
+            package = self.dependencies.package(source) if self.dependencies else None
             tree = self.files.read(package.library) if package else None
-            self._crates[folder] = (
-                package and tree and Crate(package.name, package.library, tree, package, self)
+            self._crates[source] = (
+                package and tree and Crate(package.crate_name, package.library, tree, source, self)
             )
-        return self._crates[folder]
+        return self._crates[source]
+
+    @staticmethod
+    def _crate_name(graph: DependencyGraph, user: Source, dependency: Dependency) -> str | None:
+        package = graph.package(graph.resolve(user, dependency))
+        return package.crate_name if package else None
 
     def _possible_roots(self) -> Iterator[str]:
         package, file = self._project.package, Path(self.files.main.path)

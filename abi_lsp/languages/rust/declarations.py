@@ -35,6 +35,12 @@ def fields_of(body: Node | None, item: Item) -> list[FieldSyntax] | Unresolved:
     return found
 
 
+def derived_traits(item: Item) -> list[str]:
+    """Returns the last segment of each derive that is certain to apply."""
+    derives = (each for each in item.attributes.active if each.name == "derive" and not each.doubt)
+    return [trait.name.rpartition("::")[2] for each in derives for trait in each.arguments]
+
+
 def repr_of(item: Item) -> Repr | Unresolved:
     result: Repr | None = Repr()
     has_helpers = False  # After a `derive`, an attribute may be one of its own.

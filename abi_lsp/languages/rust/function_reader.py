@@ -11,7 +11,7 @@ from abi_lsp.languages.rust.shaders import binding_of
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
 from abi_lsp.languages.syntax.trees import node_text, spelling
-from gpu_abi.layout.rust.values import Layout, Shape, thin_pointer_layout
+from gpu_abi.layout.rust.values import Layout, thin_pointer_layout
 from gpu_abi.lowering.rustc.details import Backend, RustValue
 from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.source import Span
@@ -123,12 +123,10 @@ class FunctionReader:
         if not isinstance(term, Term) or term.kind not in (Kind.REFERENCE, Kind.POINTER):
             return RustValue(layout)
         target = term.arguments[0]
-        tail = layouts.tail(target)
-        is_presumed = isinstance(tail, Unresolved) and layout.shape is Shape.PRIMITIVE
         if isinstance(target, Term) and target.kind is Kind.SLICE:
             target = target.arguments[0]
         pointee = layouts.of(target)
-        return RustValue(layout, pointee if isinstance(pointee, Layout) else None, is_presumed)
+        return RustValue(layout, pointee if isinstance(pointee, Layout) else None)
 
 
 def _with_pointee(parameter: Parameter) -> Parameter:

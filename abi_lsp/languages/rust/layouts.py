@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from abi_lsp.languages.rust.declarations import fields_of, repr_of
-from abi_lsp.languages.rust.items import Item, name_of
-from abi_lsp.languages.rust.memo import MAX_DEPTH, TOO_DEEP, TOO_MANY
+from abi_lsp.languages.rust.attributes import undecided
+from abi_lsp.languages.rust.declarations import derived_traits, fields_of, repr_of
+from abi_lsp.languages.rust.items import Item, attributed, name_of
+from abi_lsp.languages.rust.memo import MAX_DEPTH, TOO_DEEP
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term, dependent
 from abi_lsp.languages.syntax.trees import spelling
 from gpu_abi.layout.rust import structs, values
@@ -54,11 +55,23 @@ class Layouts:
             return self.tail(term.arguments[-1]) if term.arguments else term
         if item.kind != "struct_item":
             return term
-        fields = fields_of(item.node.child_by_field_name("body"), item)
-        if isinstance(fields, Unresolved):
-            return fields
-        scope = self._types.scope_of(term)
-        return self.tail(self._types.read(fields[-1].type, scope)) if fields else term
+        if not term.arguments and not {"Clone", "Default"}.isdisjoint(derived_traits(item)):
+            return term  # Both require `Sized`.
+        if item.node.has_error:
+            return Unresolved(f"`{item.name}` has a syntax error")
+        body, scope = item.node.child_by_field_name("body"), self._types.scope_of(term)
+        doubt = ""
+        for node, attributes in reversed(list(attributed(body, item.module.crate.configuration))):
+            type_ = node.child_by_field_name("type") if node.type == "field_declaration" else node
+            tail = self.tail(self._types.read(type_, scope))
+            doubt = attributes.doubt or doubt
+            if not isinstance(tail, Term) or tail.kind in (*_UNSIZED, Kind.UNSIZED_PARAMETER):
+                return (
+                    Unresolved(f"the end of `{item.name}`: {undecided(doubt)}") if doubt else tail
+                )
+            if not attributes.doubt:
+                break
+        return term
 
     def _compute(self, term: Term) -> Layout | Unresolved:
         match term.kind:
@@ -81,6 +94,8 @@ class Layouts:
                 return self._tuple(term)
             case Kind.DECLARED if term.item:
                 return self._declared(term, term.item)
+            case Kind.SIZED_UNRESOLVED:
+                return self.of(term.arguments[0])
             case Kind.PARAMETER | Kind.UNSIZED_PARAMETER:
                 return dependent(term.name)
         return Unresolved(f"`{term.name}` has no fixed size", "Pass it by reference")
@@ -90,8 +105,9 @@ class Layouts:
         tail = self.tail(pointee)
         if isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER:
             return dependent(tail.name)
-        if isinstance(tail, Unresolved) and tail in (TOO_DEEP, TOO_MANY):
-            return tail
+        if isinstance(tail, Unresolved):
+            cause = f"a pointer is twice as wide if its target is unsized, and {tail.cause}"
+            return tail if tail.is_dependent else replace(tail, cause=cause, is_reported=False)
         if not isinstance(tail, Term) or tail.kind not in _UNSIZED:
             return values.thin_pointer_layout(is_nullable=is_nullable)
         shape = Shape.OBJECT_POINTER if tail.kind is Kind.OBJECT else Shape.SLICE_POINTER
@@ -172,4 +188,4 @@ class Layouts:
 
 
 def _span(node: Node | None, item: Item) -> Span | None:
-    return item.module.tree.span(node) if node and not item.module.crate.is_stand_in else None
+    return item.module.tree.span(node) if node and not item.module.crate.is_library else None

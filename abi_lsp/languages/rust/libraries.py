@@ -14,6 +14,7 @@ _GLAM_PREFIXES = {"f32": "", "f64": "D", "i32": "I", "u32": "U", "usize": "USize
 
 
 def is_known(name: str) -> bool:
+    name = name.replace("-", "_")
     return _SAME_AS.get(name, name) in _names()
 
 

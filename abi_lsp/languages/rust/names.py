@@ -11,7 +11,7 @@ from gpu_abi.model.types import Unresolved
 Meaning = Item | Module | Unresolved
 
 _BY_MACRO = "If a macro declares it, write the declaration out"
-_BY_PATH = "Only the crates that `Cargo.toml` names by `path` are read"
+_BY_MANIFEST = "If it comes from a dependency, list that in `Cargo.toml` and run `cargo fetch`"
 
 
 class Names:
@@ -77,26 +77,45 @@ class Names:
 
     def _crate(self, name: str, module: Module, *, is_certain: bool) -> Meaning:
         """The end of the search for a path's first segment: a crate, or the prelude."""
+        # Looking for a crate may read `Cargo.lock`, which the prelude's names should not wait for.
+        if not is_certain and (found := self._in_prelude(name)):
+            return found
         if crate := self._graph.external(name, module.crate):
-            return crate.root
+            return crate if isinstance(crate, Unresolved) else crate.root
         for entry in module.crate.root.named(name, Namespace.TYPES):
             if entry.node.type == "extern_crate_declaration" and isinstance(entry, Import):
                 if entry.path[-1] != name:
                     return self._follow(entry, Namespace.TYPES) or Unresolved(f"`{name}` is cyclic")
+        if found := self._in_prelude(name):
+            return found
+        if is_certain:
+            return Unresolved(f"no source was found for the crate or module `{name}`", _BY_MANIFEST)
+        remedy = _BY_MANIFEST if self.has_unread_glob(module) else _BY_MACRO
+        return Unresolved(f"`{name}` was not found", remedy)
+
+    def _in_prelude(self, name: str) -> Item | Module | None:
         core = self._graph.stand_in("core")
         assert core
         (prelude,) = core.root.named("prelude", Namespace.TYPES)
         assert isinstance(prelude, Item) and prelude.contents
         for namespace in (Namespace.TYPES, Namespace.VALUES):
-            if found := self._lookup(prelude.contents, name, namespace):
-                if not isinstance(found, Unresolved):
-                    return found
-        if is_certain:
-            return Unresolved(f"no source was found for the crate or module `{name}`", _BY_PATH)
-        if name in ("Vec", "String"):
-            return Unresolved(f"the layout of `{name}` is private to the standard library")
-        remedy = _BY_PATH if self.has_unread_glob(module) else _BY_MACRO
-        return Unresolved(f"`{name}` was not found", remedy)
+            found = self._lookup(prelude.contents, name, namespace)
+            if found and not isinstance(found, Unresolved):
+                return found
+        return None
+
+    def _resolve_import(self, entry: Import, namespace: Namespace) -> Meaning:
+        """In the 2015 edition, the path of a `use` starts at the crate's root."""
+        path, crate = entry.path, entry.module.crate
+        if (
+            crate.package
+            and crate.package.edition == "2015"
+            and entry.node.type == "use_declaration"
+        ):
+            rooted = path if path[0] else path[1:]
+            if rooted and crate.has_known_root and crate.root.named(rooted[0], Namespace.TYPES):
+                return self.resolve(rooted, crate.root, namespace)
+        return self.resolve(path, entry.module, namespace)
 
     def _lookup(self, module: Module, name: str, namespace: Namespace) -> Meaning | None:
         key = (module, name, namespace)
@@ -163,7 +182,7 @@ class Names:
         if key in self._imports:
             return self._imports[key]
         self._importing.add(key)
-        found: Meaning | None = self.resolve(entry.path, entry.module, namespace)
+        found: Meaning | None = self._resolve_import(entry, namespace)
         if isinstance(found, Unresolved) and self._names_another_kind(entry, namespace):
             found = None
         self._importing.remove(key)
@@ -188,7 +207,7 @@ class Names:
                 known = len(targets)
                 for glob in module.globs:
                     if glob not in targets and glob.path:
-                        found = self.resolve(glob.path, glob.module, Namespace.TYPES)
+                        found = self._resolve_import(glob, Namespace.TYPES)
                         if isinstance(found, Module):
                             targets[glob] = found
             self._unsettled_globs -= 1

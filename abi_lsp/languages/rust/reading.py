@@ -100,7 +100,7 @@ class RustReading:
     def _callee(self, item: Item) -> Signature | None:
         """Also for a function in another file, if all of this file's code is the GPU's."""
         if item not in self._known:
-            is_wanted = self._project.is_device_only and not item.module.crate.is_stand_in
+            is_wanted = self._project.is_device_only and not item.module.crate.is_library
             roles = gpu_functions([item] if is_wanted else [], self._project, self._types.names)
             self._known[item] = self._reader.read(item, roles[item]) if roles else None
         return self._known[item]

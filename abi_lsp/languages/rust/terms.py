@@ -23,6 +23,7 @@ class Kind(Enum):
     ARRAY = "array"
     TUPLE = "tuple"
     DECLARED = "struct, enum or union"
+    SIZED_UNRESOLVED = "unresolved type that must be `Sized`"
     PARAMETER = "type parameter"
     UNSIZED_PARAMETER = "type parameter that may be unsized"
 
@@ -49,6 +50,8 @@ _FORMS = {Kind.REFERENCE: "&{}", Kind.POINTER: "*{}", Kind.SLICE: "[{}]", Kind.T
 
 
 def spell(kind: Kind, name: str, arguments: tuple[Argument, ...]) -> str:
+    if kind is Kind.SIZED_UNRESOLVED:
+        return name
     words = [
         each.name if isinstance(each, Term) else str(each) if isinstance(each, int) else "_"
         for each in arguments

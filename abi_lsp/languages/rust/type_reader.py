@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from abi_lsp.languages.rust.attributes import Attribute
 from abi_lsp.languages.rust.evaluation import Evaluator
 from abi_lsp.languages.rust.items import RECORDS, Item, Module, Namespace, name_of, path_of
 from abi_lsp.languages.rust.layouts import Layouts
@@ -162,9 +163,14 @@ class TypeReader:
         if kind in _SIMPLE:
             return self.term(*_SIMPLE[kind])
         if kind == "bounded_type":
-            return self.read(node.named_child(0), scope)
+            first = self.read(node.named_child(0), scope)
+            is_loosened = (
+                isinstance(first, Term) and first.kind is Kind.PARAMETER and _lifts_sized(node)
+            )
+            return self.term(Kind.UNSIZED_PARAMETER, "impl _") if is_loosened else first
         if kind == "abstract_type":
-            return self.term(Kind.PARAMETER, spelling(node).replace("{", "").replace("}", ""))
+            own = Kind.UNSIZED_PARAMETER if _lifts_sized(node) else Kind.PARAMETER
+            return self.term(own, spelling(node).replace("{", "").replace("}", ""))
         if kind == "macro_invocation":
             return Unresolved(f"it needs the macro `{node_text(field('macro'))}!` to be expanded")
         return Unresolved(f"`{spelling(node)[:40]}` is not a type that is modelled")
@@ -193,6 +199,9 @@ class TypeReader:
             return meaning
         if isinstance(meaning, Module) or meaning.kind not in (*RECORDS, "type_item"):
             return Unresolved(f"`{name}` is not a type with a layout")
+        if Attribute("lang", "opaque") in meaning.attributes.active:
+            private = Unresolved(f"the layout of `{name}` is private to its library")
+            return self.term(Kind.SIZED_UNRESOLVED, name, private)
         return self._instance(meaning, given, scope)
 
     def _projected(self, owner: Term | Unresolved, name: str, scope: Scope) -> Term | Unresolved:
@@ -220,7 +229,12 @@ class TypeReader:
                 type_ = node_text(parameter.child_by_field_name("type"))
                 bound[name_of(parameter)] = self.constants.evaluate(node, where, type_)
             else:
-                bound[name_of(parameter)] = self.read(node, where)
+                argument = self.read(node, where)
+                # rustc does not enforce the bounds of an alias.
+                if isinstance(argument, Unresolved) and item.kind != "type_item":
+                    if not _may_be_unsized(parameter, item):
+                        argument = self.term(Kind.SIZED_UNRESOLVED, "_", argument)
+                bound[name_of(parameter)] = argument
         if item.kind != "type_item":
             return self.term(Kind.DECLARED, item.name, *bound.values(), item=item)
         aliased, inner = item.node.child_by_field_name("type"), Scope(item.module, bound)
@@ -235,4 +249,16 @@ def _may_be_unsized(parameter: Node, item: Item) -> bool:
         for predicate in children(clause) if clause.type == "where_clause" else ():
             if node_text(predicate.child_by_field_name("left")) == name_of(parameter):
                 bounds.append(predicate.child_by_field_name("bounds"))
-    return any(bound.type == "removed_trait_bound" for each in bounds for bound in children(each))
+    return any(map(_lifts_sized, filter(None, bounds)))
+
+
+def _lifts_sized(bounds: Node) -> bool:
+    """Returns whether `?Sized`, or one of the weaker traits that replace it, is among them."""
+    pending = children(bounds)
+    for bound in pending:
+        name = (path_of(bound) or ("",))[-1]
+        if bound.type == "removed_trait_bound" or name in ("MetaSized", "PointeeSized"):
+            return True
+        if bound.type in ("bounded_type", "abstract_type"):
+            pending += children(bound)
+    return False

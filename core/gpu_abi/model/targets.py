@@ -91,6 +91,7 @@ class Compiler(Enum):
     CLANG_23 = "clang-23"
     CLANG_22 = "clang-22"
     NVCC = "nvcc"
+    RUSTC = "rustc"  # Of any version: only what all of them agree on is answered.
     RUSTC_LATEST = "rustc-latest"
     RUSTC_1_95 = "rustc-1.95"
     LDC_1_42 = "ldc-1.42"

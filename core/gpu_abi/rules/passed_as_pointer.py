@@ -15,8 +15,8 @@ pub extern "gpu-kernel" fn fill(extent: Extent) {}
 ```
 
 ## Fix
-Pass the fields one by one, or take a pointer to a copy in device memory. In Rust, a newer
-toolchain passes the bytes. In D, remove the destructor, postblit or copy constructor.
+Pass the fields one by one, or take a pointer to a copy in device memory. rustc's newer AMD
+ABI passes the bytes. In D, remove the destructor, postblit or copy constructor.
 """
 
 from collections.abc import Iterator

@@ -28,7 +28,7 @@ extern "gpu-kernel" fn k(flag: u8, /* note */ body: Body) {}
 )
 def test_the_encoding_changes_nothing(project, text):
     assert project.explain(text, "k.rs")["k"]["llvm"] == project.explain(CLEAN, "k.rs")["k"]["llvm"]
-    assert project.check("kernel-byref", text, "k.rs") == [("hint", "body")]
+    assert project.check("split-param", text, "k.rs") == [("hint", "body")]
 
 
 @pytest.mark.parametrize(

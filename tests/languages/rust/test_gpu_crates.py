@@ -12,7 +12,7 @@ SIGNATURE = "#[kernel] pub unsafe fn k(data: &[f32], text: &str, scale: f32) {}"
     [
         ("cuda_std", "nvptx64-nvidia-cuda", "k", [0, 8, 16, 32]),
         ("cuda_device", "nvptx64-nvidia-cuda", "k", [0, 8, 16, 24, 32]),
-        ("gpu_kernel", "amdgcn-amd-amdhsa", "k_gpu_kernel", [0, 16, 32]),
+        ("gpu_kernel", "amdgcn-amd-amdhsa", "k_gpu_kernel", [0, 8, 16, 24, 32]),
     ],
 )
 @pytest.mark.parametrize("way", ["import", "glob", "rename", "path", "manifest"])

@@ -53,6 +53,40 @@ def test_what_cannot_be_known_says_why(measure, declarations, reason):
     assert reason in measure(declarations)
 
 
+@pytest.mark.parametrize(
+    ("declarations", "size"),
+    [
+        ("type T = &'static other::Text;", None),
+        ("type Alias = other::Text; type T = *const Alias;", None),
+        ("struct S(u8, other::Text); type T = *const S;", None),
+        ("struct S<U: ?Sized>(U); type T = *const S<other::Text>;", None),
+        ("type Same<U> = U; type T = *const Same<other::Text>;", None),
+        ("type T = *const (u8, other::Text);", None),
+        ("type T = Box<other::Text>;", None),
+        ("type T = *const core::cell::RefCell<other::Text>;", None),
+        ("struct T { text: *const text!() }", None),
+        ("struct S { a: u8, #[cfg(long)] b: [u8] } type T = *const S;", None),
+        ("struct S { a: [u8], #[cfg(long)] b: u8 } type T = *const S;", None),
+        ("type T = &'static (impl Send + ?Sized);", None),
+        ("type T = &'static [other::Text];", 16),
+        ("type T = *const core::cell::RefCell<str>;", 16),
+        ("struct S(other::Text, u8); type T = *const S;", 8),
+        ("struct S { a: u8, #[cfg(long)] b: u64 } type T = *const S;", 8),
+        ("#[derive(Clone)] struct S(other::Text); type T = *const S;", 8),
+        ("struct S<U>(U); type T = *const S<other::Text>;", 8),
+        ("enum E { A(other::Text) } type T = *const E;", 8),
+        ("type T = *const [other::Text; 2];", 8),
+        ("type T = core::sync::atomic::AtomicPtr<other::Text>;", 8),
+        ("type T = &'static Vec<other::Text>;", 8),
+        ("type T = &'static std::sync::Arc<str>;", 8),
+        ("type T = *mut cuda_device::barrier::Barrier;", 8),
+    ],
+)
+def test_a_pointer_is_thin_only_if_its_target_must_be_sized(measure, declarations, size):
+    found = measure(declarations, targets=["sm_80"])
+    assert found == size if size else isinstance(found, str)
+
+
 def test_generic_parameters_are_unknown_but_quiet(project):
     text = 'extern "gpu-kernel" fn k<T, U: ?Sized, const N: usize>(a: &[T], b: &U, c: [u8; N]) {}'
     assert [each["size"] for each in project.explain(text, "k.rs")["k"]["params"]] == [
@@ -94,7 +128,7 @@ def test_hovers_on_calls_types_and_parameters(project):
 
 def test_inlay_hints_show_offsets_and_holes(project):
     text = '#[repr(C)] struct P { a: u8, b: u32 } extern "gpu-kernel" fn k(n: u8, p: P) {}'
-    hinted = project.hinted(text, "k.rs")
+    hinted = project.hinted(text, "k.rs", compiler="rustc-latest")
     assert "a: u8,«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
 
 

@@ -44,7 +44,8 @@ def byref(size, align):
     ],
 )
 def test_pinned_result(project, type_, expected):
-    kernel = project.explain(f'{TYPES}extern "gpu-kernel" fn k(_: {type_}) {{}}', "k.rs")["k"]
+    text = f'{TYPES}extern "gpu-kernel" fn k(_: {type_}) {{}}'
+    kernel = project.explain(text, "k.rs", compiler="rustc-latest")["k"]
     assert kernel["compiler"] == "rustc-latest"
     assert kernel["llvm"] == f"amdgpu_kernel void @k({expected})"
     assert "follows the upstream source" in kernel["notes"][0]

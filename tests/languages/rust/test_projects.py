@@ -5,7 +5,6 @@ import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.source.snapshot import Snapshot
-from gpu_abi.model.targets import Compiler
 
 KERNEL = 'pub extern "gpu-kernel" fn k(value: T) {}'
 PACKAGE = '[package]\nname = "kernels"\n'
@@ -33,20 +32,6 @@ def test_the_target_comes_from_the_cargo_configuration(project, unaided):
     assert function.toolchain.target.name == "sm_90"
     assert "The Rust ABI is unstable" in function.notes[0]
     assert unaided("gpu/build.rs", "fn helper(a: u32) {}").functions == ()
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "compiler"),
-    [
-        ("rust-toolchain.toml", '[toolchain]\nchannel = "nightly-2026-04-03"', Compiler.RUSTC_1_95),
-        ("rust-toolchain", "1.95.0\n", Compiler.RUSTC_1_95),
-        ("rust-toolchain.toml", '[toolchain]\nchannel = "nightly"', Compiler.RUSTC_LATEST),
-        ("rust-toolchain.toml", '[toolchain]\nchannel = "1.104"', Compiler.RUSTC_LATEST),
-    ],
-)
-def test_a_pinned_toolchain_selects_the_rules(project, unaided, name, content, compiler):
-    project.write(name, content)
-    assert unaided("src/lib.rs", KERNEL).functions[0].toolchain.compiler is compiler
 
 
 @pytest.mark.parametrize("manifest", ["[package", "package = 3\ndependencies = [1]\nbin = 2"])

@@ -34,7 +34,7 @@ def test_rust_repr_is_quiet_where_the_order_cannot_matter(project):
 def test_only_the_older_amd_abi_passes_a_struct_as_a_pointer(project):
     text = f"#[repr(C)] {SETTINGS}" + kernel("settings: Settings, out: *mut f32")
     assert project.check("passed-as-pointer", text, "k.rs", **OLDER) == [("error", "settings")]
-    assert project.check("passed-as-pointer", text, "k.rs") == []
+    assert project.check("passed-as-pointer", text, "k.rs", compiler="rustc-latest") == []
     assert project.check("passed-as-pointer", text, "k.rs", targets=["sm_80"], **OLDER) == []
 
 
@@ -60,9 +60,8 @@ def test_an_over_aligned_struct_is_a_pointer_on_amd_and_an_error_on_nvidia(proje
     ]
 
 
-def test_a_pointer_to_an_unresolved_type_is_quiet_but_noted(project):
+def test_a_pointer_to_an_unresolved_type_is_quiet_but_unknown(project):
     text = kernel("mesh: *const other::Mesh, light: other::Light, count: u32")
     assert project.check("unresolved-type", text, "k.rs") == [("info", "light")]
     function = project.explain(text, "k.rs")["k"]
-    assert offsets(function) == [0, None, None]
-    assert any("taken to be `Sized`" in note for note in function["notes"])
+    assert offsets(function) == [None, None, None]

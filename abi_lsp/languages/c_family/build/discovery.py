@@ -45,6 +45,7 @@ class Discovery(NamedTuple):
     problems: list[str]
     watched: list[str]
     uses_standard_library: bool = False
+    compiler_origin: str = ""  # If it is not `origin`.
 
 
 def discover(
@@ -77,6 +78,7 @@ def _from_package(
         [],
         list(found.problems),
         list(found.watched),
+        compiler_origin=found.compiler_origin,
     )
 
 

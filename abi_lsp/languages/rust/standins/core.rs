@@ -1,11 +1,15 @@
 // The layout of common types of `core`, `alloc` and `std`. `#[lang]` marks what only the
 // compiler could give a type.
 
+// Stands for any type that is `Sized` and whose layout is private, so a pointer to it is thin.
+#[lang = "opaque"] pub struct Opaque;
+
 pub mod prelude {
     pub use crate::boxed::Box;
     pub use crate::mem::{align_of, size_of};
     pub use crate::option::Option;
     pub use crate::result::Result;
+    pub use crate::{string::String, vec::Vec};
 }
 
 pub mod option { pub enum Option<T> { None, Some(T) } }
@@ -13,7 +17,28 @@ pub mod result { pub enum Result<T, E> { Ok(T), Err(E) } }
 pub mod convert { pub enum Infallible {} }
 pub mod boxed { pub struct Box<T: ?Sized>(crate::ptr::NonNull<T>); }
 pub mod pin { #[repr(transparent)] pub struct Pin<P>(P); }
-pub mod path { pub struct Path([u8]); }
+pub mod path { pub struct Path([u8]); pub use crate::Opaque as PathBuf; }
+
+pub mod alloc { pub use crate::Opaque as Layout; }
+pub mod any { pub use crate::Opaque as TypeId; }
+pub mod borrow { pub use crate::Opaque as Cow; }
+pub mod collections {
+    pub use crate::{
+        Opaque as BTreeMap, Opaque as BTreeSet, Opaque as BinaryHeap, Opaque as HashMap,
+        Opaque as HashSet, Opaque as LinkedList, Opaque as VecDeque
+    };
+}
+pub mod fmt { pub use crate::{Opaque as Arguments, Opaque as Error, Opaque as Formatter}; }
+pub mod panic { pub use crate::{Opaque as Location, Opaque as PanicInfo}; }
+pub mod rc { pub use crate::{Opaque as Rc, Opaque as Weak}; }
+pub mod slice {
+    pub use crate::{
+        Opaque as Chunks, Opaque as ChunksMut, Opaque as Iter, Opaque as IterMut
+    };
+}
+pub mod string { pub use crate::Opaque as String; }
+pub mod time { pub use crate::{Opaque as Duration, Opaque as Instant}; }
+pub mod vec { pub use crate::Opaque as Vec; }
 
 pub mod marker {
     pub struct PhantomData<T: ?Sized>;
@@ -40,6 +65,8 @@ pub mod cell {
     #[lang = "unsafe_cell"] #[repr(transparent)] pub struct UnsafeCell<T: ?Sized>(T);
     #[repr(transparent)] pub struct SyncUnsafeCell<T: ?Sized>(UnsafeCell<T>);
     #[repr(transparent)] pub struct Cell<T: ?Sized>(UnsafeCell<T>);
+    pub struct RefCell<T: ?Sized>(crate::Opaque, T);
+    pub use crate::{Opaque as OnceCell, Opaque as Ref, Opaque as RefMut};
 }
 
 pub mod ops {
@@ -71,6 +98,9 @@ pub mod num {
 }
 
 pub mod sync {
+    pub struct Mutex<T: ?Sized>(crate::Opaque, T);
+    pub struct RwLock<T: ?Sized>(crate::Opaque, T);
+    pub use crate::{Opaque as Arc, Opaque as OnceLock, Opaque as Weak};
     pub mod atomic {
         use crate::cell::UnsafeCell;
         pub enum Ordering { Relaxed, Release, Acquire, AcqRel, SeqCst }
@@ -93,6 +123,7 @@ pub mod ffi {
     #[repr(u8)] pub enum c_void { First, Second }
     pub struct CStr([c_char]);
     pub struct OsStr([u8]);
+    pub use crate::{Opaque as CString, Opaque as OsString};
     pub type c_char = i8;
     pub type c_schar = i8;
     pub type c_uchar = u8;

@@ -1,13 +1,14 @@
 """How rustc passes values on AMDGPU and NVPTX: kernels, `extern "C"` and the Rust ABI."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from gpu_abi.layout.rust.values import POINTER_SIZE, Lanes, Layout, Pair, Scalar
 from gpu_abi.lowering.rustc import backends as rustc_backends
 from gpu_abi.lowering.rustc import forms
 from gpu_abi.lowering.rustc.details import Backend, RustFunction, RustValue
 from gpu_abi.model import ir
-from gpu_abi.model.passing import ByRef, Direct, Ignore, Lowered, Passing, Unknown
+from gpu_abi.model.passing import ByRef, Direct, Extend, Ignore, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.targets import AMDGPU, Compiler, Family, Toolchain
 from gpu_abi.model.types import Unresolved
@@ -21,6 +22,11 @@ _FROM_SOURCE = (
     "This follows the upstream source of rustc's newer AMD ABI, which no compiler has confirmed."
     " `rustc-1.95` selects the older one."
 )
+_DEPENDS_ON_VERSION = Unknown(
+    "rustc's two AMD ABIs pass it differently, and no toolchain was found that is known to have "
+    "one of them; set `compiler` to `rustc-1.95` or `rustc-latest`"
+)
+_MAYBE_EXTENDED = "a single scalar is passed directly; whether rustc extends it moves no byte"
 _ZERO_SIZED = Ignore("a zero-sized value is not passed")
 _CONSTANT_POINTER = ir.pointer(AMDGPU.spaces.constant, POINTER_SIZE)
 
@@ -30,8 +36,8 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     assert isinstance(function, RustFunction)
     if obstacle := function.obstacle or _obstacle(function, toolchain):
         unknown = Unknown(obstacle)
-        arguments = (unknown,) * len(signature.parameters)
-        return Lowered(arguments, signature.result and unknown, has_llvm_ir=False)
+        unknowns = (unknown,) * len(signature.parameters)
+        return Lowered(unknowns, signature.result and unknown, has_llvm_ir=False)
     if function.backend is Backend.RUST_GPU:
         return rustc_backends.lower_shader(signature)
     rule, notes = _rule(function, signature.is_kernel, toolchain)
@@ -41,16 +47,16 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     is_nvptx = toolchain.target.family is Family.NVPTX
     if is_nvptx and not signature.is_kernel and not signature.symbol and function.abi != "Rust":
         notes.append("If it is not exported, LLVM may align its byte arrays to 16.")
-    notes += [
-        f"What `{parameter.spelling}` points to was not resolved, and is taken to be `Sized`."
-        for parameter in signature.parameters
-        if isinstance(parameter.details, RustValue) and parameter.details.is_presumed_thin
-    ]
+    arguments = tuple(_pass(parameter, rule, False) for parameter in signature.parameters)
+    # Without the version, it is not known whether the LLVM signature extends narrow integers.
+    is_exact = rule is not _either_amd_kernel or arguments == tuple(
+        _pass(parameter, _older_amd, False) for parameter in signature.parameters
+    )
     return Lowered(
-        tuple(_pass(parameter, rule, False) for parameter in signature.parameters),
+        arguments,
         _pass(signature.result, rule, True) if signature.result else None,
-        has_llvm_ir=function.backend is Backend.LLVM,
-        notes=tuple(dict.fromkeys(notes)),
+        has_llvm_ir=function.backend is Backend.LLVM and is_exact,
+        notes=tuple(notes),
     )
 
 
@@ -78,6 +84,8 @@ def _rule(function: RustFunction, is_kernel: bool, toolchain: Toolchain) -> tupl
         return (_nvptx_kernel if is_kernel else _nvptx_c), []
     if toolchain.compiler is Compiler.RUSTC_1_95:
         return _older_amd, []
+    if toolchain.compiler is not Compiler.RUSTC_LATEST:
+        return (_either_amd_kernel if is_kernel else _either_amd_c), []
     return (_newer_amd_kernel if is_kernel else _newer_amd_c), [_FROM_SOURCE]
 
 
@@ -145,6 +153,18 @@ def _newer_amd_kernel(layout: Layout, is_result: bool) -> Passing:
         return Direct((ir.integer(field.size * 8),), reason)
     reason = "a kernel's aggregate stays in the argument buffer, unless it holds a single scalar"
     return ByRef(forms.bytes_type(layout), layout.align, _CONSTANT_POINTER, reason)
+
+
+def _either_amd_c(layout: Layout, is_result: bool) -> Passing:
+    older = _older_amd(layout, is_result)
+    return older if older == _newer_amd_c(layout, is_result) else _DEPENDS_ON_VERSION
+
+
+def _either_amd_kernel(layout: Layout, is_result: bool) -> Passing:
+    older, newer = _older_amd(layout, is_result), _newer_amd_kernel(layout, is_result)
+    if isinstance(older, Extend) and isinstance(newer, Direct):
+        return replace(newer, reason=_MAYBE_EXTENDED)
+    return older if older == newer else _DEPENDS_ON_VERSION
 
 
 def _nvptx_kernel(layout: Layout, is_result: bool) -> Passing:

@@ -26,5 +26,4 @@ class RustFunction(NamedTuple):
 class RustValue(NamedTuple):
     layout: Layout | None = None
     pointee: Layout | None = None  # What a pointer or slice leads to, if that is known.
-    is_presumed_thin: bool = False  # A pointer to an unresolved type, which could be unsized.
     binding: str | None = None  # rust-gpu: where the shader finds the value.
