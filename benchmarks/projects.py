@@ -23,7 +23,7 @@ import psutil
 
 from abi_lsp.languages.c_family import STANDINS
 from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.lexer import code_only
 from tests.oracles import listings, tools
 
 REAL_SDK = Path(tools.__file__).parents[1] / "languages/c_family/standin_real_sdk.h"

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.languages.interface import InertBodies, Mention
+from abi_lsp.languages.interface import Mention
 from abi_lsp.project.setup import Setup, Surroundings
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.targets import Toolchain
@@ -22,9 +23,10 @@ class Job(NamedTuple):
     unsaved: Mapping[str, bytes] = {}
     is_named: bool = False  # The user asked for this very file, not for its folder.
     wants_functions: bool = True
-    is_thorough: bool = True  # Whether the report waits for the slower rules.
-    is_first: bool = True  # Otherwise findings from instantiations count among the slower ones.
+    stage: Stage = Stage.HOST_PASS  # Of the findings in the report.
     is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
+    is_plain: bool = False  # No cache and no precompiled header is used.
+    run: int | None = None  # The jobs of one run see the disk at the same moment.
 
 
 class Report(NamedTuple):
@@ -32,8 +34,7 @@ class Report(NamedTuple):
     functions: tuple[FunctionAbi, ...]
     findings: tuple[Finding, ...]
     problems: tuple[str, ...]  # With settings and databases. What could be read still applied.
-    dependencies: tuple[str, ...]
-    has_late_findings: bool = False  # Some came from the slower rules.
+    is_final: bool = True  # No later stage adds a finding.
 
 
 class FixQuery(NamedTuple):
@@ -56,7 +57,6 @@ class Outline(NamedTuple):
 
     targets: tuple[TargetOutline, ...]
     has_inlay_hints: bool
-    bodies: InertBodies = InertBodies()
     language: Language | None = None
 
 

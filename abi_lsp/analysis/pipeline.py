@@ -1,137 +1,68 @@
 """The pipeline that the server and the command line share: from a file to its answers."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from itertools import chain
-from typing import NamedTuple
 
 from abi_lsp.analysis.findings import findings_for
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
-from abi_lsp.analysis.report_cache import ReportCache
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.c_family.build.discovery import Interest
-from abi_lsp.languages.interface import (
-    Examinable,
-    FrontEndError,
-    InertBodies,
-    Mention,
-    ParameterOf,
-    ParseRequest,
-    Reading,
-)
+from abi_lsp.languages.interface import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
 from abi_lsp.project.setup import Pass, Setup, find_setup
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
-from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.snapshot import Record, Snapshot
+from abi_lsp.source.stored import Stored
 from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family, Toolchain
 from gpu_abi.rules.finding import Finding
 
-_TEMPLATE_KERNEL = re.compile(rb"\btemplate\s*<[^;{]*?(?:__global__|KERNEL)")
-
 
 class Analysis:
-    """One file, read once for each target."""
+    """One file, read once for each target. Each step is taken when it is first needed."""
 
-    def __init__(self, job: Job) -> None:
-        if len(job.text) > limits.FILE_BYTES:
-            raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
-        if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
+    def __init__(self, job: Job, snapshot: Snapshot | None = None) -> None:
+        """Jobs with the same buffers may share a `snapshot`."""
         self.job = job
-        self.snapshot = Snapshot(job.unsaved)
-        self._setup = find_setup(
-            self.snapshot, job.path, job.text, job.surroundings, _interest(job)
-        )
+        self.snapshot = snapshot or Snapshot(job.unsaved, is_plain=job.is_plain)
+        self._for_setup, self._for_reading = self.snapshot.branch(), self.snapshot.branch()
 
     @property
     def language(self) -> Language | None:
         return self._setup.language
 
-    def report(self) -> Report:
+    def report(self, stage: Stage | None = None) -> Report:
+        """Returns the answers of the job's stage, or of another."""
         job, setup = self.job, self._setup
-        if not (job.is_saved and setup.passes and not job.unsaved):
-            return self._fresh_report()
-        cache = ReportCache(job._replace(surroundings=job.surroundings._replace(named=())), setup)
-        if report := cache.load():
-            return report
-        report = self._fresh_report()
-        readings = [t.reading for t in self._targets if isinstance(t.reading, Examinable)]
-        cache.store(report, chain(report.dependencies, *(each.files_read() for each in readings)))
+        stage = job.stage if stage is None else stage
+        if not (job.is_saved and setup.passes):
+            return self._fresh_report(stage)
+        stored: Stored[Report] = Stored("report", job.path, job.text, job.wants_functions, stage, setup)
+        if not (report := stored.load(self._for_reading)):
+            report = self._fresh_report(stage)
+            stored.save(self._for_reading, report)
         return report
 
-    def _fresh_report(self) -> Report:
-        findings = self.findings() if self.job.is_thorough else self._early_findings
-        functions = (t.functions() for t in self._targets if self.job.wants_functions)
-        headers = (path for target in self._targets for path in target.reading.dependencies)
-        return Report(
-            self.language,
-            tuple(chain(*functions)),
-            findings,
-            self._setup.problems,
-            tuple(dict.fromkeys((*self._setup.watched, *headers))),
-            self.job.is_thorough and self._has_late_findings(findings),
-        )
-
-    def thorough_report(self) -> Report:
-        """After a report that did not wait for the slower rules."""
-        self.job = self.job._replace(is_thorough=True)
-        return self._fresh_report()
-
-    def _has_late_findings(self, findings: Sequence[Finding]) -> bool:
-        """Whether a parse without bodies would have given others."""
-        early = self._early
-        written = [[f for f in functions if not _is_instance(f.signature)] for functions in early]
-        is_whole = list(map(len, written)) == list(map(len, early))
-        expected = self._early_findings if is_whole else self._findings_in(written)
-        return [finding[:5] for finding in findings] != [finding[:5] for finding in expected]
-
-    def findings(self) -> tuple[Finding, ...]:
-        """Of every rule, those that need bodies or the host pass included."""
-        has_more = any(isinstance(target.reading, Examinable) for target in self._targets)
-        return self._findings_in(self._examined) if has_more else self._early_findings
-
-    def examined(self) -> list[FunctionAbi]:
-        return list(chain(*self._examined))
-
-    @cached_property
-    def _targets(self) -> list["_TargetAnalysis"]:
-        return [
-            _TargetAnalysis(
-                _read(_request(self.job, self.snapshot, self._setup, each)), each.toolchain, {}
-            )
-            for each in self._setup.passes
-        ]
-
-    @cached_property
-    def _early_findings(self) -> tuple[Finding, ...]:
-        return self._findings_in(self._early)
-
-    @cached_property
-    def _early(self) -> list[list[FunctionAbi]]:
-        return [target.functions(is_early=True) for target in self._targets]
-
-    @cached_property
-    def _examined(self) -> list[list[FunctionAbi]]:
-        _ = self._early  # First, since examining leaves better answers in their place.
-        return [target.examined() for target in self._targets]
-
-    def _findings_in(self, functions: Sequence[Sequence[FunctionAbi]]) -> tuple[Finding, ...]:
+    def findings(self, stage: Stage = Stage.HOST_PASS) -> tuple[Finding, ...]:
         if self._setup.is_excluded:
             return ()
+        functions = [target.examined(stage) for target in self._targets]
         found = findings_for(functions, self.job.path, self._setup.severities)
         return without_suppressed(found, self.job.text)
 
+    def examined(self) -> list[FunctionAbi]:
+        """Returns the functions that the rules look at."""
+        return [each for target in self._targets for each in target.examined(Stage.HOST_PASS)]
+
     def outline(self) -> Outline:
         targets = tuple(target.outline() for target in self._targets)
-        readings = [t.reading for t in self._targets if isinstance(t.reading, Examinable)]
-        bodies = {reading.inert_bodies() for reading in readings}
-        agreed = bodies.pop() if len(bodies) == 1 else InertBodies()
-        return Outline(targets, self._setup.has_inlay_hints, agreed, self._setup.language)
+        return Outline(targets, self._setup.has_inlay_hints, self._setup.language)
 
     def diagnosis(self) -> Diagnosis:
         readings = [target.reading for target in self._targets]
@@ -141,43 +72,84 @@ class Analysis:
             tuple(dict.fromkeys(error for reading in readings for error in reading.errors)),
         )
 
+    def setup_record(self) -> Record:
+        """Returns what the set-up rests on, even if there is none to be had."""
+        with suppress(FrontEndError):
+            _ = self._setup
+        return self._for_setup.record.flattened()
 
-class _TargetAnalysis(NamedTuple):
-    reading: Reading
-    toolchain: Toolchain
-    classified: dict[int, tuple[Signature, FunctionAbi]]  # By the identity of the signature.
+    def reading_record(self) -> Record:
+        """Returns what else the answers so far rest on."""
+        return self._for_reading.record.flattened()
 
-    def functions(self, *, is_early: bool = False) -> list[FunctionAbi]:
-        """An early answer reads the bodies only if the text suggests that they matter."""
-        return [
-            self._classify(signature, is_early=is_early) for signature in self.reading.signatures
-        ]
+    @cached_property
+    def _setup(self) -> Setup:
+        job = self.job
+        if len(job.text) > limits.FILE_BYTES:
+            raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
+        if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
+        return find_setup(self._for_setup, job.path, job.text, job.surroundings, _interest(job))
 
-    def examined(self) -> list[FunctionAbi]:
-        signatures = self.reading.examined() if isinstance(self.reading, Examinable) else None
-        return list(map(self._classify, signatures)) if signatures else self.functions()
+    @cached_property
+    def _targets(self) -> list["_TargetAnalysis"]:
+        return [_TargetAnalysis(self._read(each), each.toolchain) for each in self._setup.passes]
+
+    def _read(self, each: Pass) -> Reading:
+        request = ParseRequest(
+            self.job.path,
+            self.job.text,
+            each.language,
+            each.toolchain,
+            self._for_reading,
+            self._setup.flags,
+            self._setup.discovery.includers,
+            each.sdk_folders,
+        )
+        # Loading a parser takes a while, which a file in another language should not wait for.
+        package = {Language.RUST: "rust", Language.D: "d"}.get(request.language, "c_family")
+        reading: Reading = import_module(f"abi_lsp.languages.{package}.reading").read(request)
+        return reading
+
+    def _fresh_report(self, stage: Stage) -> Report:
+        targets = self._targets
+        functions = (t.examined(Stage.SIGNATURES) for t in targets if self.job.wants_functions)
+        return Report(
+            self.language,
+            tuple(chain(*functions)),
+            self.findings(stage),
+            self._setup.problems,
+            all(stage >= target.reading.last_stage for target in targets),
+        )
+
+
+class _TargetAnalysis:
+    def __init__(self, reading: Reading, toolchain: Toolchain) -> None:
+        self.reading = reading
+        self._toolchain = toolchain
+        self._classified: dict[int, tuple[Signature, FunctionAbi]] = {}  # By the signature's id.
+        self._examined: dict[Stage, list[FunctionAbi]] = {}
+
+    def examined(self, stage: Stage) -> list[FunctionAbi]:
+        stage = min(stage, self.reading.last_stage)
+        if stage not in self._examined:
+            self._examined[stage] = list(map(self._classify, self.reading.signatures_at(stage)))
+        return self._examined[stage]
 
     def outline(self) -> TargetOutline:
         mentions = self.reading.mentions()
         signatures = {id(s): s for s in _signatures_in(mentions)}
         pairs = tuple((signature, self._classify(signature)) for signature in signatures.values())
-        return TargetOutline(self.toolchain, tuple(mentions), pairs)
+        return TargetOutline(self._toolchain, tuple(mentions), pairs)
 
-    def _classify(self, signature: Signature, *, is_early: bool = False) -> FunctionAbi:
-        if id(signature) not in self.classified:
+    def _classify(self, signature: Signature) -> FunctionAbi:
+        if id(signature) not in self._classified:
             stop_if_requested()
-            function = classify(signature, self.toolchain)
+            function = classify(signature, self._toolchain)
             if _depends_on_usage(function):
-                if is_early and not self.reading.suggests_usage(signature):
-                    return function
-                function = classify(self.reading.with_usage(signature), self.toolchain)
-            self.classified[id(signature)] = signature, function
-        return self.classified[id(signature)][1]
-
-
-def _is_instance(signature: Signature) -> bool:
-    is_from_clang = signature.language not in (Language.RUST, Language.D)
-    return is_from_clang and "<" in signature.qualified_name and not signature.is_template
+                function = classify(self.reading.with_usage(signature), self._toolchain)
+            self._classified[id(signature)] = signature, function
+        return self._classified[id(signature)][1]
 
 
 def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:
@@ -210,33 +182,3 @@ def _interest(job: Job) -> Interest:
     if job.is_named and given and given.settings.targets:
         return Interest.FORCED
     return Interest.NAMED if job.is_named else Interest.IN_FOLDER
-
-
-def _request(job: Job, snapshot: Snapshot, setup: Setup, each: Pass) -> ParseRequest:
-    includer = setup.discovery.includer
-    # What follows the include matters only if it may instantiate the header's kernels.
-    is_cut = includer and not _TEMPLATE_KERNEL.search(job.text)
-    unsaved: Mapping[str, bytes] = job.unsaved
-    return ParseRequest(
-        job.path,
-        job.text,
-        each.language,
-        each.toolchain,
-        snapshot,
-        setup.flags,
-        unsaved,
-        (includer.path, *includer.between) if includer else (),
-        includer.end if includer and is_cut and includer.path not in unsaved else None,
-        each.sdk_folders,
-        has_bodies=job.is_thorough,
-        # An includer's instantiations can take seconds, which diagnostics should not wait for.
-        expects_instances=job.wants_functions or (job.is_first and not includer),
-        uses_standard_library=setup.discovery.uses_standard_library,
-    )
-
-
-def _read(request: ParseRequest) -> Reading:
-    # Loading a parser takes a while, which a file in another language should not wait for.
-    package = {Language.RUST: "rust", Language.D: "d"}.get(request.language, "c_family")
-    reading: Reading = import_module(f"abi_lsp.languages.{package}.reading").read(request)
-    return reading

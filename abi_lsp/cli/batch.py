@@ -1,5 +1,9 @@
 """Analyzes the files and folders named on the command line, on every core."""
 
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.disk import Kind
+from gpu_abi.model.stages import Stage
+from abi_lsp.project.settings_file import nearest_settings
 import os
 import queue
 import threading
@@ -38,12 +42,23 @@ class Batch:
     def __init__(self, options: Namespace, worker: Worker, *, wants_functions: bool) -> None:
         self.has_failed = False
         self._inputs = _inputs(options.paths)
+        self._folders = list(filter(Snapshot().is_folder, options.paths))
         self._surroundings = surroundings(options)
         self._worker = worker
+        self._is_plain: bool = options.no_cache
+        self._run = 0
         self._wants_functions = wants_functions
+
+    def settings_problems(self) -> list[str]:
+        """Returns what is wrong with the settings files that apply to the inputs."""
+        disk = Snapshot()
+        places = [*(Path(folder, "any") for folder in self._folders), *(Path(i.name) for i in self._inputs)]
+        layers = (nearest_settings(disk, Path(disk.normal_path(str(each.absolute())))) for each in places)
+        return list(dict.fromkeys(p for layer in layers if layer for p in layer.problems))
 
     def results(self) -> list[Result]:
         """In the order of the inputs. Failures and problems go to standard error."""
+        self._run += 1  # After fixes, the files are read again.
         outcomes = dict(with_progress(self._outcomes(), len(self._inputs)))
         results = []
         problems: dict[str, None] = {}
@@ -78,7 +93,9 @@ class Batch:
     def _analyze(self, source: Input, worker: Worker) -> Result | str:
         try:
             job = job_for(source, self._surroundings)._replace(
-                wants_functions=self._wants_functions, is_thorough=not self._wants_functions
+                wants_functions=self._wants_functions,
+ stage=Stage.SIGNATURES if self._wants_functions else Stage.HOST_PASS,
+ is_plain=self._is_plain, run=self._run,
             )
             return Result(source.name, source.is_named, job.text, worker.analyze(job))
         except OSError as error:
@@ -88,26 +105,27 @@ class Batch:
 
 
 def job_for(source: Input, around: Surroundings) -> Job:
-    with Path(source.name).open("rb") as file:
-        text = file.read(limits.FILE_BYTES + 1)
-    path = os.path.abspath(source.name)  # noqa: PTH100 - `resolve` would follow links
+    disk = Snapshot()
+    path = disk.normal_path(str(Path(source.name).absolute()))
+    text = disk.read_bytes(path)
     return Job(path, text, around, is_named=source.is_named, is_saved=True)
 
 
 def require_file(name: str) -> None:
-    if not Path(name).is_file():
-        problem = "not a regular file" if Path(name).exists() else "no such file or folder"
+    if (kind := Snapshot().kind(name)) is not Kind.FILE:
+        problem = "no such file or folder" if kind is Kind.ABSENT else "not a regular file"
         raise UsageError(f"{name}: {problem}")
 
 
 def _inputs(paths: Sequence[str]) -> list[Input]:
+    disk = Snapshot()
     inputs: dict[str, Input] = {}
     for name in paths:
-        if Path(name).is_dir():
-            found = [Input(str(path), False) for path in files_in(Path(name))]
+        if disk.is_folder(name):
+            found = [Input(str(path), False) for path in files_in(disk, Path(name))]
         else:
             require_file(name)
             found = [Input(name, True)]
         for source in found:
-            inputs.setdefault(os.path.realpath(source.name), source)
+            inputs.setdefault(disk.real_path(str(Path(source.name).absolute())), source)
     return list(inputs.values())

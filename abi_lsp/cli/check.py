@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from abi_lsp.cli.batch import Batch, Result
 from abi_lsp.cli.fixing import Changes
-from abi_lsp.cli.terminal import SEVERITY_COLOURS, faint, strong, with_code_marked
+from abi_lsp.cli.terminal import SEVERITY_COLOURS, complain, faint, strong, with_code_marked
 from abi_lsp.present.card import count
 from abi_lsp.present.ci_output import Located, github_annotation, sarif, saved_lines
 from abi_lsp.present.json_output import VERSION, Json, finding_json
@@ -23,6 +23,10 @@ _EXCERPT_WIDTH = 110
 
 def run(options: Namespace, worker: Worker) -> int:
     batch = Batch(options, worker, wants_functions=False)
+    if problems := batch.settings_problems():
+        for problem in problems:
+            complain(problem)
+        return 2
     results = batch.results()
     changes = Changes()
     if options.fix or options.diff:

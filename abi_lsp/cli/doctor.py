@@ -1,5 +1,6 @@
 """`abi-lsp doctor`: how a file is read, and where each choice came from."""
 
+from abi_lsp.source.snapshot import Snapshot
 import platform
 import shlex
 from argparse import Namespace
@@ -46,7 +47,7 @@ def _installation() -> Iterator[Row]:
     yield "libclang", metadata.version("libclang-ng"), ""
     yield "machine", default_host(), ""
     for name, target in (("CUDA", NVPTX), ("ROCm", AMDGPU)):
-        yield name, next(iter(sdk_folders("auto", None, target)), "not found, and not needed"), ""
+        yield name, next(iter(sdk_folders(Snapshot(), "auto", None, target)), "not found, and not needed"), ""
     yield "cache", str(cache_folder()), ""
 
 

@@ -1,24 +1,26 @@
 """Lists the source files in a folder, leaving out what is ignored or excluded."""
 
-import os
+from abi_lsp.cli.options import UsageError
 from collections.abc import Iterator
 from pathlib import Path
 
 from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
-from abi_lsp.project.files import read_text
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.disk import Kind
 from abi_lsp.project.settings_file import nearest_settings
 
 _IGNORE_FILES = (".gitignore", ".ignore")
 
 
-def files_in(top: Path) -> Iterator[Path]:
+def files_in(snapshot: Snapshot, top: Path) -> Iterator[Path]:
     from pathspec import GitIgnoreSpec  # Slow to import, and not needed for single files.
 
     Rules = list[tuple[Path, GitIgnoreSpec]]
 
     def rules_of(folder: Path) -> Rules:
-        files = [folder / name for name in _IGNORE_FILES if (folder / name).is_file()]
-        return [(folder, GitIgnoreSpec.from_lines(read_text(f).splitlines())) for f in files]
+        texts = filter(None, (snapshot.read(str(folder / name)) for name in _IGNORE_FILES))
+        lines = (text.decode("utf-8-sig", errors="surrogateescape").splitlines() for text in texts)
+        return [(folder, GitIgnoreSpec.from_lines(each)) for each in lines]
 
     def is_ignored(path: Path, rules: Rules, suffix: str) -> bool:
         verdicts = (
@@ -29,18 +31,21 @@ def files_in(top: Path) -> Iterator[Path]:
 
     def walk(folder: Path, shown: Path, rules: Rules) -> Iterator[Path]:
         rules = rules + rules_of(folder)
-        settings = nearest_settings(folder / "any")
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        settings = nearest_settings(snapshot, folder / "any")
+        if (entries := snapshot.entries(str(folder), ALL_SUFFIXES)) is None:
+            raise UsageError(f"{shown}: the folder cannot be read")
+        for entry in entries:
             path = folder / entry.name
-            if entry.is_dir(follow_symlinks=False):
+            if entry.kind is Kind.FOLDER:
                 if not entry.name.startswith(".") and not is_ignored(path, rules, "/"):
                     yield from walk(path, shown / entry.name, rules)
-            elif entry.name.lower().endswith(ALL_SUFFIXES) and entry.is_file():
+            elif entry.name.lower().endswith(ALL_SUFFIXES) and snapshot.is_file(str(path)):
                 if not is_ignored(path, rules, "") and not (settings and settings.excludes(path)):
                     yield shown / entry.name
 
-    absolute = top.resolve()
-    repository = next((f for f in (absolute, *absolute.parents) if (f / ".git").exists()), absolute)
+    absolute = Path(snapshot.real_path(str(top.absolute())))
+    marked = (f for f in (absolute, *absolute.parents) if snapshot.kind(str(f / ".git")) is not Kind.ABSENT)
+    repository = next(marked, absolute)
     above = [folder for folder in absolute.parents[::-1] if folder.is_relative_to(repository)]
     inherited = [rule for folder in above for rule in rules_of(folder)]
     # The user asked for this folder, even if it is an ignored one.

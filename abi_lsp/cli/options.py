@@ -1,5 +1,6 @@
 """The options of every command."""
 
+from abi_lsp.source.snapshot import Snapshot
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -59,6 +60,10 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
         )
+        if name in ("explain", "check"):
+            added.add_argument(
+                "--no-cache", action="store_true", help="parse everything afresh, and save nothing"
+            )
         if paths:
             added.add_argument("paths", nargs=paths, metavar="PATH", default=[])
             _add_settings(added)
@@ -118,6 +123,6 @@ def _checked(parse: Callable[[object], Any]) -> Callable[[str], Any]:
 
 
 def _sdk(word: str) -> str:
-    if word not in ("auto", "none") and not is_sdk(word):
+    if word not in ("auto", "none") and not is_sdk(Snapshot(), word):
         raise UsageError(f"--sdk: no CUDA or HIP headers in {word}")
     return word

@@ -1,5 +1,6 @@
 """What every front end is asked, and what it answers."""
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -17,15 +18,10 @@ class ParseRequest(NamedTuple):
     toolchain: Toolchain
     snapshot: Snapshot
     flags: tuple[str, ...] = ()  # Already through the allow-list.
-    unsaved: Mapping[str, bytes] = {}  # Other files, as the editor has them.
     includers: tuple[str, ...] = ()  # Lead from the file to parse to this header, for its context.
-    includer_end: int | None = None  # How many bytes of the first matter, if not all.
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
-    has_bodies: bool = True  # Of the file's own functions. They take most of the time.
-    expects_instances: bool = True  # If not, those that exist all the same may be listed late.
-    has_header_bodies: bool = False  # Slow, but shows every use of a name.
-    uses_standard_library: bool = False
+    has_header_bodies: bool = False  # The unit lists the headers' declarations too.
 
     @property
     def includer(self) -> str | None:
@@ -65,25 +61,12 @@ class Mention(NamedTuple):
     is_declaration: bool = False
 
 
-class InertBodies(NamedTuple):
-    """Function bodies in which a statement changes no answer, unless it has one of `names`."""
-
-    ranges: tuple[tuple[int, int], ...] = ()
-    names: frozenset[bytes] = frozenset()
-    guarded: tuple[tuple[int, int], ...] = ()  # The other bodies, where a variable's type counts.
-    ignores_trivia: bool = False  # Comments; and in any body, digits and unused scalars.
-
-
 class Reading(Protocol):
     """One file, parsed for one target."""
 
     @property
-    def signatures(self) -> Sequence[Signature]:
-        """The kernels and device functions written in the file."""
-
-    @property
-    def dependencies(self) -> Sequence[str]:
-        """The other files that the answers rest on, including those that were not found."""
+    def last_stage(self) -> Stage:
+        """No later one adds anything."""
 
     @property
     def errors(self) -> Sequence[str]:
@@ -92,30 +75,21 @@ class Reading(Protocol):
     @property
     def uses_sdk(self) -> bool: ...
 
+    def signatures_at(self, stage: Stage) -> Sequence[Signature]:
+        """Returns the kernels and device functions written in the file.
+
+        Later stages add their evidence, and the kernels that the file instantiates or launches.
+        """
+
     def with_usage(self, signature: Signature) -> Signature:
         """Fills in how the function is used, which takes a look at the bodies."""
-
-    def suggests_usage(self, signature: Signature) -> bool:
-        """Whether, by the text alone, `with_usage` may find something. Macros can hide it."""
 
     def mentions(self) -> Sequence[Mention]: ...
 
 
-@runtime_checkable
-class Examinable(Protocol):
-    """A reading that can look at bodies and at the host pass."""
-
-    def examined(self) -> Sequence[Signature] | None:
-        """The file's functions and the kernels that it instantiates or launches, with evidence.
-
-        None if that adds nothing to `signatures`.
-        """
-
-    def inert_bodies(self) -> InertBodies: ...
-
-    def files_read(self) -> Sequence[str]:
-        """Unlike `dependencies`, with the system's headers."""
-
-
 class FrontEndError(Exception):
     """The file could not be read at all. The message is for the user."""
+
+
+class ParserCrash(FrontEndError):
+    """After it, the process cannot be trusted with another file."""

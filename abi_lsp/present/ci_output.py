@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from abi_lsp import __version__
-from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.present.json_output import finding_json
 from abi_lsp.present.render import printable
 from abi_lsp.source.lines import Lines
@@ -59,7 +59,7 @@ def github_annotation(finding: Finding, file: str, lines: Lines) -> str:
 
 @cache
 def saved_lines(path: str) -> Lines:
-    return Lines.of_saved_file(read_source(path))
+    return Lines.of_saved_file(Snapshot().read(path) or b"")
 
 
 def _escaped(text: str, special: str) -> str:

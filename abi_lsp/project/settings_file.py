@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.project.files import FileCache, read_text
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.derived import derived
+from abi_lsp.source.disk import Kind
 from abi_lsp.project.settings import Settings, parse_settings
 
 if TYPE_CHECKING:
@@ -32,21 +34,24 @@ class Layer(NamedTuple):
         return bool(self.settings.exclude and self.matches(self.settings.exclude, path))
 
 
-def nearest_settings(path: Path) -> Layer | None:
-    candidates = (folder / SETTINGS_NAME for folder in path.parents)
-    found = next((candidate for candidate in candidates if candidate.is_file()), None)
-    return _layers(found) if found else None
+def nearest_settings(snapshot: Snapshot, path: Path) -> Layer | None:
+    return next(filter(None, (_settings_in(snapshot, folder) for folder in path.parents)), None)
 
 
-def _load(path: Path) -> Layer:
+@derived(capacity=1024)
+def _settings_in(snapshot: Snapshot, folder: Path) -> Layer | None:
+    path = str(folder / SETTINGS_NAME)
+    is_link = Path(snapshot.real_path(path)) != Path(snapshot.real_path(str(folder)), SETTINGS_NAME)
+    if snapshot.kind(path) is Kind.ABSENT and not is_link:
+        return None
     try:
-        settings, problems = parse_settings(tomllib.loads(read_text(path)), str(path))
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        settings, problems = Settings(), [f"{path}: {error}"]
-    return Layer(settings, str(path), path.parent, tuple(problems))
-
-
-_layers = FileCache(_load)
+        settings, problems = parse_settings(tomllib.loads(snapshot.read_text(path)), path)
+        for patterns in filter(None, (settings.exclude, settings.path_flags)):
+            _patterns(tuple(patterns))
+    except (OSError, ValueError, RecursionError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        settings, problems = Settings(), [f"{path}: {reason}"]
+    return Layer(settings, path, folder, tuple(problems))
 
 
 @cache

@@ -45,7 +45,6 @@ class Setup(NamedTuple):
     has_inlay_hints: bool
     origins: Mapping[str, str]
     problems: tuple[str, ...]
-    watched: tuple[str, ...]  # A change to one of these may change the set-up.
 
 
 def find_setup(
@@ -53,9 +52,9 @@ def find_setup(
 ) -> Setup:
     file = Path(path)
     layers = [
-        layer for layer in (around.command_line, nearest_settings(file), around.editor) if layer
+        layer for layer in (around.command_line, nearest_settings(snapshot, file), around.editor) if layer
     ]
-    builds = [(layer.origin, _build_of(layer, file)) for layer in layers]
+    builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
     discovery = discover(
         snapshot, path, text, [build for _, build in builds], around.roots, interest
     )
@@ -89,7 +88,7 @@ def find_setup(
         origins["compiler"] = discovery.compiler_origin
     hosts = choose("hosts", "host", default_host())
     hosts = (hosts,) if isinstance(hosts, str) else hosts
-    sdk = _sdk_choice(layers, problems, origins)
+    sdk = _sdk_choice(snapshot, layers, problems, origins)
     passes = []
     if language:
         if unmodelled := [flag for _, build in builds for flag in build.unmodelled]:
@@ -100,14 +99,13 @@ def find_setup(
             toolchain = Toolchain(
                 target, _compiler(compiler, language, target), hosts[0], hosts[1:]
             )
-            folders = sdk_folders(sdk, named_sdk, target) if language.is_single_source else ()
+            folders = sdk_folders(snapshot, sdk, named_sdk, target) if language.is_single_source else ()
             passes.append(Pass(toolchain, dialect, folders))
 
     # Of two `-I`s the first wins, and of two `-D`s the last.
     flags = [flag for _, build in builds for flag in build.search_flags]
     flags += [flag for _, build in reversed(builds) for flag in build.other_flags]
     origins["flags"] = ", ".join(o for o, b in builds if b.search_flags or b.other_flags)
-    watched = configuration_places(file) + discovery.watched
     return Setup(
         language,
         tuple(passes),
@@ -123,16 +121,7 @@ def find_setup(
         choose("inlay_hints", "", True),
         origins,
         tuple(problems),
-        (*watched, *(name for _, build in builds for name in build.response_files)),
     )
-
-
-def configuration_places(file: Path) -> list[str]:
-    """Where settings or a database for the file are, or may appear later."""
-    names = (SETTINGS_NAME, COMMANDS_NAME, FLAGS_NAME, os.path.normpath(f"build/{COMMANDS_NAME}"))
-    return [
-        f"{str(folder).rstrip(os.sep)}{os.sep}{name}" for folder in file.parents for name in names
-    ]
 
 
 def _candidates(
@@ -145,24 +134,24 @@ def _candidates(
         yield getattr(build, from_build, None), origin
 
 
-def _build_of(layer: Layer, file: Path) -> Build:
+def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:
     words = list(layer.settings.flags or ())
     for pattern, flags in (layer.settings.path_flags or {}).items():
         if layer.matches([pattern], file):
             words += flags
     try:
-        return translate_flags(words, layer.folder)
+        return translate_flags(snapshot, words, layer.folder)
     except (OSError, ValueError) as error:
         raise FrontEndError(f"{layer.origin}: cannot read a response file: {error}") from error
 
 
-def _sdk_choice(layers: Sequence[Layer], problems: list[str], origins: dict[str, str]) -> str:
+def _sdk_choice(snapshot: Snapshot, layers: Sequence[Layer], problems: list[str], origins: dict[str, str]) -> str:
     for layer in layers:
         if not (choice := layer.settings.sdk):
             continue
         if choice not in ("auto", "none"):
             choice = os.path.normpath(layer.folder / Path(choice).expanduser())
-            if not is_sdk(choice):
+            if not is_sdk(snapshot, choice):
                 problems.append(f"{layer.origin}: `sdk`: no CUDA or HIP headers in {choice}")
                 continue
         origins["sdk"] = layer.origin

@@ -3,8 +3,9 @@
 import os
 import shutil
 import time
+import zlib
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -12,9 +13,9 @@ import platformdirs
 import gpu_abi
 
 CACHE_LIMIT = 1 << 30
+_BLOCK_BYTES = 4096  # What even an empty file is taken to cost.
 
 
-@cache
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("abi-lsp", appauthor=False)
 
@@ -49,10 +50,36 @@ def mark_used(path: str) -> None:
         os.utime(path, ns=(time.time_ns(), Path(path).stat().st_mtime_ns))
 
 
+def was_wanted_before(entry: Path) -> bool:
+    """Returns whether an earlier call asked for the entry. Never, if nothing can be written."""
+    try:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.touch(exist_ok=False)
+    except OSError:
+        return entry.is_file()
+    prune_now_and_then(_BLOCK_BYTES)
+    return False
+
+
+def checksum(path: str) -> int | None:
+    """Returns None if the file cannot be read. It is read again only once it has changed."""
+    try:
+        status = Path(path).stat()
+        return _checksum(path, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=256)
+def _checksum(path: str, *_stamp: int) -> int:
+    return zlib.crc32(Path(path).read_bytes())
+
+
 def prune_now_and_then(written: int) -> None:
     """On average once for every sixteenth of the limit, as listing the cache takes a while."""
     if int.from_bytes(os.urandom(4)) % (CACHE_LIMIT // 16) < written:
-        prune_cache()
+        with suppress(OSError):
+            prune_cache()
 
 
 def prune_cache(limit: int = CACHE_LIMIT) -> None:
@@ -61,7 +88,7 @@ def prune_cache(limit: int = CACHE_LIMIT) -> None:
     for entry in os.scandir(cache_folder()):
         with suppress(OSError):  # Another process may be pruning too.
             status = entry.stat()
-            entries.append((max(status.st_atime, status.st_mtime), status.st_size, entry.path))
+            entries.append((max(status.st_atime, status.st_mtime), status.st_size or _BLOCK_BYTES, entry.path))
     total = 0
     for _, size, path in sorted(entries, reverse=True):
         total += size

@@ -15,8 +15,8 @@ from pygls.uris import to_fs_path
 
 from abi_lsp.analysis.jobs import Job, Outline
 from abi_lsp.languages.interface import NamedType
-from abi_lsp.project.files import Stamp
-from abi_lsp.server.inert_edits import Shift, inert_shift
+from abi_lsp.source.snapshot import Record
+from gpu_abi.model.stages import Stage
 from abi_lsp.source.lines import Lines
 from abi_lsp.workers.client import Worker
 from gpu_abi.model.signatures import Signature
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from abi_lsp.present.hovers import TargetIndex
 
 
-class Snapshot:
-    """One version of a document."""
+class Version:
+    """One text of a document."""
 
     def __init__(self, text: bytes, version: int, encoding: str) -> None:
         self.text = text
@@ -51,21 +51,29 @@ class Answers:
         self.targets = index_outline(outline)
 
 
+class Watch:
+    """All that an analysis asked about files. Another answer makes it stale."""
+
+    def __init__(self, *records: Record) -> None:
+        self.record = Record()
+        self.record.parts = dict.fromkeys(records)
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return self.record.file_names()
+
+
 class Document:
-    def __init__(self, uri: str, snapshot: Snapshot) -> None:
+    def __init__(self, uri: str, snapshot: Version) -> None:
         self.uri = uri
         self.path = path_of(uri)
         self.snapshot = snapshot
-        self.is_modified = False  # Its text is not what is on disk.
         self.is_due = False  # It has to be analyzed again.
         self.is_current = asyncio.Event()  # `answers` are for `snapshot`.
         self.answers: Answers | None = None
-        self.shift: Shift | None = (
-            None  # Set while older `answers` still hold, but for their places.
-        )
-        self.has_late_findings = False
+        self.stage = Stage.BODIES  # The first whose findings are published.
         self.shown: object = None
-        self.dependencies: dict[str, Stamp] = {}
+        self.watch = Watch()
         self.patience = 2.0  # Seconds that an analysis may go on for once it is superseded.
         self.worker: Worker | None = None  # While it is analyzing this document.
         self.task: asyncio.Task[None] | None = None
@@ -77,25 +85,6 @@ class Document:
     def holds(self, saved: bytes) -> bool:
         """Whether this is the text of a saved file. Most editors drop a byte order mark."""
         return self.snapshot.text.removeprefix(BOM_UTF8) == saved.removeprefix(BOM_UTF8)
-
-    def edit(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.is_modified = snapshot, True
-        answers = self.answers
-        self.shift = (
-            inert_shift(answers.job.text, snapshot.text, answers.outline.bodies)
-            if answers
-            else None
-        )
-
-    def forget_answers(self) -> None:
-        self.answers = self.shift = None
-
-    def shifted_findings(self) -> tuple[Finding, ...] | None:
-        if not (self.shift and self.answers):
-            return None
-        if any(self.shift.touches(finding, self.path) for finding in self.answers.findings):
-            return None
-        return tuple(self.shift.moved(finding, self.path) for finding in self.answers.findings)
 
     def may_offer_actions(self, start: int, end: int) -> bool:
         """Editors ask whenever the cursor moves, and mostly no worker need be troubled."""

@@ -5,23 +5,16 @@ from lsprotocol import types as lsp
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
 from abi_lsp.present.inlays import inlays
-from abi_lsp.server.inert_edits import Shift
 from abi_lsp.server.main import Server
 from abi_lsp.server.panel import hover_picture
 from abi_lsp.server.ranges import range_of
 
 
 async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
-    uri, at = params.text_document.uri, params.position
-    document = server.session.documents.get(uri)
+    document = await server.current(params.text_document.uri)
     if not document:
         return None
-    # After an edit that changes no answer, there is no need to wait outside the edited lines.
-    shift = None if document.is_current.is_set() else document.shift
-    offset = shift and shift.back(document.snapshot.lines.offset(at.line, at.character))
-    if shift is None or offset is None:
-        await server.current(uri)
-        shift, offset = Shift(0, 0, 0), document.snapshot.lines.offset(at.line, at.character)
+    offset = document.snapshot.lines.offset(params.position.line, params.position.character)
     found = hover_at(document.targets, offset)
     if not found or not found.cards:
         return None
@@ -32,8 +25,7 @@ async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
         content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
     else:
         content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
-    start, end = shift.forward(found.start), shift.forward(found.end)
-    return lsp.Hover(content, range_of(document.snapshot.lines, start, end))
+    return lsp.Hover(content, range_of(document.snapshot.lines, found.start, found.end))
 
 
 async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:

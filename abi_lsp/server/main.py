@@ -14,12 +14,12 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path
 
 from abi_lsp import __version__
-from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.present import render
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.server.documents import Document, Snapshot, path_of
+from abi_lsp.server.documents import Document, Version, path_of
 from abi_lsp.server.ranges import range_of
 from abi_lsp.server.session import Session
 from abi_lsp.source.lines import Lines
@@ -74,12 +74,18 @@ class Server:
 
     def lines_of(self, path: str) -> tuple[str, Lines]:
         """The URI and lines of a file, which may be a header that is not open."""
+        disk = Snapshot()
         for document in self.session.documents.values():
-            if document.path == path:
+            if disk.identity(document.path) == disk.identity(path):
                 return document.uri, document.snapshot.lines
-        return from_fs_path(path) or path, Lines.of_saved_file(read_source(path), self.encoding)
+        # Under another spelling, the editor would take it for a file outside its folders.
+        for root in self.session.surroundings.roots:
+            if Path(path).is_relative_to(real := disk.real_path(root)):
+                path = str(root / Path(path).relative_to(real))
+                break
+        return from_fs_path(path) or path, Lines.of_saved_file(disk.read(path) or b"", self.encoding)
 
-    def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None:
+    def publish(self, uri: str, snapshot: Version, findings: tuple[Finding, ...]) -> None:
         diagnostics = [
             lsp.Diagnostic(
                 range=range_of(snapshot.lines, *(finding.span or ("", 0, 0))[1:]),
@@ -153,7 +159,7 @@ class Server:
 
         @feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
         def change_files(_: lsp.DidChangeWatchedFilesParams) -> None:
-            session.check_disk()
+            session.check_files()
 
         @feature(lsp.TEXT_DOCUMENT_DID_OPEN)
         def did_open(params: lsp.DidOpenTextDocumentParams) -> None:
@@ -168,8 +174,8 @@ class Server:
                 session.update(document.uri, self._snapshot(text, document.version))
 
         @feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-        def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
-            session.saved(params.text_document.uri)
+        def did_save(_: lsp.DidSaveTextDocumentParams) -> None:
+            session.check_files()
 
         @feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
         def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
@@ -197,8 +203,8 @@ class Server:
             await document.is_current.wait()
         return document
 
-    def _snapshot(self, text: str, version: int) -> Snapshot:
-        return Snapshot(text.encode(errors="replace"), version, self.encoding)
+    def _snapshot(self, text: str, version: int) -> Version:
+        return Version(text.encode(errors="replace"), version, self.encoding)
 
     def _related(self, related: Related) -> lsp.DiagnosticRelatedInformation:
         path, start, end = related.span

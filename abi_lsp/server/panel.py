@@ -1,5 +1,6 @@
 """What our own editor clients ask for beyond LSP. docs/editors.md describes the requests."""
 
+from abi_lsp.source.snapshot import Snapshot
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
@@ -104,7 +105,7 @@ def _nearest_subject(document: Document, offset: int) -> int | None:
 
 
 def _targets(document: Document) -> Json:
-    layer = nearest_settings(Path(document.path))
+    layer = nearest_settings(Snapshot(), Path(document.path))
     answer: Json = {
         "current": [target.toolchain.target.name for target in document.targets],
         "choices": [{"name": name, "family": family.value} for name, family in _choices(document)],

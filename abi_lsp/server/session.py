@@ -2,30 +2,32 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from abi_lsp.analysis.jobs import FixQuery, Job
-from abi_lsp.languages.c_family.build.include_graph import read_source
-from abi_lsp.project.files import stamp
-from abi_lsp.project.setup import Surroundings, configuration_places
+from abi_lsp.project.setup import Surroundings
 from abi_lsp.resources.interruption import Interrupted
-from abi_lsp.server.documents import Answers, Document, Snapshot
+from abi_lsp.server.documents import Answers, Document, Version, Watch
 from abi_lsp.server.pool import Pool
 from abi_lsp.source.edits import Fix
+from abi_lsp.source.snapshot import Record, Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.model.stages import Stage
+from gpu_abi.rules import stage_of
 from gpu_abi.rules.finding import Finding, Severity
 
 FAILURE_RULE = "analysis-failed"
 _POLL_SECONDS = 0.5
+_MAX_BACKOFF_SECONDS = 1.5  # Added where checking takes long.
 _SLOW_SECONDS = 1.0
 Answer = TypeVar("Answer")
 
 
 class Listener(Protocol):
-    def publish(self, uri: str, snapshot: Snapshot, findings: tuple[Finding, ...]) -> None: ...
+    def publish(self, uri: str, snapshot: Version, findings: tuple[Finding, ...]) -> None: ...
 
     def warn(self, problem: str) -> None: ...
 
@@ -42,51 +44,35 @@ class Session:
         self._pool = Pool(worker)
         self._watcher: asyncio.Task[None] | None = None
 
-    def update(self, uri: str, snapshot: Snapshot) -> None:
+    def update(self, uri: str, snapshot: Version) -> None:
         """A document was opened or edited."""
-        document = self.documents.get(uri)
-        if document is None:
-            document = self.documents[uri] = Document(uri, snapshot)
-            document.is_modified = not document.holds(read_source(document.path))
-        else:
-            document.edit(snapshot)
-            if (findings := document.shifted_findings()) is not None:
-                self._publish(document, findings)
+        document = self.documents.setdefault(uri, Document(uri, snapshot))
+        document.snapshot = snapshot
         self._schedule(document)
-        if document.is_modified:
-            self._refresh(lambda other: document.path in other.dependencies)
+        self._check_users_of(document)
         self._watcher = self._watcher or asyncio.create_task(self._watch())
-
-    def saved(self, uri: str) -> None:
-        if document := self.documents.get(uri):
-            document.is_modified = not document.holds(read_source(document.path))
-        self.check_disk()
 
     def close(self, uri: str) -> None:
         if document := self.documents.pop(uri, None):
             document.is_due, document.answers = False, None
             document.is_current.set()
-            if document.is_modified:
-                self._refresh(lambda other: document.path in other.dependencies)
+            self._check_users_of(document)
 
     def reconfigure(self, surroundings: Surroundings) -> None:
         if surroundings != self.surroundings:
             self.surroundings = surroundings
             self._refresh(lambda _: True)
 
-    def check_disk(self) -> None:
-        paths = {path for document in self.documents.values() for path in document.dependencies}
-        now = {path: stamp(path) for path in paths}
-
-        def is_stale(document: Document) -> bool:
-            return any(now[path] != seen for path, seen in document.dependencies.items())
-
-        self._refresh(lambda document: not document.task and is_stale(document))
+    def check_files(self, documents: Iterable[Document] | None = None) -> None:
+        """Analyses again those whose files have changed, on disk or in the editor."""
+        idle = [d for d in (self.documents.values() if documents is None else documents) if not d.task]
+        stale = _stale({each: each.watch for each in idle}, self._unsaved()) if idle else []
+        self._refresh(stale.__contains__)
 
     async def fixes(self, document: Document, query: FixQuery) -> list[Fix]:
         # A list of titles needs no more than the analysis that gave the document's answers.
         answers = None if document.task or query.has_edits else document.answers
-        job = self._job(document)._replace(is_thorough=True)
+        job = self._job(document)._replace(stage=Stage.HOST_PASS)
 
         def ask(worker: Worker) -> list[Fix]:
             if not (answers and worker.still_holds(answers.job)):
@@ -108,15 +94,28 @@ class Session:
         self._pool.close()
 
     async def _watch(self) -> None:
-        """Polls, since not every editor watches files."""
+        """Polls, since not every editor watches files, and none watches every folder."""
         while True:
             started = time.monotonic()
-            self.check_disk()
-            await asyncio.sleep(_POLL_SECONDS + 100 * (time.monotonic() - started))
+            watches = {each: each.watch for each in self.documents.values() if not each.task}
+            suspects = await asyncio.to_thread(_stale, watches, self._unsaved())
+            seconds = time.monotonic() - started
+            self.check_files(each for each in suspects if each.watch is watches[each])
+            await asyncio.sleep(_POLL_SECONDS + min(_MAX_BACKOFF_SECONDS, 40 * seconds))
+
+    def _check_users_of(self, changed: Document) -> None:
+        names = {Path(path).name for path in (changed.path, Snapshot().real_path(changed.path))}
+        self.check_files(d for d in self.documents.values() if not d.task and names & d.watch.file_names)
+
+    def _unsaved(self) -> dict[str, bytes]:
+        """Returns the text of each document that is not, byte for byte, what is on disk."""
+        disk = Snapshot()
+        texts = {each.path: each.snapshot.text for each in self.documents.values()}
+        return {path: text for path, text in texts.items() if text != disk.read(path)}
 
     def _refresh(self, is_affected: Callable[[Document], bool]) -> None:
         for document in filter(is_affected, list(self.documents.values())):
-            document.forget_answers()
+            document.answers = None
             self._schedule(document, is_unprompted=True)
 
     def _schedule(self, document: Document, *, is_unprompted: bool = False) -> None:
@@ -143,26 +142,20 @@ class Session:
             self._listener.refresh_hints()
 
     def _job(self, document: Document) -> Job:
-        unsaved = {
-            other.path: other.snapshot.text
-            for other in self.documents.values()
-            if other.is_modified and other is not document
-        }
+        text = document.snapshot.text
         return Job(
             document.path,
-            document.snapshot.text,
+            text,
             self.surroundings._replace(named=tuple(each.path for each in self.documents.values())),
-            unsaved,
+            _others(self._unsaved(), document),
             is_named=True,
             wants_functions=False,
-            # Once the slower rules have found something, waiting for them avoids a flicker.
-            is_thorough=document.has_late_findings,
-            is_first=document.shown is None,
-            is_saved=not document.is_modified,
+            stage=document.stage,
+            is_saved=document.holds(Snapshot().read(document.path) or b""),
         )
 
     async def _analyze(self, document: Document, worker: Worker) -> None:
-        job, started = self._job(document), time.time_ns()
+        job = self._job(document)
 
         def is_wanted() -> bool:
             return not document.is_due and self.documents.get(document.uri) is document
@@ -176,34 +169,41 @@ class Session:
         async def ask(question: Callable[[], Answer]) -> Answer:
             return await self._await(question, f"Reading {Path(job.path).name}", stop_if_superseded)
 
+        records: list[Record] = []
         try:
-            report = await ask(lambda: worker.analyze(job))
-            findings = report.findings
-            if job.is_thorough:
-                document.has_late_findings = report.has_late_findings
-            if is_wanted():
-                self._publish(document, findings)
-            self._note_dependencies(document, report.dependencies, job, started)
+            records.append(await ask(lambda: worker.set_up(job)))
+            report = await ask(lambda: worker.report(job.stage))
             for problem in report.problems:
                 self._listener.warn(problem)
-            if is_wanted() and report.language and not job.is_thorough:
-                thorough = await ask(worker.thorough_report)
-                findings, document.has_late_findings = thorough.findings, thorough.has_late_findings
+            if is_wanted() and not report.is_final:
+                self._publish(document, report.findings)
+                report = await ask(lambda: worker.report(Stage.HOST_PASS))
             if is_wanted():
-                self._publish(document, findings)
+                # Next time the first findings wait for the same stage, so that none flickers.
+                stages = (stage_of(finding.rule) for finding in report.findings)
+                document.stage = max([Stage.BODIES, *stages])
+                self._publish(document, report.findings)
                 outline = await ask(worker.outline)
+                document.watch = Watch(*records, await ask(worker.reading_record))
                 if is_wanted():
-                    document.answers = Answers(job, findings, outline)
+                    document.answers = Answers(job, report.findings, outline)
         except Interrupted:
-            pass  # Whatever interrupted it has made it due again.
+            return  # Whatever interrupted it has made it due again.
         except AnalysisError as error:
-            document.forget_answers()
-            # Whatever caused it, a change to the settings or the flags may cure it.
-            watched = (*document.dependencies, *configuration_places(Path(document.path)))
-            document.dependencies = {path: stamp(path) for path in watched}
+            document.answers = None
+            with suppress(AnalysisError, Interrupted):
+                records.append(await ask(worker.reading_record))
+            # If the worker died, the files of the last analysis are the likeliest cure.
+            last = Snapshot(job.unsaved)
+            last.repeat(document.watch.record)
+            document.watch = Watch(*records, last.record)
             if is_wanted():
                 failure = Finding(FAILURE_RULE, Severity.WARNING, f"no answers: {error}", None)
                 self._publish(document, (failure,))
+        # Files that changed in the editor meanwhile; the poll finds those that did on disk.
+        unsaved = self._unsaved()
+        if is_wanted() and _others(unsaved, document) != job.unsaved:
+            document.is_due = bool(_stale({document: document.watch}, unsaved))
 
     async def _await(
         self,
@@ -226,18 +226,16 @@ class Session:
             document.shown = shown
             self._listener.publish(document.uri, document.snapshot, findings)
 
-    def _note_dependencies(
-        self, document: Document, paths: tuple[str, ...], job: Job, started: int
-    ) -> None:
-        document.dependencies = {path: stamp(path) for path in paths if path != document.path}
-        now = time.time_ns()
-        is_stale = any(
-            seen and started <= seen[1] <= now for seen in document.dependencies.values()
-        )
-        is_stale = is_stale or any(
-            other.is_modified and job.unsaved.get(other.path) is not other.snapshot.text
-            for other in self.documents.values()
-            if other.path in document.dependencies
-        )
-        # A header changed while it was being read.
-        document.is_due = document.is_due or (is_stale and document.uri in self.documents)
+
+def _others(unsaved: Mapping[str, bytes], document: Document) -> dict[str, bytes]:
+    return {path: text for path, text in unsaved.items() if path != document.path}
+
+
+def _stale(watches: Mapping[Document, Watch], unsaved: Mapping[str, bytes]) -> list[Document]:
+    shared = Snapshot(unsaved)
+    return [
+        document
+        for document, watch in watches.items()
+        for snapshot in [Snapshot(_others(unsaved, document)) if document.path in unsaved else shared]
+        if snapshot.contradicts(watch.record)
+    ]

@@ -13,7 +13,9 @@ import sys
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from enum import IntEnum
+from functools import partial
 from hashlib import blake2b
+from weakref import WeakKeyDictionary
 
 from abi_lsp.resources import limits
 from abi_lsp.source import disk
@@ -26,6 +28,7 @@ class _About(IntEnum):
     ENTRIES = 2
     REAL_PATH = 3
     VARIABLE = 4
+    SUBFOLDERS = 5
 
 
 _Question = tuple[
@@ -36,7 +39,7 @@ _Question = tuple[
 class Record:
     """The questions that a computation asked, with their answers."""
 
-    __slots__ = ("answers", "is_complete", "parts")
+    __slots__ = ("__weakref__", "answers", "is_complete", "parts")
 
     def __init__(self) -> None:
         self.answers: dict[_Question, object] = {}
@@ -51,6 +54,10 @@ class Record:
             for question, answer in part.answers.items():
                 flat.answers.setdefault(question, answer)
         return flat
+
+    def file_names(self) -> set[str]:
+        """Returns the last part of each path that was asked about."""
+        return {path.rpartition(os.sep)[2] for part in self._walk() for _, path, _ in part.answers}
 
     def _walk(self) -> Iterator[Record]:
         found, seen = [self], {self}
@@ -72,7 +79,7 @@ class Snapshot:
         self._moment = time.time_ns()
         self._statuses: dict[str, os.stat_result | None] = {}
         self._real_paths: dict[str, str] = {}
-        self._verdicts: dict[Record, bool] = {}
+        self._verdicts: WeakKeyDictionary[Record, bool] = WeakKeyDictionary()
         self._new_names = {os.path.basename(path) for path in buffers if not self._status(path)}
         self._buffers = {self._identity(path): text for path, text in buffers.items()}
 
@@ -82,12 +89,19 @@ class Snapshot:
         self.note_read(path, lambda: text)
         return text
 
+    def read_bytes(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        """Like `read`, but raises OSError with the reason."""
+        if (contents := self.read(path, limit)) is not None:
+            return contents
+        if not (status := self._status(path)) or not self.is_file(path):
+            raise OSError(errno.EINVAL, "it is not a regular file")
+        if status.st_size > limit:
+            raise OSError(errno.EFBIG, f"the file is larger than {limit >> 20} MiB")
+        raise OSError(errno.EACCES, "it cannot be read")
+
     def read_text(self, path: str) -> str:
         """Reads a settings or build file of any size. Raises OSError if it cannot be read."""
-        if (contents := self.read(path, sys.maxsize)) is None:
-            reason = "it cannot be read" if self.is_file(path) else "it is not a regular file"
-            raise OSError(errno.EIO, reason)
-        return contents.decode("utf-8-sig", errors="surrogateescape")
+        return self.read_bytes(path, sys.maxsize).decode("utf-8-sig", errors="surrogateescape")
 
     def kind(self, path: str) -> Kind:
         kind = self._kind(path)
@@ -108,6 +122,19 @@ class Snapshot:
         entries = self._entries(folder, suffixes)
         self.record.answers[_About.ENTRIES.value, folder, suffixes] = _digest_of_entries(entries)
         return entries
+
+    def subfolders(self, folder: str, containing: str = "") -> list[str]:
+        """Returns the names of folders and links that contain a lower-case word, in any case."""
+        names = self._subfolders(folder, containing)
+        self.record.answers[_About.SUBFOLDERS.value, folder, (containing,)] = names
+        return names
+
+    def normal_path(self, path: str) -> str:
+        """Returns the path without `.` and `..`. After a link, `..` leads above its target."""
+        plain = os.path.normpath(path)
+        if ".." not in path or self.real_path(plain) == self.real_path(path):
+            return plain
+        return self.real_path(path)
 
     def real_path(self, path: str) -> str:
         """Returns the file's one name: absolute, and without links."""
@@ -135,11 +162,11 @@ class Snapshot:
 
     def note_lookup(self, path: str) -> Kind:
         """Records that a parser has looked for the file by itself, some time ago."""
-        status = self._status(path)
-        if status and disk.kind_of(status) is Kind.FILE:
-            if self._moment <= disk.changed_at(status) <= time.time_ns():
-                self.note_unrecordable()  # It may have appeared just after the parser looked.
-        return self.kind(path)
+        kind, status = self.kind(path), self._status(path)
+        if status and kind is Kind.FILE and self._moment <= disk.changed_at(status) <= time.time_ns():
+            # It may have appeared just after the parser looked, so no later answer is the same.
+            self.record.answers[_About.KIND.value, path, ()] = None
+        return kind
 
     def note_unrecordable(self) -> None:
         """Keeps every later snapshot from confirming the record."""
@@ -166,6 +193,14 @@ class Snapshot:
             )
         return self._verdicts[record]
 
+    def repeat(self, record: Record) -> None:
+        """Asks the questions of a record again, and records today's answers."""
+        for question in record.flattened().answers:
+            if question[0] == _About.CONTENTS:
+                self.note_read(question[1], partial(self._contents, question[1], limits.FILE_BYTES))
+            else:
+                self.record.answers[question] = self._answer(*question, like=None)
+
     def contradicts(self, record: Record) -> bool:
         """Returns whether any question has another answer by now."""
         return self._has_other_answers(record) or any(map(self.contradicts, record.parts))
@@ -186,6 +221,8 @@ class Snapshot:
                 return _digest(self._contents(path, sys.maxsize if like else limits.FILE_BYTES))
             status = self._status(path)
             return disk.stamp_of(status) if status and self._buffer(path) is None else None
+        if about == _About.SUBFOLDERS:
+            return self._subfolders(path, *suffixes or ())
         if about == _About.ENTRIES:
             return _digest_of_entries(self._entries(path, suffixes))
         return self._real_path(path) if about == _About.REAL_PATH else os.environ.get(path)
@@ -199,7 +236,9 @@ class Snapshot:
         """Resolves each folder once, since hundreds of headers share a few."""
         if path not in self._real_paths:
             folder, name = os.path.split(path)
-            if folder in ("", path) or name in ("", ".", "..") or os.path.islink(path):
+            if "\0" in path:
+                self._real_paths[path] = path
+            elif folder in ("", path) or name in ("", ".", "..") or os.path.islink(path):
                 self._real_paths[path] = os.path.realpath(path)
             else:
                 self._real_paths[path] = os.path.join(self._real_path(folder), name)
@@ -222,6 +261,10 @@ class Snapshot:
     def _contents(self, path: str, limit: int) -> bytes | None:
         buffer = self._buffer(path)
         return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
+
+    def _subfolders(self, folder: str, containing: str) -> list[str]:
+        entries = disk.entries_of(folder, self._status(folder)) or ()
+        return [name for name, kind in entries if kind is not Kind.FILE and containing in name.lower()]
 
     def _entries(self, folder: str, suffixes: tuple[str, ...] | None) -> list[Entry] | None:
         if (entries := disk.entries_of(folder, self._status(folder))) is None:

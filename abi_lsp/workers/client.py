@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from abi_lsp.resources.interruption import Interrupted
 
 if TYPE_CHECKING:
+    from abi_lsp.source.snapshot import Record
+    from gpu_abi.model.stages import Stage
     from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Report
     from abi_lsp.source.edits import Fix
 
@@ -27,22 +29,27 @@ class Worker:
         self._last_job: Job | None = None
 
     def analyze(self, job: "Job") -> "Report":
-        if self._process.poll() is not None:
-            self.close()
-            self._process = _start()
-        self._last_job = None
-        report: Report = self._call("report", job)
-        self._last_job = job
+        report: Report = self._begin("report", job)
         return report
+
+    def set_up(self, job: "Job") -> "Record":
+        """Starts on a file without reading it yet. Returns what its set-up rests on."""
+        record: Record = self._begin("setup_record", job)
+        return record
 
     def still_holds(self, job: "Job") -> bool:
         """Whether that is the last file analyzed."""
         return job is self._last_job and self._process.poll() is None
 
-    def thorough_report(self) -> "Report":
-        """For the last file analyzed: with the slower rules."""
-        report: Report = self._call("thorough_report", None)
+    def report(self, stage: "Stage") -> "Report":
+        """For the last file analyzed."""
+        report: Report = self._call("report", None, stage)
         return report
+
+    def reading_record(self) -> "Record":
+        """For the last file analyzed: what else its answers rest on."""
+        record: Record = self._call("reading_record", None)
+        return record
 
     def fixes(self, query: "FixQuery") -> "list[Fix]":
         """For the last file analyzed."""
@@ -74,6 +81,15 @@ class Worker:
         self.kill()
         with suppress(OSError):
             self._process.__exit__(None, None, None)
+
+    def _begin(self, question: str, job: "Job") -> Any:
+        if self._process.poll() is not None:
+            self.close()
+            self._process = _start()
+        self._last_job = None
+        answer = self._call(question, job)
+        self._last_job = job
+        return answer
 
     def _call(self, question: str, job: "Job | None", *arguments: object) -> Any:
         process = self._process

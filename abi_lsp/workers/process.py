@@ -6,6 +6,7 @@ import pickle
 import queue
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -14,7 +15,7 @@ from typing import IO, Any, NoReturn
 
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.interface import FrontEndError, ParserCrash
 from abi_lsp.resources import interruption, limits
 from abi_lsp.resources.cache import installation_stamp
 from gpu_abi.rules import RULES, rule
@@ -38,21 +39,23 @@ class _Process:
         # libclang releases the interpreter lock, so these two keep running while it hangs.
         threading.Thread(target=self._listen, daemon=True).start()
         threading.Thread(target=self._watch, daemon=True).start()
-        analysis = None
+        analysis: Analysis | None = None
         while True:
             question, job, arguments = self._questions.get()
             self._started = time.monotonic()
             self._is_busy.set()
             try:
                 if job:
+                    is_same_run = analysis and job.run is not None and job.run == analysis.job.run
+                    snapshot = analysis.snapshot if analysis and is_same_run else None
                     analysis = None  # Frees the last parse before the next one.
                     gc.collect()
-                    analysis = Analysis(job)
+                    analysis = Analysis(job, snapshot)
                 self._send(_answer(analysis, question, arguments))
             except interruption.Interrupted as interrupted:
                 self._send(interrupted)
             except FrontEndError as error:
-                self._send(None, str(error), is_last="crashed" in str(error))
+                self._send(None, str(error), is_last=isinstance(error, ParserCrash))
             except RecursionError:
                 self._send(None, "the code is nested too deeply")
             except Exception as error:
@@ -120,6 +123,9 @@ def main() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
+    # `#pragma clang module build` would leave files among the temporary ones. This is no folder.
+    tempfile.gettempdir()  # Python remembers the real one.
+    os.environ.update(dict.fromkeys(("TMPDIR", "TMP", "TEMP"), os.devnull))
     if "--serving" in sys.argv:
         # The editor is still starting the server, so this is time that nobody waits for.
         import_module("abi_lsp.languages.c_family.reading")

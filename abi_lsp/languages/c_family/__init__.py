@@ -2,4 +2,4 @@
 
 from pathlib import Path
 
-STANDINS = Path(__file__).parent / "standins"
+STANDINS = Path(__file__).resolve().parent / "standins"

@@ -1,10 +1,14 @@
 """The one lexer for C-family text, where libclang has no parse of it or shows no tokens."""
 
+import os
 import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
+
+
+OPENING_DIRECTIVES = (b"if", b"ifdef", b"ifndef")
 
 
 class TokenKind(Enum):
@@ -22,6 +26,11 @@ class Token(NamedTuple):
     end: int
 
 
+class HeaderName(NamedTuple):
+    name: str
+    is_quoted: bool
+
+
 class Directive(NamedTuple):
     name: bytes  # Such as `ifdef`.
     operands: bytes  # The rest of its lines.
@@ -35,7 +44,12 @@ class Directive(NamedTuple):
 
     @property
     def words(self) -> list[bytes]:
-        return [token.text for token in tokens(self.operands) if token.kind is TokenKind.WORD]
+        return list(filter(is_word, spellings(self.operands)))
+
+    @property
+    def macro(self) -> bytes:
+        """The first operand, which `#define`, `#undef` and `#ifdef` name a macro by."""
+        return next((token.text for token in tokens(self.operands)), b"")
 
 
 def tokens(
@@ -50,7 +64,24 @@ def tokens(
 
 def words(text: bytes, start: int = 0, end: int | None = None) -> set[bytes]:
     """Returns the identifiers and keywords in a range."""
-    return {token.text for token in tokens(text, start, end) if token.kind is TokenKind.WORD}
+    return set(filter(is_word, set(spellings(text[start:end]))))
+
+
+def spellings(text: bytes) -> list[bytes]:
+    """Returns the text of each token but the comments. It is several times as fast as `tokens`."""
+    return [found[0] for found in _SPELLING.findall(text) if found[0]]
+
+
+def is_word(spelling: bytes) -> bool:
+    return spelling[:1].isalpha() or spelling[:1] in (b"_", b"$") or spelling[:1] >= b"\x80"
+
+
+def header_name(text: bytes, start: int = 0) -> HeaderName | None:
+    """Returns the `<name>` or `"name"` that comes next."""
+    if not (found := _HEADER_NAME.match(text, start)):
+        return None
+    name = os.fsdecode(found["angled"] or found["quoted"])
+    return HeaderName(name.replace("\\", "/"), bool(found["quoted"]))
 
 
 @lru_cache(maxsize=256)
@@ -61,6 +92,15 @@ def directives(text: bytes) -> tuple[Directive, ...]:
         for found in _DIRECTIVE.finditer(text)
         if found["directive"]
     )
+
+
+def opens_guard(first: Directive, second: Directive) -> bool:
+    """Returns whether they are the `#ifndef` and the `#define` of what may be an include guard."""
+    test = [word for word in spellings(first.operands) if word not in (b"(", b")")]
+    is_negative = first.name == b"ifndef" or (first.name, test[:2]) == (b"if", [b"!", b"defined"])
+    defined = spellings(second.operands) if second.name == b"define" else []
+    is_single = len(test) == (1 if first.name == b"ifndef" else 3)
+    return is_negative and is_single and defined in (test[-1:], [test[-1], b"1"])
 
 
 def code_only(text: bytes) -> bytes:
@@ -95,10 +135,16 @@ _DIRECTIVE = re.compile(
     % (_DIRECTIVE_LINE, _SPLICE, _COMMENT, _LITERAL, _GAP)
 )
 _NOT_CODE = re.compile(rb"%b|%b|%b" % (_DIRECTIVE_LINE, _COMMENT, _LITERAL))
+_HEADER_NAME = re.compile(rb'%b(?:<(?P<angled>[^>\r\n\0]+)>|"(?P<quoted>[^"\r\n\0]+)")' % _GAP)
+_NUMBER = rb"\.?\d(?:[eEpP][+-]|'?\w|\.)*"
+_WORD = rb"[\w$\x80-\xff]+"
+_PUNCTUATION = rb"<<<|<=>|\.\.\.|::|->|\#\#|&&|\|\||\+\+|--|[-+*/%&|^=!<]=|\S"
+_TRIVIA = rb"\A\xef\xbb\xbf|\s+|%b" % _SPLICE
 _TOKEN = re.compile(
-    rb"\A\xef\xbb\xbf|%b|(?P<comment>%b)|(?P<literal>%b)"
-    rb"|(?P<number>\.?\d(?:[eEpP][+-]|'?\w|\.)*)|(?P<word>[\w$\x80-\xff]+)"
-    rb"|(?P<punctuation><<<|<=>|\.\.\.|::|->|\#\#|&&|\|\||\+\+|--|[-+*/%%&|^=!<]=|\S)"
-    % (_SPLICE, _COMMENT, _LITERAL)
+    rb"%b|(?P<comment>%b)|(?P<literal>%b)|(?P<number>%b)|(?P<word>%b)|(?P<punctuation>%b)"
+    % (_TRIVIA, _COMMENT, _LITERAL, _NUMBER, _WORD, _PUNCTUATION)
+)
+_SPELLING = re.compile(
+    rb"(?:%b|%b)*+(%b|%b|%b|%b|)" % (_TRIVIA, _COMMENT, _NUMBER, _WORD, _LITERAL, _PUNCTUATION)
 )
 _KINDS: dict[str | None, TokenKind] = {kind.value: kind for kind in TokenKind}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -28,6 +29,12 @@ _ONLY_FOR = {"rust-repr": Language.RUST, "bare-kernel": Language.D}
 
 def rule(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name.replace('-', '_')}")
+
+
+def stage_of(name: str) -> Stage:
+    """Returns the stage whose facts the rule needs."""
+    stage: Stage = getattr(rule(name), "STAGE", Stage.SIGNATURES)
+    return stage
 
 
 def check_function(function: FunctionAbi) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ Give both passes the same fields, then pin the layout with static asserts. "Use 
 a `long double`; it is unsafe, as the host loses precision.
 """
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "host-device-layout"
 SEVERITY = "error; warning through a pointer"
+STAGE = Stage.HOST_PASS
 
 
 class _Difference(NamedTuple):

@@ -19,6 +19,7 @@ void start(float *out) {
 Give each parameter a variable of exactly its type.
 """
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
@@ -30,6 +31,7 @@ from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "launch-arg-mismatch"
 SEVERITY = "error"
+STAGE = Stage.BODIES
 
 _SCALARS = (Integer, Float, Pointer)
 

@@ -18,6 +18,7 @@ On NVIDIA from sm_70, "Add `const __grid_constant__`" lets the address be taken 
 safe. It changes nothing on AMD, where the callee has to be inlined or take the value.
 """
 
+from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
@@ -28,6 +29,7 @@ from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
 NAME = "param-local-copy"
 SEVERITY = "warning"
+STAGE = Stage.BODIES
 
 _SMALL_BYTES = 32
 

@@ -2,101 +2,120 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.build.flags import (
     Build,
     split_words,
     translate_command,
     translate_flags,
 )
-from abi_lsp.project.files import FileCache, read_text
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 
 COMMANDS_NAME = "compile_commands.json"
 FLAGS_NAME = "compile_flags.txt"
+_MAX_CONFIGURATIONS = 50
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
+    file: str
     folder: Path
     command: str | list[str]
+
+    def build(self, snapshot: Snapshot) -> Build:
+        """Raises ValueError or OSError for a command that cannot be read."""
+        words = split_words(self.command) if isinstance(self.command, str) else self.command
+        return translate_command(snapshot, words, self.folder)
 
 
 class Database(NamedTuple):
     path: Path
-    entries: dict[str, _Entry]  # By real path.
+    entries: Mapping[str, list[Entry]] = {}  # By the file's name, without its folder.
     common_flags: list[str] | None = None  # Of `compile_flags.txt`, which has no entries.
     problem: str | None = None
 
-    def lists(self, path: str) -> bool:
-        return self.common_flags is not None or os.path.realpath(path) in self.entries
+    def entries_for(self, snapshot: Snapshot, path: str) -> list[Entry]:
+        real = snapshot.real_path(path)
+        names = dict.fromkeys(Path(each).name for each in (path, real))
+        named = (entry for name in names for entry in self.entries.get(name, ()))
+        found = [entry for entry in named if snapshot.real_path(entry.file) == real]
+        if found or is_included_only(path):
+            return found
+        return _by_real_path(snapshot, self.path).get(real, [])  # A link may have another name.
 
-    def build_of(self, path: str) -> Build:
-        """Raises ValueError or OSError for a command that cannot be read."""
+    def build_of(self, snapshot: Snapshot, path: str) -> Build | None:
+        """Returns None for an unlisted file. Raises ValueError or OSError for a bad command."""
         if self.common_flags is not None:
-            return translate_flags(self.common_flags, self.path.parent)
-        folder, command = self.entries[os.path.realpath(path)]
-        words = split_words(command) if isinstance(command, str) else command
-        return translate_command(words, folder)
+            return translate_flags(snapshot, self.common_flags, self.path.parent)
+        return next((entry.build(snapshot) for entry in self.entries_for(snapshot, path)), None)
 
-    def nearest(self, path: str, suffixes: tuple[str, ...]) -> str | None:
-        """The listed file of a like kind that shares most of its path with this one."""
-        real = os.path.realpath(path)
-        alike = (listed for listed in self.entries if listed.endswith(suffixes))
+    def nearest(self, snapshot: Snapshot, path: str, suffixes: tuple[str, ...]) -> str | None:
+        """Returns the listed file with such a suffix that shares most folders with this one."""
+        real = snapshot.real_path(path)
+        alike = (each for each in _by_real_path(snapshot, self.path) if each.endswith(suffixes))
         return max(alike, key=lambda listed: shared_folders(listed, real), default=None)
 
 
-def find_databases(path: Path) -> list[Database]:
-    """Those of the nearest folder that has any, itself or in a build folder."""
+def find_databases(snapshot: Snapshot, path: Path) -> tuple[Path | None, list[Database]]:
+    """Returns the nearest folder that has any, itself or in a build folder, and its databases."""
     for folder in path.parents:
-        if found := [_databases(place) for place in _places(folder) if place.is_file()]:
-            return found
-    return []
+        if found := _databases_of(snapshot, folder):
+            return folder, found
+    return None, []
 
 
 def shared_folders(one: str, other: str) -> int:
     return os.path.commonprefix([one, other]).count(os.sep)  # noqa: RUF071 - counts whole folders
 
 
-def _places(folder: Path) -> Iterator[Path]:
+@derived(capacity=1024)
+def _databases_of(snapshot: Snapshot, folder: Path) -> list[Database]:
+    places = _places(snapshot, folder)
+    return [_load(snapshot, place) for place in places if snapshot.is_file(str(place))]
+
+
+def _places(snapshot: Snapshot, folder: Path) -> Iterator[Path]:
+    def subfolders(parent: Path, containing: str = "") -> list[Path]:
+        return [parent / name for name in snapshot.subfolders(str(parent), containing)]
+
     yield folder / COMMANDS_NAME
     yield folder / FLAGS_NAME
-    for build in _subfolders(folder):
-        if "build" in build.name.lower() or build.name == "out":
-            yield build / COMMANDS_NAME
-            for configuration in _subfolders(build)[:_MAX_CONFIGURATIONS]:
-                yield configuration / COMMANDS_NAME
-                if configuration.name == "build":
-                    yield from (inner / COMMANDS_NAME for inner in _subfolders(configuration))
+    for build in sorted([*subfolders(folder, "build"), folder / "out"]):
+        yield build / COMMANDS_NAME
+        for configuration in subfolders(build)[:_MAX_CONFIGURATIONS]:
+            yield configuration / COMMANDS_NAME
+            if configuration.name == "build":
+                yield from (inner / COMMANDS_NAME for inner in subfolders(configuration))
 
 
-_MAX_CONFIGURATIONS = 50
-
-
-def _list_subfolders(folder: Path) -> list[Path]:
+@derived(capacity=64)
+def _load(snapshot: Snapshot, path: Path) -> Database:
+    entries = defaultdict(list)
     try:
-        return sorted(Path(entry.path) for entry in os.scandir(folder) if entry.is_dir())
-    except OSError:
-        return []
-
-
-def _load(path: Path) -> Database:
-    try:
+        text = snapshot.read_text(str(path))
         if path.name == FLAGS_NAME:
-            lines = map(str.strip, read_text(path).splitlines())
-            return Database(path, {}, [line for line in lines if line])
-        entries: dict[str, _Entry] = {}
-        for entry in json.loads(read_text(path)):
+            return Database(path, {}, list(filter(None, map(str.strip, text.splitlines()))))
+        for entry in json.loads(text):
             folder = path.parent / entry["directory"]
             command = list(map(str, entry.get("arguments") or ())) or str(entry["command"])
-            entries.setdefault(os.path.realpath(folder / entry["file"]), _Entry(folder, command))
+            file = folder / entry["file"]
+            entries[file.name].append(Entry(str(file), folder, command))
     except KeyError as error:
-        return Database(path, {}, problem=f"{path}: an entry has no {error}")
+        return Database(path, problem=f"{path}: an entry has no {error}")
     except (OSError, ValueError, TypeError, AttributeError) as error:
-        return Database(path, {}, problem=f"{path}: not a compilation database: {error}")
-    return Database(path, entries)
+        return Database(path, problem=f"{path}: not a compilation database: {error}")
+    return Database(path, dict(entries))
 
 
-_subfolders = FileCache(_list_subfolders)
-_databases = FileCache(_load)
+@derived(capacity=64)
+def _by_real_path(snapshot: Snapshot, database: Path) -> dict[str, list[Entry]]:
+    found = defaultdict(list)
+    for entries in _load(snapshot, database).entries.values():
+        for entry in entries:
+            found[snapshot.real_path(entry.file)].append(entry)
+    return dict(found)

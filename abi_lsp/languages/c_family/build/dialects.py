@@ -1,18 +1,24 @@
-"""Tells from a file's name and text whether it is GPU code, and in which dialect."""
+"""Tells from a file's name and tokens whether it is GPU code, and in which dialect."""
 
-import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from abi_lsp.languages.c_family import lexer
 from gpu_abi.model.signatures import Language
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".clh")
 FRAGMENT_SUFFIXES = (".inl", ".inc", ".ipp", ".tpp", ".icc", ".tcc")
 CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
 OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl")
-SOURCE_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES, ".c", *CXX_SUFFIXES)
+GPU_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES)
+SOURCE_SUFFIXES = (*GPU_SUFFIXES, ".c", *CXX_SUFFIXES)
 C_FAMILY_SUFFIXES = SOURCE_SUFFIXES + HEADER_SUFFIXES + FRAGMENT_SUFFIXES
 OTHER_LANGUAGES = {".rs": Language.RUST, ".d": Language.D, ".di": Language.D}
 ALL_SUFFIXES = (*C_FAMILY_SUFFIXES, *OTHER_LANGUAGES)
+
+_LISP_STARTS = (b";", b"(", b"#|", b"#+", b"#-")
+_KEYWORD_PARTS = (b"__global", b"__device__", b"kernel", b"<<<")
+_KERNEL_ATTRIBUTES = {b"amdgpu_kernel", b"nvptx_kernel", b"device_kernel", b"__gpu_kernel"}
 
 
 def is_included_only(path: str) -> bool:
@@ -25,45 +31,52 @@ def language_by_suffix(path: str, text: bytes) -> Language | None:
         return Language.HIP
     if suffix in (".cu", ".cuh"):
         # hipify leaves the suffix alone.
-        is_hipified = _HIP_INCLUDE.search(text) and not _CUDA_INCLUDE.search(text)
+        is_hipified = _includes(text, "hip/") and not includes_cuda_runtime(text)
         return Language.HIP if is_hipified else Language.CUDA
     if suffix in (*OPENCL_SUFFIXES, ".clh"):
-        return None if _LISP.match(text) else Language.OPENCL
+        is_lisp = text.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(_LISP_STARTS)
+        return None if is_lisp else Language.OPENCL
     return None
 
 
 def language_by_text(text: bytes) -> Language | None:
-    """For a file that uses the keywords itself. CUDA stands for HIP too, if nothing tells."""
-    if not _ANY_KEYWORD.search(text):
+    """Returns the dialect whose keywords the file uses. CUDA stands for HIP, if nothing tells."""
+    if not any(part in text for part in _KEYWORD_PARTS):
         return None
-    code = _COMMENT_OR_STRING.sub(b" ", text)
-    if _SINGLE_SOURCE.search(code):
-        return Language.HIP if mentions_hip(text) else Language.CUDA
-    if _OPENCL.search(code):
+    tokens = lexer.spellings(text)
+    words = set(tokens)
+    launches = (before for before, after in _around(b"<<<", tokens) if after != b"<")
+    if not words.isdisjoint((b"__global__", b"__device__")) or any(map(lexer.is_word, launches)):
+        is_hip = _includes(text, "hip/") or any(
+            word.startswith(b"hip") and word[3:4].isupper() for word in words
+        )
+        return Language.HIP if is_hip and not includes_cuda_runtime(text) else Language.CUDA
+
+    def following(*keywords: bytes) -> set[bytes]:
+        return {after for word in words.intersection(keywords) for _, after in _around(word, tokens)}
+
+    if b"void" in following(b"kernel", b"__kernel") or any(
+        map(lexer.is_word, following(b"__global"))
+    ):
         return Language.OPENCL
-    return Language.C if _PLAIN_KERNEL.search(code) else None
+    return Language.C if following(*_KERNEL_ATTRIBUTES) & {b")", b"]", b"void"} else None
 
 
-def may_hide_keywords(text: bytes) -> bool:
-    """Whether a macro such as `MY_KERNEL` may stand for one."""
-    return bool(_KEYWORD_MACRO.search(text))
+def includes_cuda_runtime(text: bytes) -> bool:
+    return _includes(text, "cuda.h") or _includes(text, "cuda_runtime")
 
 
-def mentions_hip(text: bytes) -> bool:
-    return bool(_HIP_NAME.search(text)) and not _CUDA_INCLUDE.search(text)
+def includes_hip_runtime(text: bytes) -> bool:
+    return _includes(text, "hip/hip_runtime") and not includes_cuda_runtime(text)
 
 
-_LISP = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[;(]|#\||#[+-])")
-_HIP_INCLUDE = re.compile(rb'#\s*include\s*[<"]hip/')
-_CUDA_INCLUDE = re.compile(rb'#\s*include\s*[<"]cuda(?:_runtime\w*)?\.h')
-_HIP_NAME = re.compile(rb'[<"]hip/|\bhip[A-Z]\w+')
-_ANY_KEYWORD = re.compile(rb"__global|__device__|kernel|<<<|gpuintrin")
-_COMMENT_OR_STRING = re.compile(
-    rb'//[^\n]*|/\*.*?\*/|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"', re.DOTALL
-)
-_SINGLE_SOURCE = re.compile(rb"\b__(?:global|device)__\b|\w\s*<<<[^<]")
-_OPENCL = re.compile(rb"\b(?:__)?kernel\s+void\b|\b__global\s+\w")
-_PLAIN_KERNEL = re.compile(rb"\b(?:amdgpu|nvptx|device|__gpu)_kernel\s*(?:\)\)|\]\]|void\b)")
-_KEYWORD_MACRO = re.compile(
-    rb"(?:KERNEL|DEVICE|GLOBAL|HOSTDEV|_HD\b|INLINE|FUNCTION|_FUNC|GPU|CUDA|_API\b)"
-)
+def _includes(text: bytes, prefix: str) -> bool:
+    lines = lexer.directives(text) if prefix.encode() in text else ()
+    headers = (lexer.header_name(each.operands) for each in lines if each.name == b"include")
+    return any(header and header.name.startswith(prefix) for header in headers)
+
+
+def _around(word: bytes, tokens: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yields the tokens before and after each occurrence."""
+    padded = [b"", *tokens, b""]
+    return ((padded[at], padded[at + 2]) for at, token in enumerate(tokens) if token == word)

@@ -4,14 +4,13 @@ Only flags on the allow-list come out, so a project cannot make libclang load a 
 file or run a program.
 """
 
-import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from abi_lsp.project.files import read_text
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.project.settings import SettingError, parse_host
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Target, find_target
@@ -31,20 +30,19 @@ class Build:
     host: str | None = None
     sdk: str | None = None
     unmodelled: list[str] = field(default_factory=list)  # These change the ABI in unknown ways.
-    response_files: list[str] = field(default_factory=list)
 
     @property
     def targets(self) -> tuple[Target, ...]:
         return tuple(dict.fromkeys(self.processors)) or ((self.triple,) if self.triple else ())
 
 
-def translate_command(words: Sequence[str], folder: Path) -> Build:
+def translate_command(snapshot: Snapshot, words: Sequence[str], folder: Path) -> Build:
     """For a whole command, whose first word names the compiler. That program is never run."""
     words = list(words)
     while words and _program(words[0]) in _LAUNCHERS:
         del words[0]
     program = _program(words[0]) if words else ""
-    translator = _Translator(folder, program)
+    translator = _Translator(snapshot, folder, program)
     build = translator.build
     if program == "nvcc":
         build.compiler = Compiler.NVCC
@@ -58,8 +56,8 @@ def translate_command(words: Sequence[str], folder: Path) -> Build:
     return translator.translate(words[1:])
 
 
-def translate_flags(words: Sequence[str], folder: Path) -> Build:
-    return _Translator(folder, "").translate(words)
+def translate_flags(snapshot: Snapshot, words: Sequence[str], folder: Path) -> Build:
+    return _Translator(snapshot, folder, "").translate(words)
 
 
 def split_words(command: str) -> list[str]:
@@ -137,11 +135,13 @@ def _program(word: str) -> str:
 
 
 class _Translator:
-    def __init__(self, folder: Path, program: str) -> None:
+    def __init__(self, snapshot: Snapshot, folder: Path, program: str) -> None:
+        self._snapshot = snapshot
         self.build = Build()
         self.is_cl = program == "cl" or program.startswith("clang-cl")
         self._is_nvcc = program == "nvcc"
         self._folder = folder
+        self._response_files: list[str] = []
 
     def translate(self, words: Sequence[str]) -> Build:
         # `-Xclang -include -Xclang pch.h` is `-include pch.h`, for our purposes.
@@ -174,7 +174,7 @@ class _Translator:
             case "-I" | "-isystem" | "-iquote" | "-idirafter" | "--sysroot":
                 build.search_flags += [name, self._absolute(value)]
             case "-include" if not {'"', "\n"} & set(value):
-                is_here = Path(self._absolute(value)).is_file()
+                is_here = self._snapshot.is_file(self._absolute(value))
                 build.other_flags += [name, self._absolute(value) if is_here else value]
             case "-D" | "-U":
                 build.other_flags.append(name + value)
@@ -213,15 +213,15 @@ class _Translator:
 
     def _read_response_file(self, name: str) -> None:
         path = self._absolute(name)
-        seen = self.build.response_files
+        seen = self._response_files
         if path in seen or len(seen) >= _MAX_RESPONSE_FILES:
             return
         seen.append(path)
-        if Path(path).is_file():
-            self.translate(split_words(read_text(Path(path))))
+        if self._snapshot.is_file(path):
+            self.translate(split_words(self._snapshot.read_text(path)))
 
     def _absolute(self, path: str) -> str:
-        return os.path.normpath(self._folder / path)
+        return self._snapshot.normal_path(str(self._folder / path))
 
 
 _NVCC_LISTS = {"-I", "-isystem", "-include", "-D", "-U", "--options-file"}

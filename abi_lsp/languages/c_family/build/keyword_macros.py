@@ -1,14 +1,13 @@
 """Finds the macros behind which a project hides `__global__` and `__device__`."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.build.dialects import mentions_hip
-from abi_lsp.languages.c_family.build.include_graph import read_source
-from abi_lsp.project.files import FileCache
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.build.dialects import includes_cuda_runtime, includes_hip_runtime
+from abi_lsp.resources import limits
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 
 
 class HeaderFacts(NamedTuple):
@@ -16,12 +15,14 @@ class HeaderFacts(NamedTuple):
     hip_header: str | None  # One that shows the keywords to be HIP's.
 
 
-def header_facts(headers: Sequence[str]) -> HeaderFacts:
-    scans = {header: _scans(header) for header in headers}
+@derived(capacity=256)
+def header_facts(snapshot: Snapshot, headers: tuple[str, ...]) -> HeaderFacts:
+    scans = {header: _scan(snapshot, header) for header in headers}
     users: dict[bytes, list[bytes]] = defaultdict(list)
     for scan in scans.values():
-        for macro, used in scan.uses:
-            users[used].append(macro)
+        for macro, *used in scan.definitions:
+            for word in used:
+                users[word].append(macro)
     macros: set[bytes] = set()
     pending = [b"__global__", b"__device__"]
     while pending:
@@ -33,26 +34,16 @@ def header_facts(headers: Sequence[str]) -> HeaderFacts:
     return HeaderFacts(frozenset(macros), next(hip, None))
 
 
-def uses_any(text: bytes, macros: frozenset[bytes]) -> bool:
-    return bool(macros) and not macros.isdisjoint(_WORD.findall(text))
-
-
 class _Scan(NamedTuple):
-    uses: list[tuple[bytes, bytes]]  # A macro, and a word in its definition.
+    definitions: list[list[bytes]]  # The name of each macro, then the words in its body.
     includes_hip: bool
     includes_cuda: bool
 
 
-_WORD = re.compile(rb"[A-Za-z_]\w*")
-_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)[ \t]((?:\\\r?\n|[^\n])*)")
-
-
-def _scan(path: Path) -> _Scan:
-    text = read_source(path)
-    uses = [
-        (name, word) for name, body in _DEFINITION.findall(text) for word in _WORD.findall(body)
-    ]
-    return _Scan(uses, b"hip/hip_runtime" in text and mentions_hip(text), b"<cuda_runtime" in text)
-
-
-_scans = FileCache(_scan)
+@derived(capacity=limits.WORKSPACE_FILES)
+def _scan(snapshot: Snapshot, path: str) -> _Scan:
+    text = snapshot.read(path) or b""
+    definitions = (each.words for each in lexer.directives(text) if each.name == b"define")
+    return _Scan(
+        list(filter(None, definitions)), includes_hip_runtime(text), includes_cuda_runtime(text)
+    )

@@ -19,10 +19,6 @@ _LAUNCHERS = {
 _KERNEL, _ARGUMENTS = 0, 3
 
 
-def may_launch(text: bytes) -> bool:
-    return any(name.encode() in text for name in _LAUNCHERS)
-
-
 def untyped_launches(
     function: cx.Cursor, unit: Unit, types: TypeReader, damage: Damage
 ) -> Iterator[tuple[cx.Cursor, UntypedLaunch]]:
@@ -35,6 +31,8 @@ def untyped_launches(
         and cx.declared_parameter_count(call) > _ARGUMENTS
         and cx.spelling(call) in _LAUNCHERS
     ]
+    if not pairs:
+        return
     mentions = Counter(cx.referenced(use).node for use in uses if use.kind == CursorKind.DECL_REF)
     mentions.subtract(array.node for _, array in pairs if array)
     for kernel, array in pairs:

@@ -8,7 +8,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
 from gpu_abi.model.signatures import Signature
 
@@ -47,29 +47,3 @@ class Usage:
 def identity(function: cx.Cursor) -> int:
     """The same for every declaration of one function."""
     return cx.first_declaration(function).node
-
-
-class TextualUsage:
-    """What can be told without parsing the bodies."""
-
-    def __init__(self, text: bytes, declarations: Declarations, unit: Unit) -> None:
-        self._code = code_only(text)
-        functions = declarations.functions
-        self._starts = sorted(unit.position(function)[1] for function in functions)
-        # Functions can call each other only if one is declared ahead, as a method always is.
-        self._may_call_ahead = any(
-            function.kind in kinds.METHODS or identity(function) != function.node
-            for function in functions
-        )
-        self._not_called = set(_NOT_CALLED.findall(self._code))
-
-    def suggests(self, signature: Signature) -> bool:
-        if self._may_call_ahead or not signature.span:
-            return True
-        _, start, end = signature.span
-        name, after = self._code[start:end], bisect_right(self._starts, start)
-        following = self._starts[after] if after < len(self._starts) else len(self._code)
-        return name in self._not_called or self._code.find(name, end, following) >= 0
-
-
-_NOT_CALLED = re.compile(rb"\b[A-Za-z_]\w*\b(?!\s*\()")

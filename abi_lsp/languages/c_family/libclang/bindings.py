@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import clang
 
-NATIVE = Path(clang.__file__).parent / "native"
+NATIVE = Path(clang.__file__).resolve().parent / "native"
 _library = ctypes.CDLL(str(next(NATIVE.glob("libclang.*"))))
 
 
@@ -118,6 +118,8 @@ dispose_diagnostic = _action("disposeDiagnostic")
 
 find_file = _returning("getFile", Handle)
 file_name = _text("getFileName")
+included_file = _returning("getIncludedFile", Handle)
+_file_contents = _bind("getFileContents", c_void_p)
 file_location = _action("getFileLocation")
 spelling_location = _action("getSpellingLocation")
 location_at = _returning("getLocationForOffset", Location)
@@ -301,6 +303,12 @@ def skipped_ranges(unit: Handle) -> list[Range]:
     copies = [Range.from_buffer_copy(found[0].ranges[index]) for index in range(found[0].count)]
     _dispose_ranges(found)
     return copies
+
+
+def file_contents(unit: Handle, file: Handle) -> bytes | None:
+    size = ctypes.c_size_t()
+    start = _file_contents(unit, file, ctypes.byref(size)) if file else None
+    return ctypes.string_at(start, size.value) if start else None
 
 
 def included_files(unit: Handle) -> list[Handle]:

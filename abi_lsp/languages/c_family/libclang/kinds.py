@@ -62,6 +62,8 @@ class CursorKind:
     ANNOTATION: Final = 406
     PACKED_ATTRIBUTE: Final = 408
     ALIGNED_ATTRIBUTE: Final = 441
+    MACRO_DEFINITION: Final = 501
+    INCLUSION: Final = 503
     ALIAS_TEMPLATE: Final = 601
     FRIEND: Final = 603
 
@@ -107,6 +109,7 @@ METHODS = frozenset(
 )
 FUNCTIONS = METHODS | {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE}
 ALIASES = frozenset({CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS, CursorKind.ALIAS_TEMPLATE})
+PREPROCESSING = range(500, 504)
 TEMPLATE_PARAMETERS = range(27, 30)
 SCOPES = frozenset({CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL})
 

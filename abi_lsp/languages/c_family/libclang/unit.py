@@ -6,23 +6,27 @@ import re
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.build.include_graph import read_source
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang import bindings as cx
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.interface import FrontEndError, ParserCrash
 from gpu_abi.model.source import Span
 
 
 class Option(IntFlag):
+    NONE = 0
     RECORD_PREPROCESSING = 0x1
     INCOMPLETE = 0x2
     FOR_SERIALIZATION = 0x10
     SKIP_BODIES = 0x40
     KEEP_GOING = 0x200
     VISIT_IMPLICIT_ATTRIBUTES = 0x2000
+    ALWAYS = RECORD_PREPROCESSING | KEEP_GOING | VISIT_IMPLICIT_ATTRIBUTES
 
 
 class Error(NamedTuple):
@@ -30,7 +34,15 @@ class Error(NamedTuple):
     offset: int
     message: str
     is_syntax: bool
-    noted_paths: tuple[str, ...] = ()  # The files that its notes point into.
+
+
+class Inclusion(NamedTuple):
+    """An `#include` that was carried out."""
+
+    path: str
+    offset: int  # Of its `#`.
+    name: str  # After macros are expanded.
+    target: str  # Empty if no such file was found.
 
 
 class Rejected(FrontEndError):
@@ -38,15 +50,28 @@ class Rejected(FrontEndError):
 
 
 class Unit:
+    """Files go by their real paths, but for the one that is `named` and those not on disk."""
+
     def __init__(
         self,
+        snapshot: Snapshot,
         path: str,
         arguments: Sequence[str],
-        files: Mapping[str, bytes],
-        options: Option = Option.VISIT_IMPLICIT_ATTRIBUTES,
+        own_files: Mapping[str, bytes],
+        options: Option = Option.NONE,
+        named: str = "",
     ) -> None:
-        """`files` take the place of what is on disk."""
-        self.path = path
+        """`own_files` take the place of what the snapshot has."""
+        self._snapshot = snapshot
+        self._named = {snapshot.identity(named): named} if named else {}
+        self._names = {name: name for name in own_files if not snapshot.is_file(name)}
+        self.path = self.path_of(path)
+        self.own_files = own_files
+        self.texts = {"": b""} | {self.path_of(name): text for name, text in own_files.items()}
+        own = set(map(snapshot.identity, own_files))
+        buffers = snapshot.buffers.items()
+        files = {name: text for name, text in buffers if snapshot.identity(name) not in own}
+        files |= own_files
         self.handle = cx.Handle()
         argv = (ctypes.c_char_p * len(arguments))(*map(os.fsencode, arguments))
         unsaved = (cx.UnsavedFile * len(files))(
@@ -59,28 +84,62 @@ class Unit:
             len(argv),
             unsaved,
             len(unsaved),
-            int(options | Option.KEEP_GOING),
+            int(options | Option.ALWAYS),
             ctypes.byref(self.handle),
         )
         if status == _CRASHED:
-            raise FrontEndError("libclang crashed on this file")
+            raise ParserCrash("libclang crashed on this file")
         if status:
             standards = " ".join(flag for flag in arguments if "std=" in flag)
             raise Rejected(f"libclang rejects one of the compiler flags {standards}".strip())
         weakref.finalize(self, cx.dispose_unit, self.handle).atexit = False
         self._paths: dict[int | None, str] = {None: ""}
-        self.texts = {"": b"", **files}
         _units[self.handle.value] = self
         self._file, self._offset = cx.Handle(), ctypes.c_uint()
         self._outputs = (ctypes.byref(self._file), None, None, ctypes.byref(self._offset))
         self.errors = self._read_errors()
 
-    def top_level(self) -> list[cx.Cursor]:
-        """Declarations outside the precompiled header, and every function instantiated."""
-        return cx.children(cx.unit_cursor(self.handle))
+    def path_of(self, name: str) -> str:
+        """Returns what the file that clang knows by that name goes by here."""
+        if name not in self._names:
+            snapshot = self._snapshot
+            self._names[name] = self._named.get(snapshot.identity(name)) or snapshot.real_path(name)
+        return self._names[name]
 
-    def included_paths(self) -> list[str]:
-        return list(dict.fromkeys(map(self._path_of, cx.included_files(self.handle))))
+    def top_level(self) -> list[cx.Cursor]:
+        """Returns the declarations outside the precompiled header, and every instantiation."""
+        return [each for each in self._children if each.kind not in kinds.PREPROCESSING]
+
+    @cached_property
+    def inclusions(self) -> list[Inclusion]:
+        """Those outside the precompiled header, in order."""
+        return [
+            Inclusion(*self.position(each), cx.spelling(each), self._path_of(cx.included_file(each)))
+            for each in self._children
+            if each.kind == CursorKind.INCLUSION
+        ]
+
+    @cached_property
+    def definitions(self) -> dict[str, dict[int, str]]:
+        """The names of the macros defined outside the precompiled header, by file and offset."""
+        found: dict[str, dict[int, str]] = {}
+        for each in self._children:
+            if each.kind == CursorKind.MACRO_DEFINITION:
+                path, offset = self.position(each)
+                found.setdefault(path, {})[offset] = cx.spelling(each)
+        return found
+
+    def entered_paths(self) -> list[str]:
+        """Returns a path for each time that the preprocessor entered a file."""
+        return list(map(self._path_of, cx.included_files(self.handle)))
+
+    def parsed_text(self, path: str) -> bytes | None:
+        """Returns the file as libclang read it, whatever has happened to it since."""
+        return cx.file_contents(self.handle, cx.find_file(self.handle, os.fsencode(path)))
+
+    @cached_property
+    def _children(self) -> list[cx.Cursor]:
+        return cx.children(cx.unit_cursor(self.handle))
 
     def locate(
         self, location: cx.Location, resolve: Callable[..., None] = cx.file_location
@@ -96,7 +155,7 @@ class Unit:
         return self._span(cx.extent(cursor))
 
     def skipped_ranges(self) -> list[Span]:
-        """What the preprocessor switched off. Needs `RECORD_PREPROCESSING`."""
+        """What the preprocessor switched off."""
         return list(map(self._span, cx.skipped_ranges(self.handle)))
 
     def _span(self, whole: cx.Range) -> Span:
@@ -119,13 +178,13 @@ class Unit:
     def text(self, path: str) -> bytes:
         """libclang has it too, but to find one file it loads a precompiled header's whole index."""
         if path not in self.texts:
-            self.texts[path] = read_source(path)
+            self.texts[path] = self._snapshot.read(path) or b""
         return self.texts[path]
 
     def _path_of(self, file: cx.Handle) -> str:
         path = self._paths.get(file.value)
         if path is None:
-            path = self._paths[file.value] = _without_dots(cx.file_name(file))
+            path = self._paths[file.value] = self.path_of(cx.file_name(file))
         return path
 
     def _read_errors(self) -> list[Error]:
@@ -135,9 +194,8 @@ class Unit:
             if cx.diagnostic_severity(diagnostic) >= _ERROR:
                 path, offset = self.locate(cx.diagnostic_location(diagnostic))
                 is_syntax = cx.diagnostic_category(diagnostic) == "Parse Issue"
-                noted = {self.locate(place)[0]: None for place in cx.note_locations(diagnostic)}
                 message = cx.diagnostic_message(diagnostic)
-                errors.append(Error(path, offset, message, is_syntax, tuple(noted)))
+                errors.append(Error(path, offset, message, is_syntax))
             cx.dispose_diagnostic(diagnostic)
         return errors
 
@@ -153,13 +211,6 @@ _units: weakref.WeakValueDictionary[int | None, Unit] = weakref.WeakValueDiction
 _CRASHED = 2
 _ERROR = 3
 _WORD = re.compile(rb"~?[\w$\x80-\xff]+")
-
-
-def _without_dots(path: str) -> str:
-    """clang reaches libstdc++ by `/lib/gcc/…/../..`, and `/lib` is often a link into `/usr`."""
-    plain = os.path.normpath(path)
-    is_lost = ".." in path and not Path(plain).exists() and Path(path).exists()
-    return os.path.realpath(path) if is_lost else plain
 
 
 @cache

@@ -1,5 +1,8 @@
 """The command line that makes libclang see a file as the device pass of its compiler would."""
 
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.derived import derived
+from abi_lsp.languages.c_family.parse.search_path import search_folders
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -11,6 +14,7 @@ from abi_lsp.languages.interface import ParseRequest
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Family, Toolchain
 
+PRELUDE = str(STANDINS / "abi-lsp-prelude.h")  # The name of a file that is never on disk.
 BUNDLED_LIBRARY = cx.NATIVE / "libcxx"
 _RESOURCES = cx.NATIVE / "resource"
 _WRAPPERS = _RESOURCES / "include" / "cuda_wrappers"
@@ -36,10 +40,13 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
     if language.is_single_source:
         dialect = "cuda" if toolchain.target.family is Family.NVPTX else "hip"
         side = "--cuda-host-only" if request.is_host_pass else "--cuda-device-only"
-        arguments += ["-x", dialect, side, "-nogpuinc", *_offload(toolchain)]
+        arguments += ["-x", dialect, side, "-nogpuinc", *_NO_INSTALLATION, *_offload(toolchain)]
         if request.sdk_folders:
             arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
-            arguments += [word for folder in request.sdk_folders for word in ("-isystem", folder)]
+            # Named again, /usr/include would come before the C++ library, which breaks it.
+            system = search_folders(request.snapshot, _host_arguments(_host(toolchain)))
+            own = (f for f in request.sdk_folders if request.snapshot.real_path(f) not in system)
+            arguments += [word for folder in own for word in ("-isystem", folder)]
             includes.append(f"__clang_{dialect}_runtime_wrapper.h")
         else:
             # Before the user's flags, so that an SDK on their path does not mix with ours.
@@ -53,10 +60,10 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
             arguments += ["-I", str(STANDINS / "hip_on_cuda")]
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
-        is_bundled = not _has_cxx_library(_host(toolchain))
+        is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain))
     elif request.is_host_pass:
         arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
-        is_bundled = language is Language.CXX and not _has_cxx_library(toolchain.host)
+        is_bundled = language is Language.CXX and not _has_cxx_library(request.snapshot, toolchain.host)
     else:
         arguments += _standalone(request)
         is_bundled = language is Language.CXX
@@ -91,6 +98,8 @@ _COMMON = (
     "-fno-spell-checking",
     "-fno-delayed-template-parsing",
 )
+# clang would take a version from whichever SDK the machine has.
+_NO_INSTALLATION = tuple(f"--{sdk}-path={STANDINS}" for sdk in ("cuda", "rocm", "hip"))
 _OLDEST_PARSEABLE_SM = 50
 
 
@@ -144,8 +153,14 @@ def _compiler_macros(request: ParseRequest) -> Iterator[str]:
         yield from (f"#undef {name}", f"#define {name} {value}")
 
 
-@cache
-def _has_cxx_library(host: str) -> bool:
-    probe = str(STANDINS / "probe.cpp")
-    text = b"#if !__has_include(<cstddef>) || !__has_include(<stdio.h>)\n#error\n#endif\n"
-    return not Unit(probe, [*_COMMON, f"--target={host}"], {probe: text}).errors
+def _host_arguments(host: str) -> tuple[str, ...]:
+    return (*_COMMON, "-resource-dir", str(_RESOURCES), f"--target={host}", "-x", "c++")
+
+
+@derived(capacity=16)
+def _has_cxx_library(snapshot: Snapshot, host: str) -> bool:
+    folders = search_folders(snapshot, _host_arguments(host))
+    return all(
+        any(snapshot.is_file(f"{folder}/{header}") for folder in folders)
+        for header in ("cstddef", "stdio.h")
+    )

@@ -1,47 +1,98 @@
-"""Gathers the directives that come before a file's own code, through the files that include it."""
+"""Splits off the directives that come before a file's own code, so that they can be precompiled.
 
-import os
-from collections.abc import Iterator, Mapping
-from itertools import zip_longest
+For a header, that starts in the file that includes it, and follows the includes down to it.
+"""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family import STANDINS
-from abi_lsp.languages.c_family.build.include_graph import includes_in, read_source
-from abi_lsp.languages.c_family.parse.preamble import split_preamble
-from abi_lsp.languages.c_family.parse.precompiled import Part
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.lexer import Directive
+
+_MOVABLE = (*lexer.OPENING_DIRECTIVES, b"elif", b"else", b"endif", b"define", b"undef", b"include", b"error")
+_MOVABLE_PRAGMAS = (b"once", b"warning", b"comment", b"OPENCL")
+_PLACE_MACROS = (b"__FILE", b"__LINE__", b"__BASE_FILE__")
+
+
+class Part(NamedTuple):
+    """The directives taken from one file."""
+
+    path: str
+    text: bytes  # Without what stood between them, so that many files have the same.
+    starts: Sequence[tuple[int, int]]  # Of each directive: here, and in the file.
+
+    def offset_in_file(self, offset: int) -> int:
+        here, there = self.starts[bisect_right(self.starts, offset, key=lambda pair: pair[0]) - 1]
+        return there + offset - here
 
 
 class Hoisted(NamedTuple):
-    parts: tuple[Part, ...]
-    remains: Mapping[str, bytes]  # The files that the parts were taken from.
-
-    @property
-    def leaves_includes(self) -> bool:
-        """Besides those that lead from one of the files to the next."""
-        return sum(len(includes_in(text)) for text in self.remains.values()) >= len(self.remains)
+    parts: tuple[Part, ...] = ()
+    remains: Mapping[str, bytes] = {}  # The files, with their parts blanked out.
 
 
-def hoistings(request: ParseRequest, files: Mapping[str, bytes]) -> Iterator[Hoisted]:
-    """Each parses as the files themselves do. The one that leaves least to do comes first."""
-    chain = () if request.has_header_bodies else (*request.includers, request.path)
-    found = [Hoisted((), {})]
-    shortened: dict[str, bytes] = {}
-    for path, included in zip_longest(chain, chain[1:]):
-        until = os.fsencode(Path(included).name) if included else None
-        split = split_preamble(files[path] if path in files else read_source(path), until)
-        parts = [Part(_folder_for(split.preamble, path), split.preamble)] * bool(split.preamble)
-        # Once the way to the header is certain, what follows it on that way may be left out.
-        before = shortened if request.includer_end and not included else found[-1].remains
-        found.append(Hoisted((*found[-1].parts, *parts), {**before, path: split.rest}))
-        if not split.shortened:
+def hoistings(files: Mapping[str, bytes]) -> list[Hoisted]:
+    """Returns the ways to split files of which each includes the next, the longest first."""
+    found = [Hoisted()]
+    remains: dict[str, bytes] = {}
+    for path, included in zip_longest(files, list(files)[1:]):
+        text = files[path]
+        lines, guard, is_reached = _leading_directives(text, included and Path(included).name)
+        part, remains[path] = _split(path, text, lines, guard)
+        if part.text:
+            found.append(Hoisted((*found[-1].parts, part), dict(remains)))
+        if not is_reached:
             break
-        shortened[path] = split.shortened
-    return reversed(found)
+    return found[::-1]
 
 
-def _folder_for(directives: bytes, path: str) -> str:
-    """Without a quoted include the folder does not matter, and all files can share the result."""
-    is_local = b'"' in directives or (b"<" not in directives and b"include" in directives)
-    return str(Path(path).parent if is_local else STANDINS)
+def _leading_directives(text: bytes, until: str | None) -> tuple[list[Directive], bytes, bool]:
+    """Returns those up to the last `#include` before any code, or before that of the file `until`.
+
+    Also returns the include guard that they leave open, and whether `until` was reached.
+    """
+    lines: list[Directive] = []
+    depth = count = position = 0
+    has_include, guard = False, b""
+    for line in lexer.directives(text):
+        if next(lexer.tokens(text, position, line.start), None) or not _is_movable(line):
+            break
+        position = line.end
+        header = lexer.header_name(line.operands) if line.name == b"include" else None
+        if header and header.name.rpartition("/")[2] == until:
+            return (lines[:count], guard, False) if depth else (lines, guard, True)
+        lines.append(line)
+        depth += (line.name in lexer.OPENING_DIRECTIVES) - (line.name == b"endif")
+        if len(lines) == 2 and lexer.opens_guard(*lines):
+            guard, depth = line.macro, 0
+        elif guard and not count and line.name == b"endif" and depth < 0:
+            guard, depth = b"", 0  # It only gave a macro a default.
+        if depth < 0 or (depth == 0 and line.name in (b"elif", b"else")):
+            break
+        has_include = has_include or line.name == b"include"
+        if has_include and depth == 0:
+            count, has_include = len(lines), False
+    return lines[:count], guard if count else b"", False
+
+
+def _is_movable(line: Directive) -> bool:
+    if line.name == b"pragma":
+        return line.macro in _MOVABLE_PRAGMAS or line.words[1:2] == [b"diagnostic"]
+    names_its_place = line.name != b"define" and any(m in line.operands for m in _PLACE_MACROS)
+    return line.name in _MOVABLE and not names_its_place
+
+
+def _split(path: str, text: bytes, lines: list[Directive], guard: bytes) -> tuple[Part, bytes]:
+    """What keeps the file from being included twice stays in it."""
+    moved = [line for line in lines if (line.name, line.macro) != (b"pragma", b"once")]
+    rest = bytearray(text)
+    for line in moved[2 if guard else 0 :]:
+        rest[line.start : line.end] = lexer.blanked(text[line.start : line.end])
+    texts = [text[line.start : line.end] + b"\n" for line in moved]
+    starts = zip(accumulate(map(len, texts), initial=0), moved, strict=False)
+    texts += [b"#undef %b\n#endif\n" % guard] if guard else []
+    part = Part(path, b"".join(texts), [(here, line.start) for here, line in starts])
+    return part, bytes(rest)

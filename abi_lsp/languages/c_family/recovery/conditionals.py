@@ -1,58 +1,234 @@
-"""Finds the macros that decide which text of a declaration the compiler sees."""
+"""Finds the text that would be different if a missing header had defined its macros."""
 
-import re
-from functools import lru_cache
+from abi_lsp.languages.c_family.parse.arguments import PRELUDE
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
+
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.lexer import Directive
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
+from abi_lsp.languages.c_family.libclang.unit import Inclusion
+from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.recovery.known_headers import may_define
+from gpu_abi.model.source import Span
+
+# Only the compiler, the build or the C++ library defines these.
+_RESERVED = (b"__", b"_WIN", b"_MSC", b"_MSVC", b"_M_", b"_OPENMP", b"_NVHPC", b"_LIBCPP", b"_GLIBC")
+_BUILT_IN = frozenset(b"true false and or not NDEBUG _DEBUG WIN32 WIN64 linux unix".split())
 
 
 class _Conditional(NamedTuple):
     start: int
     end: int
-    macros: tuple[str, ...]
+    cause: str
 
 
-def macros_deciding(text: bytes, start: int, end: int, *, inside: bool) -> list[str]:
-    """Those tested around or inside the range, unless the file or the compiler defines them."""
-    return [
-        macro
-        for conditional in _conditionals(text)
-        if conditional.start < end and start < (conditional.start if inside else conditional.end)
-        for macro in conditional.macros
-    ]
+class Conditionals:
+    """Follows the directives of the project's files in the order of the preprocessor."""
+
+    def __init__(self, parsed: Parsed, flags: Sequence[str]) -> None:
+        self._unit = parsed.unit
+        self._definitions = parsed.definitions
+        self._inclusions: defaultdict[str, dict[int, Inclusion]] = defaultdict(dict)
+        for inclusion in parsed.inclusions:
+            self._inclusions[inclusion.path].setdefault(inclusion.offset, inclusion)
+        self._missing: list[tuple[str, bool]] = []  # So far: each name, and whether it is quoted.
+        undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
+        self._bodies: dict[bytes, list[bytes]] = {name.encode(): [] for name in undefined}
+        self._causes: dict[bytes, str] = {}  # Of the macros that might have another value.
+        self._doubtful: dict[str, list[_Conditional]] = {}
+        self._doubtful_files: dict[str, str] = {}
+        self._packed_files: dict[str, tuple[int, str]] = {}  # From which offset on, and why.
+        self._packing = ""
+        self._define_all("")
+        self._define_all(PRELUDE)
+        for inclusion in parsed.inclusions:
+            if inclusion.path == PRELUDE:
+                self._include(inclusion, b"", "")
+        self._walk(self._unit.path, "")
+
+    def around(self, span: Span) -> str | None:
+        """Returns why the text might be switched off, or a part of it."""
+        touching = self._overlapping(span)
+        return next((each.cause for each in touching), self._doubtful_files.get(span.path))
+
+    def inside(self, span: Span) -> str | None:
+        """Returns why a part of the text might be different."""
+        return next((c.cause for c in self._overlapping(span) if span.start < c.start), None)
+
+    def alternative_to(self, name: Span) -> str | None:
+        """Returns why another branch, which has the same name, might be the one that counts."""
+        text = self._unit.text(name.path)
+        for start, end, cause in self._overlapping(name):
+            cuts = [start, *_branch_starts(text, start, end), end]
+            for first, last in pairwise(cuts):
+                is_other = not first <= name.start < last
+                if is_other and text[name.start : name.end] in lexer.words(text, first, last):
+                    return cause
+        return None
+
+    def in_macros(self, text: bytes) -> str | None:
+        """Returns why a macro in the text might expand differently."""
+        return self._macro_cause(sorted(lexer.words(text))) if self._causes else None
+
+    def packing_at(self, span: Span) -> str | None:
+        """Returns why another `#pragma pack` might be in force."""
+        start, cause = self._packed_files.get(span.path, (0, ""))
+        return cause if cause and start <= span.start else None
+
+    def header_defining(self, macro: bytes) -> str | None:
+        """Returns a missing header that may define the macro."""
+        name = macro.decode(errors="replace")
+        possible = (each for each, quoted in self._missing if may_define(each, name, is_quoted=quoted))
+        return next(possible, None)
+
+    def _overlapping(self, span: Span) -> Iterator[_Conditional]:
+        found = self._doubtful.get(span.path, ())
+        return (each for each in found if each.start < span.end and span.start < each.end)
+
+    def _walk(self, path: str, outer_cause: str) -> None:
+        self._doubtful[path] = []
+        if outer_cause:
+            self._doubtful_files[path] = outer_cause
+        self._note_packing(path, 0)
+        directives = lexer.directives(self._unit.text(path))
+        guard = _guard_of(directives)
+        opened: list[tuple[int, str]] = []  # The start of each open conditional, and its doubt.
+        executed = iter(sorted(self._definitions.get(path, {})))
+        next_executed = next(executed, None)
+        for directive in directives:
+            cause = next((each for _, each in reversed(opened) if each), outer_cause)
+            name, start = directive.name, directive.start
+            if name in lexer.OPENING_DIRECTIVES:
+                opened.append((start, "" if directive is guard else self._doubt(directive)))
+            elif name.startswith(b"elif") and opened:
+                opened[-1] = opened[-1][0], opened[-1][1] or self._doubt(directive)
+            elif name == b"endif" and opened:
+                first, own_cause = opened.pop()
+                if own_cause:
+                    self._doubtful[path].append(_Conditional(first, directive.end, own_cause))
+            elif name in (b"define", b"undef"):
+                while next_executed is not None and next_executed < start:
+                    next_executed = next(executed, None)
+                is_executed = next_executed is not None and next_executed < directive.end
+                if cause and not (guard and directive.macro in guard.words):
+                    self._causes[directive.macro] = cause
+                elif is_executed or (name == b"undef" and len(opened) == bool(guard)):
+                    self._bodies[directive.macro] = _body_words(directive)
+                    self._causes.pop(directive.macro, None)
+            elif name == b"pragma" and directive.macro == b"pack":
+                arguments = lexer.words(directive.operands)
+                if b"pop" in arguments and cause == self._packing:
+                    self._packing = ""
+                else:
+                    self._packing = self._packing or cause or self._macro_cause(arguments) or ""
+                    self._note_packing(path, start)
+            elif inclusion := self._inclusions[path].get(start):
+                cause = cause or self._macro_cause(_computing_words(directive)) or ""
+                self._include(inclusion, directive.operands, cause)
+                self._note_packing(path, start)
+
+    def _include(self, inclusion: Inclusion, operands: bytes, cause: str) -> None:
+        target = inclusion.target
+        if not target:
+            header = lexer.header_name(operands)
+            self._missing.append((inclusion.name, not header or header.is_quoted))
+        elif target not in self._doubtful and is_installed_header(target):
+            self._doubtful[target] = []
+            self._define_all(target)
+            for inner in self._inclusions[target].values():
+                if inner.target:
+                    self._include(inner, b"", "")
+        elif target not in self._doubtful:
+            self._walk(target, cause)
+
+    def _define_all(self, path: str) -> None:
+        for name in self._definitions.get(path, {}).values():
+            self._bodies[name.encode(errors="surrogateescape")] = []
+
+    def _note_packing(self, path: str, offset: int) -> None:
+        if self._packing:
+            self._packed_files.setdefault(path, (offset, self._packing))
+
+    def _doubt(self, condition: Directive) -> str:
+        """Returns why the condition might have another value, or nothing."""
+        if not self._missing:
+            return ""
+        tested, expanded = _operands(condition)
+        for macro in (*tested, *self._expansion(expanded)):
+            if macro in self._causes:
+                return self._causes[macro]
+            is_free = not (macro in self._bodies or macro in _BUILT_IN or macro.startswith(_RESERVED))
+            if is_free and (header := self.header_defining(macro)):
+                name = macro.decode(errors="replace")
+                return f"it depends on `{name}`, which the missing `{header}` may define"
+        return ""
+
+    def _macro_cause(self, words: Iterable[bytes]) -> str | None:
+        return next(filter(None, map(self._causes.get, self._expansion(words))), None)
+
+    def _expansion(self, words: Iterable[bytes]) -> list[bytes]:
+        """Returns the words, and all those in the macros among them."""
+        found = list(dict.fromkeys(words))
+        seen = set(found)
+        for word in found:
+            found += (each for each in self._bodies.get(word, ()) if each not in seen)
+            seen.update(self._bodies.get(word, ()))
+        return found
 
 
-def is_conditional(text: bytes, start: int, end: int) -> bool:
-    """Whether any conditional but an include guard is around or inside the range."""
-    return any(
-        each.start < end and start < each.end and not _GUARD.match(text, each.start)
-        for each in _conditionals(text)
-    )
+def _guard_of(directives: Sequence[Directive]) -> Directive | None:
+    """Returns the `#ifndef` of an include guard, which ends with the last directive."""
+    lines = [each for each in directives if each.name != b"pragma"]
+    if len(lines) < 3 or not lexer.opens_guard(*lines[:2]):
+        return None
+    # `#ifndef N`, `#define N 1`, `#endif` gives a default.
+    if len(lines) == 3 and lines[1].tokens[1:] and lines[2].start - lines[1].end < 3:
+        return None
+    depth = 0
+    for line in lines:
+        depth += (line.name in lexer.OPENING_DIRECTIVES) - (line.name == b"endif")
+        if depth == 0 or (depth == 1 and line.name.startswith(b"el")):
+            return lines[0] if depth == 0 and line is lines[-1] else None
+    return None
 
 
-_GUARD = re.compile(rb"^#ifndef\s+(\w+)\s*#define\s+\1\s*$", re.MULTILINE)
-_DIRECTIVE = re.compile(
-    rb"^[ \t]*#[ \t]*(if|elif|endif|define)\w*((?:\\\r?\n|(?!/[/*])[^\r\n])*)", re.MULTILINE
-)
-_NAME = re.compile(r"\b(?!defined\b)[A-Za-z]\w*")
+def _branch_starts(text: bytes, start: int, end: int) -> Iterator[int]:
+    depth = 0
+    for line in lexer.directives(text):
+        if start <= line.start < end:
+            depth += (line.name in lexer.OPENING_DIRECTIVES) - (line.name == b"endif")
+            if depth == 1 and line.name.startswith(b"el"):
+                yield line.start
 
 
-@lru_cache(maxsize=64)
-def _conditionals(text: bytes) -> list[_Conditional]:
-    closed: list[tuple[int, int, list[str]]] = []
-    opened: list[tuple[int, list[str]]] = []
-    defined: set[str] = set()
-    for directive in _DIRECTIVE.finditer(text):
-        names = _NAME.findall(directive[2].decode(errors="replace"))
-        if directive[1] == b"define":
-            defined.update(names[:1])
-        elif directive[1] == b"if":
-            opened.append((directive.start(), names))
-        elif opened and directive[1] == b"elif":
-            opened[-1][1].extend(names)
-        elif opened:
-            start, tested = opened.pop()
-            closed.append((start, directive.end(), tested))
-    return [
-        _Conditional(start, end, tuple(name for name in tested if name not in defined))
-        for start, end, tested in closed
-    ]
+def _operands(condition: Directive) -> tuple[list[bytes], list[bytes]]:
+    """Returns the macros that are only tested for being defined, and those that are expanded."""
+    if condition.name.endswith(b"def"):
+        return [condition.macro], []
+    tested, expanded = [], []
+    tokens = iter(lexer.spellings(condition.operands))
+    for token in tokens:
+        if token == b"defined":
+            tested.append(next(filter(lexer.is_word, tokens), b"__"))
+        elif token.startswith(b"__has_"):
+            next((each for each in tokens if each == b")"), None)  # Its operand is no macro.
+        elif lexer.is_word(token):
+            expanded.append(token)
+    return tested, expanded
+
+
+def _body_words(definition: Directive) -> list[bytes]:
+    """Returns the words that a macro expands to, without its own parameters."""
+    name, *rest = definition.tokens or [None]
+    has_parameters = name and rest and rest[0].text == b"(" and rest[0].start == name.end
+    spellings = [token.text for token in rest]
+    end = spellings.index(b")") if has_parameters and b")" in spellings else 0
+    own = {*spellings[:end], b"defined"}
+    return [word for word in spellings[end:] if lexer.is_word(word) and word not in own]
+
+
+def _computing_words(include: Directive) -> list[bytes]:
+    return [] if lexer.header_name(include.operands) else include.words

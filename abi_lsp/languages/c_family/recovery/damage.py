@@ -4,6 +4,7 @@ clang recovers by guessing: an unknown type becomes `int`, a field it cannot par
 a constant it cannot evaluate is 0. Anything built on such a guess has to be reported as unknown.
 """
 
+from abi_lsp.languages.c_family import lexer
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -13,10 +14,9 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Error
-from abi_lsp.languages.c_family.parse.missing_includes import NOT_FOUND
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.parse.precompiled import is_installed_header
-from abi_lsp.languages.c_family.recovery.conditionals import macros_deciding
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
+from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
 from abi_lsp.languages.c_family.signatures.templates import written_record
 from abi_lsp.languages.interface import ParseRequest
 from gpu_abi.model.source import Span
@@ -40,9 +40,12 @@ _TRAILING_MACRO = re.compile(rb"\s*(?!__ABI_LSP_)(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]"
 class Damage:
     def __init__(self, parsed: Parsed, request: ParseRequest) -> None:
         self._unit = parsed.unit
-        self._request = request
         self._missing = parsed.missing
-        self._configuring = next((m.name for m in parsed.missing if m.may_configure), None)
+        self._conditionals = Conditionals(parsed, request.flags) if parsed.missing else None
+        self._missing_at: dict[str, set[int]] = defaultdict(set)
+        for inclusion in parsed.missing:
+            self._missing_at[inclusion.path].add(inclusion.offset)
+        self._is_single_source = request.language.is_single_source
         self._errors: dict[str, list[Error]] = defaultdict(list)
         self._rejections: dict[tuple[str, int], str] = {}
         for error in sorted(parsed.errors):
@@ -50,7 +53,7 @@ class Damage:
             message = _QUOTED.sub(r"`\1`", error.message)
             if _FORBIDDEN_IN_KERNEL.search(message):
                 self._rejections[error.path, error.offset] = message  # The type itself is sound.
-            elif not (NOT_FOUND.fullmatch(error.message) or _HOST_CAPTURE in error.message):
+            elif not (self._is_in_include(error) or _HOST_CAPTURE in error.message):
                 self._errors[error.path].append(error._replace(message=message))
         self._causes: dict[int, str | None] = {}
         self.exists = bool(parsed.errors)
@@ -59,7 +62,7 @@ class Damage:
         if not self._missing:
             remedy = "Fix that error, or give the -I or -D flag that the build uses"
         else:
-            names = ", ".join(f"`{include.name}`" for include in self._missing[:3])
+            names = ", ".join(list(dict.fromkeys(f"`{each.name}`" for each in self._missing))[:3])
             remedy = f"Could not find {names}; give the folder with -I"
         return Unresolved(cause, remedy)
 
@@ -108,16 +111,20 @@ class Damage:
 
     def conditional_cause(self, span: Span, *, inside: bool = False) -> str | None:
         """With `inside`, a conditional that encloses the whole span does not count."""
-        if not self._configuring or is_installed_header(span.path):
+        if not self._conditionals:
             return None
-        request = self._request
-        text = request.text if span.path == request.path else self._unit.text(span.path)
-        for macro in macros_deciding(text, span.start, span.end, inside=inside):
-            if not any(flag.startswith((f"-D{macro}", f"-U{macro}")) for flag in request.flags):
-                return (
-                    f"it depends on `{macro}`, which the missing `{self._configuring}` may define"
-                )
-        return None
+        return self._conditionals.inside(span) if inside else self._conditionals.around(span)
+
+    def head_cause(self, name: Span, list_end: int) -> str | None:
+        """Returns why a function might have other parameters altogether."""
+        if not self._conditionals:
+            return None
+        inside = self._conditionals.inside(name._replace(end=list_end))
+        return inside or self._conditionals.alternative_to(name)
+
+    def text_cause(self, span: Span) -> str | None:
+        """Returns why a macro in the text might expand differently."""
+        return self._macro_cause(span, is_pointer=False)
 
     @cached_property
     def guessed_names(self) -> frozenset[str]:
@@ -151,9 +158,10 @@ class Damage:
             return f"the declaration of `{cx.spelling(declaration)}` has an error"
         if conditional := self.conditional_cause(span, inside=is_parameter):
             return conditional
-        if cx.canonical(cx.type_of(declaration)).kind in kinds.POINTER_TYPES:
-            return None
-        return self.inherited_cause(declaration)
+        is_pointer = cx.canonical(cx.type_of(declaration)).kind in kinds.POINTER_TYPES
+        if cause := self._macro_cause(span, is_pointer=is_pointer):
+            return cause
+        return None if is_pointer else self.inherited_cause(declaration)
 
     def _record_cause(self, record: cx.Cursor) -> str | None:
         name = cx.type_spelling(cx.type_of(record))
@@ -166,13 +174,46 @@ class Damage:
         for error in self.errors_in(span.path, span.start, trailer.end() if trailer else span.end):
             if not any(self._is_within_method(error, member) for member in members):
                 return f"{error.message}, in `{name}`"
-        if self._configuring and (macro := _TRAILING_MACRO.match(text, span.end)):
-            if b"typedef" not in text[max(0, span.start - 20) : span.start]:
+        if self._conditionals and not is_installed_header(span.path):
+            macro = _TRAILING_MACRO.match(text, span.end)
+            is_typedef = b"typedef" in text[max(0, span.start - 20) : span.start]
+            if macro and not is_typedef and self._conditionals.header_defining(macro[1]):
                 return f"`{macro[1].decode()}` after `{name}` may be a macro from a missing header"
-        causes = map(self._member_cause, members)
-        if cause := self.conditional_cause(span) or next(filter(None, causes), None):
+            end = trailer.end() if trailer else span.end
+            if cause := (
+                self._conditionals.around(span)
+                or self._conditionals.packing_at(span)
+                or self._conditionals.in_macros(self._between(members, span._replace(end=end)))
+            ):
+                return cause
+        if cause := next(filter(None, map(self._member_cause, members)), None):
             return cause
         return f"the definition of `{name}` has an error" if cx.is_invalid(record) else None
+
+    def _between(self, members: list[cx.Cursor], record: Span) -> bytes:
+        """Returns the record's text without its methods and fields."""
+        text, pieces, start = self._unit.text(record.path), [], record.start
+        for member in members:
+            if member.kind in kinds.FUNCTIONS or member.kind == CursorKind.FIELD:
+                span = self._unit.extent(member)
+                if span.path == record.path and span.start >= start:
+                    pieces.append(text[start : span.start])
+                    start = span.end
+        return b" ".join([*pieces, text[start : record.end]])
+
+    def _macro_cause(self, span: Span, *, is_pointer: bool) -> str | None:
+        if not self._conditionals or is_installed_header(span.path):
+            return None
+        text = self._unit.text(span.path)[span.start : span.end]
+        if is_pointer and self._is_single_source:
+            text = text[max(0, text.rfind(b"*"), text.rfind(b"&")) :]  # Any pointee will do.
+        return self._conditionals.in_macros(text)
+
+    def _is_in_include(self, error: Error) -> bool:
+        """Whether it only says that a header is missing."""
+        starts = self._missing_at.get(error.path)
+        lines = lexer.directives(self._unit.text(error.path)) if starts else ()
+        return any(e.start in starts and e.start <= error.offset <= e.end for e in lines if starts)
 
     def _member_cause(self, member: cx.Cursor) -> str | None:
         # An anonymous struct or union with an error is dropped without one of its own.

@@ -8,7 +8,7 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Error, Unit
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.lexer import code_only
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Pointer, Space
@@ -60,7 +60,7 @@ def checked_head(
     cause = (
         syntax.message
         if syntax
-        else damage.conditional_cause(Span(path, name, list_end), inside=True)
+        else damage.head_cause(unit.name_span(function), list_end) or _gap_cause(cursors, Span(path, name, list_end), unit, damage)
     )
     if cause and not syntax:
         parameters = [p._replace(type=damage.unresolved(cause)) for p in parameters]
@@ -90,6 +90,14 @@ _BRACKET = re.compile(rb"//[^\n]*|/\*.*?\*/|[(){};]", re.DOTALL)
 _LAST_PARAMETER = re.compile(rb"(?:[^,()<>]|<(?:[^<>]|<[^<>]*>)*>)*\Z")
 _POINTER_TAIL = r"(?:::\w+|<.*>)*(?: const| volatile)* ?[*&][\w\s*&]*$"
 _NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
+
+
+def _gap_cause(parameters: list[cx.Cursor], head: Span, unit: Unit, damage: Damage) -> str | None:
+    """A macro that expands to nothing here lies between the parameters, and might add one."""
+    spans = [span for span in map(unit.extent, parameters) if span.path == head.path]
+    starts = (head.start, *(span.end for span in spans))
+    gaps = zip(starts, (*(span.start for span in spans), head.end), strict=True)
+    return next(filter(None, (damage.text_cause(Span(head.path, *gap)) for gap in gaps)), None)
 
 
 def _written(parameter: cx.Cursor, unit: Unit) -> str:
@@ -129,6 +137,13 @@ def _end_of_parameters(text: bytes, name: int) -> int:
     return len(text)
 
 
+def _result_start(function: cx.Cursor, unit: Unit) -> int:
+    """Returns the offset after the attributes and the keywords that lead the declaration."""
+    name = unit.position(function)[1]
+    ends = (unit.extent(each).end for each in cx.leading_attributes(function))
+    return max((end for end in ends if end <= name), default=unit.extent(function).start)
+
+
 def _result_cause(function: cx.Cursor, list_end: int, unit: Unit, damage: Damage) -> str | None:
     path, name = unit.position(function)
     span = unit.extent(function)
@@ -142,6 +157,8 @@ def _result_cause(function: cx.Cursor, list_end: int, unit: Unit, damage: Damage
         errors += damage.errors_in(path, list_end, body_start if has_arrow else span.end)
     if errors:
         return errors[0].message
+    if cause := damage.text_cause(Span(path, _result_start(function, unit), name)):
+        return cause
     if is_deduced and not has_arrow:
         return damage.inherited_cause(function)
     references = (m for m in members if m.kind in (CursorKind.TYPE_REF, CursorKind.DECL_REF))

@@ -7,7 +7,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
 
 _EXPLICIT = re.compile(rb"\btemplate\s+[^<;\s][^;{]*;")

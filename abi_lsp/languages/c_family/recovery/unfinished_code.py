@@ -7,14 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.parse.preamble import blanked
+from abi_lsp.languages.c_family import lexer
 
-_NOT_CODE = re.compile(
-    rb"""//(?:\\\r?\n|[^\r\n])* | /\*.*?(?:\*/|\Z) | R"(?P<delimiter>\w*)\(.*?\)(?P=delimiter)"
-    | "(?:\\.|[^"\\\r\n])*"? | (?<![0-9a-fA-F])'(?:\\.|[^'\\\r\n])*'?
-    | ^[ \t]*\#(?:\\\r?\n|[^\r\n])*""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
 _EVENT = re.compile(
     rb"""^(?P<indent>[ \t]*)(?=(?:__global__|__device__|__host__|__kernel|kernel|template|typedef
         |struct|class|union|enum|namespace|extern|static|inline|void|int|float|double)\b)
@@ -33,24 +27,18 @@ class _Unfinished(NamedTuple):
 
 
 def without_unfinished_code(text: bytes, syntax_errors: Sequence[int]) -> bytes:
-    code = code_only(text)
+    code = lexer.code_only(text)
     repaired = bytearray(text)
     for start, end, body in _unfinished(code, syntax_errors):
         first = start if body is None else body + 1
         # Only code is erased: directives in between must keep their effect.
-        for run in re.finditer(rb"\S+", code[first:end]):
-            repaired[first + run.start() : first + run.end()] = b" " * len(run[0])
-        for literal in _NOT_CODE.finditer(text, first, end):
-            if not literal[0].lstrip().startswith(b"#"):
-                repaired[literal.start() : literal.end()] = blanked(literal[0])
+        directives = [each for each in lexer.directives(text) if first <= each.start < end]
+        for token in lexer.tokens(text, first, end, with_comments=True):
+            if not any(each.start <= token.start < each.end for each in directives):
+                repaired[token.start : token.end] = lexer.blanked(token.text)
         if body is not None:
             repaired[body] = ord(";")
     return bytes(repaired)
-
-
-def code_only(text: bytes) -> bytes:
-    """The text with its comments, literals and directives blanked out."""
-    return _NOT_CODE.sub(lambda found: blanked(found[0]), text)
 
 
 def _unfinished(code: bytes, syntax_errors: Sequence[int]) -> Iterator[_Unfinished]:

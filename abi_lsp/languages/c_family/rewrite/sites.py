@@ -11,8 +11,8 @@ from abi_lsp.languages.c_family.libclang.expressions import OPERATORS, assigned
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.parse.precompiled import is_installed_header
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.rewrite.related_names import mentioned
 from abi_lsp.source.edits import Refusal
 from gpu_abi.model.source import Span

@@ -10,7 +10,7 @@ from abi_lsp.languages.c_family.build.discovery import Interest
 from abi_lsp.languages.c_family.build.include_graph import read_source, users_of
 from abi_lsp.languages.c_family.evidence.host_pass import may_differ_on_host
 from abi_lsp.languages.c_family.parse.parsing import Parsed, parse
-from abi_lsp.languages.c_family.recovery.unfinished_code import code_only
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.interface import FrontEndError, ParseRequest
 from abi_lsp.languages.rewriting import Context
 from abi_lsp.project.setup import find_setup

@@ -39,14 +39,6 @@ def declarations_in(unit: Unit, path: str) -> Declarations:
     return found
 
 
-def is_definition(function: cx.Cursor, unit: Unit) -> bool:
-    """libclang takes one whose body it skipped for a mere declaration."""
-    path, _, end = unit.extent(function)
-    is_skipped = not cx.definition(function).node and _BODY_FOLLOWS.match(unit.text(path), end)
-    return bool(cx.is_definition(function) or is_skipped)
-
-
-_BODY_FOLLOWS = re.compile(rb"(?://[^\n]*|/\*.*?\*/|[^;{}])*+\{", re.DOTALL)
 _CONTAINERS = kinds.SCOPES | {CursorKind.FRIEND}
 _WANTED = (
     kinds.FUNCTIONS

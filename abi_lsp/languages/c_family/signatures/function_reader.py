@@ -44,12 +44,21 @@ class FunctionReader:
             self._known[function.node] = self._read(function)
         return self._known[function.node]
 
+    def is_kernel(self, function: cx.Cursor) -> bool:
+        return self._is_kernel(function, attributes_of(function))
+
+    def _is_kernel(self, function: cx.Cursor, attributes: Attributes) -> bool:
+        if self._request.language.is_single_source:
+            is_marked = CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
+        else:
+            is_marked = attributes.has("kernel", "device_kernel", "amdgpu_kernel", "nvptx_kernel")
+        return is_marked or self._damage.has_lost_kernel_mark(function)
+
     def _read(self, function: cx.Cursor) -> Signature | None:
         stop_if_requested()
         language = self._request.language
         attributes = attributes_of(function)
-        is_kernel = _is_kernel(attributes, language)
-        is_kernel = is_kernel or self._damage.has_lost_kernel_mark(function)
+        is_kernel = self._is_kernel(function, attributes)
         is_device = CursorKind.DEVICE_ATTRIBUTE in attributes.written_kinds
         if not (is_kernel or is_device or not language.is_single_source):
             return None
@@ -160,9 +169,3 @@ class FunctionReader:
                 outer += f"{name}::"
             self._scopes[parent.node] = outer, is_dependent or parent.kind in _TEMPLATE_PARENTS
         return self._scopes[parent.node]
-
-
-def _is_kernel(attributes: Attributes, language: Language) -> bool:
-    if language.is_single_source:
-        return CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
-    return attributes.has("kernel", "device_kernel", "amdgpu_kernel", "nvptx_kernel")

@@ -1,0 +1,112 @@
+"""Tells the snapshot what libclang asked of the disk, failed look-ups included.
+
+Where the order of the search is in doubt, every place that it may have tried is recorded.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.lexer import Directive, HeaderName
+from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.c_family.parse.search_path import search_folders
+from abi_lsp.source.disk import Kind
+from abi_lsp.source.snapshot import Snapshot
+
+_PROBES = frozenset({b"__has_include", b"__has_include_next", b"__has_embed"})
+_CONDITIONS = (b"if", b"elif")
+
+
+class Lookups:
+    def __init__(self, snapshot: Snapshot, unit: Unit, arguments: tuple[str, ...]) -> None:
+        self._snapshot = snapshot
+        self._unit = unit
+        self._arguments = arguments
+        folders = search_folders(snapshot, arguments)
+        self._search_path = list(filter(snapshot.is_folder, folders))
+        if any(map(snapshot.is_file, folders)):
+            snapshot.note_unrecordable()  # A header map may lead anywhere.
+        self._found: dict[tuple[str, str], str] = {}
+        # clang looks beside the name that it found a file by, which need not be the real one.
+        self.folders: defaultdict[str, set[str]] = defaultdict(set)
+
+    def record(self, inherited_probes: frozenset[bytes]) -> frozenset[bytes]:
+        """Records them all. Returns the macros that stand for `__has_include`."""
+        unit, snapshot = self._unit, self._snapshot
+        for name in unit.own_files:
+            self.folders[unit.path_of(name)].add(os.path.dirname(name))  # noqa: PTH120
+        is_microsoft = any("windows-msvc" in word for word in self._arguments)
+        for path, _, name, target in unit.inclusions:
+            # MSVC also looks beside every file on the way to the includer.
+            beside = set().union(*self.folders.values()) if is_microsoft else self.folders[path]
+            for place in self._existing(name, [*beside, *self._search_path]):
+                if unit.path_of(place) == target:
+                    self.folders[target].add(os.path.dirname(place))  # noqa: PTH120
+        own = set(map(unit.path_of, unit.own_files))
+        for path in dict.fromkeys(each.target for each in unit.inclusions):
+            if path and path not in own:
+                snapshot.note_read(path, partial(unit.parsed_text, path))
+        return self._record_probes(inherited_probes)
+
+    def _existing(self, name: str, folders: Sequence[str]) -> Iterator[str]:
+        """Records each place where the header may be. Yields those where a file is."""
+        first, slash, _ = name.replace("\\", "/").partition("/")
+        for folder in [""] if os.path.isabs(name) else folders:  # noqa: PTH117
+            if (folder, name) not in self._found:
+                place = f"{folder}{os.sep}{name}" if folder else name
+                is_possible = not (slash and folder) or self._snapshot.is_folder(
+                    f"{folder}{os.sep}{first}"
+                )
+                is_file = is_possible and self._snapshot.note_lookup(place) is not Kind.ABSENT
+                self._found[folder, name] = place if is_file else ""
+            if self._found[folder, name]:
+                yield self._found[folder, name]
+
+    def _record_probes(self, inherited: frozenset[bytes]) -> frozenset[bytes]:
+        """libclang does not report `__has_include`, so every use counts, switched off or not."""
+        flags = (word[2:].replace("=", " ", 1) for word in self._arguments if word.startswith("-D"))
+        paths = dict.fromkeys((*self.folders, *(each.target for each in self._unit.inclusions)))
+        texts = {path: self._unit.text(path) for path in paths}
+        texts[""] = os.fsencode("".join(f"#define {flag}\n" for flag in flags))
+        if any(_has_embedded_file(text) for text in texts.values()):
+            self._snapshot.note_unrecordable()
+        known: set[bytes] = set()
+        pending = set(_PROBES | inherited)
+        while pending:
+            known.add(probe := pending.pop())
+            for path, text in texts.items():
+                for directive in lexer.directives(text) if probe in text else ():
+                    if probe in directive.operands and self._is_wrapper(directive, probe, path):
+                        pending |= {directive.macro} - known
+        return frozenset(known)
+
+    def _is_wrapper(self, directive: Directive, probe: bytes, path: str) -> bool:
+        """Records the directive's uses of the probe. Returns whether it defines another one."""
+        is_definition = directive.name == b"define"
+        if not is_definition and directive.name not in _CONDITIONS:
+            return False
+        tokens = directive.tokens
+        spellings = [token.text for token in tokens]
+        for at in range(is_definition, len(tokens)):
+            if spellings[at] != probe or b"defined" in spellings[max(0, at - 2) : at]:
+                continue
+            if spellings[at + 1 : at + 2] != [b"("]:
+                return is_definition  # Such as `#define HAS __has_include`.
+            header = lexer.header_name(directive.operands, tokens[at + 1].end)
+            if header and not (is_definition and header.is_quoted):
+                self._record_probe(header, path)
+            elif is_definition and spellings[1:4] == spellings[at + 1 : at + 4]:
+                return True  # Such as `#define HAS(x) __has_include(x)`.
+            else:
+                self._snapshot.note_unrecordable()  # Macros build the name.
+        return False
+
+    def _record_probe(self, header: HeaderName, path: str) -> None:
+        beside = self.folders[path] if header.is_quoted else ()
+        list(self._existing(header.name, [*beside, *self._search_path]))
+
+
+def _has_embedded_file(text: bytes) -> bool:
+    return b"embed" in text and any(each.name == b"embed" for each in lexer.directives(text))

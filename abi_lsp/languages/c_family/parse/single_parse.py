@@ -1,0 +1,154 @@
+"""Parses a request once: whole, or from a precompiled header where that gives the same result."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.libclang.unit import Error, Inclusion, Rejected, Unit
+from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
+from abi_lsp.languages.c_family.parse.hoisting import Hoisted, hoistings
+from abi_lsp.languages.c_family.parse.lookups import Lookups
+from abi_lsp.languages.c_family.parse.precompiled import Precompiled, part_texts, precompiled
+from abi_lsp.languages.interface import FrontEndError, ParseRequest
+from abi_lsp.resources.interruption import stop_if_requested
+
+_Placed = TypeVar("_Placed", Error, Inclusion)
+_NO_HEADER = Precompiled("")
+
+
+class Parsed:
+    """A translation unit. Its facts are the same with a precompiled header as without."""
+
+    def __init__(
+        self,
+        request: ParseRequest,
+        command: Invocation,
+        files: Mapping[str, bytes],
+        start: Precompiled = _NO_HEADER,
+        hoisted: Hoisted = Hoisted(),  # noqa: B008 - immutable
+    ) -> None:
+        """`files` lead from the one to parse down to the request's."""
+        stop_if_requested()
+        self._snapshot = request.snapshot
+        self.has_bundled_library = command.has_bundled_library
+        self.uses_sdk = bool(request.sdk_folders)
+        self.is_cxx = request.is_cxx
+        main = next(iter(files))
+        own = {PRELUDE: command.prelude, request.path: request.text, **hoisted.remains}
+        first = start.arguments if start.file else ("-include", PRELUDE)
+        self.unit = unit = Unit(
+            request.snapshot, main, [*command.arguments, *first], own, named=request.path
+        )
+        self._lookups = Lookups(request.snapshot, unit, command.arguments)
+        self._lookups.folders[unit.path].add(str(Path(main).parent))
+        self._lookups.record(start.facts.probing_macros)
+        self._start = start.facts
+        self._parts = dict(zip(part_texts(hoisted.parts), hoisted.parts, strict=True))
+        unit.texts |= part_texts(hoisted.parts)
+        unit.texts |= {unit.path_of(path): text for path, text in files.items()}
+        self.errors = [*map(self._in_own_file, start.facts.errors), *unit.errors]
+        inclusions = (*map(self._in_own_file, start.facts.inclusions), *unit.inclusions)
+        self.inclusions = [each for each in inclusions if each.target != PRELUDE]
+
+    @cached_property
+    def headers(self) -> list[str]:
+        """Every file that was included."""
+        return list(dict.fromkeys(each.target for each in self.inclusions if each.target))
+
+    @cached_property
+    def missing(self) -> list[Inclusion]:
+        return [each for each in self.inclusions if not each.target]
+
+    @cached_property
+    def definitions(self) -> dict[str, dict[int, str]]:
+        """The name of each macro that was defined, by file and offset."""
+        found: dict[str, dict[int, str]] = {}
+        for path, names in (*self._start.definitions.items(), *self.unit.definitions.items()):
+            if part := self._parts.get(path):
+                path = self.unit.path_of(part.path)
+                names = {part.offset_in_file(offset): name for offset, name in names.items()}
+            found.setdefault(path, {}).update(names)
+        return found
+
+    def is_faithful(self, hoisted: Hoisted) -> bool:
+        """Whether the preprocessor went the way that the hoisting took for granted."""
+        unit = self.unit
+        chain = [unit.path_of(path) for path in hoisted.remains]
+        for includer, included in pairwise(chain):
+            first = next((each for each in unit.inclusions if each.path == includer), None)
+            if not first or first.target != included:
+                return False
+        for path, real in zip(hoisted.remains, chain, strict=True):
+            folders = {*self._lookups.folders[real], str(Path(path).parent)}
+            if len(set(map(self._snapshot.real_path, folders))) > 1:
+                return False
+        entries = Counter([unit.path, *(each.target for each in unit.inclusions)])
+        if any(entries[path] > 1 for path in chain):
+            entries = Counter(unit.entered_paths())  # A guard may have kept it out.
+        return all(entries[path] <= 1 for path in chain) and not any(
+            _pops_earlier_macro(unit.text(path)) for path in entries
+        )
+
+    def _in_own_file(self, item: _Placed) -> _Placed:
+        if not (part := self._parts.get(item.path)):
+            return item
+        path, offset = self.unit.path_of(part.path), part.offset_in_file(item.offset)
+        return item._replace(path=path, offset=offset)
+
+
+def parse_once(request: ParseRequest, command: Invocation) -> Parsed:
+    snapshot = request.snapshot
+    files = {path: snapshot.read(path) or b"" for path in request.includers}
+    files[request.path] = request.text
+    parsed = _from_precompiled(request, command, files) or Parsed(request, command, files)
+    if refusal := next((error for error in parsed.errors if _is_refusal(error)), None):
+        raise FrontEndError(refusal.message)
+    return parsed
+
+
+def _from_precompiled(
+    request: ParseRequest, command: Invocation, files: Mapping[str, bytes]
+) -> Parsed | None:
+    """Starts from the longest precompiled prefix that includes none of the files themselves."""
+    snapshot = request.snapshot
+    if snapshot.is_plain or request.has_header_bodies:
+        return None
+    own = set(map(snapshot.identity, files))
+    for hoisted in hoistings(files):
+        start = precompiled(snapshot, command, hoisted.parts)
+        if not start or not own.isdisjoint(map(snapshot.identity, start.facts.headers)):
+            continue
+        try:
+            parsed = Parsed(request, command, files, start, hoisted)
+        except Rejected:  # Another process may have just pruned the cache.
+            return None
+        if parsed.is_faithful(hoisted):
+            return parsed
+    return None
+
+
+def _pops_earlier_macro(text: bytes) -> bool:
+    """A precompiled header forgets what `#pragma push_macro` saved."""
+    if b"pop_macro" not in text:
+        return False
+    pushed: Counter[bytes] = Counter()
+    for directive in lexer.directives(text):
+        if directive.name == b"pragma" and directive.macro in (b"push_macro", b"pop_macro"):
+            name = b"".join(lexer.spellings(directive.operands)[1:])
+            pushed[name] += 1 if directive.macro == b"push_macro" else -1
+            if pushed[name] < 0:
+                return True
+    return any(b"pop_macro" in token for token in lexer.spellings(text) if token.endswith(b'"'))
+
+
+def _is_refusal(error: Error) -> bool:
+    """An error with no place is about the command line; a byte order mark stops the lexer."""
+    is_about_flags = not error.path and error.message.startswith(_FLAG_ERRORS)
+    return is_about_flags or "byte order mark" in error.message
+
+
+_FLAG_ERRORS = ("invalid ", "unknown argument", "unsupported ", "unknown target")
