@@ -31,6 +31,7 @@ class Client:
         self._last_id = 0
         self._versions: dict[Path, int] = {}
         self.diagnostics: list[Json] = []
+        self.published: dict[str, list[Json]] = {}  # By URI.
         hover = {"contentFormat": ["markdown"]}
         capabilities = {
             "textDocument": {
@@ -117,5 +118,6 @@ class Client:
             message: Json = json.loads(output.read(int(length)))
             if message.get("method") == "textDocument/publishDiagnostics":
                 self.diagnostics = message["params"]["diagnostics"]
+                self.published[message["params"]["uri"]] = self.diagnostics
             if is_awaited(message):
                 return message

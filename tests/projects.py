@@ -96,13 +96,16 @@ class Project:
         return (self.root / name).read_bytes().decode()
 
     def run(self, *words, **options):
+        """With the stand-ins unless the words name an SDK, whatever the machine has."""
+        if words[:1] in [("explain",), ("check",), ("mirror",)] and "--sdk" not in words:
+            words = (words[0], "--sdk", "none", *words[1:])
         command = [sys.executable, "-m", "abi_lsp", *words]
         return subprocess.run(
             command, cwd=self.root, capture_output=True, check=False, **{"text": True, **options}
         )
 
     def run_json(self, command, *words):
-        done = self.run(command, "--format", "json", "--sdk", "none", *words)
+        done = self.run(command, "--format", "json", *words)
         assert done.returncode < 2, done.stderr
         return json.loads(done.stdout)
 

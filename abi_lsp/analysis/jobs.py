@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gpu_abi.model.stages import Stage
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.interface import Mention
 from abi_lsp.project.setup import Setup, Surroundings
 from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.rules.finding import Finding
 

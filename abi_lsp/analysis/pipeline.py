@@ -43,7 +43,9 @@ class Analysis:
         stage = job.stage if stage is None else stage
         if not (job.is_saved and setup.passes):
             return self._fresh_report(stage)
-        stored: Stored[Report] = Stored("report", job.path, job.text, job.wants_functions, stage, setup)
+        stored: Stored[Report] = Stored(
+            "report", job.path, job.text, job.wants_functions, stage, setup
+        )
         if not (report := stored.load(self._for_reading)):
             report = self._fresh_report(stage)
             stored.save(self._for_reading, report)

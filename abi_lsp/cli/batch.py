@@ -1,9 +1,5 @@
 """Analyzes the files and folders named on the command line, on every core."""
 
-from abi_lsp.source.snapshot import Snapshot
-from abi_lsp.source.disk import Kind
-from gpu_abi.model.stages import Stage
-from abi_lsp.project.settings_file import nearest_settings
 import os
 import queue
 import threading
@@ -16,10 +12,13 @@ from abi_lsp.analysis.jobs import Job, Report
 from abi_lsp.cli.folders import files_in
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
+from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.setup import Surroundings
-from abi_lsp.resources import limits
+from abi_lsp.source.disk import Kind
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.model.stages import Stage
 
 
 class Input(NamedTuple):
@@ -52,8 +51,13 @@ class Batch:
     def settings_problems(self) -> list[str]:
         """Returns what is wrong with the settings files that apply to the inputs."""
         disk = Snapshot()
-        places = [*(Path(folder, "any") for folder in self._folders), *(Path(i.name) for i in self._inputs)]
-        layers = (nearest_settings(disk, Path(disk.normal_path(str(each.absolute())))) for each in places)
+        places = [
+            *(Path(folder, "any") for folder in self._folders),
+            *(Path(i.name) for i in self._inputs),
+        ]
+        layers = (
+            nearest_settings(disk, Path(disk.normal_path(str(each.absolute())))) for each in places
+        )
         return list(dict.fromkeys(p for layer in layers if layer for p in layer.problems))
 
     def results(self) -> list[Result]:
@@ -94,8 +98,9 @@ class Batch:
         try:
             job = job_for(source, self._surroundings)._replace(
                 wants_functions=self._wants_functions,
- stage=Stage.SIGNATURES if self._wants_functions else Stage.HOST_PASS,
- is_plain=self._is_plain, run=self._run,
+                stage=Stage.SIGNATURES if self._wants_functions else Stage.HOST_PASS,
+                is_plain=self._is_plain,
+                run=self._run,
             )
             return Result(source.name, source.is_named, job.text, worker.analyze(job))
         except OSError as error:

@@ -1,6 +1,5 @@
 """`abi-lsp doctor`: how a file is read, and where each choice came from."""
 
-from abi_lsp.source.snapshot import Snapshot
 import platform
 import shlex
 from argparse import Namespace
@@ -15,6 +14,7 @@ from abi_lsp.languages.c_family.build.sdks import sdk_folders
 from abi_lsp.present.render import printable
 from abi_lsp.project.settings import default_host
 from abi_lsp.resources.cache import cache_folder
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.model.targets import AMDGPU, NVPTX
 
@@ -47,7 +47,11 @@ def _installation() -> Iterator[Row]:
     yield "libclang", metadata.version("libclang-ng"), ""
     yield "machine", default_host(), ""
     for name, target in (("CUDA", NVPTX), ("ROCm", AMDGPU)):
-        yield name, next(iter(sdk_folders(Snapshot(), "auto", None, target)), "not found, and not needed"), ""
+        yield (
+            name,
+            next(iter(sdk_folders(Snapshot(), "auto", None, target)), "not found, and not needed"),
+            "",
+        )
     yield "cache", str(cache_folder()), ""
 
 
@@ -69,8 +73,8 @@ def _setup(diagnosis: Diagnosis) -> Iterator[Row]:
     yield "flags", shlex.join(given) or "none", origins["flags"]
     if extra:
         yield "flags", shlex.join(extra), "a search of the workspace"
-    if includer := setup.discovery.includer:
-        yield "context", includer.path, "a search of the workspace"
+    if includers := setup.discovery.includers:
+        yield "context", includers[0], "a search of the workspace"
     sdks = [
         each.sdk_folders[0]
         if is_used

@@ -1,13 +1,13 @@
 """Lists the source files in a folder, leaving out what is ignored or excluded."""
 
-from abi_lsp.cli.options import UsageError
 from collections.abc import Iterator
 from pathlib import Path
 
+from abi_lsp.cli.options import UsageError
 from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
-from abi_lsp.source.snapshot import Snapshot
-from abi_lsp.source.disk import Kind
 from abi_lsp.project.settings_file import nearest_settings
+from abi_lsp.source.disk import Kind
+from abi_lsp.source.snapshot import Snapshot
 
 _IGNORE_FILES = (".gitignore", ".ignore")
 
@@ -44,7 +44,11 @@ def files_in(snapshot: Snapshot, top: Path) -> Iterator[Path]:
                     yield shown / entry.name
 
     absolute = Path(snapshot.real_path(str(top.absolute())))
-    marked = (f for f in (absolute, *absolute.parents) if snapshot.kind(str(f / ".git")) is not Kind.ABSENT)
+    marked = (
+        f
+        for f in (absolute, *absolute.parents)
+        if snapshot.kind(str(f / ".git")) is not Kind.ABSENT
+    )
     repository = next(marked, absolute)
     above = [folder for folder in absolute.parents[::-1] if folder.is_relative_to(repository)]
     inherited = [rule for folder in above for rule in rules_of(folder)]

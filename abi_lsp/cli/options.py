@@ -1,6 +1,5 @@
 """The options of every command."""
 
-from abi_lsp.source.snapshot import Snapshot
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from abi_lsp.languages.c_family.build.sdks import is_sdk
 from abi_lsp.project import settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Compiler
 
 

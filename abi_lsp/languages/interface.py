@@ -1,11 +1,11 @@
 """What every front end is asked, and what it answers."""
 
-from gpu_abi.model.stages import Stage
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Record, Unresolved
 from gpu_abi.model.variables import Variable

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from abi_lsp import __version__
-from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.present.json_output import finding_json
 from abi_lsp.present.render import printable
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.source import Span
 from gpu_abi.rules import RULES, rule
 from gpu_abi.rules.finding import Finding, Severity

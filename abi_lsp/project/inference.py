@@ -11,6 +11,5 @@ class Inference(NamedTuple):
     targets: tuple[Target, ...] = ()  # Empty if nothing says.
     compiler: Compiler | None = None
     origin: str = ""  # Of the targets.
-    watched: tuple[str, ...] = ()  # A change to one of these may change the inference.
     problems: tuple[str, ...] = ()
     compiler_origin: str = ""

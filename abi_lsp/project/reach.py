@@ -79,7 +79,7 @@ class Reach:
     def _is_excluded(self, path: Path) -> bool:
         """Settings in an excluded folder do not undo the exclusion."""
         layers = [self.surroundings.command_line, self.surroundings.editor]
-        layers += (nearest_settings(folder / path.name) for folder in path.parents)
+        layers += (nearest_settings(self.snapshot, folder / path.name) for folder in path.parents)
         return any(
             layer._replace(folder=Path(folder)).excludes(path)
             for layer in filter(None, layers)

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.project.settings import Settings, parse_settings
 from abi_lsp.source.derived import derived
 from abi_lsp.source.disk import Kind
-from abi_lsp.project.settings import Settings, parse_settings
+from abi_lsp.source.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -6,13 +6,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.languages.c_family.build.databases import COMMANDS_NAME, FLAGS_NAME
 from abi_lsp.languages.c_family.build.discovery import Discovery, Interest, discover
 from abi_lsp.languages.c_family.build.flags import Build, translate_flags
 from abi_lsp.languages.c_family.build.sdks import is_sdk, sdk_folders
 from abi_lsp.languages.interface import FrontEndError
 from abi_lsp.project.settings import default_host
-from abi_lsp.project.settings_file import SETTINGS_NAME, Layer, nearest_settings
+from abi_lsp.project.settings_file import Layer, nearest_settings
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
@@ -52,7 +51,9 @@ def find_setup(
 ) -> Setup:
     file = Path(path)
     layers = [
-        layer for layer in (around.command_line, nearest_settings(snapshot, file), around.editor) if layer
+        layer
+        for layer in (around.command_line, nearest_settings(snapshot, file), around.editor)
+        if layer
     ]
     builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
     discovery = discover(
@@ -99,7 +100,9 @@ def find_setup(
             toolchain = Toolchain(
                 target, _compiler(compiler, language, target), hosts[0], hosts[1:]
             )
-            folders = sdk_folders(snapshot, sdk, named_sdk, target) if language.is_single_source else ()
+            folders = (
+                sdk_folders(snapshot, sdk, named_sdk, target) if language.is_single_source else ()
+            )
             passes.append(Pass(toolchain, dialect, folders))
 
     # Of two `-I`s the first wins, and of two `-D`s the last.
@@ -145,7 +148,9 @@ def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:
         raise FrontEndError(f"{layer.origin}: cannot read a response file: {error}") from error
 
 
-def _sdk_choice(snapshot: Snapshot, layers: Sequence[Layer], problems: list[str], origins: dict[str, str]) -> str:
+def _sdk_choice(
+    snapshot: Snapshot, layers: Sequence[Layer], problems: list[str], origins: dict[str, str]
+) -> str:
     for layer in layers:
         if not (choice := layer.settings.sdk):
             continue

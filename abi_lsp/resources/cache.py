@@ -88,7 +88,9 @@ def prune_cache(limit: int = CACHE_LIMIT) -> None:
     for entry in os.scandir(cache_folder()):
         with suppress(OSError):  # Another process may be pruning too.
             status = entry.stat()
-            entries.append((max(status.st_atime, status.st_mtime), status.st_size or _BLOCK_BYTES, entry.path))
+            entries.append(
+                (max(status.st_atime, status.st_mtime), status.st_size or _BLOCK_BYTES, entry.path)
+            )
     total = 0
     for _, size, path in sorted(entries, reverse=True):
         total += size

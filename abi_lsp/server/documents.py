@@ -15,11 +15,11 @@ from pygls.uris import to_fs_path
 
 from abi_lsp.analysis.jobs import Job, Outline
 from abi_lsp.languages.interface import NamedType
-from abi_lsp.source.snapshot import Record
-from gpu_abi.model.stages import Stage
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Record
 from abi_lsp.workers.client import Worker
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.rules.finding import Finding
 
 if TYPE_CHECKING:

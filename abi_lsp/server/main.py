@@ -14,7 +14,6 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path
 
 from abi_lsp import __version__
-from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.present import render
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
@@ -23,6 +22,7 @@ from abi_lsp.server.documents import Document, Version, path_of
 from abi_lsp.server.ranges import range_of
 from abi_lsp.server.session import Session
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding, Related, Severity
 
@@ -83,7 +83,9 @@ class Server:
             if Path(path).is_relative_to(real := disk.real_path(root)):
                 path = str(root / Path(path).relative_to(real))
                 break
-        return from_fs_path(path) or path, Lines.of_saved_file(disk.read(path) or b"", self.encoding)
+        return from_fs_path(path) or path, Lines.of_saved_file(
+            disk.read(path) or b"", self.encoding
+        )
 
     def publish(self, uri: str, snapshot: Version, findings: tuple[Finding, ...]) -> None:
         diagnostics = [

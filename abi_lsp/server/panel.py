@@ -1,6 +1,5 @@
 """What our own editor clients ask for beyond LSP. docs/editors.md describes the requests."""
 
-from abi_lsp.source.snapshot import Snapshot
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
@@ -24,6 +23,7 @@ from abi_lsp.project.setup import families_of
 from abi_lsp.server.documents import Document
 from abi_lsp.server.main import Server
 from abi_lsp.server.ranges import range_of
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family

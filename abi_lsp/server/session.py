@@ -65,7 +65,9 @@ class Session:
 
     def check_files(self, documents: Iterable[Document] | None = None) -> None:
         """Analyses again those whose files have changed, on disk or in the editor."""
-        idle = [d for d in (self.documents.values() if documents is None else documents) if not d.task]
+        idle = [
+            d for d in (self.documents.values() if documents is None else documents) if not d.task
+        ]
         stale = _stale({each: each.watch for each in idle}, self._unsaved()) if idle else []
         self._refresh(stale.__contains__)
 
@@ -105,7 +107,9 @@ class Session:
 
     def _check_users_of(self, changed: Document) -> None:
         names = {Path(path).name for path in (changed.path, Snapshot().real_path(changed.path))}
-        self.check_files(d for d in self.documents.values() if not d.task and names & d.watch.file_names)
+        self.check_files(
+            d for d in self.documents.values() if not d.task and names & d.watch.file_names
+        )
 
     def _unsaved(self) -> dict[str, bytes]:
         """Returns the text of each document that is not, byte for byte, what is on disk."""
@@ -236,6 +240,8 @@ def _stale(watches: Mapping[Document, Watch], unsaved: Mapping[str, bytes]) -> l
     return [
         document
         for document, watch in watches.items()
-        for snapshot in [Snapshot(_others(unsaved, document)) if document.path in unsaved else shared]
+        for snapshot in [
+            Snapshot(_others(unsaved, document)) if document.path in unsaved else shared
+        ]
         if snapshot.contradicts(watch.record)
     ]

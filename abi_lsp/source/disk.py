@@ -68,11 +68,13 @@ def contents_of(path: str, status: os.stat_result | None, limit: int) -> bytes |
         return None
 
 
-def entries_of(folder: str, status: os.stat_result | None) -> tuple[Entry, ...] | None:
+def entries_of(
+    folder: str, status: os.stat_result | None, *, is_plain: bool
+) -> tuple[Entry, ...] | None:
     """Returns the entries by name, or None if the folder cannot be listed."""
     if status is None:
         return None
-    known = _listings.get(folder)
+    known = None if is_plain else _listings.get(folder)
     if known and known[0] == stamp_of(status):
         return known[1]
     moment = time.time_ns()

@@ -163,7 +163,11 @@ class Snapshot:
     def note_lookup(self, path: str) -> Kind:
         """Records that a parser has looked for the file by itself, some time ago."""
         kind, status = self.kind(path), self._status(path)
-        if status and kind is Kind.FILE and self._moment <= disk.changed_at(status) <= time.time_ns():
+        if (
+            status
+            and kind is Kind.FILE
+            and self._moment <= disk.changed_at(status) <= time.time_ns()
+        ):
             # It may have appeared just after the parser looked, so no later answer is the same.
             self.record.answers[_About.KIND.value, path, ()] = None
         return kind
@@ -263,11 +267,15 @@ class Snapshot:
         return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
 
     def _subfolders(self, folder: str, containing: str) -> list[str]:
-        entries = disk.entries_of(folder, self._status(folder)) or ()
-        return [name for name, kind in entries if kind is not Kind.FILE and containing in name.lower()]
+        entries = disk.entries_of(folder, self._status(folder), is_plain=self.is_plain) or ()
+        return [
+            name for name, kind in entries if kind is not Kind.FILE and containing in name.lower()
+        ]
 
     def _entries(self, folder: str, suffixes: tuple[str, ...] | None) -> list[Entry] | None:
-        if (entries := disk.entries_of(folder, self._status(folder))) is None:
+        if (
+            entries := disk.entries_of(folder, self._status(folder), is_plain=self.is_plain)
+        ) is None:
             return None
         paths = {name: os.path.join(folder, name) for name in self._new_names}
         new = [

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from abi_lsp.resources.interruption import Interrupted
 
 if TYPE_CHECKING:
-    from abi_lsp.source.snapshot import Record
-    from gpu_abi.model.stages import Stage
     from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Report
     from abi_lsp.source.edits import Fix
+    from abi_lsp.source.snapshot import Record
+    from gpu_abi.model.stages import Stage
 
 
 class AnalysisError(Exception):

@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 
 from abi_lsp.languages.c_family.build.flags import split_words, translate_command
+from abi_lsp.source.snapshot import Snapshot
 
 
 def translated(command, folder=Path("/build")):
-    return translate_command(split_words(command), folder)
+    return translate_command(Snapshot(), split_words(command), folder)
 
 
 def names(build):
@@ -72,7 +73,9 @@ def test_no_order_of_words_smuggles_a_flag_through(program):
     words = [*DANGEROUS.split(), "-I", "-D", "-include", "-x", "-std=", "@", "-Xcompiler", "", ","]
     chooser = random.Random(program)
     for _ in range(2000):
-        build = translate_command([program, *chooser.choices(words, k=5)], Path("/build"))
+        build = translate_command(
+            Snapshot(), [program, *chooser.choices(words, k=5)], Path("/build")
+        )
         assert all(Path(folder).is_absolute() for folder in build.search_flags[1::2])
         flags = iter(build.other_flags)
         for flag in flags:

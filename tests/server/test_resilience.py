@@ -127,12 +127,14 @@ def test_a_damaged_cache_does_not_change_the_answer(project, tmp_path, damage):
         environment = {**os.environ, "XDG_CACHE_HOME": str(cache)}
         return project.run("explain", "k.hip", env=environment).stdout
 
+    explain()
+    project.write("k.hip", project.read() + "\n")  # The second parse saves its headers.
     expected = explain()
     files = list(cache.glob("abi-lsp/*"))
-    assert {file.suffix for file in files} == {".pch", ".json", ".report"}
+    assert {file.suffix for file in files} == {".pch", ".preamble", ".report"}
     for file in files:
         size = file.stat().st_size
-        if file.suffix != ".json":
+        if file.suffix != ".preamble":
             file.write_bytes(
                 file.read_bytes()[: size // 2] + b"x" * (size - size // 2) * (damage == "garbage")
             )

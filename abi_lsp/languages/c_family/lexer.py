@@ -7,7 +7,6 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-
 OPENING_DIRECTIVES = (b"if", b"ifdef", b"ifndef")
 
 

@@ -120,7 +120,9 @@ class ClangReading:
         kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
         is_guessed = self._damage.exists and self._damage.guessed_names
         foreign = [] if is_guessed else self._declarations.foreign
-        for cursor in filter(self._functions.is_kernel, (*foreign, *(k for k, _ in self._launches))):
+        for cursor in filter(
+            self._functions.is_kernel, (*foreign, *(k for k, _ in self._launches))
+        ):
             if signature := self._functions.read(cursor):
                 kernels.setdefault(identity(cursor), (cursor, signature))
         return kernels

@@ -22,6 +22,7 @@ from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
 from gpu_abi.layout.d.structs import named_fields
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.types import Record, Unresolved
 
 _NO_CODE = frozenset(("@disable", INTRINSIC))
@@ -34,6 +35,7 @@ def read(request: ParseRequest) -> Reading:
 
 class _Reading:
     uses_sdk = False
+    last_stage = Stage.SIGNATURES
 
     def __init__(self, request: ParseRequest) -> None:
         self._request = request
@@ -43,13 +45,9 @@ class _Reading:
         if any(isinstance(each.declaration, d.Template) for each in self._symbols):
             self._instantiate()
             self._symbols = list(self._walk(self._resolver.modules.main, as_written=False))
-        self.signatures = [
+        self._signatures = [
             self._functions.signature(each) for each in self._symbols if _is_compiled(each)
         ]
-
-    @property
-    def dependencies(self) -> Sequence[str]:
-        return ()
 
     @cached_property
     def errors(self) -> Sequence[str]:
@@ -61,8 +59,8 @@ class _Reading:
         ]
         return list(dict.fromkeys(found))
 
-    def suggests_usage(self, signature: Signature) -> bool:
-        return True  # The bodies are parsed anyway.
+    def signatures_at(self, stage: Stage) -> Sequence[Signature]:
+        return self._signatures
 
     def with_usage(self, signature: Signature) -> Signature:
         """LDC's lowering does not depend on how a function is used."""

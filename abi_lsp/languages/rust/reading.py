@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from abi_lsp.languages.interface import InertBodies, Mention, ParseRequest
+from abi_lsp.languages.interface import Mention, ParseRequest
 from abi_lsp.languages.rust import cargo
 from abi_lsp.languages.rust.crates import CrateGraph, Files
 from abi_lsp.languages.rust.function_reader import FunctionReader
@@ -11,13 +11,12 @@ from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.mentions import function_mentions, record_mentions, use_mentions
 from abi_lsp.languages.rust.names import Names
 from abi_lsp.languages.rust.parsing import parse_with_recovery, syntax_errors
-from abi_lsp.languages.rust.roles import ITEM_KEYWORD, gpu_functions, items_in_file
+from abi_lsp.languages.rust.roles import gpu_functions, items_in_file
 from abi_lsp.languages.rust.type_reader import TypeReader
 from gpu_abi.lowering.rustc.details import Backend
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
-
-_DECLARING_WORDS = "fn use type const static mod impl trait extern include macro_rules"
 
 
 def read(request: ParseRequest) -> "RustReading":
@@ -26,6 +25,7 @@ def read(request: ParseRequest) -> "RustReading":
 
 class RustReading:
     uses_sdk = False
+    last_stage = Stage.SIGNATURES
 
     def __init__(self, request: ParseRequest) -> None:
         self._target = target = request.toolchain.target
@@ -42,44 +42,22 @@ class RustReading:
         self._known: dict[Item, Signature | None] = {
             item: self._reader.read(item, role) for item, role in self._roles.items()
         }
-        self.signatures = [
+        self._signatures = [
             signature
             for item, signature in self._known.items()
             if signature and (item.kind == "function_item" or signature.is_kernel)
         ]
 
     @property
-    def dependencies(self) -> Sequence[str]:
-        return ()
-
-    @property
     def errors(self) -> Sequence[str]:
         return syntax_errors(self._request.path, self._request.text)
 
-    def suggests_usage(self, signature: Signature) -> bool:
-        return True  # The bodies are parsed anyway.
+    def signatures_at(self, stage: Stage) -> Sequence[Signature]:
+        return self._signatures
 
     def with_usage(self, signature: Signature) -> Signature:
         """No rule of rustc's depends on how a function is used."""
         return signature
-
-    def examined(self) -> None:
-        """Nor does a body add anything to a signature."""
-
-    def files_read(self) -> Sequence[str]:
-        return self.dependencies
-
-    def inert_bodies(self) -> InertBodies:
-        """A statement matters only if it declares something, or decides what runs on the GPU."""
-        functions = [item for item in self._items if item.kind in FUNCTIONS]
-        bodies = filter(None, (item.node.child_by_field_name("body") for item in functions))
-        plain = (b for b in bodies if not b.has_error and not ITEM_KEYWORD.search(b.text or b""))
-        callees = () if self._project.is_device_only else (item.name for item in functions)
-        names = (*_DECLARING_WORDS.split(), *cargo.GPU_CRATES, *callees)
-        # Mended text has blanks where the editor has code.
-        is_mended = self._files.main.text != self._request.text
-        ranges = () if is_mended else tuple(body.byte_range for body in plain)
-        return InertBodies(ranges, frozenset(name.encode() for name in names))
 
     def mentions(self) -> Sequence[Mention]:
         declared = (self._known[item] for item in self._roles)

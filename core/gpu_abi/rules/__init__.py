@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -10,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from gpu_abi.model.signatures import Language
+from gpu_abi.model.stages import Stage
 from gpu_abi.rules.finding import Finding
 
 if TYPE_CHECKING:  # Listing the rules should not load the classifier.

@@ -23,13 +23,13 @@ Give both passes the same fields, then pin the layout with static asserts. "Use 
 a `long double`; it is unsafe, as the host loses precision.
 """
 
-from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import member_path, nested_records
 from gpu_abi.model.signatures import Language
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Compiler
 from gpu_abi.model.types import (
     Array,
@@ -68,10 +68,14 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if function.signature.language is Language.RUST:
             difference, remedy = _wide_integer(device), "Use two `u64`"
         elif hosts and len(hosts) == len(function.arguments):
-            host = hosts[subject.position].pointee or hosts[subject.position].type
-            if isinstance(host, Unresolved) or isinstance(host, Pointer) != isinstance(
-                device, Pointer
-            ):
+            host, host_pointee = hosts[subject.position]
+            if host_pointee and parameter.pointee:
+                host = host_pointee
+            else:
+                device = parameter.type
+            if isinstance(host, Unresolved) or isinstance(device, Unresolved):
+                continue
+            if isinstance(host, Pointer) and isinstance(device, Pointer):
                 continue
             difference = _compare(host, device, "", None, set())
             if host.size != device.size and isinstance(device, Record):
@@ -86,7 +90,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if difference and not (is_nvcc and difference.is_long_double):
             advice = "Use `double`" if difference.is_long_double else remedy
             message = f"{subject.named(difference.path)} {difference.what}{sizes}. {advice}"
-            severity = Severity.WARNING if parameter.pointee else Severity.ERROR
+            severity = Severity.WARNING if device is parameter.pointee else Severity.ERROR
             related = pointing_at(
                 difference.field and difference.field.span, "the first difference"
             )

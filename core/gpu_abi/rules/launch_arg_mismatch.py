@@ -19,12 +19,12 @@ void start(float *out) {
 Give each parameter a variable of exactly its type.
 """
 
-from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm
 from gpu_abi.model.evidence import LaunchArgument
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.types import Float, Integer, Pointer, Record, Type, Unresolved
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at

@@ -18,10 +18,10 @@ On NVIDIA from sm_70, "Add `const __grid_constant__`" lets the address be taken 
 safe. It changes nothing on AMD, where the callee has to be inlined or take the value.
 """
 
-from gpu_abi.model.stages import Stage
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Compiler, Family
 from gpu_abi.model.types import Record, Type, Unresolved
 from gpu_abi.rules.finding import Finding, Severity

@@ -1,8 +1,6 @@
-"""The host pass is skipped only where it can find nothing."""
+"""The host pass finds a difference however it comes about."""
 
 import pytest
-
-from abi_lsp.languages.c_family import reading
 
 KERNEL = "\n__global__ void k(T value) {}\n"
 
@@ -24,6 +22,10 @@ DIFFERENT = {
     "pragma": either("", "#pragma pack(1)") + "int n;\nstruct T { char a; int b; };",
     "derived macro": either("#define GPU 1", "#define GPU 0")
     + "#if GPU\nstruct T { int a; };\n#else\nstruct T { long a; };\n#endif",
+    "using": "namespace a { struct T { int a; }; }\nnamespace b { struct T { double a; }; }\n"
+    + either("using namespace a;", "using namespace b;"),
+    "keyword": either("#define double float", "") + "struct T { double a; };",
+    "pointer": either("typedef float *T;", "typedef int T;"),
 }
 
 
@@ -32,9 +34,13 @@ def test_a_difference_is_found_however_it_is_written(project, declarations):
     assert project.check("host-device-layout", declarations + KERNEL, "k.cu")
 
 
-def test_types_that_are_written_out_need_no_second_parse(project, monkeypatch):
-    passes, parse = [], reading.parse
-    monkeypatch.setattr(reading, "parse", lambda r: passes.append(r.is_host_pass) or parse(r))
-    types = "struct U { float4 v; size_t n; };\n// A note.\ntypedef struct { U u[2]; int *p; } T;"
-    project.findings(either("int on_device;", "") + "int n;\n" + types + KERNEL, "k.cu")
-    assert passes == [False]
+@pytest.mark.parametrize("field", ["max_align_t", "long const double"])
+def test_a_type_that_differs_by_itself(project, field):
+    source = f"#include <stddef.h>\nstruct T {{ {field} a; }};{KERNEL}"
+    assert project.check("host-device-layout", source)
+
+
+def test_a_pragma_in_a_header(project):
+    project.write("pack.h", either("", "#pragma pack(push, 1)"))
+    source = f'#include "pack.h"\nstruct T {{ char c; double a; }};{KERNEL}'
+    assert project.check("host-device-layout", source, "k.cu")

@@ -4,79 +4,90 @@ from pathlib import Path
 
 import pytest
 
-from abi_lsp.languages.c_family.parse import parsing, standard_library
-from abi_lsp.languages.c_family.parse.preamble import split_preamble
+from abi_lsp.languages.c_family.parse import precompiled, single_parse
+from abi_lsp.languages.c_family.parse.hoisting import hoistings
+from abi_lsp.resources import cache
+from tests.oracles import tools
 from tests.projects import sizes
 
 KERNEL = "__global__ void k(T value) {}\n"
 
 
 @pytest.fixture
-def parses(monkeypatch):
-    """For each parse: how many precompiled headers it starts from, and the files' own text."""
-    seen, original = [], parsing._precompiled_start
+def hoisted(monkeypatch):
+    """For each parse: the directives that were precompiled, or None."""
+    seen, original = [], single_parse._from_precompiled
 
-    def recording(request, command, files):
-        headers, hoisted = original(request, command, files)
-        seen.append((len(headers), b"".join((files | dict(hoisted.remains)).values())))
-        return headers, hoisted
+    def recording(*arguments):
+        parsed = original(*arguments)
+        seen.append(parsed and b"".join(part.text for part in parsed._parts.values()))
+        return parsed
 
-    monkeypatch.setattr(parsing, "_precompiled_start", recording)
+    monkeypatch.setattr(single_parse, "_from_precompiled", recording)
     return seen
 
 
-@pytest.fixture
-def library(monkeypatch):
-    monkeypatch.setattr(standard_library, "_PARSES_WITHOUT", 0)
+def steady_size(project, *arguments, **settings):
+    """The first parse is whole, the second saves the headers, and the third loads them."""
+    found = [sizes(project.explain(*arguments, **settings)["k"]) for _ in range(3)]
+    assert found[0] == found[1] == found[2]
+    return found[0][0]
 
 
 @pytest.mark.parametrize(
     ("text", "moved"),
     [
-        (b"#include <a>\nnamespace cg = x::y;\nusing namespace std;\n#include <b>\nint n;", 2),
+        (b"// a\n#include <a>\n/* b */\n#define B\n#include <b>\nint n;", 2),
         (b"#include <a>\nusing T = int;\n#include <b>\n", 1),
-        (b"#include <a>\nusing x::y; struct S;\n#include <b>\n", 1),
+        (b"#include <a>\n#pragma pack(1)\n#include <b>\n", 1),
         (b"#ifndef NOMINMAX\n#define NOMINMAX\n#endif\n#include <a>\n", 1),
         (b"#ifndef G\n#define G\n#include <a>\nint n;\n#endif\n", 1),
         (b"#if A\n#include <a>\nint n;\n#endif\n", 0),
     ],
 )
 def test_the_preamble_ends_at_the_first_declaration(text, moved):
-    split = split_preamble(text)
-    assert split.preamble.count(b"#include") == moved
-    assert split.rest.count(b"#include") == text.count(b"#include") - moved
-    assert len(split.rest) == len(text)
+    longest = hoistings({"k.cu": text})[0]
+    rest = longest.remains.get("k.cu", text)
+    assert sum(part.text.count(b"#include") for part in longest.parts) == moved
+    assert rest.count(b"#include") == text.count(b"#include") - moved
+    assert len(rest) == len(text)
+
+
+def test_headers_are_saved_only_once_they_are_parsed_again(project, hoisted):
+    project.write("t.h", "struct T { int a, b; };")
+    for expected in (False, True):
+        project.explain(f'#include "t.h"\n{KERNEL}')
+        assert (b"t.h" in (hoisted[-1] or b"")) == expected
 
 
 @pytest.mark.parametrize(
     "guard", ["#pragma once\n{}", "#ifndef {name}\n#define {name}\n{}#endif\n"]
 )
-def test_the_includes_on_the_way_to_a_header_are_precompiled(project, parses, guard):
+def test_the_includes_on_the_way_to_a_header_are_precompiled(project, hoisted, guard):
     project.write("main.hip", '#define COUNT 3\n#include "lib/all.h"\n#include "lib/k.h"\n')
     project.write("lib/all.h", guard.format('#include "real.h"\n#include "k.h"\n', name="ALL"))
     project.write("lib/real.h", "typedef double Real;")
     project.write("lib/types.h", "struct T { Real cells[COUNT]; };")
-    project.write("abi-lsp.toml", "")
     header = guard.format(f'#include "types.h"\n{KERNEL}', name="K")
-    assert sizes(project.explain(header, "lib/k.h")["k"]) == [24]
-    assert b"real.h" not in parses[-1][1]
-    assert b"types.h" not in parses[-1][1]
+    assert steady_size(project, header, "lib/k.h") == 24
+    assert b"real.h" in hoisted[-1]
+    assert b"types.h" in hoisted[-1]
     project.write("lib/real.h", "typedef short Real;")
-    assert sizes(project.explain(header, "lib/k.h")["k"]) == [6]
+    assert steady_size(project, header, "lib/k.h") == 6
 
 
 def test_a_way_that_is_switched_off_is_not_taken(project):
     project.write("main.hip", '#include "all.h"\n#define COUNT 3\n#include "k.h"\n')
     project.write("all.h", '#ifdef OTHER\n#include "more.h"\n#endif\n')
     project.write("more.h", '#define COUNT 1\n#include "k.h"\n')
-    assert sizes(project.explain(f"struct T {{ int n[COUNT]; }};\n{KERNEL}", "k.h")["k"]) == [12]
+    assert steady_size(project, f"struct T {{ int n[COUNT]; }};\n{KERNEL}", "k.h") == 12
 
 
 def test_code_before_the_include_still_counts(project):
     project.write("main.hip", '#include "all.h"\n')
     project.write("all.h", 'typedef short Real;\n#include "k.h"\n')
     project.write("types.h", "struct T { Real cells[5]; };")
-    assert sizes(project.explain(f'#include "types.h"\n{KERNEL}', "k.h")["k"]) == [10]
+    assert steady_size(project, f'#include "types.h"\n{KERNEL}', "k.h") == 10
 
 
 def test_a_header_that_its_own_includes_lead_back_to_is_read_afresh(project):
@@ -84,45 +95,63 @@ def test_a_header_that_its_own_includes_lead_back_to_is_read_afresh(project):
     project.write("types.h", '#pragma once\n#include "k.h"\ntypedef short Real;')
     for count in (1, 2):
         header = f'#pragma once\n#include "types.h"\nstruct T {{ Real r[{count}]; }};\n{KERNEL}'
-        assert sizes(project.explain(header, "k.h")["k"]) == [2 * count]
+        assert steady_size(project, header, "k.h") == 2 * count
 
 
-@pytest.mark.usefixtures("library")
-def test_files_share_the_standard_library(project, parses):
-    source = f"#include <utility>\nusing T = std::pair<int, double>;\n{KERNEL}"
-    project.explain(source)
-    assert [count for count, _ in parses] == [2]
-
-
-@pytest.mark.usefixtures("library")
 @pytest.mark.parametrize(
-    "declarations",
+    ("header", "rest", "size"),
     [
-        "using namespace std;\nstruct vector { int a, b, c; }; typedef vector T;",
-        "struct tm { int a, b, c; }; typedef tm T;",
-        "struct time { int a, b, c; }; typedef time T;",
-        "struct T { int a, errno, EOF; };",
+        ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9', '#pragma pop_macro("N")\nstruct T { char c[N]; };', 3),
+        ("namespace open { typedef short R;", "struct T { R r; }; }\nusing open::T;", 2),
+        ("template <class U>", "struct V { U u; }; typedef V<short> T;", 2),
+        ("#pragma pack(push, 1)", "struct T { char c; int n; };\n#pragma pack(pop)", 5),
+        ("void f() {\n#pragma pack(1)\n}", "struct T { char c; int n; };", 5),
+        ("enum { N = __INCLUDE_LEVEL__ };", "struct T { char c[N]; };", 1),
+        ("enum { A = __COUNTER__, B = __COUNTER__ };", "struct T { char c[__COUNTER__]; };", 2),
     ],
-)
-def test_names_of_headers_that_are_not_included_stay_free(project, parses, declarations):
-    source = f"#include <cstddef>\n{declarations}\n{KERNEL}"
-    assert sizes(project.explain(source)["k"]) == [12]
-    assert parses[-1][0] == 1
+)  # fmt: skip
+def test_what_a_header_leaves_open_carries_on(project, header, rest, size):
+    project.write("first.h", header + "\n")
+    assert steady_size(project, f'#include "first.h"\n{rest}\n{KERNEL}') == size
+
+
+def test_a_header_that_is_read_twice_keeps_its_directives(project):
+    project.write("main.hip", '#include "k.h"\n#undef N\n#define SECOND\n#include "k.h"\n')
+    project.write("n.h", "#define N 7\n")
+    header = f'#include "n.h"\n#ifdef SECOND\nstruct T {{ char c[N]; }};\n{KERNEL}#endif\n'
+    assert steady_size(project, header, "k.h") == 7
+
+
+def test_macros_of_headers_that_are_not_included_stay_free(project):
+    for number in range(4):
+        project.explain(f"#include <vector>\ntypedef int T;\n{KERNEL}", f"{number}.hip")
+    source = "#include <cstdint>\n#ifndef BUFSIZ\n#define BUFSIZ 64\n#endif\n"
+    assert steady_size(project, f"{source}struct T {{ char c[BUFSIZ]; }};\n{KERNEL}") == 64
+
+
+def test_the_bodies_of_a_precompiled_header_count(project):
+    project.write("t.h", "struct T { int c[64]; __device__ void set(int i) { c[i] = 1; } };")
+    source = '#include "t.h"\n__global__ void k(T t, int i, int *o) { t.set(i); *o = t.c[*o]; }'
+    assert all(project.check("param-local-copy", source) for _ in range(3))
 
 
 def test_a_precompiled_header_may_vanish_just_before_it_is_read(project, monkeypatch):
-    original, lost = parsing._precompiled_start, []
-
     def losing(*arguments):
-        headers, hoisted = original(*arguments)
-        if not lost:
-            lost.append(Path(headers[-1].file))
-            lost[0].unlink()
-        return headers, hoisted
+        if found := precompiled.precompiled(*arguments):
+            Path(found.file).unlink()
+        return found
 
-    monkeypatch.setattr(parsing, "_precompiled_start", losing)
+    monkeypatch.setattr(single_parse, "precompiled", losing)
     project.write("t.h", "struct T { int a, b; };")
-    assert sizes(project.explain(f'#include "t.h"\n{KERNEL}')["k"]) == [8]
+    assert steady_size(project, f'#include "t.h"\n{KERNEL}') == 8
+
+
+def test_a_full_cache_costs_no_answer(project, monkeypatch):
+    monkeypatch.setattr(
+        cache, "prune_now_and_then", lambda size: size > 10**5 and cache.prune_cache(0)
+    )
+    project.write("t.h", "struct T { int a, b; };")
+    assert steady_size(project, f'#include "t.h"\n{KERNEL}') == 8
 
 
 def test_a_launch_by_way_of_an_earlier_header(project):
@@ -132,5 +161,22 @@ def test_a_launch_by_way_of_an_earlier_header(project):
         struct Launch { template <class T> void run() { k<<<1, 1>>>(T()); } };
         void host() { invoke(Launch()); }
     """)  # fmt: skip
-    functions = project.explain(f"template <class T> {KERNEL}", "k.h")
-    assert sizes(functions["k<double>"]) == [8]
+    for _ in range(3):
+        assert sizes(project.explain(f"template <class T> {KERNEL}", "k.h")["k<double>"]) == [8]
+
+
+@pytest.mark.parametrize("place", ["system", "own", "broken"])
+def test_an_sdk_gives_the_same_instantiations_whatever_is_cached(
+    project, tmp_path, monkeypatch, place
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
+    sdk = tools.require("hip-headers")
+    if place == "system":  # As Debian installs it, among the system's own headers.
+        monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(sdk))
+    elif place == "broken":
+        sdk = project.write("sdk/hip/hip_runtime.h", "#error too new").parents[1]
+    source = (
+        f"#include <hip/hip_runtime.h>\ntemplate <class T> {KERNEL}void f() {{ k<<<1, 1>>>(1.0); }}"
+    )
+    for _ in range(3):
+        assert list(project.explain(source, sdk=str(sdk))) == ["k<double>"]

@@ -1,6 +1,5 @@
 import pytest
 
-from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.languages.interface import FrontEndError
 from tests.projects import offsets, passes, sizes
 
@@ -102,30 +101,21 @@ def test_a_changed_header_is_read_again(project):
 
 
 @pytest.mark.parametrize(
-    ("use", "is_early"),
+    "use",
     [
-        ("__device__ void f(Big a, Big b) { f(a, b); }", True),
-        ("__device__ void f(Big a, Big b) {}\n__device__ auto pointer = f;", True),
-        ("__device__ void g();\n__device__ void f(Big a, Big b) { g(); }\n__device__ void g() { f({}, {}); }", True),
-        ("#define TAKEN &f\n__device__ void f(Big a, Big b) {}\n__device__ auto pointer = TAKEN;", False),
+        "__device__ void f(Big a, Big b) { f(a, b); }",
+        "__device__ void f(Big a, Big b) {}\n__device__ auto pointer = f;",
+        "__device__ void g();\n__device__ void f(Big a, Big b) { g(); }\n__device__ void g() { f({}, {}); }",
+        "#define TAKEN &f\n__device__ void f(Big a, Big b) {}\n__device__ auto pointer = TAKEN;",
     ],
 )  # fmt: skip
-def test_a_call_that_has_to_stay_is_found_early_unless_a_macro_hides_it(project, use, is_early):
-    job = project.job(f"struct Big {{ int cells[12]; }};\n{use}\n")
-    analysis = Analysis(job._replace(is_thorough=False, wants_functions=False))
-
-    def is_warned(findings):
-        return any(f.rule == "register-budget" and f.severity.value == "warning" for f in findings)
-
-    assert is_warned(analysis.report().findings) == is_early
-    assert is_warned(analysis.findings())
-    assert Analysis(job).report().has_late_findings != is_early
+def test_a_call_that_has_to_stay_is_found(project, use):
+    source = f"struct Big {{ int cells[12]; }};\n{use}\n"
+    assert project.check("register-budget", source) == [("warning", "b")]
 
 
-@pytest.mark.parametrize("is_thorough", [False, True])
-def test_a_function_is_shown_at_its_definition(project, is_thorough):
+def test_a_function_is_shown_at_its_definition(project):
     source = (
         "__global__ void k(int);\n__global__ void k(int n) // a; b\n{}\n__global__ void k(int);"
     )
-    (function,) = Analysis(project.job(source)._replace(is_thorough=is_thorough)).report().functions
-    assert function.signature.span.start == source.index("k(int n)")
+    assert project.explain(source)["k"]["line"] == 2

@@ -1,7 +1,7 @@
 import pytest
+from abi_lsp.server.inert_edits import inert_shift
 
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.server.inert_edits import inert_shift
 
 KERNEL = 'extern "gpu-kernel" fn k() {}\n'
 

@@ -53,7 +53,9 @@ def language_by_text(text: bytes) -> Language | None:
         return Language.HIP if is_hip and not includes_cuda_runtime(text) else Language.CUDA
 
     def following(*keywords: bytes) -> set[bytes]:
-        return {after for word in words.intersection(keywords) for _, after in _around(word, tokens)}
+        return {
+            after for word in words.intersection(keywords) for _, after in _around(word, tokens)
+        }
 
     if b"void" in following(b"kernel", b"__kernel") or any(
         map(lexer.is_word, following(b"__global"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from functools import cached_property
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -12,7 +11,12 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import Database, find_databases
 from abi_lsp.languages.c_family.build.flags import Build
-from abi_lsp.languages.c_family.build.include_graph import Closure, IncludeGraph, closure, includes_in
+from abi_lsp.languages.c_family.build.include_graph import (
+    Closure,
+    IncludeGraph,
+    closure,
+    includes_in,
+)
 from abi_lsp.languages.c_family.build.keyword_macros import header_facts
 from abi_lsp.languages.c_family.build.runtime_includes import switched_off_headers
 from abi_lsp.project.inference import Inference
@@ -75,7 +79,12 @@ def _from_package(
 
 class _Search:
     def __init__(
-        self, snapshot: Snapshot, path: str, text: bytes, given: Sequence[Build], roots: Sequence[str]
+        self,
+        snapshot: Snapshot,
+        path: str,
+        text: bytes,
+        given: Sequence[Build],
+        roots: Sequence[str],
     ) -> None:
         self._snapshot = snapshot
         self._path = path
@@ -124,8 +133,8 @@ class _Search:
         extra = [word for folder in folders for word in ("-idirafter", folder)]
         if not includers:
             flags = [flag for each in (*self._given, build) for flag in each.other_flags]
-            headers = switched_off_headers(snapshot, path, text, flags)
-            extra += [word for header in headers for word in ("-include", header)]
+            forced = switched_off_headers(snapshot, path, text, flags)
+            extra += [word for header in forced for word in ("-include", header)]
         return Discovery(language, reason, build, origin, includers, extra, self._problems)
 
     def _command_for(self, path: str) -> tuple[Build, str, bool]:

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.project.settings import SettingError, parse_host
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Target, find_target
 

@@ -1,6 +1,5 @@
 """Follows `#include` lines without a preprocessor, to find headers and the files that use them."""
 
-from abi_lsp.resources import limits
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from abi_lsp.languages.c_family.build.databases import shared_folders
 from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, is_included_only
 from abi_lsp.languages.c_family.lexer import HeaderName
 from abi_lsp.project.workspace import source_files
+from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 

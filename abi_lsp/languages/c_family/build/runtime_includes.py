@@ -35,7 +35,9 @@ def _first_block(directives: Sequence[Directive]) -> tuple[bytes, list[Directive
     """Returns the macro that the first such block needs, and the block's includes."""
     for index, directive in enumerate(directives):
         if directive.name == b"ifdef" and directive.words:
-            includes = list(takewhile(lambda each: each.name == b"include", directives[index + 1 :]))
+            includes = list(
+                takewhile(lambda each: each.name == b"include", directives[index + 1 :])
+            )
             after = directives[index + 1 + len(includes) :][:1]
             if includes and after and after[0].name == b"endif":
                 return directive.words[0], includes

@@ -1,16 +1,11 @@
 """How functions use each other: what calls what, and whose address is taken."""
 
-import re
-from bisect import bisect_right
 from collections import Counter
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.libclang.unit import Unit
-from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
-from gpu_abi.model.signatures import Signature
 
 _USES = frozenset({CursorKind.CALL, CursorKind.DECL_REF, CursorKind.MEMBER_REF})
 

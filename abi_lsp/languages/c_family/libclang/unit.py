@@ -7,14 +7,13 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.interface import FrontEndError, ParserCrash
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.source import Span
 
 
@@ -114,7 +113,9 @@ class Unit:
     def inclusions(self) -> list[Inclusion]:
         """Those outside the precompiled header, in order."""
         return [
-            Inclusion(*self.position(each), cx.spelling(each), self._path_of(cx.included_file(each)))
+            Inclusion(
+                *self.position(each), cx.spelling(each), self._path_of(cx.included_file(each))
+            )
             for each in self._children
             if each.kind == CursorKind.INCLUSION
         ]

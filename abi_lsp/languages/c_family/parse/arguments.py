@@ -1,16 +1,14 @@
 """The command line that makes libclang see a file as the device pass of its compiler would."""
 
-from abi_lsp.source.snapshot import Snapshot
-from abi_lsp.source.derived import derived
-from abi_lsp.languages.c_family.parse.search_path import search_folders
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import STANDINS
 from abi_lsp.languages.c_family.libclang import bindings as cx
-from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.c_family.parse.search_path import search_folders
 from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Family, Toolchain
 
@@ -63,7 +61,9 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain))
     elif request.is_host_pass:
         arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
-        is_bundled = language is Language.CXX and not _has_cxx_library(request.snapshot, toolchain.host)
+        is_bundled = language is Language.CXX and not _has_cxx_library(
+            request.snapshot, toolchain.host
+        )
     else:
         arguments += _standalone(request)
         is_bundled = language is Language.CXX

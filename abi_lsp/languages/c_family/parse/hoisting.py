@@ -12,7 +12,16 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import Directive
 
-_MOVABLE = (*lexer.OPENING_DIRECTIVES, b"elif", b"else", b"endif", b"define", b"undef", b"include", b"error")
+_MOVABLE = (
+    *lexer.OPENING_DIRECTIVES,
+    b"elif",
+    b"else",
+    b"endif",
+    b"define",
+    b"undef",
+    b"include",
+    b"error",
+)
 _MOVABLE_PRAGMAS = (b"once", b"warning", b"comment", b"OPENCL")
 _PLACE_MACROS = (b"__FILE", b"__LINE__", b"__BASE_FILE__")
 

@@ -4,7 +4,6 @@ One holds all function bodies, so a parse that starts from it sees what a whole 
 """
 
 import os
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,25 +18,32 @@ from abi_lsp.languages.c_family.parse.hoisting import Part
 from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.preprocessed import Preprocessed
 from abi_lsp.resources import cache
-from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
 
 _MAIN = str(STANDINS / "abi-lsp-preamble")
-_LAST_DECLARATION = b"typedef int __abi_lsp_end_of_preamble;\n"
+_LAST_DECLARATION = b"typedef char __abi_lsp_end_of_preamble[1 + __COUNTER__];\n"
 
 
 class Precompiled(NamedTuple):
     file: str  # Empty if these headers cannot be precompiled faithfully.
     checksum: int = 0
     facts: Preprocessed = Preprocessed()
+    counter: int = 0  # The next value of `__COUNTER__`, which only a validated header restores.
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        return ("-include-pch", self.file, "-Xclang", "-fno-validate-pch")
+        front_end = ("-fno-validate-pch", f"-finitial-counter-value={self.counter}")
+        return (
+            "-include-pch",
+            self.file,
+            *(word for each in front_end for word in ("-Xclang", each)),
+        )
 
 
-def precompiled(snapshot: Snapshot, command: Invocation, parts: Sequence[Part]) -> Precompiled | None:
+def precompiled(
+    snapshot: Snapshot, command: Invocation, parts: Sequence[Part]
+) -> Precompiled | None:
     """Returns the prelude and the parts, precompiled. The first request for them gets None.
 
     Saving takes half as long as parsing, which is worth it only for what is parsed again.
@@ -78,32 +84,39 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
     files = {PRELUDE: command.prelude, **texts}
     includes = b"".join(b'#include "%b"\n' % os.fsencode(name) for name in files)
     files[_MAIN] = includes + _LAST_DECLARATION
-    unit = Unit(snapshot, _MAIN, command.arguments, files, Option.INCOMPLETE | Option.FOR_SERIALIZATION)
+    unit = Unit(
+        snapshot, _MAIN, command.arguments, files, Option.INCOMPLETE | Option.FOR_SERIALIZATION
+    )
     probes = Lookups(snapshot, unit, command.arguments).record(frozenset())
     inclusions = tuple(each for each in unit.inclusions if each.path != _MAIN)
     facts = Preprocessed(tuple(unit.errors), inclusions, unit.definitions, probes)
-    if not _ends_cleanly(unit, len(includes)) or any(
+    last = _last_declaration(unit, len(includes))
+    if not last or any(
         b"__INCLUDE_LEVEL__" in unit.text(path) for path in (*files, *facts.headers)
     ):
         return Precompiled("")
     # A name of its own, so that no other process ever reads a half-replaced file.
     file = cache.cache_folder() / f"{os.urandom(12).hex()}.pch"
-    if cx.save(unit.handle, os.fsencode(file), 0) or (checksum := cache.checksum(str(file))) is None:
+    if (
+        cx.save(unit.handle, os.fsencode(file), 0)
+        or (checksum := cache.checksum(str(file))) is None
+    ):
         return None
     with suppress(OSError):
         cache.prune_now_and_then(file.stat().st_size)
-    return Precompiled(str(file), checksum, facts)
+    return Precompiled(str(file), checksum, facts, cx.size_of(cx.type_of(last)) - 1)
 
 
-def _ends_cleanly(unit: Unit, last_start: int) -> bool:
-    """Whether the headers leave no declaration, scope or pragma open for the file to finish."""
-    written = (each for each in unit.top_level()[::-1] if each.kind == CursorKind.TYPEDEF)
-    last = next(written, None)
-    if not last or unit.extent(last)[:2] != (_MAIN, last_start):
-        return False
-    return not any(error.path == _MAIN or _is_in_pragma(error, unit) for error in unit.errors)
+def _last_declaration(unit: Unit, start: int) -> cx.Cursor | None:
+    """Returns None if the headers leave a declaration, a scope or a pragma open."""
+    if any(error.path == _MAIN or _is_in_pragma(error, unit) for error in unit.errors):
+        return None
+    last = next((each for each in unit.top_level()[::-1] if each.kind == CursorKind.TYPEDEF), None)
+    return last if last and unit.extent(last)[:2] == (_MAIN, start) else None
 
 
 def _is_in_pragma(error: Error, unit: Unit) -> bool:
     directives = lexer.directives(unit.text(error.path))
-    return any(each.name == b"pragma" and each.start <= error.offset <= each.end for each in directives)
+    return any(
+        each.name == b"pragma" and each.start <= error.offset <= each.end for each in directives
+    )

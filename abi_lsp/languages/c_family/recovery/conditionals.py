@@ -1,6 +1,5 @@
 """Finds the text that would be different if a missing header had defined its macros."""
 
-from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -10,12 +9,23 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import Directive
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.unit import Inclusion
+from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.known_headers import may_define
 from gpu_abi.model.source import Span
 
 # Only the compiler, the build or the C++ library defines these.
-_RESERVED = (b"__", b"_WIN", b"_MSC", b"_MSVC", b"_M_", b"_OPENMP", b"_NVHPC", b"_LIBCPP", b"_GLIBC")
+_RESERVED = (
+    b"__",
+    b"_WIN",
+    b"_MSC",
+    b"_MSVC",
+    b"_M_",
+    b"_OPENMP",
+    b"_NVHPC",
+    b"_LIBCPP",
+    b"_GLIBC",
+)
 _BUILT_IN = frozenset(b"true false and or not NDEBUG _DEBUG WIN32 WIN64 linux unix".split())
 
 
@@ -40,7 +50,7 @@ class Conditionals:
         self._causes: dict[bytes, str] = {}  # Of the macros that might have another value.
         self._doubtful: dict[str, list[_Conditional]] = {}
         self._doubtful_files: dict[str, str] = {}
-        self._packed_files: dict[str, tuple[int, str]] = {}  # From which offset on, and why.
+        self._packings: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)  # By offset.
         self._packing = ""
         self._define_all("")
         self._define_all(PRELUDE)
@@ -75,13 +85,15 @@ class Conditionals:
 
     def packing_at(self, span: Span) -> str | None:
         """Returns why another `#pragma pack` might be in force."""
-        start, cause = self._packed_files.get(span.path, (0, ""))
-        return cause if cause and start <= span.start else None
+        earlier = (cause for at, cause in reversed(self._packings[span.path]) if at <= span.start)
+        return next(earlier, None) or None
 
     def header_defining(self, macro: bytes) -> str | None:
         """Returns a missing header that may define the macro."""
         name = macro.decode(errors="replace")
-        possible = (each for each, quoted in self._missing if may_define(each, name, is_quoted=quoted))
+        possible = (
+            each for each, quoted in self._missing if may_define(each, name, is_quoted=quoted)
+        )
         return next(possible, None)
 
     def _overlapping(self, span: Span) -> Iterator[_Conditional]:
@@ -94,7 +106,7 @@ class Conditionals:
             self._doubtful_files[path] = outer_cause
         self._note_packing(path, 0)
         directives = lexer.directives(self._unit.text(path))
-        guard = _guard_of(directives)
+        guards = _guards(self._unit.text(path))
         opened: list[tuple[int, str]] = []  # The start of each open conditional, and its doubt.
         executed = iter(sorted(self._definitions.get(path, {})))
         next_executed = next(executed, None)
@@ -102,7 +114,7 @@ class Conditionals:
             cause = next((each for _, each in reversed(opened) if each), outer_cause)
             name, start = directive.name, directive.start
             if name in lexer.OPENING_DIRECTIVES:
-                opened.append((start, "" if directive is guard else self._doubt(directive)))
+                opened.append((start, "" if start in guards else self._doubt(directive)))
             elif name.startswith(b"elif") and opened:
                 opened[-1] = opened[-1][0], opened[-1][1] or self._doubt(directive)
             elif name == b"endif" and opened:
@@ -113,9 +125,9 @@ class Conditionals:
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
                 is_executed = next_executed is not None and next_executed < directive.end
-                if cause and not (guard and directive.macro in guard.words):
+                if cause:
                     self._causes[directive.macro] = cause
-                elif is_executed or (name == b"undef" and len(opened) == bool(guard)):
+                elif is_executed or (name == b"undef" and all(at in guards for at, _ in opened)):
                     self._bodies[directive.macro] = _body_words(directive)
                     self._causes.pop(directive.macro, None)
             elif name == b"pragma" and directive.macro == b"pack":
@@ -124,7 +136,7 @@ class Conditionals:
                     self._packing = ""
                 else:
                     self._packing = self._packing or cause or self._macro_cause(arguments) or ""
-                    self._note_packing(path, start)
+                self._note_packing(path, start)
             elif inclusion := self._inclusions[path].get(start):
                 cause = cause or self._macro_cause(_computing_words(directive)) or ""
                 self._include(inclusion, directive.operands, cause)
@@ -149,8 +161,7 @@ class Conditionals:
             self._bodies[name.encode(errors="surrogateescape")] = []
 
     def _note_packing(self, path: str, offset: int) -> None:
-        if self._packing:
-            self._packed_files.setdefault(path, (offset, self._packing))
+        self._packings[path].append((offset, self._packing))
 
     def _doubt(self, condition: Directive) -> str:
         """Returns why the condition might have another value, or nothing."""
@@ -160,7 +171,9 @@ class Conditionals:
         for macro in (*tested, *self._expansion(expanded)):
             if macro in self._causes:
                 return self._causes[macro]
-            is_free = not (macro in self._bodies or macro in _BUILT_IN or macro.startswith(_RESERVED))
+            is_free = not (
+                macro in self._bodies or macro in _BUILT_IN or macro.startswith(_RESERVED)
+            )
             if is_free and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
                 return f"it depends on `{name}`, which the missing `{header}` may define"
@@ -179,20 +192,23 @@ class Conditionals:
         return found
 
 
-def _guard_of(directives: Sequence[Directive]) -> Directive | None:
-    """Returns the `#ifndef` of an include guard, which ends with the last directive."""
-    lines = [each for each in directives if each.name != b"pragma"]
-    if len(lines) < 3 or not lexer.opens_guard(*lines[:2]):
-        return None
-    # `#ifndef N`, `#define N 1`, `#endif` gives a default.
-    if len(lines) == 3 and lines[1].tokens[1:] and lines[2].start - lines[1].end < 3:
-        return None
-    depth = 0
-    for line in lines:
-        depth += (line.name in lexer.OPENING_DIRECTIVES) - (line.name == b"endif")
-        if depth == 0 or (depth == 1 and line.name.startswith(b"el")):
-            return lines[0] if depth == 0 and line is lines[-1] else None
-    return None
+def _guards(text: bytes) -> set[int]:
+    """Returns the offset of each `#ifndef` that only keeps some code from being read twice."""
+    guards = set()
+    opened: list[tuple[Directive, Directive] | None] = []
+    for line, following in pairwise([*lexer.directives(text), None]):
+        assert line
+        if line.name in lexer.OPENING_DIRECTIVES:
+            opened.append(
+                (line, following) if following and lexer.opens_guard(line, following) else None
+            )
+        elif opened and line.name.startswith(b"el"):
+            opened[-1] = None
+        elif opened and line.name == b"endif" and (pair := opened.pop()):
+            # With nothing else inside, `#define N 1` gives a default.
+            if next(lexer.tokens(text, pair[1].end, line.start), None):
+                guards.add(pair[0].start)
+    return guards
 
 
 def _branch_starts(text: bytes, start: int, end: int) -> Iterator[int]:
@@ -222,9 +238,9 @@ def _operands(condition: Directive) -> tuple[list[bytes], list[bytes]]:
 
 def _body_words(definition: Directive) -> list[bytes]:
     """Returns the words that a macro expands to, without its own parameters."""
-    name, *rest = definition.tokens or [None]
-    has_parameters = name and rest and rest[0].text == b"(" and rest[0].start == name.end
-    spellings = [token.text for token in rest]
+    tokens = definition.tokens
+    spellings = [token.text for token in tokens[1:]]
+    has_parameters = spellings[:1] == [b"("] and tokens[1].start == tokens[0].end
     end = spellings.index(b")") if has_parameters and b")" in spellings else 0
     own = {*spellings[:end], b"defined"}
     return [word for word in spellings[end:] if lexer.is_word(word) and word not in own]

@@ -4,18 +4,18 @@ clang recovers by guessing: an unknown type becomes `int`, a field it cannot par
 a constant it cannot evaluate is 0. Anything built on such a guess has to be reported as unknown.
 """
 
-from abi_lsp.languages.c_family import lexer
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Error
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
 from abi_lsp.languages.c_family.signatures.templates import written_record
 from abi_lsp.languages.interface import ParseRequest

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Error, Unit
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.lexer import code_only
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Pointer, Space
@@ -60,7 +60,8 @@ def checked_head(
     cause = (
         syntax.message
         if syntax
-        else damage.head_cause(unit.name_span(function), list_end) or _gap_cause(cursors, Span(path, name, list_end), unit, damage)
+        else damage.head_cause(unit.name_span(function), list_end)
+        or _gap_cause(cursors, Span(path, name, list_end), unit, damage)
     )
     if cause and not syntax:
         parameters = [p._replace(type=damage.unresolved(cause)) for p in parameters]

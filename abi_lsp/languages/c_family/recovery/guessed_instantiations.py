@@ -3,11 +3,11 @@
 import re
 
 from abi_lsp.languages.c_family.evidence.usage import identity
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
 
 _EXPLICIT = re.compile(rb"\btemplate\s+[^<;\s][^;{]*;")

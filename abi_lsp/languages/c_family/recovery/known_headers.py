@@ -10,27 +10,26 @@ from functools import cache
 _KNOWN = {
     """
     assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h limits.h locale.h math.h setjmp.h
-    signal.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h
-    string.h tgmath.h threads.h time.h uchar.h wchar.h wctype.h
-    alloca.h dirent.h dlfcn.h endian.h execinfo.h fcntl.h features.h getopt.h glob.h libgen.h
-    malloc.h memory.h netdb.h poll.h pthread.h pwd.h regex.h sched.h semaphore.h strings.h syslog.h
-    termios.h unistd.h sys/* linux/* arpa/* net/* netinet/* mach/* mach-o/* bits/*
-    [iex]mmintrin.h x86intrin.h intrin.h arm_neon.h cpuid.h omp.h
+    signal.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h tgmath.h
+    threads.h time.h uchar.h wchar.h wctype.h alloca.h dirent.h dlfcn.h endian.h execinfo.h fcntl.h
+    features.h getopt.h glob.h libgen.h malloc.h memory.h netdb.h poll.h pthread.h pwd.h regex.h
+    sched.h semaphore.h strings.h syslog.h termios.h unistd.h sys/* linux/* arpa/* net/* netinet/*
+    mach/* mach-o/* bits/* [iex]mmintrin.h x86intrin.h intrin.h arm_neon.h cpuid.h omp.h
     """: """
-    *INT*_M[AI][XN] *CHAR_* *LONG_M[AI][XN] SHRT_* *SIZE_MAX FLT_* DBL_* M_PI* M_E BUFSIZ EOF *PATH_MAX
-    NAME_MAX FILENAME_MAX PAGE_SIZE *_ENDIAN BYTE_ORDER PTHREAD_* _POSIX_* MIN MAX
+    *INT*_M[AI][XN] *CHAR_* *LONG_M[AI][XN] SHRT_* *SIZE_MAX FLT_* DBL_* M_PI* M_E BUFSIZ EOF
+    *PATH_MAX NAME_MAX FILENAME_MAX PAGE_SIZE *_ENDIAN BYTE_ORDER PTHREAD_* _POSIX_* MIN MAX
     """,
     """
     [wW]indows.h windowsx.h winsock2.h ws2tcpip.h winternl.h tchar.h io.h direct.h conio.h process.h
-    crtdbg.h aclapi.h sddl.h shellapi.h strsafe.h mmsystem.h VersionHelpers.h d3d*.h dxgi*.h
-    d3dx*.h DirectXMath.h wrl.h
+    crtdbg.h aclapi.h sddl.h shellapi.h strsafe.h mmsystem.h VersionHelpers.h d3d*.h dxgi*.h d3dx*.h
+    DirectXMath.h wrl.h
     """: "WINVER _WIN* WINAPI MAX_PATH min max D3D* DXGI_*",
     """
     cuda.h cuda_runtime*.h cuda_fp[0-9]*.h cuda_bf16.h cuda_pipeline*.h cuda_awbarrier*.h
-    cuda_occupancy.h cuda_*_interop.h cuda_texture_types.h
-    cuda_surface_types.h cudaGL.h cudaEGL.h cudaD3D*.h cudaProfiler.h
-    cudaTypedefs.h cudaNvSci.h cuda/std/* cuda/*[!.]?[!.]? cuda/ptx crt/* cooperative_groups/*
-    nv/* nvfunctional nvrtc.h nvJitLink.h nvFatbin.h nvvm.h nvPTXCompiler.h sm_[0-9]*.h
+    cuda_occupancy.h cuda_*_interop.h cuda_texture_types.h cuda_surface_types.h cudaGL.h cudaEGL.h
+    cudaD3D*.h cudaProfiler.h cudaTypedefs.h cudaNvSci.h cuda/std/*  crt/*
+    cooperative_groups/* nv/* nvfunctional nvrtc.h nvJitLink.h nvFatbin.h nvvm.h nvPTXCompiler.h
+    sm_[0-9]*.h
     """: "CUDA_VERSION CUDART_* CUDAAPI CU_* CCCL_*",
     "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h": "CUBLAS*",
     "cudnn.h cudnn_frontend.h cudnn_version.h": "CUDNN*",
@@ -40,7 +39,9 @@ _KNOWN = {
     "cusolver[DSRM][npfg]*.h cusolver_common.h": "CUSOLVER*",
     "cutensor.h cufile.h cupti*.h cudla.h": "CUTENSOR* CUFILE* CUPTI*",
     "npp.h npp[is].h npp[is]_*.h nppcore.h nppdefs.h": "NPP_*",
-    "nvml.h nvjpeg.h nvToolsExt*.h nvtx3/* nvsci*.h nvshmem*.h NvInfer*.h": "NVML_* NVJPEG_* NVTX_* NVSHMEM_* NV_TENSORRT*",
+    "nvml.h nvjpeg.h nvToolsExt*.h nvtx3/* nvsci*.h nvshmem*.h NvInfer*.h": (
+        "NVML_* NVJPEG_* NVTX_* NVSHMEM_* NV_TENSORRT*"
+    ),
     "nccl.h rccl.h rccl/*": "NCCL_* RCCL_*",
     "optix.h optix_device.h optix_stubs.h optix_types.h optix_function_table*.h": "OPTIX_*",
     "thrust/* cub/*": "THRUST_* CUB_* CCCL_*",
@@ -49,10 +50,13 @@ _KNOWN = {
     """
     hipblas.h hipblas*/* hipcub/* hipfft.h hipfft/* hiprand.h hiprand/* hipsolver/* hipsparse.h
     hipsparse*/* hiptensor/* rocblas.h rocblas/* rocfft.h rocfft/* rocprim/* rocrand.h rocrand/*
-    rocsolver/* rocsparse.h rocsparse/* rocwmma/* roctracer/* roctx.h rocm_smi/* rocm-core/* miopen/*
+    rocsolver/* rocsparse.h rocsparse/* rocwmma/* roctracer/* roctx.h rocm_smi/* rocm-core/*
+    miopen/*
     """: "HIP[A-Z]*_* ROC[A-Z]*_* MIOPEN_*",
     "CL/* OpenCL/*": "CL_*",
-    "GL/* GLES*/* EGL/* GLFW/* OpenGL/* GLUT/* KHR/* X11/* glad/* vulkan/*": "GL_* GL[A-Z]*_VERSION* EGL_* VK_*",
+    "GL/* GLES*/* EGL/* GLFW/* OpenGL/* GLUT/* KHR/* X11/* glad/* vulkan/*": (
+        "GL_* GL[A-Z]*_VERSION* EGL_* VK_*"
+    ),
     "mpi.h": "MPI* OMPI_* OPEN_MPI",
     "Python.h pybind11/*": "PY_* Py* PYBIND11_*",
     "torch/* ATen/* c10/*": "TORCH_* AT_* C10_*",
@@ -70,8 +74,9 @@ def _macros_of(header: str, is_quoted: bool) -> list[str] | None:
     """Returns None for a header that may define anything."""
     if "config" in header.lower():
         return None
-    if not is_quoted and header.islower() and header.isidentifier():
-        return []  # Only C++'s own library has names like `<span>`.
+    bare = header.removeprefix("cuda/")
+    if not is_quoted and bare.islower() and bare.isidentifier():
+        return []  # Only C++'s own library and CUDA's have names like `<span>`.
     for patterns, macros in _KNOWN.items():
         for pattern in patterns.split():
             if fnmatchcase(header, pattern) and not (is_quoted and _is_ambiguous(pattern)):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.expressions import operands, unwrapped
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.rewrite.lists import comments_following, permuted_items
 from abi_lsp.languages.c_family.rewrite.related_names import mentioned, related_names
 from abi_lsp.languages.c_family.rewrite.sites import (

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.expressions import OPERATORS, assigned
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.libclang.installed import is_installed_header
-from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.rewrite.related_names import mentioned
 from abi_lsp.source.edits import Refusal
 from gpu_abi.model.source import Span

@@ -1,6 +1,5 @@
 """Lists what is declared in the file, looking into namespaces and classes."""
 
-import re
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family.libclang import bindings as cx

@@ -9,9 +9,9 @@ from itertools import pairwise
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.parse.parsing import Parsed
-from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.builtins import builtin_name
 from abi_lsp.languages.c_family.signatures.classes import Classes
@@ -62,7 +62,10 @@ class RecordReader:
         self._is_newer = request.toolchain.compiler is Compiler.CLANG_23
         self._is_nvcc = request.toolchain.compiler is Compiler.NVCC
         system = (folder for flag, folder in pairwise(request.flags) if flag == "-isystem")
-        self._libraries = tuple(request.snapshot.real_path(folder) + os.sep for folder in (*system, *request.sdk_folders))
+        self._libraries = tuple(
+            request.snapshot.real_path(folder) + os.sep
+            for folder in (*system, *request.sdk_folders)
+        )
         self._aligned_members: dict[int, bool] = {}
 
     def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:

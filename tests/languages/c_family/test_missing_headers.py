@@ -1,0 +1,99 @@
+"""A header that is missing may define macros. What they would decide is unknown."""
+
+import pytest
+
+from tests.projects import sizes
+
+KERNEL = "\n__global__ void k(real x, int n) {}\n"
+
+
+def either(test, one, other):
+    return f"{test}\n{one}\n#else\n{other}\n#endif\n"
+
+
+TYPEDEF = either("#ifdef USE_DOUBLE", "typedef double real;", "typedef float real;")
+MACRO = either("#ifdef USE_DOUBLE", "#define REAL double", "#define REAL float")
+UNDECIDED = {
+    "typedef": TYPEDEF,
+    "value": either("#if BITS == 64", "typedef double real;", "typedef float real;"),
+    "underscore": TYPEDEF.replace("USE", "_USE"),
+    "elif": "#if 0\n#elif defined USE_DOUBLE\ntypedef double real;\n#else\ntypedef float real;\n#endif",
+    "macro": MACRO + "typedef REAL real;",
+    "macro as the type": MACRO + "#define real REAL",
+    "macro in a field": MACRO + "struct real { REAL a; };",
+    "default": "#ifndef N\n#define N 1\n#endif\nstruct real { int a[N]; };",
+    "constant": "#ifndef N\n#define N 4\n#endif\nconst int n = N; struct real { int a[n]; };",
+    "derived": "#ifdef FAST\n#define USE_DOUBLE\n#endif\n#define OTHER\n" + TYPEDEF.replace("#ifdef", "#ifndef"),
+    "through a macro": "#define P PRECISION\n" + either("#if P == 2", "typedef double real;", "typedef float real;"),
+    "switched-off definition": "#if 0\n#define USE_DOUBLE\n#endif\n" + TYPEDEF,
+    "field": "struct real { int a;\n#ifdef DEBUG_FIELDS\nint b;\n#endif\n};",
+    "empty macro": either("#ifdef STATS", "#define MORE int b;", "#define MORE") + "struct real { int a; MORE };",
+    "attribute": either("#ifdef TIGHT", "#define P __attribute__((packed))", "#define P") + "struct real { char c; int a; } P;",
+    "pragma": "#ifdef TIGHT\n#pragma pack(1)\n#endif\nstruct real { char c; int a; };",
+    "include": either("#ifdef USE_DOUBLE", '#include "double.h"', '#include "float.h"'),
+    "in a header": '#include "choice.h"',
+}  # fmt: skip
+
+
+@pytest.fixture
+def project(project):
+    project.write("double.h", "typedef double real;")
+    project.write("float.h", "typedef float real;")
+    project.write("choice.h", f"#ifndef CHOICE_H\n#define CHOICE_H\n{TYPEDEF}#endif\n")
+    return project
+
+
+@pytest.mark.parametrize("declarations", UNDECIDED.values(), ids=UNDECIDED)
+def test_what_its_macros_decide_is_unknown(project, declarations):
+    for _ in range(3):  # Whole, then from a precompiled header.
+        function = project.explain(f"#include <lib/precision.h>\n{declarations}{KERNEL}")["k"]
+        assert sizes(function) == [None, 4]
+        assert "lib/precision.h" in function["params"][0]["why"]
+
+
+@pytest.mark.parametrize(
+    "kernels",
+    [
+        either("#ifdef USE_DOUBLE", "__global__ void k(double x) {}", "__global__ void k(float x) {}"),
+        either("#ifdef TIMED", "#define TIMER long *t,", "#define TIMER") + "__global__ void k(TIMER float x) {}",
+    ],
+)  # fmt: skip
+def test_it_may_choose_other_parameters(project, kernels):
+    assert set(sizes(project.explain(f"#include <lib.h>\n{kernels}")["k"])) == {None}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        TYPEDEF + "#include <lib.h>",
+        "#include <lib.h>\n#define SINGLE\n" + either("#ifndef SINGLE", "typedef double real;", "typedef float real;"),
+        "#include <lib.h>\n#undef USE_DOUBLE\n" + TYPEDEF,
+        "#include <lib.h>\n" + TYPEDEF.replace("USE_DOUBLE", "_WIN32"),
+        "#include <lib.h>\n" + MACRO + "typedef float real;",
+        "#include <lib.h>\n#ifdef X\n#pragma pack(push, 1)\n#endif\nstruct A { char c; };\n#ifdef X\n#pragma pack(pop)\n#endif\nstruct real { int a; };",
+        *(f"#include {header}\n{TYPEDEF}" for header in (
+            "<cudnn.h>", '"cublas_v2.h"', "<mpi.h>", "<windows.h>", "<thrust/sort.h>", "<cuda/barrier>", "<cuda/atomic>",
+            "<rocblas/rocblas.h>", "<GL/glew.h>", "<sys/none.h>", "<mdspan_of_tomorrow>", "<hip/hip_ext.h>",
+        )),
+    ],
+)  # fmt: skip
+def test_what_it_cannot_decide_is_answered(project, source):
+    assert sizes(project.explain(source + KERNEL)["k"]) == [4, 4]
+
+
+def test_a_pointer_stays_one_whatever_it_points_to(project):
+    source = f"#include <lib.h>\n{MACRO}__global__ void k(const REAL *x) {{}}"
+    assert sizes(project.explain(source)["k"]) == [8]
+
+
+def test_a_flag_settles_it(project):
+    source = f"#include <lib.h>\n{TYPEDEF}{KERNEL}"
+    assert sizes(project.explain(source, flags=["-DUSE_DOUBLE"])["k"]) == [8, 4]
+
+
+@pytest.mark.parametrize(
+    ("header", "macro"), [("<mpi.h>", "MPI_VERSION"), ('"cuda_utils.h"', "USE_DOUBLE")]
+)
+def test_a_well_known_header_still_defines_its_own_macros(project, header, macro):
+    source = f"#include {header}\n{TYPEDEF.replace('USE_DOUBLE', macro)}{KERNEL}"
+    assert sizes(project.explain(source, flags=["--sysroot", "none"])["k"]) == [None, 4]
