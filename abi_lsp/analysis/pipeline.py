@@ -30,8 +30,10 @@ class Analysis:
     def __init__(self, job: Job, snapshot: Snapshot | None = None) -> None:
         """Jobs with the same buffers may share a `snapshot`."""
         self.job = job
-        self.snapshot = snapshot or Snapshot(job.unsaved, is_plain=job.is_plain)
+        self.snapshot = (snapshot or Snapshot(job.unsaved, is_plain=job.is_plain)).branch()
         self._for_setup, self._for_reading = self.snapshot.branch(), self.snapshot.branch()
+        self.snapshot.adopt(self._for_setup.record)
+        self.snapshot.adopt(self._for_reading.record)
 
     @property
     def language(self) -> Language | None:
