@@ -35,7 +35,7 @@ class Package(NamedTuple):
 def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
     if b"compute" in text and _is_compute_module(text):
         reason = "its `@compute` attribute"
-    elif _MAKE_RULE.match(text):
+    elif is_make_rule(text):
         return Inference(False, "it is a dependency file for make")
     elif is_forced:
         reason = "the target on the command line"
@@ -44,6 +44,11 @@ def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inf
     package = package_of(snapshot, path)
     targets = tuple(dict.fromkeys(_targets(package.flags)))
     return Inference(True, reason, targets, None, package.recipe, problems=package.problems)
+
+
+def is_make_rule(text: bytes) -> bool:
+    """Compilers write dependency files with the suffix `.d` too."""
+    return bool(_MAKE_RULE.match(text))
 
 
 def package_of(snapshot: Snapshot, path: str) -> Package:

@@ -30,11 +30,11 @@ def parse_module(text: bytes) -> Members:
 
 
 def parse_tree(text: bytes) -> Node:
-    return trees.parse(_language(), "", text).root
+    return trees.parse(language(), "", text).root
 
 
 @cache
-def _language() -> Language:
+def language() -> Language:
     return get_language("d")
 
 

@@ -35,6 +35,11 @@ def fields_of(body: Node | None, item: Item) -> list[FieldSyntax] | Unresolved:
     return found
 
 
+def is_inert(attribute_name: str) -> bool:
+    """Returns whether the attribute is known to be no macro."""
+    return attribute_name in INERT_ATTRIBUTES or attribute_name.startswith(_TOOLS)
+
+
 def derived_traits(item: Item) -> list[str]:
     """Returns the last segment of each derive that is certain to apply."""
     derives = (each for each in item.attributes.active if each.name == "derive" and not each.doubt)
@@ -47,8 +52,7 @@ def repr_of(item: Item) -> Repr | Unresolved:
     for attribute in item.attributes.active:
         name = attribute.name
         has_helpers |= name == "derive"
-        is_inert = name in INERT_ATTRIBUTES or name.startswith(_TOOLS)
-        if not is_inert and not has_helpers:
+        if not is_inert(name) and not has_helpers:
             return Unresolved(f"the macro `#[{name}]` may rewrite `{item.name}`")
         if name == "repr" and attribute.doubt:
             return Unresolved(f"the `repr` of `{item.name}`: {undecided(attribute.doubt)}")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from abi_lsp.languages.rust.parsing import RUST
-from abi_lsp.languages.syntax.trees import SourceTree, parse
+from abi_lsp.languages.syntax.trees import SourceTree, descendants, parse
 from gpu_abi.layout.rust.values import FLOATS, INTEGERS
 
 _FOLDER = Path(__file__).parent / "standins"
@@ -20,6 +20,18 @@ def is_known(name: str) -> bool:
 
 def stand_in(name: str) -> SourceTree | None:
     return _parsed(_SAME_AS.get(name, name)) if is_known(name) else None
+
+
+def is_dropped_without_code(type_name: str) -> bool:
+    """Returns True for a tuple, and for each type with a modelled layout except `Box`."""
+    is_modelled = any(type_name.encode() in _declared_in(name) for name in _names())
+    return not type_name.isidentifier() or (is_modelled and type_name != "Box")
+
+
+@cache
+def _declared_in(name: str) -> frozenset[bytes | None]:
+    names = (node.child_by_field_name("name") for node in descendants(_parsed(name).root))
+    return frozenset(each.text for each in names if each and each.type == "type_identifier")
 
 
 @cache

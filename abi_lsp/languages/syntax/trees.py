@@ -1,5 +1,6 @@
 """Parses source files with tree-sitter."""
 
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
@@ -29,6 +30,26 @@ def node_text(node: Node | None) -> str:
 def spelling(node: Node | None) -> str:
     """The node's text on one line."""
     return " ".join(node_text(node).split())
+
+
+def descendants(node: Node, skipped: Container[str] = ()) -> Iterator[Node]:
+    """Yields the node and all within it in source order, except those of a skipped type."""
+    pending = [node]
+    while pending:
+        if (node := pending.pop()).type not in skipped:
+            yield node
+            pending += reversed(node.children)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def node_named_at(tree: SourceTree, name: Span) -> Node:
+    """Returns the declaration whose name is there."""
+    found = tree.root.descendant_for_byte_range(name.start, name.end)
+    return (found and found.parent) or tree.root
 
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"

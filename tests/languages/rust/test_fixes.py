@@ -64,3 +64,116 @@ def test_rust_with_raw_names_and_shifts(project):
     #[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(s: S) {}"""
     assert not project.fix("Reorder", RUST + source, "k.rs").refusal
     assert kernel_sizes(project.root / "k.rs") == [16]
+
+
+FIELDS = "{ a: u8, b: u64, c: u16 }"
+BODY = f"#[derive(Clone, Copy, Debug)] #[repr(C)] pub struct S {FIELDS}"
+GUARD = (
+    "pub struct G<T>(T); impl<T> Drop for G<T> { fn drop(&mut self) {} }\n#[repr(C)] pub struct S"
+)
+
+
+def reorder(project, item):
+    source = item.replace("struct S", "struct $0S") + RUST_KERNEL.replace("$0", "")
+    return project.fix("Reorder", source, "k.rs")
+
+
+@pytest.mark.parametrize(
+    ("item", "reason"),
+    [
+        (f"#[derive(Hash)] {BODY}", "`Hash`"),
+        (f'#[cfg_attr(feature = "io", derive(serde::Serialize))] {BODY}', "`Serialize`"),
+        (f"#[cfg_attr(test, pyclass)] {BODY}", "`#[pyclass]`"),
+        ("#[repr(C)] pub struct S { a: u8, b: u64, c: u8, #[cfg(test)] d: u8 }", "conditional"),
+        ("#[repr(C)] pub struct S(u8, u64, u8);", "positions"),
+        ("#[repr(C)] pub struct S<T = u64> { a: u8, b: T, c: u8 }", "generic"),
+        (GUARD + " { a: G<u8>, b: Option<Box<u8>>, c: u8 }", "`a` would no longer be dropped"),
+        (GUARD + " { a: [(G<u8>,); 1], b: G<u64>, c: u8 }", "`a` would no longer be dropped"),
+        (GUARD + " { a: G<u8>, b: u64, c: G<u8> }", ""),
+        ("#[repr(C)] pub struct S { a: (u8,), b: &'static [u8], c: Option<u8> }", ""),
+    ],
+)
+def test_what_the_declaration_allows(project, item, reason):
+    refusal = reorder(project, item).refusal
+    assert reason in refusal and bool(reason) == bool(refusal)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("host/src/main.rs", f"#[repr(C)] struct S {FIELDS}"),
+        ("host/src/main.rs", f"fn f() {{ struct Twin {FIELDS} }}"),
+        ("host/src/main.rs", "#[repr(C)] struct Twin { x: u8, y: u64, z: u16 }"),
+        ("host/src/main.rs", 'extern "C" { fn fill(s: *mut k::S); }'),
+        ("host/src/main.rs", "unsafe impl bytemuck::Pod for k::S {}"),
+        ("host/src/main.rs", "implement_vertex!(S, a, b, c);"),
+        ("host/src/main.rs", "const N: usize = size_of::<S>(); const _: [(); 24] = [(); N];"),
+        ("host/src/main.rs", "fn f(s: &S) { let p: *const u8 = &s.a; }"),
+        ("host/src/main.rs", "fn f(p: *const S) -> usize { p as usize }"),
+        ("host/src/main.rs", "fn f(b: [u8; 24]) { k::k(unsafe { transmute(b) }) }"),
+        ("host/src/main.rs", "struct Holder { held: S"),
+        ("host/launch.h", "struct S { char a; long b; short c; };"),
+    ],
+)
+def test_reordering_is_refused_by_what_another_file_does(project, name, text):
+    project.write(name, f"// A comment.\n{text}")
+    assert f"{name}:2" in reorder(project, BODY).refusal
+
+
+def test_an_ordinary_host_crate_does_not_stand_in_the_way(project):
+    project.write("vendor/other/.cargo-checksum.json", "{}")
+    project.write("vendor/other/src/lib.rs", f"struct S {FIELDS}")
+    project.write(
+        "host/src/main.rs",
+        """use kernels::S; // Never transmute an S.
+        unsafe impl cust::memory::DeviceCopy for S {}
+        fn main() -> Result<(), Box<dyn std::error::Error>> {
+            let all: Vec<S> = (0..8).map(|i| S { a: i as u8, b: i as u64, c: 0 }).collect();
+            let buffer = DeviceBuffer::from_slice(&all)?;
+            unsafe { launch!(k<<<1, 32, 0, stream>>>(all[0], buffer.as_device_ptr()))?; }
+            unsafe { hipMemcpy(out, all.as_ptr() as *const c_void, 8 * size_of::<S>(), 1) };
+            assert_eq!(all[1].a as usize, 1);
+            println!("{}", all[0].b);
+            Ok(())
+        }""",
+    )
+    assert reorder(project, BODY).refusal == ""
+
+
+def test_comments_keep_their_fields_whatever_the_line_ends(project):
+    lines = [
+        "#[repr(C)] pub struct S { // The struct's.",
+        "\ta: u8, // größe",
+        "\t#[allow(unused)] b: u64 /* b */, /** c */ c: u16 // Last,",
+        "}",
+    ]
+    assert not reorder(project, "\r\n".join(lines)).refusal
+    assert project.read("k.rs").split("\r\n")[:4] == [
+        "#[repr(C)] pub struct S { // The struct's.",
+        "\t#[allow(unused)] b: u64 /* b */,",
+        "\t/** c */ c: u16, // Last,",
+        "\ta: u8, // größe",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [
+        (f"struct S {FIELDS}", "copy of it"),
+        (f"#[repr(C)] struct S {FIELDS}", ""),
+        ("fn f(s: S) -> [u8; 16] { unsafe { transmute(s) } }", "another type"),
+        ('extern "C" { fn fill(s: *mut S); }', ""),
+    ],
+)
+def test_repr_c_looks_at_other_files(project, other, reason):
+    project.write("host.rs", other)
+    refusal = project.fix("Add `#[repr", f"pub struct S {FIELDS}{RUST_KERNEL}", "k.rs").refusal
+    assert reason in refusal and bool(reason) == bool(refusal)
+
+
+def test_repr_c_is_not_added_outside_the_project(project):
+    project.write("../outside/Cargo.toml", '[package]\nname = "outside"')
+    project.write("../outside/src/lib.rs", f"pub struct S {FIELDS}")
+    project.write("Cargo.toml", '[dependencies]\noutside.path = "../outside"')
+    fix = project.fix("Add `#[repr", f"use outside::S;{RUST_KERNEL}", "src/lib.rs")
+    assert "outside the project" in fix.refusal

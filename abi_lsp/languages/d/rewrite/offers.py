@@ -1,88 +1,101 @@
 """The fixes for D."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from abi_lsp.languages.d.rewrite.related_names import mentioned, related_names
+from tree_sitter import Node
+
+from abi_lsp.languages.d.parsing import language
+from abi_lsp.languages.d.rewrite import nodes
+from abi_lsp.languages.d.rewrite.modules import ProjectModules
+from abi_lsp.languages.d.rewrite.uses import refuse_dependence_on_order
 from abi_lsp.languages.rewriting import Context, FieldReordering, Offer, Rewrites
-from abi_lsp.languages.syntax.field_texts import code_of, reordered_fields
-from abi_lsp.languages.syntax.pinning import Dialect, pin_layout
-from abi_lsp.project.reach import Reach
+from abi_lsp.languages.syntax.field_moves import moved_fields, swaps_any
+from abi_lsp.languages.syntax.layout_asserts import AssertTemplates, layout_assert_offers
+from abi_lsp.languages.syntax.trees import SourceTree, ancestors, descendants, node_named_at, parse
 from abi_lsp.source.edits import Edit
+from gpu_abi.layout.d.types import non_pod_cause_among
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
 
-# Braces around values, not statements. Nested ones are found one by one.
-_D_INITIALIZER = re.compile(rb"[=:,\[{]\s*(?=\{([^;{}]*)[{}])")
-_D_NAMED = re.compile(rb"\s*(?:\w+\s*:|$)")
-# These templates hold values, and build none.
-_D_HOLDERS = rb"(?:\w*Pointer|Buffer|Copy|Constant|Shared|Global|Private|Generic|Variable)"
-
-_PINS = Dialect(
+_ASSERTS = AssertTemplates(
     "{name}.sizeof", "{name}.alignof", "{name}.{field}.offsetof", "static assert({claim});"
 )
+_SCOPES = ("source_file", "module_def", "aggregate_body")
 
 
-def call_kernel_attribute(finding: Finding, _: Context) -> Iterator[Offer]:
+def _call_kernel_attribute(finding: Finding, _: Context) -> Iterator[Offer]:
     assert finding.span
     edit = Edit(finding.span._replace(start=finding.span.end), b"()")
     yield Offer("Write `@kernel()`: the function becomes a kernel", lambda: [edit], is_safe=True)
 
 
-def _pin(record: Record, context: Context) -> Iterator[Offer]:
-    return pin_layout(record, context, _PINS)
+def _pin_layout(record: Record, context: Context) -> Iterator[Offer]:
+    if record.span and record.span.path == context.path:
+        tree = parse(language(), context.path, context.text)
+        struct = node_named_at(tree, record.span)
+        is_in_scope = struct.parent is not None and struct.parent.type in _SCOPES
+        if struct.type in nodes.AGGREGATES and is_in_scope and not _is_in_template(struct):
+            yield from layout_assert_offers(record, tree, struct, _ASSERTS)
 
 
-def _reordered(record: Record, order: Sequence[int], context: Context) -> list[Edit]:
+def _reorder_fields(record: Record, order: Sequence[int], context: Context) -> Iterator[Edit]:
     assert record.span
-    refuse_d_uses(record, context.reach)
-    return reordered_fields(record, context.reach.text(record.span.path), order, b";")
+    reach, modules = context.reach, ProjectModules(context.reach)
+    tree = modules.search.tree(record.span.path)
+    struct = node_named_at(tree, record.span)
+    fields = _field_declarations(record, tree, struct)
+    elaborate = [i for i, field in enumerate(record.fields) if non_pod_cause_among((field,))]
+    if struct.type != "struct_declaration" or struct.has_error:
+        problem = "it cannot be parsed"
+    elif _is_in_template(struct):
+        problem = "it is a template, and another instance may need another order"
+    elif len(set(fields)) != len(record.fields):
+        problem = "a field is unnamed, conditional, or shares its declaration with another"
+    elif barrier := next(filter(lambda n: _is_barrier(n, fields), _members(struct)), None):
+        problem = "the fields differ in their attributes, or some are conditional"
+        raise reach.refusal_at(tree.path, barrier.start_byte, problem)
+    elif swapped := swaps_any(order, elaborate):
+        first, second = (record.fields[index].name for index in swapped)
+        problem = f"`{first}` and `{second}` would be copied and destroyed in another order"
+    else:
+        refuse_dependence_on_order(modules, tree, struct, [f.name.encode() for f in record.fields])
+        return moved_fields(tree, fields, order)
+    raise reach.refusal_at(tree.path, record.span.start, problem)
 
 
-def refuse_d_uses(record: Record, reach: Reach) -> None:
-    assert record.span
-    paths = sorted({record.span.path, *(p for p in reach.files if p.endswith((".d", ".di")))})
-    names = related_names(_own_name(record).decode(), map(reach.text, paths))
-    any_name = rb"\b(?:%b)\b" % b"|".join(sorted(names))
-    pin = re.compile(rb"\bassert\s*\([^;]*%b[\w.]*\.(?:sizeof|offsetof)" % any_name)
-    aliases = rb"\balias\b[^;]*\b%b\b" % _own_name(record)
-    unseen = re.compile(
-        rb"\.tupleof\b|\btypeof\s*\([^;()]*\)\s*\(\s*[^)\s]|%b|\b(?!%b\b)\w+\s*!\s*(?:\([^()]*)?%b"
-        % (aliases, _D_HOLDERS, any_name)
-    )
-    literal = re.compile(rb"\b%b\s*(?:!\w+|!\([^()]*\))?\((?=([^;]*))" % _own_name(record))
-    for path in paths:
-        code = code_of(reach.text(path))
-        if not mentioned(code, names):
-            continue
-        if found := pin.search(code):
-            raise reach.refusal_at(path, found.start(), "an assert pins its layout")
-        lists = (*literal.finditer(code), *_D_INITIALIZER.finditer(code))
-        positional = (each for each in lists if not _is_all_named(code, each.start(1)))
-        if found := unseen.search(code) or next(positional, None):
-            raise reach.refusal_at(path, found.start(), "it may be initialised by position")
+def _field_declarations(record: Record, tree: SourceTree, struct: Node) -> list[Node]:
+    """Returns the declaration of each field that stands directly in the struct's body."""
+    declarations = {
+        name.start_byte: member
+        for member in _members(struct)
+        for name in nodes.declared_variables(member)
+        if len(nodes.declared_variables(member)) == 1
+    }
+    places = (f.span.start for f in record.fields if f.span and f.span.path == tree.path)
+    return [declarations[place] for place in places if place in declarations]
 
 
-def _is_all_named(code: bytes, start: int) -> bool:
-    """Of the items in the list whose bracket is just before `start`."""
-    depth = 0
-    for mark in re.compile(rb"[][(){},]").finditer(code, start):
-        if not depth and mark[0] in b",)}":
-            if not _D_NAMED.match(code[start : mark.start()]):
-                return False
-            if mark[0] != b",":
-                break
-            start = mark.end()
-        depth += (mark[0] in b"[({") - (mark[0] in b"])}")
-    return True
+def _is_barrier(member: Node, fields: Sequence[Node]) -> bool:
+    """Returns whether it is a label among the fields, or may add a field to another build."""
+    if member.type == "conditional_declaration":
+        inside = descendants(member, skipped=("function_body",))
+        if any(nodes.declared_variables(each) or each.type == ":" for each in inside):
+            return True
+    is_between = fields[0].start_byte < member.start_byte < fields[-1].start_byte
+    return is_between and member.type == "attribute_declaration"
 
 
-def _own_name(record: Record) -> bytes:
-    return re.split(r"[.:]", re.split("[<!]", record.name)[0])[-1].encode()
+def _members(struct: Node) -> list[Node]:
+    body = nodes.child(struct, "aggregate_body")
+    return body.named_children if body else []
 
 
-_REORDERING = FieldReordering(_reordered)
+def _is_in_template(struct: Node) -> bool:
+    return any(nodes.child(each, "template_parameters") for each in (struct, *ancestors(struct)))
+
+
+_REORDERING = FieldReordering(_reorder_fields)
 REWRITES = Rewrites(
-    {"padding": _REORDERING.on_finding, "bare-kernel": call_kernel_attribute},
-    (_REORDERING.on_record, _pin),
+    {"padding": _REORDERING.on_finding, "bare-kernel": _call_kernel_attribute},
+    (_REORDERING.on_record, _pin_layout),
 )

@@ -1,77 +1,118 @@
 """The fixes for Rust."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from tree_sitter import Node
+
 from abi_lsp.languages.rewriting import Context, FieldReordering, Offer, Rewrites
-from abi_lsp.languages.syntax.field_texts import code_of, reordered_fields
-from abi_lsp.languages.syntax.pinning import Dialect, pin_layout
-from abi_lsp.project.reach import Reach
-from abi_lsp.source.edits import Edit, Refusal, indentation, line_end
+from abi_lsp.languages.rust import libraries
+from abi_lsp.languages.rust.items import RECORDS, name_of
+from abi_lsp.languages.rust.parsing import parse_with_recovery
+from abi_lsp.languages.rust.rewrite import structs
+from abi_lsp.languages.rust.rewrite.uses import Change, Uses
+from abi_lsp.languages.syntax.field_moves import moved_fields, swaps_any
+from abi_lsp.languages.syntax.layout_asserts import AssertTemplates, layout_assert_offers
+from abi_lsp.languages.syntax.trees import SourceTree, node_named_at
+from abi_lsp.source.edits import Edit, indentation, line_end
+from gpu_abi.layout.nesting import nested_records
+from gpu_abi.layout.rust.values import RustRecord
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Record
+from gpu_abi.model.types import Record, Type
 from gpu_abi.rules.finding import Finding
 
-_PINS = Dialect(
+_ASSERTS = AssertTemplates(
     "core::mem::size_of::<{name}>()",
     "core::mem::align_of::<{name}>()",
     "core::mem::offset_of!({name}, {field})",
     "const _: () = assert!({claim});",
 )
+# `Debug` does depend on the order, but matters only where a value is printed with it.
+_DERIVES_WITHOUT_ORDER = frozenset(
+    ("Clone", "Copy", "Debug", "Default", "DeviceCopy", "Eq", "PartialEq", "Zeroable")
+)
 
 
-def repr_c(finding: Finding, context: Context) -> Iterator[Offer]:
+def _add_repr_c(finding: Finding, context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
-        for (path, name, _), _ in finding.related:
-            text = context.reach.text(path)
-            item = re.search(rb"(?:pub(?:\([^()]*\))?\s+)?(?:struct|enum)\s+$", text[:name])
-            if not item:
-                raise Refusal("the struct comes from a macro")
-            gap = line_end(text) + indentation(text, name)
-            yield Edit(Span(path, item.start(), item.start()), b"#[repr(C)]" + gap)
+        for name in dict.fromkeys(related.span for related in finding.related):
+            context.reach.refuse_writing(name.path)
+            uses = Uses(context.reach)
+            tree, item = _declaration(uses, name)
+            if "Rust" in structs.arguments_of("repr", item):
+                raise context.reach.refusal_at(tree.path, name.start, "it has `#[repr(Rust)]`")
+            uses.refuse_dependence(tree, item, Change.REPR)
+            gap = line_end(tree.text) + indentation(tree.text, item.start_byte)
+            yield Edit(Span(tree.path, item.start_byte, item.start_byte), b"#[repr(C)]" + gap)
 
     if finding.related:
         yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
 
 
-def _pin(record: Record, context: Context) -> Iterator[Offer]:
-    if record.span and _is_fixed_rust_struct(record, context.text):
-        yield from pin_layout(record, context, _PINS)
+def _pin_layout(record: Record, context: Context) -> Iterator[Offer]:
+    is_fixed = isinstance(record, RustRecord) and record.repr and record.repr.is_c
+    if is_fixed and record.span and record.span.path == context.path:
+        tree = parse_with_recovery(context.path, context.text)
+        item = node_named_at(tree, record.span)
+        is_plain = not item.child_by_field_name("type_parameters")
+        if is_plain and structs.named_fields(item) and not structs.is_conditional(item):
+            yield from layout_assert_offers(record, tree, item, _ASSERTS)
 
 
-def _is_fixed_rust_struct(record: Record, text: bytes) -> bool:
-    """With named fields, `repr(C)` and no generic parameters."""
+def _reorder_fields(record: Record, order: Sequence[int], context: Context) -> Iterator[Edit]:
     assert record.span
-    is_c = getattr(getattr(record, "repr", None), "is_c", False)
-    is_braced = text[record.span.end :].lstrip().startswith(b"{")
-    return is_c and is_braced and record.keyword != "enum"
+    uses = Uses(context.reach)
+    tree, item = _declaration(uses, record.span)
+    fields, derives = structs.named_fields(item), structs.arguments_of("derive", item)
+    if item.type != "struct_item" or not fields:
+        problem = "its fields are known by their positions"
+    elif structs.has_type_parameters(item):
+        problem = "it is generic, and another instance may need another order"
+    elif len(fields) != len(record.fields) or any(map(structs.is_conditional, fields)):
+        problem = "some of its fields are conditional"
+    elif ordered := sorted(derives - _DERIVES_WITHOUT_ORDER):
+        problem = f"the derived `{ordered[0]}` may depend on the order of the fields"
+    elif macro := structs.unknown_attribute(item):
+        problem = f"`#[{macro}]` may depend on the order of the fields"
+    elif "Copy" not in derives and (swapped := swaps_any(order, _dropped_fields(record, uses))):
+        first, second = (record.fields[index].name for index in swapped)
+        problem = f"`{first}` would no longer be dropped before `{second}`"
+    else:
+        change = Change.ORDER_AND_DEBUG_OUTPUT if "Debug" in derives else Change.ORDER
+        uses.refuse_dependence(tree, item, change)
+        return moved_fields(tree, fields, order, ",")
+    raise context.reach.refusal_at(tree.path, record.span.start, problem)
 
 
-def _reordered(record: Record, order: Sequence[int], context: Context) -> list[Edit]:
-    assert record.span
-    refuse_rust_uses(record, context.reach)
-    return reordered_fields(record, context.reach.text(record.span.path), order, b",")
+def _declaration(uses: Uses, name: Span) -> tuple[SourceTree, Node]:
+    tree = uses.search.tree(name.path)
+    item = node_named_at(tree, name)
+    if item.type not in RECORDS or item.has_error:
+        raise uses.search.reach.refusal_at(tree.path, name.start, "it cannot be parsed")
+    return tree, item
 
 
-def refuse_rust_uses(record: Record, reach: Reach) -> None:
-    assert record.span
-    before = re.split(rb"[;}]", code_of(reach.text(record.span.path))[: record.span.start])[-1]
-    if derived := re.search(rb"\b(?:PartialOrd|Ord)\b", before):
-        raise Refusal(f"the derived `{derived[0].decode()}` compares the fields in order")
-    name = _own_name(record)
-    pin = re.compile(
-        rb"\bassert\w*!\s*\([^;]*(?:size_of\s*::\s*<|offset_of!\s*\()[\w:\s]*\b%b\b" % name
-    )
-    for path in sorted({record.span.path, *(p for p in reach.files if p.endswith((".rs",)))}):
-        if name in (text := reach.text(path)) and (found := pin.search(code_of(text))):
-            raise reach.refusal_at(path, found.start(), "an assert pins its layout")
+def _dropped_fields(record: Record, uses: Uses) -> list[int]:
+    """Returns the indices of the fields that may run code when they are dropped."""
+    searched = set(uses.search.reach.files)
+
+    def may_drop(part: Type) -> bool:
+        if not isinstance(part, RustRecord) or part.repr is None:
+            return False  # Not a declared type.
+        if not part.span:
+            return not libraries.is_dropped_without_code(part.name.partition("<")[0])
+        tree = uses.search.tree(part.span.path)
+        name = name_of(node_named_at(tree, part.span))
+        return tree.path not in searched or uses.may_implement_drop(name.encode())
+
+    return [
+        index
+        for index, field in enumerate(record.fields)
+        if any(may_drop(each.record) for each in nested_records(field.type))
+    ]
 
 
-def _own_name(record: Record) -> bytes:
-    return re.split(r"[.:]", re.split("[<!]", record.name)[0])[-1].encode()
-
-
-_REORDERING = FieldReordering(_reordered)
+_REORDERING = FieldReordering(_reorder_fields)
 REWRITES = Rewrites(
-    {"padding": _REORDERING.on_finding, "rust-repr": repr_c}, (_REORDERING.on_record, _pin)
+    {"padding": _REORDERING.on_finding, "rust-repr": _add_repr_c},
+    (_REORDERING.on_record, _pin_layout),
 )
