@@ -111,6 +111,8 @@ def test_what_the_declaration_allows(project, item, reason):
         ("host/src/main.rs", "fn f(s: &S) { let p: *const u8 = &s.a; }"),
         ("host/src/main.rs", "fn f(p: *const S) -> usize { p as usize }"),
         ("host/src/main.rs", "fn f(b: [u8; 24]) { k::k(unsafe { transmute(b) }) }"),
+        ("host/src/main.rs", "fn f(s: &S) { let p = ptr::from_ref(s); g(p as other::Raw) }"),
+        ("host/src/main.rs", "use core::mem::transmute as same; fn f(s: S) { g(same(s)) }"),
         ("host/src/main.rs", "struct Holder { held: S"),
         ("host/launch.h", "struct S { char a; long b; short c; };"),
     ],

@@ -194,7 +194,7 @@ class _Search:
         if kind in _TRANSPARENT or kind in ("property_expression", "index_expression"):
             return parent
         if kind in _HARMLESS:
-            return None
+            return parent if nodes.before(node) == "in" else None
         if kind == "call_expression":
             return self._called(here, is_struct)
         if kind == "named_arguments" and parent.parent:
@@ -261,7 +261,15 @@ class _Search:
         for name in names:
             self._follow(name, _Role.VALUE, scope)
         if node.type == "function_declaration":
+            if names[0].startswith(b"op") or names[0] in (b"front", b"back"):
+                self._hold(declaration)  # The language calls these without naming them.
+            for contract in descendants(node, skipped=("block_statement", "parameters")):
+                if contract.type in ("out_statement", "out_contract_expression"):
+                    self._follow(nodes.name_of(contract), _Role.VALUE, declaration)
             return
+        function = nodes.enclosing(node, "function_declaration")
+        if function and node.type == "parameter" and nodes.name_of(function).startswith(b"opApply"):
+            self._hold(declaration._replace(node=function))
         if nodes.declared_variables(node):
             self._hold(declaration)
         for each in descendants(node, skipped=("function_literal",)):
@@ -403,7 +411,14 @@ def _is_declared_here(name: Node, parent: Node) -> bool:
     following = nodes.next_sibling(name)
     if parent.type in ("named_argument", "member_initializer"):
         return following is not None and following.type == ":"
-    declarations = (*_MEMBER_DECLARATIONS, *nodes.TEMPLATES, "alias_declaration", "if_condition")
+    declarations = (
+        *_MEMBER_DECLARATIONS,
+        *nodes.TEMPLATES,
+        "alias_declaration",
+        "if_condition",
+        "out_statement",
+        "out_contract_expression",
+    )
     is_declaration = parent.type in (*declarations, "import_bind", "template_parameter")
     return is_declaration and nodes.before(name) not in ("=", ":", "=>")
 

@@ -67,6 +67,12 @@ class Definition:
         return _name(self.owner) if self.owner else b""
 
     @cached_property
+    def renamed(self) -> list[tuple[bytes, bytes]]:
+        """For a `use`, each name that it imports under another, and that other."""
+        texts = [token.text for token in self.tokens if self.node.type == "use_declaration"]
+        return [(texts[i - 1], texts[i + 1]) for i, text in enumerate(texts[:-1]) if text == b"as"]
+
+    @cached_property
     def takes_any_type(self) -> bool:
         """Whether a type may reach it without being named in it."""
         nodes = filter(None, (self.node, self.owner))
@@ -80,7 +86,7 @@ class Definition:
     @cached_property
     def observations(self) -> list[Observation]:
         texts = [*(token.text for token in self.tokens), *[b""] * 8]
-        pointers = {texts[i - 1] for i in range(len(texts)) if texts[i : i + 2] == [b":", b"*"]}
+        pointers = set(_pointer_names(texts))
         return [
             Observation(risk, token.node.start_byte, field)
             for index, token in enumerate(self.tokens)
@@ -125,7 +131,7 @@ _OPENERS, _CLOSERS = (b"(", b"[", b"{"), (b")", b"]", b"}")
 def _risks_at(
     texts: list[bytes], index: int, node: Node, pointers: set[bytes]
 ) -> Iterator[tuple[Risk, bytes]]:
-    """`pointers` are the names that are declared as raw pointers."""
+    """`pointers` are the names that are known to be raw pointers."""
     before, text, after = texts[index - 1], texts[index], texts[index + 1]
     if text in _REINTERPRETING:
         is_used = after[:1].isalpha() if text == b"union" else after in (b"(", b"::", b"!", b"as")
@@ -137,10 +143,9 @@ def _risks_at(
             yield from _field_addresses(operand)
         elif not _is_for_launch(texts, index, node):
             yield Risk.REINTERPRETED, b""
-    elif text == b"as" and after in (b"usize", b"isize", b"u64", b"i64"):
-        is_cast = texts[index - 3 : index - 1] in ([b"*", b"const"], [b"*", b"mut"])
+    elif text == b"as":
         is_named = before in pointers and texts[index - 2] != b"*"
-        if is_cast or is_named or texts[index - 3] in (b"as_ptr", b"as_mut_ptr"):
+        if is_named or _ends_in_pointer(texts[max(0, index - 3) : index]):
             yield Risk.REINTERPRETED, b""
     elif text in (b"addr_of", b"addr_of_mut") or (before, text) == (b"&", b"raw"):
         yield from _field_addresses(_expression_after(texts, index))
@@ -158,6 +163,23 @@ def _risks_at(
         or (text == b"?" and before in (b"(", b",", b"="))  # As logging macros ask for `Debug`.
     ):
         yield Risk.PRINTED, b""
+
+
+def _pointer_names(texts: list[bytes]) -> Iterator[bytes]:
+    """Yields the names that are declared as raw pointers, or plainly given one."""
+    for index, (name, mark) in enumerate(pairwise(texts)):
+        if mark == b":" and texts[index + 2] == b"*":
+            yield name
+        elif mark == b"=" and texts[index - 1] in (b"let", b"mut"):
+            value = _expression_after(texts, index)
+            if _ends_in_pointer(value) or {b"raw", b"from_ref", b"from_mut"}.intersection(value):
+                yield name
+
+
+def _ends_in_pointer(words: Sequence[bytes]) -> bool:
+    first, second, *_ = *words[-3:], b"", b""
+    is_cast = first == b"*" and second in (b"const", b"mut")
+    return is_cast or first in (b"as_ptr", b"as_mut_ptr")
 
 
 def _is_for_launch(texts: Sequence[bytes], index: int, node: Node) -> bool:

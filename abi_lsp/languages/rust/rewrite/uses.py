@@ -26,6 +26,7 @@ from abi_lsp.languages.syntax.search import SourceSearch
 from abi_lsp.languages.syntax.trees import SourceTree, descendants
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Refusal
+from gpu_abi.layout.rust.values import PRIMITIVES
 
 
 class Change(Enum):
@@ -136,7 +137,8 @@ class Uses:
                     raise self._refusal(user, node, "a pointer to it may be cast")
                 is_implicit = each.owner is not None and each.owner.child_by_field_name("trait")
                 is_named = each.name in named or (is_implicit and each.owner_name in named)
-                if is_named and each not in seen and each.takes_any_type:
+                is_import = any(new in named for _, new in each.renamed)
+                if each not in seen and (is_import or (is_named and each.takes_any_type)):
                     seen.add(each)
                     layer.append(each)
 
@@ -154,13 +156,15 @@ class Uses:
                 if (other.path, node.start_byte) == (tree.path, item.start_byte):
                     continue
                 is_fixed = "C" in structs.arguments_of("repr", node)
+                own_types = _field_words(node, "type")
+                is_distinct = own_types != types and _PRIMITIVES.issuperset((*own_types, *types))
                 is_copy = words_of(keyword.next_sibling) == [name] or (
-                    bool(names) and _field_words(node, "name") == names
+                    bool(names) and _field_words(node, "name") == names and not is_distinct
                 )
                 if change is Change.REPR:
                     is_copy &= not is_fixed
                 else:
-                    is_copy |= is_fixed and _field_words(node, "type") == types
+                    is_copy |= is_fixed and own_types == types
                 if is_copy:
                     problem = "another struct may be a copy of it, which must stay the same"
                     raise self._reach.refusal_at(other.path, keyword.start_byte, problem)
@@ -197,6 +201,7 @@ class Uses:
         return self._reach.refusal_at(definition.tree.path, node.start_byte, problem)
 
 
+_PRIMITIVES = frozenset(name.encode() for name in PRIMITIVES)
 _EXPRESSION_MACROS_TEXT = """
     assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg eprint eprintln
     format launch cuda_launch matches panic print println vec write writeln
@@ -209,10 +214,7 @@ def _carriers(
 ) -> tuple[set[bytes], set[bytes]]:
     """Returns the names by which the definition hands the struct on: of types, and of others."""
     node, name = definition.node, definition.name
-    texts = [token.text for token in definition.tokens]
-    if node.type == "use_declaration":
-        triples = zip(texts, texts[1:], texts[2:], strict=False)
-        renamed = [(old, new) for old, keyword, new in triples if keyword == b"as"]
+    if renamed := definition.renamed:
         return {n for o, n in renamed if o in types}, {n for o, n in renamed if o in names}
     if node.type in (*RECORDS, "type_item") and not types.isdisjoint(words_of(node)):
         variants = children(node.child_by_field_name("body")) if node.type == "enum_item" else []
