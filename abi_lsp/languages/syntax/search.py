@@ -1,6 +1,6 @@
 """Finds the files in a fix's reach that hold a word, so that only those are parsed."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 
 from tree_sitter import Language
@@ -36,6 +36,10 @@ class SourceSearch:
             if path.endswith(suffixes) and not is_left_out(path):
                 self.add(path)
 
+    @property
+    def paths(self) -> Collection[str]:
+        return self._words.keys()
+
     def add(self, path: str) -> None:
         stop_if_requested()
         self._words[path] = words_in(self.reach.text(path))
@@ -47,8 +51,15 @@ class SourceSearch:
             self._trees[path] = parse(self._language, path, self.reach.text(path))
         return self._trees[path]
 
-    def trees_with_any(self, words: Collection[bytes]) -> list[SourceTree]:
-        return [self.tree(p) for p, held in self._words.items() if not held.isdisjoint(words)]
+    def trees_with_any(
+        self, words: Collection[bytes], among: Iterable[str] | None = None
+    ) -> list[SourceTree]:
+        paths = self._words if among is None else among
+        return [self.tree(path) for path in paths if not self._words[path].isdisjoint(words)]
+
+    def trees_with_text(self, pieces: Collection[bytes]) -> list[SourceTree]:
+        texts = ((path, self.reach.text(path)) for path in self._words)
+        return [self.tree(path) for path, text in texts if any(each in text for each in pieces)]
 
     def trees_with_all(self, words: Collection[bytes]) -> Iterator[SourceTree]:
         return (self.tree(path) for path, held in self._words.items() if held.issuperset(words))

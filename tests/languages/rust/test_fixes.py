@@ -142,6 +142,23 @@ def test_an_ordinary_host_crate_does_not_stand_in_the_way(project):
     assert reorder(project, BODY).refusal == ""
 
 
+@pytest.mark.parametrize(
+    ("manifest", "head", "is_refused"),
+    [
+        ("", "", False),
+        ('[dev-dependencies]\ngpu-types.path = ".."', "", True),
+        ("", '#[path = "../../k.rs"] mod k;', True),
+        ("", '#[cfg_attr(unix, path = "../../k.rs")] mod k;', True),
+        ("", 'include!(concat!(env!("ROOT"), "/k.rs"));', True),
+    ],
+)
+def test_only_packages_that_can_name_it_count(project, manifest, head, is_refused):
+    project.write("Cargo.toml", '[package]\nname = "gpu-types"')
+    project.write("tool/Cargo.toml", f'[package]\nname = "tool"\n{manifest}')
+    project.write("tool/src/main.rs", f"{head} fn f<S>(s: S) {{ transmute(s) }}")
+    assert bool(reorder(project, BODY).refusal) == is_refused
+
+
 def test_comments_keep_their_fields_whatever_the_line_ends(project):
     lines = [
         "#[repr(C)] pub struct S { // The struct's.",

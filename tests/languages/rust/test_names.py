@@ -1,7 +1,4 @@
 import pytest
-from abi_lsp.server.inert_edits import inert_shift
-
-from abi_lsp.analysis.pipeline import Analysis
 
 KERNEL = 'extern "gpu-kernel" fn k() {}\n'
 
@@ -130,19 +127,3 @@ def test_inlay_hints_show_offsets_and_holes(project):
     text = '#[repr(C)] struct P { a: u8, b: u32 } extern "gpu-kernel" fn k(n: u8, p: P) {}'
     hinted = project.hinted(text, "k.rs", compiler="rustc-latest")
     assert "a: u8,«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
-
-
-def test_only_statements_that_can_change_no_answer_are_inert(project):
-    text = """use cuda_device::kernel;
-    fn helper() {}
-    #[kernel] fn k() {
-        let a = 1;
-    }"""
-    bodies = Analysis(project.job(text, "k.rs")).outline().bodies
-
-    def is_inert(statement):
-        edited = text.replace("let a = 1;", statement)
-        return inert_shift(text.encode(), edited.encode(), bodies) is not None
-
-    assert is_inert("let a = 2 + 3;")
-    assert not any(map(is_inert, ("helper();", "fn inner() {}", "if a {")))

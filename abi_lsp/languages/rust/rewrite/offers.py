@@ -36,7 +36,7 @@ def _add_repr_c(finding: Finding, context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         for name in dict.fromkeys(related.span for related in finding.related):
             context.reach.refuse_writing(name.path)
-            uses = Uses(context.reach)
+            uses = Uses(context.reach, name.path)
             tree, item = _declaration(uses, name)
             if "Rust" in structs.arguments_of("repr", item):
                 raise context.reach.refusal_at(tree.path, name.start, "it has `#[repr(Rust)]`")
@@ -60,7 +60,7 @@ def _pin_layout(record: Record, context: Context) -> Iterator[Offer]:
 
 def _reorder_fields(record: Record, order: Sequence[int], context: Context) -> Iterator[Edit]:
     assert record.span
-    uses = Uses(context.reach)
+    uses = Uses(context.reach, record.span.path)
     tree, item = _declaration(uses, record.span)
     fields, derives = structs.named_fields(item), structs.arguments_of("derive", item)
     if item.type != "struct_item" or not fields:

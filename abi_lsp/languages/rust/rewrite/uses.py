@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from tree_sitter import Node
+from tree_sitter import Node, Query, QueryCursor
 
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS
 from abi_lsp.languages.rust.parsing import RUST, children
@@ -22,8 +22,9 @@ from abi_lsp.languages.rust.rewrite.definitions import (
     definitions_in,
     words_of,
 )
+from abi_lsp.languages.rust.rewrite.related_files import related_files
 from abi_lsp.languages.syntax.search import SourceSearch
-from abi_lsp.languages.syntax.trees import SourceTree, descendants
+from abi_lsp.languages.syntax.trees import SourceTree
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Refusal
 from gpu_abi.layout.rust.values import PRIMITIVES
@@ -36,7 +37,8 @@ class Change(Enum):
 
 
 class Uses:
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: Reach, path: str) -> None:
+        """`path` is the file that declares the struct."""
         self._reach = reach
         # A vendored crate cannot name the project's types.
         vendored = {Path(p).parent for p in reach.files if p.endswith(".cargo-checksum.json")}
@@ -44,7 +46,7 @@ class Uses:
             reach, RUST, (".rs",), lambda path: not vendored.isdisjoint(Path(path).parents)
         )
         self._definitions: dict[str, list[Definition]] = {}
-        self._add_included_files()
+        self._related = sorted(related_files(self.search, reach.name_of(path)))
 
     def refuse_dependence(self, tree: SourceTree, item: Node, change: Change) -> None:
         """Raises `Refusal` at the first place whose meaning may depend on the item's layout."""
@@ -73,28 +75,10 @@ class Uses:
         )
 
     def _naming(self, names: Collection[bytes]) -> Iterator[Definition]:
-        for tree in self.search.trees_with_any(names):
+        for tree in self.search.trees_with_any(names, self._related):
             if tree.path not in self._definitions:
                 self._definitions[tree.path] = definitions_in(tree)
             yield from (d for d in self._definitions[tree.path] if not d.words.isdisjoint(names))
-
-    def _add_included_files(self) -> None:
-        """`include!` and `#[path]` can name a file of any suffix."""
-        others: dict[bytes, list[str]] = {}
-        for path in self._reach.files:
-            if not path.endswith(".rs"):
-                for alias in self._reach.paths_to(path):
-                    others.setdefault(Path(alias).name.encode(errors="replace"), []).append(path)
-        trees = self.search.trees_with_any((b"include", b"path"))
-        for tree in trees:
-            for node in descendants(tree.root):
-                is_call = node.type in ("macro_invocation", "attribute", "token_tree")
-                words = words_of(node) if is_call and node.child_count < 8 else []
-                if b"include" in words or (b"path", b"=") in pairwise(words):
-                    for word in words:
-                        for path in others.pop(word.strip(b'"').rpartition(b"/")[2], ()):
-                            self.search.add(path)
-                            trees.append(self.search.tree(path))
 
     def _users(self, name: bytes) -> tuple[set[bytes], list[Definition]]:
         """Returns the types that hold it, and every definition that may see one of its values."""
@@ -150,8 +134,8 @@ class Uses:
             candidates += self.search.trees_with_all(names)
             candidates += self.search.trees_with_all({b"repr", *filter(bytes.isalnum, types)})
         for other in {each.path: each for each in candidates}.values():
-            for keyword in descendants(other.root):
-                if keyword.type not in ("struct", "enum") or not (node := keyword.parent):
+            for keyword in QueryCursor(_KEYWORDS).captures(other.root).get("keyword", ()):
+                if not (node := keyword.parent):
                     continue
                 if (other.path, node.start_byte) == (tree.path, item.start_byte):
                     continue
@@ -201,6 +185,7 @@ class Uses:
         return self._reach.refusal_at(definition.tree.path, node.start_byte, problem)
 
 
+_KEYWORDS = Query(RUST, '["struct" "enum"] @keyword')  # They are found in macros too.
 _PRIMITIVES = frozenset(name.encode() for name in PRIMITIVES)
 _EXPRESSION_MACROS_TEXT = """
     assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg eprint eprintln

@@ -1,0 +1,73 @@
+"""Narrows a search to the packages that could be compiled together with a file."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from tree_sitter import Query, QueryCursor
+
+from abi_lsp.languages.rust import manifests
+from abi_lsp.languages.rust.parsing import RUST
+from abi_lsp.languages.syntax.search import SourceSearch
+
+
+def related_files(search: SourceSearch, path: str) -> set[str]:
+    """Returns the files of its package, of those that may use that, and of all that these use.
+
+    Files of any suffix that `include!` or `#[path]` may name are added to the search.
+    """
+    reach = search.reach
+    included = list(_inclusions(search))
+    owners = {each: manifests.package_around(reach.snapshot, each) for each in search.paths}
+    folder_of = {each: package.folder if package else "" for each, package in owners.items()}
+    packages = {package.folder: package for package in owners.values() if package}
+    edges = {(folder_of[user], folder_of[used]) for user, used in included}
+    for folder, package in packages.items():
+        # By the text, so that every kind of dependency counts, even in a broken manifest.
+        text = reach.text(str(Path(folder, manifests.MANIFEST))).decode(errors="replace")
+        text += " ".join(each.package for each in package.dependencies)
+        edges |= {(folder, other) for other, used in packages.items() if used.name in text}
+    if not (own := folder_of.get(path)):
+        return set(search.paths)
+    users = _closure({own, ""}, {(used, user) for user, used in edges if used})
+    folders = _closure(users, edges)
+    return {each for each, folder in folder_of.items() if folder in folders}
+
+
+def _inclusions(search: SourceSearch) -> Iterator[tuple[str, str]]:
+    """Yields each file with one that it may include, going by the end of the path."""
+    by_name: dict[str, list[Path]] = {}
+    for path in search.reach.files:
+        for alias in map(Path, search.reach.paths_to(path)):
+            by_name.setdefault(alias.name, []).append(alias)
+    trees = search.trees_with_text((b"include!", b"[path", b"path =", b"path="))
+    for tree in trees:
+        for node in QueryCursor(_named_files()).captures(tree.root).get("file", ()):
+            parts = [
+                p for p in Path((node.text or b"").decode(errors="replace")).parts if p not in "../"
+            ]
+            for alias in by_name.get(parts[-1], ()) if parts else ():
+                if list(alias.parts[-len(parts) :]) == parts:
+                    if (found := search.reach.name_of(str(alias))) not in search.paths:
+                        search.add(found)
+                        trees.append(search.tree(found))
+                    yield tree.path, found
+
+
+@cache
+def _named_files() -> Query:
+    file = "(_ (string_content) @file)"
+    return Query(
+        RUST,
+        f"""(attribute (identifier) @name value: {file} (#eq? @name "path"))
+        (token_tree (identifier) @name . {file} (#eq? @name "path"))
+        (_ (identifier) @name . (token_tree [{file} (token_tree {file})])
+           (#eq? @name "include"))""",
+    )
+
+
+def _closure(start: set[str], edges: set[tuple[str, str]]) -> set[str]:
+    found = set(start)
+    while more := {end for begin, end in edges if begin in found} - found:
+        found |= more
+    return found
