@@ -40,7 +40,10 @@ class Attributes(NamedTuple):
     marks: tuple[Mark, ...] = ()
 
     def within(self, outer: "Attributes", base: int) -> "Attributes":
-        """The inner attribute wins. `base` makes the offsets of the marks absolute."""
+        """Returns these attributes merged into the outer ones, over which they win.
+
+        `base` makes the offsets of the marks absolute.
+        """
         marks = [Mark(term, base + start, base + end) for term, start, end in self.marks]
         return Attributes(
             self.words | outer.words,

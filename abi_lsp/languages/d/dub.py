@@ -47,7 +47,7 @@ def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inf
 
 
 def is_make_rule(text: bytes) -> bool:
-    """Compilers write dependency files with the suffix `.d` too."""
+    """Returns whether the text is a dependency file for make, which also has the suffix `.d`."""
     return bool(_MAKE_RULE.match(text))
 
 
@@ -164,7 +164,7 @@ def _is_compute_module(text: bytes) -> bool:
 
 
 def _tables(recipe: Table) -> Iterator[Table]:
-    """The package's own settings, then those of each configuration and build type."""
+    """Yields the package's own settings, then those of each configuration and build type."""
     yield recipe
     configurations = recipe.get("configurations")
     yield from map(_mapping, configurations if isinstance(configurations, list) else ())
@@ -172,7 +172,7 @@ def _tables(recipe: Table) -> Iterator[Table]:
 
 
 def _setting(table: Table, name: str) -> list[str]:
-    """With its variants for single platforms, such as `dflags-ldc`."""
+    """Returns the setting's values, with those for single platforms, such as `dflags-ldc`."""
     return [text for key in table if key.partition("-")[0] == name for text in _strings(table[key])]
 
 
@@ -204,7 +204,7 @@ def _read_recipe(snapshot: Snapshot, name: str) -> _Recipe:
 
 
 def _sdl_table(text: str) -> Table:
-    """The tags that we use, in the shape that they have in `dub.json`."""
+    """Returns the tags that we use, in the shape that they have in `dub.json`."""
     root: dict[str, Any] = {"configurations": []}
     tables, words = [root], []
     for token in _SDL_TOKEN.findall(text + "\n"):

@@ -123,7 +123,7 @@ class FunctionReader:
         layout = self._layouts.of(type_)
         if isinstance(layout, (Record, Array)) and layout.size and not self._is_old:
             cause = non_pod_cause(layout)
-            if cause.endswith("copy constructor") and cause in self._overlooked_causes:
+            if cause in self._layouts.copy_constructor_causes and cause in self._overlooked_causes:
                 return Unresolved(f"{cause}, which LDC may overlook as another struct holds it")
         return layout
 
@@ -189,7 +189,7 @@ class FunctionReader:
         return mangle(symbol, _INTERNAL_NAMES.get(declared.role, symbol.name), type_)
 
     def _kernel_mark(self, symbol: Symbol) -> tuple[KernelMark | None, Span | None]:
-        """The mark, or else the place of a `@kernel` that fails to be one."""
+        """Returns the function's `@kernel()` mark, or else the place of a bare `@kernel`."""
         bare = None
         for term, start, end in symbol.attributes.marks:
             if (term, symbol.scope) not in self._marks:

@@ -60,7 +60,7 @@ def converted(value: int, kind: str) -> Number:
 
 
 def limit(kind: str, name: str) -> Number:
-    """`name` is `min` or `max`."""
+    """Returns the type's `min` or `max`, as `name` says."""
     bits, signed = WIDTHS[kind]
     largest = 0x10FFFF if kind == "dchar" else (1 << (bits - signed)) - 1
     return Number(largest if name == "max" else -signed << (bits - 1), kind)

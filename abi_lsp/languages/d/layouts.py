@@ -55,6 +55,7 @@ class Layouts:
         self._known: dict[DType | Symbol, Type | Unresolved] = {}
         self._nesting: dict[int, int] = {}  # By the identity of a record or an array.
         self._field_aligns: dict[int, int] = {}  # By the identity of a struct.
+        self.copy_constructor_causes: set[str] = set()  # Among the values of `non_pod_cause`.
         self.reference = types.Pointer(self._word, self._word, is_reference=True)
         self.delegate = d_types.delegate(self._word)
 
@@ -77,7 +78,7 @@ class Layouts:
         return known
 
     def structs(self) -> list[d_types.Struct]:
-        """Those that have been laid out so far."""
+        """Returns the structs that have been laid out so far."""
         return [each for each in self._known.values() if isinstance(each, d_types.Struct)]
 
     def _required(self, type_: DType | Unresolved | None) -> Type:
@@ -152,7 +153,7 @@ class Layouts:
         return struct
 
     def _enumeration(self, base: Type) -> Type:
-        """It is its base type, but calls and arrays overlook the `align` of a struct within."""
+        """Returns the base type, except that calls and arrays ignore a struct's `align` in it."""
         copy: Type
         if isinstance(base, types.Array):
             copy = replace(base, element=self._enumeration(base.element))
@@ -225,7 +226,10 @@ class Layouts:
             if role and symbol.doubt:
                 raise _UnknownLayout(symbol.doubt)
             if role:
-                return f"`{struct.name}` has a {role}"
+                cause = f"`{struct.name}` has a {role}"
+                if declared.role == "constructor":
+                    self.copy_constructor_causes.add(cause)
+                return cause
         return d_types.non_pod_cause_among(body.fields)
 
     def _copies(self, struct: Symbol, constructor: Symbol, declared: d.Function) -> bool:
@@ -238,7 +242,7 @@ class Layouts:
         return type_.symbol is struct
 
     def _note_nesting(self, outer: Type, parts: list[Type]) -> None:
-        """Later stages recurse into a type, however shallow each step was here."""
+        """Records the type's depth, and refuses one too deep for later stages to recurse into."""
         nesting = 1 + max([0, *[self._nesting.get(id(part), 0) for part in parts]])
         if nesting > MAX_TYPE_DEPTH:
             raise _UnknownLayout(TOO_DEEP)

@@ -17,7 +17,7 @@ class Braces(NamedTuple):
 
 
 def cleaned(text: bytes) -> bytes:
-    """Of the same length, without comments, and with no bracket left inside a literal."""
+    """Returns the text at the same length, with comments blanked and no bracket in a literal."""
     result = bytearray(text)
     start = _PROLOGUE.match(text)
     position = start.end() if start else 0
@@ -39,7 +39,7 @@ def cleaned(text: bytes) -> bytes:
 
 
 def pieces(text: bytes) -> Iterator[tuple[int, bytes]]:
-    """Each declaration of cleaned text, with its offset."""
+    """Yields each declaration of cleaned text, with its offset."""
     start = position = parentheses = 0
     while found := _STRUCTURE.match(text, position):
         mark, position = found[1], found.end()
@@ -70,7 +70,7 @@ def outer_braces(piece: bytes) -> list[Braces]:
 
 
 def parts_by_indentation(piece: bytes, column: int) -> list[tuple[int, bytes]]:
-    """For a piece whose brackets do not pair up: lines indented no further start anew."""
+    """Splits a piece with unpaired brackets at each line that is indented no further."""
     starts = [0]
     for line in _LINE_START.finditer(piece):
         if len(line[1]) <= column and not is_only_attributes(piece[starts[-1] : line.start()]):

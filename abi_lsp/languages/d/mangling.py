@@ -26,7 +26,7 @@ class FunctionType(NamedTuple):
 
 
 def mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
-    """None where a part of it is not known."""
+    """Returns the function's symbol, or None if a part of it is not known."""
     words, linkage, _, trust, *_ = type_.attributes
     parameters = [(storage, _key(each)) for storage, each in type_.parameters]
     head = (_scope_key(function.scope), name, words, linkage, trust, type_.this)
@@ -39,7 +39,7 @@ def mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
 
 
 def _key(type_: DType | Unresolved) -> str | None:
-    """A type's mangling on its own, which stands for it from one edit to the next."""
+    """Returns a type's mangling without back references, which identifies the type."""
     if isinstance(type_, Unresolved):
         return None
     if type_.mangled == "":
@@ -53,7 +53,7 @@ def _key(type_: DType | Unresolved) -> str | None:
 
 
 def _scope_key(scope: Scope) -> tuple[object, ...]:
-    """Instances have no symbol, so names are all there is to it."""
+    """Returns what identifies a scope: its names, since an instance has no symbol."""
     return (*_scope_key(scope.parent), scope.name) if scope.parent else (scope.source.name,)
 
 
@@ -194,7 +194,7 @@ class _Mangler:
             self.text += f"{len(spelled)}{spelled}"
 
     def _refer_back(self, key: str | DType) -> bool:
-        """What was written before is replaced by its distance, in base 26."""
+        """Writes a back reference if this was written before, and returns whether it did."""
         here = len(self.text)
         distance = here - self._seen.setdefault(key, here)
         if not distance:

@@ -37,7 +37,7 @@ class _Collector:
     def walk(
         self, members: d.Members, base: int, state: _State, into: list[Entry]
     ) -> _State | None:
-        """What holds for the rest of the scope, or None if a condition has switched it off."""
+        """Returns the state for the rest of the scope, or None if a condition switches it off."""
         for offset, each in members:
             at = base + offset
             after: _State | None = state
@@ -104,7 +104,7 @@ class _Collector:
                         self._add(member, base, state)
 
     def _import(self, each: d.Import, state: _State) -> None:
-        """Selected and renamed imports are aliases in this scope, private unless marked."""
+        """Adds an import. Selected and renamed names become aliases, private unless marked."""
         is_public = state.attributes.visibility in ("public", "package", "export")
         self._scope.packages.add(each.path[0])
         if not (each.bindings or each.rename or "static" in state.attributes.words):
@@ -123,7 +123,7 @@ class _Collector:
 
 
 def counted_members(enumeration: d.Enumeration) -> list[d.Variable]:
-    """Spells out the values that count on from the last one given, and the members' types."""
+    """Returns an enumeration's members, with implicit values and types spelt out."""
     members = []
     anchor, steps = Term("integer", "0"), 0
     for member in enumeration.members:

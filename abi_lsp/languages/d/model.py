@@ -59,7 +59,10 @@ class Types:
         return known
 
     def qualified(self, type_: DType, added: int) -> DType:
-        """Qualifiers reach through pointers and arrays, and `immutable` absorbs the others."""
+        """Returns the type with qualifiers added through its pointers and arrays.
+
+        `immutable` absorbs the others.
+        """
         if not added:
             return type_
         combined = type_.qualifiers | added
@@ -113,7 +116,7 @@ class Symbol:
 
     @property
     def qualifiers(self) -> int:
-        """A `const struct` passes its qualifier on to its fields and functions."""
+        """Its own qualifiers, and those that an enclosing `const struct` passes on."""
         words, owner = self.attributes.words, self.scope.owner
         if owner and owner.attributes.words and self.scope.is_aggregate:
             words |= (
@@ -124,7 +127,7 @@ class Symbol:
 
     @property
     def title(self) -> str:
-        """With the template's arguments, if it is what the template stands for."""
+        """Its name, with the template's arguments if it is the template's eponymous member."""
         return self.scope.title if self.is_eponymous else self.name
 
     @property

@@ -45,7 +45,7 @@ class Modules:
         return [self.main, *filter(None, self._loaded.values())]
 
     def look_up(self, name: str, scope: Scope) -> list[Symbol] | Unresolved | None:
-        """The names of every enclosing scope come before anything that is imported."""
+        """Returns the declarations of a name. Every enclosing scope comes before any import."""
         for each in scope.enclosing():
             if found := each.names.get(name):
                 return found
@@ -86,7 +86,7 @@ class Modules:
         return doubt
 
     def _reachable(self, imports: Sequence[Imported]) -> Iterator[tuple[Scope | None, Imported]]:
-        """Loads each module only when the search gets to it. Those of LDC cost least."""
+        """Yields the imported modules and their public imports, loading each only when asked."""
         pending = sorted(imports, key=lambda each: each.path != DCOMPUTE)
         seen = set()
         for each in pending:
@@ -116,7 +116,7 @@ class Modules:
         return None
 
     def _folders(self) -> list[Path]:
-        """A module's name says how far below its import folder it lies."""
+        """Returns the import folders, with the one that the module's own name implies."""
         file = Path(self._request.path)
         levels = len(self.main.source.name) - (file.stem != "package")
         given = [folder for flag, folder in pairwise(self._request.flags) if flag == "-I"]

@@ -13,7 +13,7 @@ from gpu_abi.layout.d.types import non_pod_cause
 
 
 def overlooked_causes(resolver: Resolver) -> set[str]:
-    """The values of `non_pod_cause` that the compiler may not share."""
+    """Returns the values of `non_pod_cause` that LDC may overlook."""
     for module in resolver.modules.loaded():
         for symbol in symbols_in(module.entries):
             if symbol.name and isinstance(symbol.declaration, (d.Aggregate, d.Alias)):

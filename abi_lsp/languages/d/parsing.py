@@ -56,7 +56,7 @@ def _members(
 
 
 def _read(piece: bytes, depth: int, may_be_unclosed: bool) -> tuple[Declaration, ...] | None:
-    """None if it has a syntax error outside its bodies."""
+    """Returns the piece's declarations, or None if it has a syntax error outside its bodies."""
     if depth > _MAX_DEPTH:
         return (_unreadable(piece, "declarations that are nested too deeply"),)
     if _UNIT_TEST.match(piece):

@@ -71,7 +71,7 @@ class _Reading:
         return sorted(found, key=lambda mention: mention.start)
 
     def _walk(self, scope: Scope, *, as_written: bool) -> Iterator[Symbol]:
-        """Unless `as_written`, a template that has instances is replaced by them."""
+        """Yields every symbol. Unless `as_written`, a template's instances take its place."""
         instances = self._resolver.instances
         for symbol in symbols_in(scope.entries):
             yield symbol
@@ -146,7 +146,10 @@ def _references(declared: d.Function) -> tuple[d.Reference, ...]:
 
 
 def _is_compiled(symbol: Symbol) -> bool:
-    """Module constructors run on the host, and disabled functions and intrinsics have no code."""
+    """Returns whether the symbol is a function with device code.
+
+    Module constructors run on the host, and disabled functions and intrinsics have no code.
+    """
     declared = symbol.declaration
     if not isinstance(declared, d.Function) or not symbol.attributes.words.isdisjoint(_NO_CODE):
         return False

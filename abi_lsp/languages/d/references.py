@@ -18,7 +18,7 @@ _RESCOPERS = ("with_statement", "import_declaration", "template_mixin", "mixin_d
 
 @lru_cache(maxsize=1024)
 def references(body: bytes, parameters: frozenset[str]) -> tuple[Reference, ...]:
-    """Only those that no local declaration can hide."""
+    """Returns the names that the body uses and that no local declaration can hide."""
     if len(body) > _MAX_BYTES:
         return ()
     found, local = [], set(parameters)

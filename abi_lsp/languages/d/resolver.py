@@ -48,12 +48,13 @@ class Resolver:
         self.instances = Instances(self)
         self._versions = Versions(request.toolchain, request.flags, self.package)
         self._nameless: dict[str, Entity] = {}  # Types that are the same in every scope.
+        self._undecided_causes: set[str] = set()  # These are passed on, not wrapped again.
         self._bases: dict[Symbol, DType | Unresolved] = {}
         self.modules = Modules(request, self.package, self.decide)
         self.modules.read_main()
 
     def type_of(self, term: Term, spelling: str, scope: Scope) -> DType | Unresolved:
-        """Remembers the answer under `spelling`, since the same few types come up again."""
+        """Returns the type that a term stands for, memoised under its `spelling`."""
         entity = self._nameless.get(spelling) or scope.evaluated.get(spelling)
         if entity is None:
             entity = scope.evaluated[spelling] = self.evaluate(term, scope)
@@ -72,7 +73,7 @@ class Resolver:
         return TOO_DEEP if isinstance(entity, DType) and entity.depth > MAX_TYPE_DEPTH else entity
 
     def resolve(self, symbols: Sequence[Symbol]) -> Entity:
-        """What the declarations of one name stand for. Of overloads, the first."""
+        """Returns what the declarations of one name stand for; of overloads, the first."""
         symbol = symbols[0]
         if doubt := symbol.doubt or symbols[-1].doubt:
             return doubt
@@ -84,7 +85,7 @@ class Resolver:
         return symbol.entity
 
     def inside(self, symbol: Symbol) -> Scope:
-        """The members of an aggregate or an enumeration."""
+        """Returns the scope of an aggregate's or an enumeration's members."""
         if symbol.inside is None:
             outer, declared, attributes = symbol.scope, symbol.declaration, symbol.attributes
             scope = Scope(outer.source, outer, symbol, None, symbol.name, outer.depth + 1)
@@ -100,7 +101,7 @@ class Resolver:
         return symbol.inside
 
     def underlying(self, type_: DType | Unresolved) -> DType | Unresolved:
-        """An enumeration's base type, and any other type itself."""
+        """Returns an enumeration's base type, and any other type unchanged."""
         if not (isinstance(type_, DType) and type_.kind == "enum" and (symbol := type_.symbol)):
             return type_
         if self.depth > MAX_DEPTH:
@@ -134,9 +135,10 @@ class Resolver:
             return self._versions.is_set(name)
         value = expressions.number(self, self.evaluate(conditional.test, scope))
         if isinstance(value, Unresolved):
-            cause = f"a `static if` cannot be decided: {value.cause}"
-            is_told = value.is_dependent or value.cause.startswith("a `static if`")
-            return value if is_told else Unresolved(cause, value.remedy)
+            if not value.is_dependent and value.cause not in self._undecided_causes:
+                value = Unresolved(f"a `static if` cannot be decided: {value.cause}", value.remedy)
+                self._undecided_causes.add(value.cause)
+            return value
         return bool(value.value)
 
     def _evaluate(self, term: Term, scope: Scope) -> Entity:
@@ -344,7 +346,7 @@ def _known(entity: Entity, name: str) -> Unresolved:
 
 
 def _is_constant(symbol: Symbol, declared: d.Variable) -> bool:
-    """A `const` field has a value of its own in each object, whatever it is initialized to."""
+    """Returns whether the variable is a constant. A `const` field differs in each object."""
     if declared.is_manifest:
         return True
     words = symbol.attributes.words | {declared.type.word if declared.type else ""}

@@ -59,7 +59,7 @@ class Instances:
         return known
 
     def complete(self, template: Symbol) -> list[Scope]:
-        """The instances made so far, apart from those that another template has left open."""
+        """Returns the instances made so far whose arguments are all known."""
         return [
             scope
             for scope in self._by_template.get(template, ())
@@ -67,7 +67,7 @@ class Instances:
         ]
 
     def generic(self, template: Symbol) -> Scope:
-        """The template as it is written, with every parameter still open."""
+        """Returns the template as it is written, with every parameter still open."""
         declared = template.declaration
         assert isinstance(declared, d.Template)
         if template.inside is None:
@@ -124,7 +124,7 @@ def _is_open(argument: Entity) -> bool:
 
 
 def _is_deduced(declared: d.Template) -> bool:
-    """As in `S(T : T*)`, where `T` is not the argument itself."""
+    """Returns whether a parameter is deduced from a pattern, as in `S(T : T*)`."""
     names = {formal.name for formal in declared.formals}
     patterns = (formal.specialization for formal in declared.formals if formal.specialization)
     return any(term.word in names for pattern in patterns for term in subterms(pattern))

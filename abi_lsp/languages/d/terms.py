@@ -57,7 +57,7 @@ _TOO_DEEP = Term("opaque", "an expression is nested too deeply")
 
 
 def read_terms(nodes: Sequence[Node], depth: int = 0) -> Term:
-    """One term that the grammar leaves as a run of siblings, such as `const a.B!int*[3]`."""
+    """Reads one term that the grammar leaves as a run of siblings, as `const a.B!int*[3]`."""
     if depth > _MAX_DEPTH or len(nodes) > 4 * _MAX_DEPTH:
         return _TOO_DEEP
     if len(nodes) == 1:
@@ -130,12 +130,12 @@ def read_term(node: Node, depth: int = 0) -> Term:
 
 
 def read_list(node: Node, depth: int = 0) -> tuple[Term, ...]:
-    """What stands between the node's brackets, separated by commas."""
+    """Returns the comma-separated terms between the node's brackets."""
     return tuple(read_terms(run, depth) for run in _split(node.children[1:-1], ",") if run)
 
 
 def split_qualifiers(nodes: Sequence[Node]) -> tuple[list[str], Sequence[Node]]:
-    """A leading `const` without parentheses applies to everything after it."""
+    """Returns the leading qualifiers without parentheses, and the nodes that they apply to."""
     count = 0
     while count + 1 < len(nodes) and nodes[count].type == "type_ctor":
         if nodes[count + 1].type == "(":
@@ -171,7 +171,7 @@ def _instance(template: Term, node: Node, depth: int) -> Term:
 
 
 def _operation(node: Node, depth: int) -> Term:
-    """The grammar ranks some operators wrongly, so a chain is flattened and grouped again."""
+    """Reads a chain of operators and groups it again, as the grammar ranks some wrongly."""
     operands, symbols = _chain([node], depth)
     return _TOO_DEEP if len(symbols) > _MAX_DEPTH else _grouped(operands, symbols)
 
@@ -218,7 +218,7 @@ def _grouped(operands: Sequence[Term], symbols: Sequence[str]) -> Term:
 
 
 def _with_suffixes(type_: Term, suffixes: Term) -> Term | None:
-    """As a template's argument, `T*[3]` is parsed as a product with an array literal."""
+    """Returns the type meant by a template argument like `T*[3]`, which parses as a product."""
     form, _, parts = suffixes
     if form == "list" and len(parts) <= 1:
         return Term("index" if parts else "slice", "", (type_, *parts))

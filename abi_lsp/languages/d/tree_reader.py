@@ -32,7 +32,7 @@ class TreeReader:
         self._depth = 0
 
     def sequence(self, nodes: Sequence[Node]) -> Iterator[d.Declaration]:
-        """The grammar has no node for `attributes { members }`: its parts are siblings."""
+        """Yields the declarations among siblings, as `attributes { members }` has no node."""
         pending: list[Node] = []
         for node in nodes:
             if node.type in ATTRIBUTE_NODES:
@@ -209,7 +209,7 @@ def _aliases(children: Sequence[Node]) -> Iterator[d.Declaration]:
 
 
 def _imports(children: Sequence[Node]) -> Iterator[d.Import]:
-    """The names after a colon belong to the last module."""
+    """Yields each imported module. The names after a colon belong to the last one."""
     modules = [each.children for each in children if each.type == "imported"]
     names = [each.named_children for each in children if each.type == "import_bind"]
     bindings = tuple((node_text(pair[0]), node_text(pair[-1])) for pair in names if pair)
@@ -240,7 +240,7 @@ def _template_formal(node: Node) -> d.TemplateFormal:
 
 
 def _uses(types: Sequence[Node | None]) -> tuple[d.Reference, ...]:
-    """The names in the types that may be those of structs."""
+    """Returns the names in the types that may be those of structs."""
     found, pending = [], [node for node in types if node]
     while pending:
         node = pending.pop()
@@ -275,7 +275,7 @@ def _runs(children: Sequence[Node]) -> Iterator[Sequence[Node]]:
 
 
 def _after(nodes: Sequence[Node], token: str) -> Term | None:
-    """The term between the token and the end, or the next `=`."""
+    """Returns the term between the token and the end, or the next `=`."""
     kinds = [node.type for node in nodes]
     if token not in kinds:
         return None

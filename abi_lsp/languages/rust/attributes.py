@@ -45,7 +45,7 @@ class Configuration:
         self._applied: dict[tuple[bytes, ...], Attributes | None] = {}
 
     def apply(self, written: tuple[bytes, ...]) -> Attributes | None:
-        """None if a `cfg` removes the item."""
+        """Returns the attributes in force, or None if a `cfg` removes the item."""
         if written not in self._applied:
             self._applied[written] = self._apply(written)
         return self._applied[written]
@@ -95,7 +95,7 @@ def undecided(condition: str) -> str:
 
 @lru_cache(maxsize=4096)
 def parse_attribute(text: bytes) -> Attribute | None:
-    """`text` is the whole of `#[...]` or `#![...]`."""
+    """Parses the whole text of `#[...]` or `#![...]`."""
     inside = text.partition(b"[")[2][:-1].decode(errors="replace")
     lists: list[list[Attribute]] = [[]]
     awaits_value = False

@@ -106,7 +106,7 @@ _SIGNS = [  # Each mark, with a word that it cannot be without, and its pattern.
 
 @lru_cache(maxsize=1)
 def _marks(text: bytes) -> frozenset[str]:
-    """The signs of GPU code."""
+    """Returns the signs of GPU code in the text, found without loading a parser."""
     return frozenset(
         mark for mark, word, pattern in _SIGNS if word in text and _is_in_code(pattern, text)
     )

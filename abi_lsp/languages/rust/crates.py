@@ -40,7 +40,7 @@ class Files:
         return self._trees[real_path]
 
     def include(self, path: str) -> SourceTree | None:
-        """Files that include each other twice over would otherwise double at every step."""
+        """Reads an included file, up to a limit: nested inclusions can double at each level."""
         self._inclusions += 1
         return self.read(path) if self._inclusions <= _MAX_INCLUSIONS else None
 
@@ -127,7 +127,7 @@ class CrateGraph:
 
     @cached_property
     def added_features(self) -> tuple[str, ...]:
-        """Those that the file's kernels need, and a default build lacks."""
+        """The features that the file's kernels need, and a default build lacks."""
         graph = self.dependencies
         if not graph or not (gates := gating_features(self.files.main)):
             return ()
@@ -200,7 +200,7 @@ class CrateGraph:
 
 
 def _declared_module(root: Module, tree: SourceTree) -> Module | None:
-    """Looks where the file's place says that it belongs, and only then everywhere."""
+    """Returns the module that is the file, looking first along the file's own path."""
     steps = set(Path(tree.path).with_suffix("").parts)
     for is_thorough in (False, True):
         modules, files = [root], set()

@@ -50,7 +50,7 @@ class Evaluator:
         return value if isinstance(value, Unresolved) else value.number
 
     def variants(self, enum: Item) -> list[tuple[Node, Value]] | Unresolved:
-        """Each with its discriminant."""
+        """Returns the enum's variants, each with its discriminant."""
         return self._types.memo.once(("variants", enum), enum.name, lambda: self._number(enum))
 
     def _number(self, enum: Item) -> list[tuple[Node, Value]] | Unresolved:
@@ -185,7 +185,7 @@ class Evaluator:
         return None if number is None else Value(number, receiver.type)
 
     def _measure(self, callee: Node, scope: Scope) -> _Result | None:
-        """`size_of::<T>()` and `align_of::<T>()`."""
+        """Evaluates `size_of::<T>()` or `align_of::<T>()`. Returns None for any other call."""
         types = self._types
         path = path_of(callee.child_by_field_name("function"))
         found = types.names.resolve(path, scope.module, Namespace.VALUES) if path else None

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attributes, undecided
 from abi_lsp.languages.rust.items import Item, attributed
+from abi_lsp.languages.rust.parsing import children, matching, modifiers_of
 from abi_lsp.languages.rust.roles import Role
 from abi_lsp.languages.rust.shaders import binding_of
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
@@ -45,7 +46,7 @@ class FunctionReader:
             value = RustValue(location)
             parameters.append(Parameter("(caller)", location.type, "&Location", None, value))
         is_generic = any(self._types.generics(each) for each in (item, item.owner) if each)
-        is_generic |= any(each.spelling.startswith("impl ") for each in parameters)
+        is_generic |= _has_impl_trait(listed)
         is_generic |= item.owner is not None and item.owner.kind == "trait_item"
         return Signature(
             item.name,
@@ -54,9 +55,7 @@ class FunctionReader:
             tuple(parameters),
             self._result(item, scope, name),
             None if is_generic else role.symbol,
-            is_variadic=any(each.type == "variadic_parameter" for each in listed.children)
-            if listed and b"..." in (listed.text or b"")
-            else False,
+            is_variadic=any(each.type == "variadic_parameter" for each in children(listed)),
             span=name,
             scope=_scope_name(item),
             is_template=is_generic,
@@ -72,7 +71,7 @@ class FunctionReader:
                 is_borrowed = node.children[0].type == "&"
                 term = types.term(Kind.REFERENCE, "", term) if is_borrowed else term
                 name, place = "self", node.children[-1]
-                written = "&mut Self" if b"mut" in (node.text or b"") else "&Self"
+                written = "&mut Self" if _is_mutable(node) else "&Self"
                 written = written if is_borrowed else "Self"
             elif node.type == "parameter":
                 type_ = node.child_by_field_name("type")
@@ -89,14 +88,14 @@ class FunctionReader:
         for node, attributes in attributed(listed, item.module.crate.configuration):
             if type_ := node.child_by_field_name("type"):
                 name, place = _pattern(node)
-                value = RustValue(binding=binding_of(_spirv(attributes), spelling(type_)))
+                is_output = type_.type == "reference_type" and _is_mutable(type_)
+                value = RustValue(binding=binding_of(_spirv(attributes), is_output=is_output))
                 span = item.module.tree.span(place)
                 yield Parameter(name, _NO_BUFFER, spelling(type_), span, value)
 
     def _result(self, item: Item, scope: Scope, span: Span) -> Parameter | None:
         node = item.node.child_by_field_name("return_type")
-        head = item.module.tree.text[item.node.start_byte : span.start]
-        if b"async" in head.split():
+        if any(each.type == "async" for each in modifiers_of(item.node)):
             return Parameter("", _OPAQUE, "impl Future", span)
         if node is None:
             return None
@@ -105,7 +104,7 @@ class FunctionReader:
             return None
         written = spelling(node)
         resolved, value = self._value(term)
-        if isinstance(resolved, Unresolved) and "impl " in written:
+        if isinstance(resolved, Unresolved) and _has_impl_trait(node):
             resolved = _OPAQUE
         return Parameter("", resolved, written, item.module.tree.span(node), value)
 
@@ -136,8 +135,16 @@ def _with_pointee(parameter: Parameter) -> Parameter:
     return parameter._replace(pointee=element) if isinstance(element, Record) else parameter
 
 
+def _has_impl_trait(node: Node | None) -> bool:
+    return bool(node and b"impl" in (node.text or b"") and matching(node, "(abstract_type) @type"))
+
+
+def _is_mutable(node: Node) -> bool:
+    return any(each.type == "mutable_specifier" for each in node.children)
+
+
 def _pattern(parameter: Node) -> tuple[str, Node]:
-    """The parameter's name, empty unless it has just one, and where to point at it."""
+    """Returns the parameter's name, empty unless it has just one, and the node to point at."""
     pattern = parameter.child_by_field_name("pattern") or parameter
     is_name = pattern.type in ("identifier", "self")
     return node_text(pattern).removeprefix("r#") if is_name else "", pattern

@@ -1,43 +1,58 @@
 """Finds the Cargo features without which a file's kernels would not exist."""
 
-import re
 from collections.abc import Iterator
 
-from abi_lsp.languages.rust.attributes import Attribute, parse_attribute
-from abi_lsp.languages.rust.parsing import children
-from abi_lsp.languages.syntax.trees import SourceTree
+from tree_sitter import Node
 
-_KERNEL = re.compile(rb'#\[\s*(?:\w+::)?(?:kernel|spirv)\b|"(?:gpu|ptx)-kernel"')
-_NEGATED = re.compile(rb'not\(\s*feature\s*=\s*"([^"]*)"')
+from abi_lsp.languages.rust.attributes import Attribute, parse_attribute
+from abi_lsp.languages.rust.parsing import children, matching
+from abi_lsp.languages.syntax.trees import SourceTree, ancestors
+
+_ATTRIBUTES = "[(attribute_item) (inner_attribute_item)] @attribute"
+_KERNEL_ABIS = """(extern_modifier (_ (string_content) @abi)
+    (#any-of? @abi "gpu-kernel" "ptx-kernel"))"""
 
 
 def gating_features(tree: SourceTree) -> list[str]:
-    """Leaves out a feature that chooses between alternatives: there the default stands."""
-    if not re.search(rb"cfg\([^\]]{0,200}feature", tree.text):
+    """Returns those features, except any that is also negated and so selects an alternative."""
+    if b"feature" not in tree.text:
         return []
-    found = {name for condition in _conditions(tree) for name in _required(condition)}
-    negated = {name.decode(errors="replace") for name in _NEGATED.findall(tree.text)}
-    return sorted(found - negated)
+    parsed = (
+        (node, parse_attribute(node.text or b"")) for node in matching(tree.root, _ATTRIBUTES)
+    )
+    attributes = {node: attribute for node, attribute in parsed if attribute}
+    kernels = matching(tree.root, _KERNEL_ABIS)
+    kernels += (n for n, a in attributes.items() if a.name.split("::")[-1] in ("kernel", "spirv"))
+    holders = {holder for mark in kernels for holder in (mark, *ancestors(mark))}
+    gates = (attributes.get(node) for node in _attributes_above_kernels(tree.root, holders))
+    conditions = (each for gate in gates if gate and gate.name == "cfg" for each in gate.arguments)
+    found = {name for condition in conditions for name in _required(condition)}
+    return sorted(found - {name for each in attributes.values() for name in _negated(each)})
 
 
-def _conditions(tree: SourceTree) -> Iterator[Attribute]:
-    bodies = [tree.root]
+def _attributes_above_kernels(root: Node, holders: set[Node]) -> Iterator[Node]:
+    """`holders` are the nodes that mark a kernel, and all those around them."""
+    bodies = [root]
     for body in bodies:
         written = []
         for node in children(body):
-            if node.type in ("attribute_item", "inner_attribute_item"):
+            if node.type == "inner_attribute_item":
+                yield node
+            elif node.type == "attribute_item":
                 written.append(node)
-                continue
-            start = written[0].start_byte if written else node.start_byte
-            has_kernel = _KERNEL.search(tree.text, start, node.end_byte)
-            for each in written:
-                attribute = parse_attribute(each.text or b"")
-                is_gate = has_kernel or each.type == "inner_attribute_item"
-                if is_gate and attribute and attribute.name == "cfg":
-                    yield from attribute.arguments
-            written = []
-            if has_kernel and node.type == "mod_item":
-                bodies += filter(None, [node.child_by_field_name("body")])
+            else:
+                if not holders.isdisjoint((node, *written)):
+                    yield from written
+                    if node.type == "mod_item":
+                        bodies += filter(None, [node.child_by_field_name("body")])
+                written = []
+
+
+def _negated(attribute: Attribute) -> Iterator[str]:
+    for each in attribute.arguments:
+        if attribute.name == "not" and each.name == "feature" and each.value:
+            yield each.value
+        yield from _negated(each)
 
 
 def _required(condition: Attribute) -> Iterator[str]:

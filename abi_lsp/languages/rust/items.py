@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -43,7 +42,7 @@ class Item:
 
     @cached_property
     def members(self) -> list[Item]:
-        """Of an `impl`, trait or `extern` block."""
+        """The items inside an `impl`, a trait or an `extern` block."""
         body = self.node.child_by_field_name("body")
         return [
             Item(name_of(node), node.type, node, self.module, attributes, self)
@@ -52,7 +51,7 @@ class Item:
 
     @cached_property
     def contents(self) -> Module | None:
-        """Of a `mod`, an `include!` or a function's body. None if a file is missing."""
+        """The module inside a `mod`, an `include!` or a function. None if its file is missing."""
         parent, body = self.module, self.node.child_by_field_name("body")
         if parent.depth >= MAX_NESTING:
             return None
@@ -118,7 +117,7 @@ class Module:
 
     @property
     def is_included(self) -> bool:
-        """Its names are in its parent, which is also where it looks them up."""
+        """Whether it is a file of `include!`, which shares its parent's names."""
         return self.is_block and self.body == self.tree.root
 
     @property
@@ -173,8 +172,8 @@ class Module:
                 for each in item.members if kind == "foreign_mod_item" else (item,):
                     if (own := _namespace(each)) is not None:
                         found.names.setdefault((each.name, own), []).append(each)
-            elif not attributes.doubt and (file := _INCLUDE_CALL.match(node.text or b"")):
-                item = Item(os.fsdecode(file[1]), INCLUDE, node, self, attributes)
+            elif not attributes.doubt and (file := _included_file(node)):
+                item = Item(file, INCLUDE, node, self, attributes)
                 found.items.append(item)
                 if item.contents:
                     found.globs.extend(item.contents.globs)
@@ -186,7 +185,7 @@ class Module:
 def attributed(
     parent: Node | None, configuration: Configuration
 ) -> Iterator[tuple[Node, Attributes]]:
-    """The children that `cfg` leaves, each with the attributes written before it."""
+    """Yields the children that `cfg` leaves, each with the attributes written before it."""
     written: tuple[bytes, ...] = ()
     pending = parent.named_children[::-1] if parent else []
     while pending:
@@ -216,7 +215,7 @@ def name_of(node: Node) -> str:
 
 
 def path_of(node: Node | None) -> tuple[str, ...] | None:
-    """The segments of a plain path. None if it has type arguments or brackets in it."""
+    """Returns the segments of a path, or None if it has type arguments or brackets."""
     segments = []
     while node and node.type in ("scoped_identifier", "scoped_type_identifier"):
         segments.append(name_of(node))
@@ -226,10 +225,21 @@ def path_of(node: Node | None) -> tuple[str, ...] | None:
     return (identifier(node), *reversed(segments))
 
 
-_INCLUDE_CALL = re.compile(rb'include!\s*\(\s*"([^"\\]+)"\s*\)')
 _TYPES = (*RECORDS, "type_item", "mod_item", "trait_item", "associated_type")
 _VALUES = (*FUNCTIONS, "const_item", "static_item")
 _KINDS = frozenset((*_TYPES, *_VALUES, "impl_item", "foreign_mod_item"))
+
+
+def _included_file(node: Node) -> str | None:
+    """Returns the path in `include!("path")`, unless it has an escape."""
+    call = node.children[0] if node.type == "expression_statement" else node
+    if node_text(call.child_by_field_name("macro")) != "include":
+        return None
+    parts = [
+        part for argument in children(call.children[-1]) for part in (argument, *children(argument))
+    ]
+    is_plain = [part.type for part in parts] == ["string_literal", "string_content"]
+    return os.fsdecode(parts[1].text or b"") if is_plain else None
 
 
 def _namespace(item: Item) -> Namespace | None:
@@ -241,7 +251,7 @@ def _namespace(item: Item) -> Namespace | None:
 
 
 def _imported(declaration: Node) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each name that the declaration binds, or `*`, with the path that it stands for."""
+    """Yields each name that the declaration binds, or `*`, with the path that it stands for."""
     if declaration.type == "extern_crate_declaration":
         name = name_of(declaration)
         path = ("crate",) if name == "self" else ("", name)

@@ -44,7 +44,7 @@ class Layouts:
         return layout
 
     def tail(self, term: Argument) -> Argument:
-        """The innermost last field, which decides whether a type has a size."""
+        """Returns the type of the innermost last field, which decides whether a type is `Sized`."""
         if not isinstance(term, Term) or term.kind not in (Kind.TUPLE, Kind.DECLARED):
             return term
         return self._types.memo.once(("tail", term), term.name, lambda: self._find_tail(term))

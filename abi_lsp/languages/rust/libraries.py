@@ -47,7 +47,7 @@ def _parsed(name: str) -> SourceTree:
 
 
 def _glam_vectors() -> Iterator[str]:
-    """Its `cuda` feature aligns vectors of two and four as CUDA's are."""
+    """Yields the source of glam's vectors, which its `cuda` feature aligns as CUDA's are."""
     for element in (*INTEGERS, "f32", "f64"):
         size = int(element[1:]) // 8 if element in FLOATS else INTEGERS[element][0]
         if size > 8:

@@ -1,6 +1,5 @@
 """Finds the names in a file that have a card."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
@@ -8,7 +7,7 @@ from tree_sitter import Node, Query, QueryCursor
 
 from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
-from abi_lsp.languages.rust.parsing import RUST
+from abi_lsp.languages.rust.parsing import RUST, declares_items, matching
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
 from abi_lsp.languages.syntax.trees import node_text
@@ -27,7 +26,7 @@ def function_mentions(signature: Signature) -> Iterator[Mention]:
 
 
 def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
-    """The name of a struct, enum or union, and the names of its fields."""
+    """Yields the name of a struct, enum or union, and the names of its fields."""
     name = item.node.child_by_field_name("name")
     if (
         item.kind in RECORDS
@@ -46,13 +45,13 @@ def use_mentions(
     signature_of: SignatureOf,
     launched: Mapping[str, Signature | None],
 ) -> Iterator[Mention]:
-    """The types that an item names, and the functions that it calls or launches."""
+    """Yields the types that an item names, and the functions that it calls or launches."""
     scope = types.open_scope(item)
     body = item.node.child_by_field_name("body") if item.kind == "function_item" else None
-    block = item.contents if body and _DECLARES.search(body.text or b"") else None
+    block = item.contents if body and declares_items(body) else None
     inner = Scope(block, scope.bound) if block else scope
     captures = QueryCursor(_uses()).captures(item.node)
-    variables = set(_VARIABLE.findall(item.node.text or b"")) if "call" in captures else set()
+    variables = _variables(item.node) if "call" in captures else set()
     found = [(node.start_byte, role, node) for role, nodes in captures.items() for node in nodes]
     skipped_until = 0
     for start, role, node in sorted(found, key=lambda each: each[:2]):
@@ -73,9 +72,17 @@ def use_mentions(
             yield Mention(node.start_byte, node.end_byte, subject)
 
 
-_DECLARES = re.compile(rb"\b(?:use|fn|struct|enum|union|type|const|mod)\s")
-# A name that is also used without a call may be a variable, which hides the function.
-_VARIABLE = re.compile(rb"(?<![\w.])(?<!::)(\w++)(?!\s*(?:\(|::|<))")
+def _variables(item: Node) -> set[bytes | None]:
+    """Returns the names that are also used without a call, which may hide a function."""
+    names = matching(item, "[(identifier) (shorthand_field_identifier)] @name")
+    return {name.text for name in names if not _is_path_or_callee(name)}
+
+
+def _is_path_or_callee(name: Node) -> bool:
+    before, after = name.prev_sibling, name.next_sibling
+    if before and before.type in (".", "::"):
+        return True
+    return after is not None and (after.children or [after])[0].type in ("(", "::", "<")
 
 
 @cache
@@ -124,7 +131,7 @@ def _callee(
 
 
 def _launched(node: Node, launched: Mapping[str, Signature | None]) -> Signature | None:
-    """cuda-oxide launches a kernel as a method of its module: `module.name(&stream, ...)`."""
+    """Returns the kernel that cuda-oxide launches by `module.name(&stream, ...)`."""
     kernel = launched.get(node_text(node))
     access = node.parent if kernel else None
     receiver = access.child_by_field_name("value") if access else None

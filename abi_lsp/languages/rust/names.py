@@ -45,7 +45,7 @@ class Names:
         return found
 
     def in_scope(self, name: str, module: Module, namespace: Namespace) -> Meaning | None:
-        """What a bare name means in a module, without the preludes."""
+        """Returns what a bare name means in a module, without the preludes."""
         for scope in module.lineage():
             found = None if scope.is_included else self._lookup(scope, name, namespace)
             if found or not scope.is_block:
@@ -53,7 +53,7 @@ class Names:
         return None
 
     def has_unread_glob(self, module: Module) -> bool:
-        """Whether a glob may bring in names that cannot be seen."""
+        """Returns whether a glob may bring in names that cannot be seen."""
         modules = [scope for scope in module.lineage() if scope.is_block]
         modules.append(module.named_lineage()[0])
         seen = set(modules)
@@ -76,7 +76,7 @@ class Names:
         return Unresolved(f"`{name}` was not found in `{place}`", _BY_MACRO)
 
     def _crate(self, name: str, module: Module, *, is_certain: bool) -> Meaning:
-        """The end of the search for a path's first segment: a crate, or the prelude."""
+        """Resolves a path's first segment that no module has, as a crate or by the prelude."""
         # Looking for a crate may read `Cargo.lock`, which the prelude's names should not wait for.
         if not is_certain and (found := self._in_prelude(name)):
             return found
@@ -105,7 +105,7 @@ class Names:
         return None
 
     def _resolve_import(self, entry: Import, namespace: Namespace) -> Meaning:
-        """In the 2015 edition, the path of a `use` starts at the crate's root."""
+        """Resolves the path of a `use`, which in the 2015 edition starts at the crate's root."""
         path, crate = entry.path, entry.module.crate
         if (
             crate.package
@@ -129,7 +129,7 @@ class Names:
         return found
 
     def _search(self, origin: Module, name: str, namespace: Namespace) -> Meaning | None:
-        """A module's own names hide those of its globs, unless a `cfg` may remove them."""
+        """Finds a name in a module, then in its globs, which a `cfg` may leave in doubt."""
         tentative: Meaning | None = None
         condition = ""
         pending, seen = [(origin, origin, "")], {origin}
@@ -193,12 +193,12 @@ class Names:
         return found
 
     def _names_another_kind(self, entry: Import, namespace: Namespace) -> bool:
-        """An imported function, say, does not hide a type of the same name."""
+        """Returns whether the import is of another namespace, and so hides nothing in this one."""
         others = (self._follow(entry, other) for other in Namespace if other != namespace)
         return len(self._importing) == 1 and any(isinstance(o, (Item, Module)) for o in others)
 
     def _glob_targets(self, module: Module) -> dict[Import, Module]:
-        """One glob's path may come from another, so they are tried until none is new."""
+        """Returns each glob's module. They are tried in rounds, as one may rest on another."""
         if module not in self._globs:
             targets = self._globs[module] = {}
             self._unsettled_globs += 1

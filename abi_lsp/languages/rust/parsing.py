@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import tree_sitter_rust
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from abi_lsp.languages.syntax.trees import SourceTree, parse
 from abi_lsp.source.derived import derived
@@ -46,6 +46,30 @@ def children(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type not in COMMENTS] if node else []
 
 
+def modifiers_of(item: Node) -> list[Node]:
+    """Returns the `async`, `unsafe`, `extern "C"` and so on of a function or an `extern` block."""
+    grouped = (each.children for each in item.children if each.type == "function_modifiers")
+    return next(grouped, item.children)
+
+
+def matching(node: Node, pattern: str) -> list[Node]:
+    """Returns what the query captures within the node, in source order."""
+    captures = QueryCursor(_query(pattern)).captures(node).values()
+    return sorted((each for nodes in captures for each in nodes), key=lambda each: each.start_byte)
+
+
+def declares_items(body: Node) -> bool:
+    """Returns whether a block has an item or a `use` anywhere in it."""
+    return bool(matching(body, _ITEMS))
+
+
+@cache
+def _query(pattern: str) -> Query:
+    return Query(RUST, pattern)
+
+
+_ITEMS = """[(function_item) (struct_item) (enum_item) (union_item) (mod_item) (type_item)
+    (const_item) (use_declaration) (foreign_mod_item) (impl_item) (trait_item)] @item"""
 _MAX_ERRORS = 20
 _ITEM = re.compile(
     rb"(?:\#\[[^\]\n]*\][ \t]*)*(?P<item>(?:pub(?:\([^)\n]*\))?[ \t]+)?"
@@ -60,7 +84,7 @@ def _column(text: bytes, offset: int) -> int:
 
 
 def _mended_text(tree: SourceTree) -> bytes:
-    """Blanks the broken part of each item, which could otherwise swallow those after it."""
+    """Returns the text with each item's broken part blanked, so that it swallows no later one."""
     if not tree.root.has_error:
         return tree.text
     text = bytearray(tree.text)
@@ -83,7 +107,7 @@ def _was_parsed_well(tree: SourceTree, start: int, end: int) -> bool:
 
 
 def _items_by_indentation(text: bytes) -> Iterator[tuple[int, int]]:
-    """An item ends with its closing brace, or before a line that is indented no deeper."""
+    """Yields each item's range: up to its closing brace, or to a line indented no deeper."""
     start: int | None = None
     depth = end = 0
     for line in re.finditer(rb"(?m)^(?:\xef\xbb\xbf)?([ \t]*)(\S(?:[^\n]*\S)?)", text):
@@ -106,7 +130,7 @@ def _items_by_indentation(text: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _mended(item: bytes) -> bytes:
-    """The item if it is sound, else as much of it as is, at the same length."""
+    """Returns as much of the item as parses, at the same length."""
     if _is_sound(item):
         return item
     head, brace, body = item.partition(b"{")

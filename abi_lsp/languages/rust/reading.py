@@ -76,7 +76,7 @@ class RustReading:
         return sorted(unique.values(), key=lambda mention: mention.start)
 
     def _callee(self, item: Item) -> Signature | None:
-        """Also for a function in another file, if all of this file's code is the GPU's."""
+        """Returns a called function's signature; in another file, only for device-only code."""
         if item not in self._known:
             is_wanted = self._project.is_device_only and not item.module.crate.is_library
             roles = gpu_functions([item] if is_wanted else [], self._project, self._types.names)

@@ -1,14 +1,15 @@
 """Decides which functions of a file run on the GPU, and under which ABI."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from abi_lsp.languages.rust.attributes import Attribute, undecided
 from abi_lsp.languages.rust.cargo import Project
 from abi_lsp.languages.rust.declarations import INERT_ATTRIBUTES
-from abi_lsp.languages.rust.items import FUNCTIONS, Item, Module, Namespace
+from abi_lsp.languages.rust.items import FUNCTIONS, Item, Module, Namespace, identifier
 from abi_lsp.languages.rust.names import Names
+from abi_lsp.languages.rust.parsing import children, declares_items, matching, modifiers_of
+from abi_lsp.languages.syntax.trees import node_text
 from gpu_abi.lowering.rustc.details import Backend, RustFunction
 
 
@@ -19,7 +20,7 @@ class Role(NamedTuple):
 
 
 def items_in_file(root: Module) -> Iterator[Item]:
-    """In the order of the source, with those inside modules, blocks and function bodies."""
+    """Yields the items in source order, with those in modules, blocks and function bodies."""
     pending = root.items[::-1]
     while pending:
         item = pending.pop()
@@ -28,7 +29,7 @@ def items_in_file(root: Module) -> Iterator[Item]:
             pending += item.members[::-1]
         elif item.kind in ("mod_item", "function_item"):
             body = item.node.child_by_field_name("body")
-            if body and ITEM_KEYWORD.search(body.text or b"") and item.contents:
+            if body and declares_items(body) and item.contents:
                 pending += item.contents.items[::-1]
 
 
@@ -57,8 +58,13 @@ _STAGES_TEXT = """
     task_ext mesh_nv task_nv ray_generation intersection any_hit closest_hit miss callable
 """
 _STAGES = frozenset(_STAGES_TEXT.split())
-ITEM_KEYWORD = re.compile(rb"(?:fn|struct|enum|union|mod)\s")
-_CALL = re.compile(rb"(\.\s*|::)?\b([^\W\d]\w*+)\s*(?:::<|\()")
+_CALLEES = """
+    (call_expression function: [(identifier) @name (scoped_identifier name: (identifier) @name)
+                                (field_expression field: (field_identifier) @name)])
+    (generic_function function: [(identifier) @name (scoped_identifier name: (identifier) @name)
+                                 (field_expression field: (field_identifier) @name)])
+    (token_tree (identifier) @name . (token_tree . "("))
+"""
 _UNKNOWN_KERNEL = (
     "`#[kernel]` is a different ABI in cuda_std, cuda_device and gpu_kernel, and neither an "
     "import nor `Cargo.toml` says which this is"
@@ -83,7 +89,7 @@ def _marked_role(item: Item, project: Project, names: Names) -> Role | None:
 def _macro_origin(
     attribute: Attribute, item: Item, project: Project, names: Names
 ) -> tuple[str, str | None]:
-    """The macro's own name, and its crate."""
+    """Returns an attribute macro's own name, and its crate."""
     path = attribute.name.split("::")
     found = names.resolve(path, item.module, Namespace.MACROS)
     if isinstance(found, Item):
@@ -129,19 +135,21 @@ def _device_function(item: Item, backend: Backend) -> RustFunction:
 
 
 def _reached(functions: Sequence[Item], roots: list[Item]) -> set[Item]:
-    """Where host and device code share a file: the functions that device code calls by name."""
-    by_name: dict[bytes, list[Item]] = {}
+    """Returns the roots, and the functions of the file that they call by name."""
+    by_name: dict[str, list[Item]] = {}
     for item in functions:
-        by_name.setdefault(item.name.encode(), []).append(item)
+        by_name.setdefault(item.name, []).append(item)
     reached = set(roots)
     for caller in roots if len(roots) < len(functions) else ():
         body = caller.node.child_by_field_name("body")
-        for joint, name in _CALL.findall((body.text or b"") if body else b""):
-            callees = by_name.get(name, [])
+        for name in matching(body, _CALLEES) if body else ():
+            before = name.prev_sibling.type if name.prev_sibling else ""
+            joint = before if before in (".", "::") else ""
+            callees = by_name.get(identifier(name), [])
             # Without the receiver's type, a method's name says little unless it is the only one.
             for callee in callees if len(callees) == 1 or not joint else ():
                 is_method = callee.owner is not None and callee.owner.kind != "foreign_mod_item"
-                if callee not in reached and (joint == b"::" or is_method == bool(joint)):
+                if callee not in reached and (joint == "::" or is_method == bool(joint)):
                     reached.add(callee)
                     roots.append(callee)
     return reached
@@ -150,10 +158,11 @@ def _reached(functions: Sequence[Item], roots: list[Item]) -> set[Item]:
 def _abi(item: Item) -> str:
     is_foreign = item.owner is not None and item.owner.kind == "foreign_mod_item"
     node = item.owner.node if item.owner and is_foreign else item.node
-    name = node.child_by_field_name("name") or node.child_by_field_name("body") or node
-    head = item.module.tree.text[node.start_byte : name.start_byte]
-    found = re.search(rb'\bextern\b\s*(?:r?"([^"]*)")?', head)
-    return (found[1] or b"C").decode(errors="replace") if found else "Rust"
+    for modifier in modifiers_of(node):
+        if modifier.type == "extern_modifier":
+            written = [node_text(part) for name in children(modifier) for part in children(name)]
+            return "".join(written) or "C"
+    return "Rust"
 
 
 def _symbol(item: Item) -> str | None:

@@ -12,13 +12,13 @@ _STORAGE_CLASSES = frozenset(_STORAGE_CLASSES_TEXT.split())
 _MODIFIERS = frozenset(("flat", "invariant", "per_primitive_ext"))
 
 
-def binding_of(words: Attributes, type_: str) -> str | None:
-    """`words` are the arguments of the parameter's `#[spirv]` attributes."""
+def binding_of(words: Attributes, *, is_output: bool) -> str | None:
+    """Describes a parameter's binding, from the arguments of its `#[spirv]` attributes."""
     if words.doubt:
         return None
     numbers = {each.name: each.value for each in words.active if each.value is not None}
     plain = [each for each in words.active if each.value is None and each.name not in _MODIFIERS]
-    direction = "output" if type_.startswith("&") and "mut " in type_[:16] else "input"
+    direction = "output" if is_output else "input"
     if not plain:
         kind = "resource" if "binding" in numbers else f"stage {direction}"
     elif plain[0].name == "spec_constant":

@@ -60,7 +60,7 @@ class TypeReader:
         return self._terms[key]
 
     def generics(self, item: Item) -> list[Node]:
-        """Its type and const parameters."""
+        """Returns the item's type and const parameters."""
         if item not in self._generics:
             listed = children(item.node.child_by_field_name("type_parameters"))
             kinds = ("type_parameter", "const_parameter")
@@ -68,7 +68,7 @@ class TypeReader:
         return self._generics[item]
 
     def open_scope(self, item: Item) -> Scope:
-        """Inside an item whose generic parameters stand for themselves."""
+        """Returns the scope inside an item, with its generic parameters standing for themselves."""
         bound = dict(self.open_scope(item.owner).bound) if item.owner else {}
         for node in self.generics(item):
             name = name_of(node)
@@ -86,7 +86,7 @@ class TypeReader:
         return scope
 
     def scope_of(self, term: Term) -> Scope:
-        """Inside the declaration of a struct, enum or union."""
+        """Returns the scope inside a struct, enum or union, with the term's arguments bound."""
         assert term.item
         names = map(name_of, self.generics(term.item))
         bound = dict(zip(names, term.arguments, strict=True))
@@ -95,7 +95,7 @@ class TypeReader:
         return Scope(term.item.module, bound)
 
     def owner_of(self, path: Node, scope: Scope) -> Term | Unresolved | None:
-        """The type before the last `::`. None if that is a module."""
+        """Returns the type before the last `::`, or None if that is a module."""
         node = path.child_by_field_name("path")
         if node and node.type == "bracketed_type" and (inner := children(node)):
             is_qualified = inner[0].type == "qualified_type"
@@ -109,7 +109,7 @@ class TypeReader:
         return self.read(node, scope)
 
     def associated(self, owner: Term, name: str, kind: str, scope: Scope) -> Item | Unresolved:
-        """A member of a non-generic `impl` that is beside the type, or beside the use."""
+        """Finds a member of a non-generic `impl` in the type's module, or in that of the use."""
         if owner.kind in (Kind.PARAMETER, Kind.UNSIZED_PARAMETER):
             return dependent(owner.name)
         home = owner.item.module if owner.item else scope.module
@@ -124,7 +124,7 @@ class TypeReader:
         return Unresolved(f"`{owner.name}::{name}` needs traits, which are not resolved")
 
     def _members(self, module: Module, name: str) -> dict[Argument, list[Item]]:
-        """Those of the module's `impl` blocks that have the name, by their type."""
+        """Returns the members with that name in the module's `impl` blocks, by their type."""
         if module not in self._members_by_name:
             by_name = self._members_by_name[module] = {}
             for item in module.items:

@@ -7,7 +7,7 @@ MAX_BITS = 128
 
 
 def apply_binary(symbol: str, left: int, right: int) -> int | None:
-    """The exact result. None if it is undefined, too large, or the operator is not known."""
+    """Returns the exact result, or None if it is undefined, too large or not modelled."""
     if symbol in ("/", "%") and right == 0:
         return None
     if symbol in ("<<", ">>") and not 0 <= right < MAX_BITS:
@@ -26,7 +26,7 @@ def bounded(value: int) -> int | None:
 
 
 def wrap(value: int, bits: int, *, signed: bool) -> int:
-    """What a cast to an integer type of that width leaves."""
+    """Returns the value after a cast to an integer type of that width."""
     value &= (1 << bits) - 1
     return value - (1 << bits) if signed and value >> (bits - 1) else value
 

@@ -18,7 +18,7 @@ class SourceTree(NamedTuple):
 
 
 def parse(language: Language, path: str, text: bytes) -> SourceTree:
-    """Offsets in the tree are offsets into `text`, with or without a byte order mark."""
+    """Parses the text. Offsets in the tree count a byte order mark."""
     without_mark = b"   " + text[3:] if text.startswith(_BYTE_ORDER_MARK) else text
     return SourceTree(path, text, Parser(language).parse(without_mark).root_node)
 
@@ -28,7 +28,7 @@ def node_text(node: Node | None) -> str:
 
 
 def spelling(node: Node | None) -> str:
-    """The node's text on one line."""
+    """Returns the node's text on one line."""
     return " ".join(node_text(node).split())
 
 

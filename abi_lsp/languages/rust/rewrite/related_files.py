@@ -1,14 +1,19 @@
 """Narrows a search to the packages that could be compiled together with a file."""
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
-from tree_sitter import Query, QueryCursor
-
 from abi_lsp.languages.rust import manifests
-from abi_lsp.languages.rust.parsing import RUST
+from abi_lsp.languages.rust.parsing import matching
 from abi_lsp.languages.syntax.search import SourceSearch
+
+_NAMED_FILES = """
+    (attribute (identifier) @name value: (_ (string_content) @file) (#eq? @name "path"))
+    (token_tree (identifier) @name . (_ (string_content) @file) (#eq? @name "path"))
+    (_ (identifier) @name .
+       (token_tree [(_ (string_content) @file) (token_tree (_ (string_content) @file))])
+       (#eq? @name "include"))
+"""
 
 
 def related_files(search: SourceSearch, path: str) -> set[str]:
@@ -42,7 +47,9 @@ def _inclusions(search: SourceSearch) -> Iterator[tuple[str, str]]:
             by_name.setdefault(alias.name, []).append(alias)
     trees = search.trees_with_text((b"include!", b"[path", b"path =", b"path="))
     for tree in trees:
-        for node in QueryCursor(_named_files()).captures(tree.root).get("file", ()):
+        for node in matching(tree.root, _NAMED_FILES):
+            if node.type != "string_content":
+                continue
             parts = [
                 p for p in Path((node.text or b"").decode(errors="replace")).parts if p not in "../"
             ]
@@ -52,18 +59,6 @@ def _inclusions(search: SourceSearch) -> Iterator[tuple[str, str]]:
                         search.add(found)
                         trees.append(search.tree(found))
                     yield tree.path, found
-
-
-@cache
-def _named_files() -> Query:
-    file = "(_ (string_content) @file)"
-    return Query(
-        RUST,
-        f"""(attribute (identifier) @name value: {file} (#eq? @name "path"))
-        (token_tree (identifier) @name . {file} (#eq? @name "path"))
-        (_ (identifier) @name . (token_tree [{file} (token_tree {file})])
-           (#eq? @name "include"))""",
-    )
 
 
 def _closure(start: set[str], edges: set[tuple[str, str]]) -> set[str]:

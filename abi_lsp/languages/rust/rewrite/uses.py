@@ -10,10 +10,10 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS
-from abi_lsp.languages.rust.parsing import RUST, children
+from abi_lsp.languages.rust.parsing import RUST, children, matching
 from abi_lsp.languages.rust.rewrite import structs
 from abi_lsp.languages.rust.rewrite.definitions import (
     Definition,
@@ -134,7 +134,7 @@ class Uses:
             candidates += self.search.trees_with_all(names)
             candidates += self.search.trees_with_all({b"repr", *filter(bytes.isalnum, types)})
         for other in {each.path: each for each in candidates}.values():
-            for keyword in QueryCursor(_KEYWORDS).captures(other.root).get("keyword", ()):
+            for keyword in matching(other.root, '["struct" "enum"] @keyword'):
                 if not (node := keyword.parent):
                     continue
                 if (other.path, node.start_byte) == (tree.path, item.start_byte):
@@ -185,7 +185,6 @@ class Uses:
         return self._reach.refusal_at(definition.tree.path, node.start_byte, problem)
 
 
-_KEYWORDS = Query(RUST, '["struct" "enum"] @keyword')  # They are found in macros too.
 _PRIMITIVES = frozenset(name.encode() for name in PRIMITIVES)
 _EXPRESSION_MACROS_TEXT = """
     assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg eprint eprintln
