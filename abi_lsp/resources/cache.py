@@ -83,16 +83,21 @@ def prune_now_and_then(written: int) -> None:
 
 
 def prune_cache(limit: int = CACHE_LIMIT) -> None:
-    """Deletes the least recently used files until the rest fit."""
+    """Deletes the least recently used files until the rest fit, precompiled headers first."""
     entries = []
     for entry in os.scandir(cache_folder()):
         with suppress(OSError):  # Another process may be pruning too.
             status = entry.stat()
             entries.append(
-                (max(status.st_atime, status.st_mtime), status.st_size or _BLOCK_BYTES, entry.path)
+                (
+                    not entry.name.endswith(".pch"),
+                    max(status.st_atime, status.st_mtime),
+                    status.st_size or _BLOCK_BYTES,
+                    entry.path,
+                )
             )
     total = 0
-    for _, size, path in sorted(entries, reverse=True):
+    for *_, size, path in sorted(entries, reverse=True):
         total += size
         if total > limit:
             with suppress(OSError):

@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,6 +16,7 @@ from abi_lsp.present.json_output import function_json
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.setup import Surroundings
+from abi_lsp.resources import cache
 from abi_lsp.source import disk
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
@@ -47,23 +49,33 @@ def answers(analysis):
     return [function_json(each, "", lines) for each in report.functions], findings
 
 
+@contextmanager
+def counting_precompiled(tally, *, is_eager):
+    """With `is_eager`, headers are precompiled the first time that they are wanted."""
+    parse, was_wanted_before = single_parse._from_precompiled, cache.was_wanted_before
+
+    def counting(*arguments):
+        parsed = parse(*arguments)
+        tally["parses from a precompiled header"] += bool(parsed)
+        return parsed
+
+    with (
+        patch.object(single_parse, "_from_precompiled", counting),
+        patch.object(cache, "was_wanted_before", lambda file: was_wanted_before(file) or is_eager),
+    ):
+        yield
+
+
 def check_history(seed, tally=None):
     """Raises `Difference`. Counts in `tally` what was compared, and how it was answered."""
     tally = Counter() if tally is None else tally
     # Files that were just written are compared by content, and older ones by their stamps.
     settling = int(_TICK_SECONDS * 1e9) if seed % 2 else disk._SETTLING_NANOSECONDS
-    original = single_parse._from_precompiled
-
-    def counting(*arguments):
-        parsed = original(*arguments)
-        tally["parses from a precompiled header"] += bool(parsed)
-        return parsed
-
     with (
         tempfile.TemporaryDirectory() as top,
         patch.dict(os.environ, XDG_CACHE_HOME=f"{top}/cache"),
         patch.object(disk, "_SETTLING_NANOSECONDS", settling),
-        patch.object(single_parse, "_from_precompiled", counting),
+        counting_precompiled(tally, is_eager=seed % 4 > 1),
     ):
         for name in VARIABLES:
             os.environ.pop(name, None)

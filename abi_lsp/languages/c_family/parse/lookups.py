@@ -5,7 +5,7 @@ Where the order of the search is in doubt, every place that it may have tried is
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from abi_lsp.languages.c_family import lexer
@@ -28,7 +28,7 @@ class Lookups:
         self._search_path = list(filter(snapshot.is_folder, folders))
         if any(map(snapshot.is_file, folders)):
             snapshot.note_unrecordable()  # A header map may lead anywhere.
-        self._found: dict[tuple[str, str], str] = {}
+        self._on_search_path: dict[str, list[str]] = {}
         # clang looks beside the name that it found a file by, which need not be the real one.
         self.folders: defaultdict[str, set[str]] = defaultdict(set)
 
@@ -41,7 +41,7 @@ class Lookups:
         for path, _, name, target in unit.inclusions:
             # MSVC also looks beside every file on the way to the includer.
             beside = set().union(*self.folders.values()) if is_microsoft else self.folders[path]
-            for place in self._existing(name, [*beside, *self._search_path]):
+            for place in self._existing(name, beside):
                 if unit.path_of(place) == target:
                     self.folders[target].add(os.path.dirname(place))  # noqa: PTH120
         own = set(map(unit.path_of, unit.own_files))
@@ -50,19 +50,24 @@ class Lookups:
                 snapshot.note_read(path, partial(unit.parsed_text, path))
         return self._record_probes(inherited_probes)
 
-    def _existing(self, name: str, folders: Sequence[str]) -> Iterator[str]:
-        """Records each place where the header may be. Yields those where a file is."""
-        first, slash, _ = name.replace("\\", "/").partition("/")
-        for folder in [""] if os.path.isabs(name) else folders:  # noqa: PTH117
-            if (folder, name) not in self._found:
-                place = f"{folder}{os.sep}{name}" if folder else name
-                is_possible = not (slash and folder) or self._snapshot.is_folder(
-                    f"{folder}{os.sep}{first}"
-                )
-                is_file = is_possible and self._snapshot.note_lookup(place) is not Kind.ABSENT
-                self._found[folder, name] = place if is_file else ""
-            if self._found[folder, name]:
-                yield self._found[folder, name]
+    def _existing(self, name: str, beside: Iterable[str]) -> list[str]:
+        """Records each place where the header may be. Returns those where something is."""
+        if name not in self._on_search_path:
+            self._on_search_path[name] = self._look_in(self._search_path, name)
+        return self._look_in(beside, name) + self._on_search_path[name]
+
+    def _look_in(self, folders: Iterable[str], name: str) -> list[str]:
+        snapshot = self._snapshot
+        if os.path.isabs(name):  # noqa: PTH117
+            places = [name]
+        else:
+            first, slash, _ = name.partition("/")
+            # One absent folder stands for all the headers below it.
+            possible = (
+                f for f in folders if not slash or snapshot.is_folder(f"{f}{os.sep}{first}")
+            )
+            places = [f"{folder}{os.sep}{name}" for folder in possible]
+        return [place for place in places if snapshot.note_lookup(place) is not Kind.ABSENT]
 
     def _record_probes(self, inherited: frozenset[bytes]) -> frozenset[bytes]:
         """libclang does not report `__has_include`, so every use counts, switched off or not."""
@@ -105,7 +110,7 @@ class Lookups:
 
     def _record_probe(self, header: HeaderName, path: str) -> None:
         beside = self.folders[path] if header.is_quoted else ()
-        list(self._existing(header.name, [*beside, *self._search_path]))
+        self._existing(header.name, beside)
 
 
 def _has_embedded_file(text: bytes) -> bool:
