@@ -13,6 +13,7 @@ import platformdirs
 import gpu_abi
 
 CACHE_LIMIT = 1 << 30
+_PRECOMPILED_HANDICAP_SECONDS = 7 * 24 * 3600  # One takes the room of a hundred reports.
 _BLOCK_BYTES = 4096  # What even an empty file is taken to cost.
 
 
@@ -83,21 +84,16 @@ def prune_now_and_then(written: int) -> None:
 
 
 def prune_cache(limit: int = CACHE_LIMIT) -> None:
-    """Deletes the least recently used files until the rest fit, precompiled headers first."""
+    """Deletes the least recently used files until the rest fit."""
     entries = []
     for entry in os.scandir(cache_folder()):
         with suppress(OSError):  # Another process may be pruning too.
             status = entry.stat()
-            entries.append(
-                (
-                    not entry.name.endswith(".pch"),
-                    max(status.st_atime, status.st_mtime),
-                    status.st_size or _BLOCK_BYTES,
-                    entry.path,
-                )
-            )
+            used = max(status.st_atime, status.st_mtime)
+            used -= _PRECOMPILED_HANDICAP_SECONDS * entry.name.endswith(".pch")
+            entries.append((used, status.st_size or _BLOCK_BYTES, entry.path))
     total = 0
-    for *_, size, path in sorted(entries, reverse=True):
+    for _, size, path in sorted(entries, reverse=True):
         total += size
         if total > limit:
             with suppress(OSError):
