@@ -42,7 +42,7 @@ class FixQuery(NamedTuple):
     end: int
     has_edits: bool = True
     title: str | None = None  # Only the fix with this title.
-    is_bulk: bool = False  # Only those that cure a finding, up to the first that is not refused.
+    is_bulk: bool = False  # Only those that cure a finding.
     allows_unsafe: bool = True
 
 

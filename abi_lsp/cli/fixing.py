@@ -4,16 +4,16 @@ import difflib
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Hashable, Mapping, Sequence
 
 from abi_lsp.analysis.jobs import FixQuery, Job
 from abi_lsp.cli.batch import Result
 from abi_lsp.cli.options import surroundings
 from abi_lsp.cli.terminal import complain
 from abi_lsp.resources import limits
-from abi_lsp.resources.cache import write_atomically
-from abi_lsp.source.edits import edited
+from abi_lsp.source.edits import Edit, edited
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.writing import WriteError, write_all
 from abi_lsp.workers.client import AnalysisError, Worker
 
 
@@ -25,9 +25,13 @@ class Changes:
         self.texts: dict[str, bytes] = {}
         self.count = 0
         self.has_failed = False
+        self._files = Snapshot()
+        self._names: dict[Hashable, str] = {}
 
     def collect(self, results: Sequence[Result], options: Namespace, worker: Worker) -> None:
-        query = FixQuery(0, limits.FILE_BYTES, is_bulk=True, allows_unsafe=options.unsafe_fixes)
+        query = FixQuery(
+            0, limits.FILE_BYTES, has_edits=False, is_bulk=True, allows_unsafe=options.unsafe_fixes
+        )
         for result in (result for result in results if result.report.findings):
             path = os.path.abspath(result.name)  # noqa: PTH100 - `resolve` would follow links
             job = Job(path, result.text, surroundings(options), is_named=result.is_named)
@@ -51,36 +55,44 @@ class Changes:
                 )
 
     def write(self) -> None:
-        """All or nothing, since one fix may span several files."""
         try:
-            for path in self.texts:
-                if Path(path).read_bytes() != self.originals[path]:
-                    raise OSError(0, "it has changed meanwhile", path)
-                if not os.access(path, os.W_OK) or not os.access(
-                    Path(path).resolve().parent, os.W_OK
-                ):
-                    raise OSError(0, "it is read-only", path)
-            for path, text in self.texts.items():
-                write_atomically(Path(path).resolve(), text)
-        except OSError as error:
-            complain(f"{error.filename}: not fixed: {error.strerror}")
+            write_all(self.originals, self.texts)
+        except WriteError as error:
+            complain(str(error))
             self.has_failed, self.count = True, 0
 
     def _fix_file(self, job: Job, query: FixQuery, worker: Worker) -> list[str]:
         """Each fix is worked out on the result of the one before. Returns the refusals."""
+        refusals: dict[tuple[str, int], str] = {}  # By title and offset.
         for _ in range(limits.FIXES_IN_A_FILE):
-            worker.analyze(
-                job._replace(text=self.texts.get(job.path, job.text), unsaved=self.texts)
-            )
-            fixes = worker.fixes(query)
-            fix = next((fix for fix in fixes if fix.edits), None)
-            if not fix or not fix.edits:
-                return [f"{each.title}: refused, as {each.refusal}" for each in fixes]
-            self._record(fix.originals, edited(fix.originals, fix.edits))
+            text = self.texts.get(self._name_of(job.path), job.text)
+            worker.analyze(job._replace(text=text, unsaved=self.texts))
+            offered = [(fix.title, fix.span.start) for fix in worker.fixes(query)]
+            for title, start in (each for each in offered if each not in refusals):
+                found = worker.fixes(
+                    query._replace(start=start, end=start, title=title, has_edits=True)
+                )
+                fix = next(fix for fix in found if fix.span.start == start)
+                if fix.edits:
+                    self._record(fix.originals, edited(fix.originals, fix.edits))
+                    own = [edit for edit in fix.edits if edit.span.path == job.path]
+                    refusals = {(t, _moved(at, own)): why for (t, at), why in refusals.items()}
+                    break
+                refusals[title, start] = f"{title}: refused, as {fix.refusal}"
+            else:
+                return list(dict.fromkeys(refusals[each] for each in offered))
         return [f"stopped after {limits.FIXES_IN_A_FILE} fixes"]
 
     def _record(self, originals: Mapping[str, bytes], texts: Mapping[str, bytes]) -> None:
         self.count += 1
         for path, text in texts.items():
-            self.originals.setdefault(path, originals[path])
-            self.texts[path] = text
+            self.originals.setdefault(self._name_of(path), originals[path])
+            self.texts[self._name_of(path)] = text
+
+    def _name_of(self, path: str) -> str:
+        """Two fixes may reach one file by different links."""
+        return self._names.setdefault(self._files.identity(path), self._files.real_path(path))
+
+
+def _moved(offset: int, edits: Sequence[Edit]) -> int:
+    return offset + sum(len(text) - end + start for (_, start, end), text in edits if end <= offset)

@@ -54,8 +54,6 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
         if query.has_edits:
             fix = _worked_out(fix, offer, analysis, findings, reach)
         found[offer.title, span] = fix
-        if query.is_bulk and fix.edits:
-            break
     return list(found.values())
 
 
@@ -102,7 +100,7 @@ def _worked_out(
         changed = edited(originals, found)
         if offer.changes_code:
             text = changed.get(job.path, job.text)
-            after = Analysis(job._replace(text=text, unsaved={**snapshot.buffers, **changed}))
+            after = Analysis(job._replace(text=text, unsaved=reach.buffers_with(changed)))
             _judge(fix, offer, analysis, before, after)
     except Refusal as refusal:
         return fix._replace(edits=(), refusal=str(refusal))

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -54,8 +54,19 @@ class Reach:
         return text
 
     def refusal_at(self, path: str, offset: int, problem: str) -> Refusal:
-        line = (self.snapshot.read(path) or b"").count(b"\n", 0, offset) + 1
-        return Refusal(f"{problem} ({self.shown(path)}:{line})")
+        line = (self.snapshot.read(path) or b"").count(b"\n", 0, offset)
+        return self.refusal_on_line(path, line, problem)
+
+    def refusal_on_line(self, path: str, line: int, problem: str) -> Refusal:
+        """`line` counts from 0."""
+        return Refusal(f"{problem} ({self.shown(path)}:{line + 1})")
+
+    def buffers_with(self, texts: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Returns the snapshot's buffers, with those texts in place of any for the same files."""
+        identity = self.snapshot.identity
+        replaced = set(map(identity, texts))
+        kept = {p: text for p, text in self.snapshot.buffers.items() if identity(p) not in replaced}
+        return kept | dict(texts)
 
     def shown(self, path: str) -> str:
         """Returns the path as a message gives it."""

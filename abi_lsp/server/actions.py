@@ -1,5 +1,7 @@
 """Code actions. Their edits may take a parse of many files, so clients fetch them when chosen."""
 
+from pathlib import Path
+
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.uris import from_fs_path
@@ -8,8 +10,9 @@ from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.server.documents import Document
 from abi_lsp.server.main import ACTION_KINDS, Server
 from abi_lsp.server.ranges import range_of
-from abi_lsp.source.edits import Fix
+from abi_lsp.source.edits import Fix, Refusal
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 
 
 async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -31,14 +34,14 @@ async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp
     for fix in await server.session.fixes(document, FixQuery(start, end, has_edits=not is_lazy)):
         action = _action(fix, params)
         action.data = [document.uri, version, start, end, fix.span.start]
-        if fix.refusal:
-            action.disabled = lsp.CodeActionDisabled(fix.refusal)
-        elif fix.edits:
-            action.edit = _workspace_edit(fix, server)
-        is_shown = not fix.refusal or (support and support.disabled_support)
+        try:
+            action.edit = None if is_lazy else _workspace_edit(fix, server)
+        except Refusal as refusal:
+            action.disabled = lsp.CodeActionDisabled(str(refusal))
+        is_shown = not action.disabled or (support and support.disabled_support)
         kind = ACTION_KINDS[not fix.rule].value
         is_asked = not params.context.only or kind.startswith(tuple(params.context.only))
-        if is_shown and is_asked and (is_lazy or action.edit or action.disabled):
+        if is_shown and is_asked:
             actions.append(action)
     return actions if document.snapshot.version == version else []
 
@@ -52,12 +55,13 @@ async def resolve(server: Server, action: lsp.CodeAction) -> lsp.CodeAction:
     if document and document.snapshot.version == version:
         fixes = await server.session.fixes(document, FixQuery(start, end, title=action.title))
     fix = next((fix for fix in fixes if fix.span.start == place), None)
-    if not fix or not (edit := _workspace_edit(fix, server)):
-        reason = fix.refusal if fix and fix.refusal else "the text has changed meanwhile"
-        raise JsonRpcException(
-            f"{action.title}: refused, as {reason}", lsp.LSPErrorCodes.RequestFailed.value
-        )
-    action.edit = edit
+    try:
+        if not fix:
+            raise Refusal("the text has changed meanwhile")
+        action.edit = _workspace_edit(fix, server)
+    except Refusal as refusal:
+        message = f"{action.title}: refused, as {refusal}"
+        raise JsonRpcException(message, lsp.LSPErrorCodes.RequestFailed.value) from refusal
     return action
 
 
@@ -68,29 +72,55 @@ def _action(fix: Fix, params: lsp.CodeActionParams) -> lsp.CodeAction:
     return lsp.CodeAction(fix.title, ACTION_KINDS[not fix.rule], diagnostics=answered or None)
 
 
-def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit | None:
-    """None if there is nothing to do, or an open file is no longer what the edits were made for."""
-    opened: dict[str, Document] = {d.path: d for d in server.session.documents.values()}
+def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
+    if not fix.edits:
+        raise Refusal(fix.refusal or "there is nothing to change")
+    disk = Snapshot()
     changes: list[lsp.TextDocumentEdit | lsp.CreateFile | lsp.RenameFile | lsp.DeleteFile] = []
-    for path in dict.fromkeys(edit.span.path for edit in fix.edits or ()):
-        original, document = fix.originals.get(path), opened.get(path)
+    for path in dict.fromkeys(edit.span.path for edit in fix.edits):
+        original, saved = fix.originals.get(path), disk.read(path)
+        documents = server.session.documents.values()
+        opened = [each for each in documents if disk.identity(each.path) == disk.identity(path)]
+        document = min(opened, key=lambda each: each.path != path, default=None)
+        if problem := _obstacle(original, saved, document):
+            raise Refusal(f"{Path(path).name} {problem}")
         uri = document.uri if document else from_fs_path(path) or path
-        if document and not document.holds(original or b""):
-            return None
         if original is None:
             changes.append(lsp.CreateFile(uri))
         is_as_sent = document and original == document.snapshot.text
         lines = (Lines if is_as_sent else Lines.of_saved_file)(original or b"", server.encoding)
-        try:
-            edits = [
-                lsp.TextEdit(range_of(lines, span.start, span.end), text.decode())
-                for span, text in fix.edits or ()
-                if span.path == path
-            ]
-        except UnicodeDecodeError:
-            return None  # LSP cannot carry those bytes, and replacing them would lose text.
+        edits = [
+            lsp.TextEdit(range_of(lines, span.start, span.end), text.decode())
+            for span, text in fix.edits
+            if span.path == path
+        ]
         identifier = lsp.OptionalVersionedTextDocumentIdentifier(
             uri, document.snapshot.version if document else None
         )
         changes.append(lsp.TextDocumentEdit(identifier, list(edits)))
-    return lsp.WorkspaceEdit(document_changes=changes) if changes else None
+    return lsp.WorkspaceEdit(document_changes=changes)
+
+
+def _obstacle(original: bytes | None, saved: bytes | None, document: Document | None) -> str:
+    """Returns why the editor might change other bytes of the file than the edits do."""
+    shown = document.snapshot.text if document else None
+    is_decoded = shown is not None and shown == original and _REPLACEMENT not in shown
+    if saved and not _is_utf8(saved) and not is_decoded:
+        return "is not valid UTF-8, so the editor would change other bytes; use `check --fix`"
+    if saved and _has_mixed_line_ends(saved) and not (shown and _has_mixed_line_ends(shown)):
+        return "has mixed line ends, which the editor would make alike; use `check --fix`"
+    is_current = document.holds(original or b"") if document else saved == original
+    return "" if is_current else "has changed meanwhile"
+
+
+def _is_utf8(text: bytes) -> bool:
+    return text.decode(errors="replace").encode() == text
+
+
+def _has_mixed_line_ends(text: bytes) -> bool:
+    """A carriage return alone counts too, as editors do not keep it."""
+    pairs = text.count(b"\r\n")
+    return text.count(b"\r") != pairs or 0 < pairs < text.count(b"\n")
+
+
+_REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()

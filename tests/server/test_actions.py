@@ -48,3 +48,25 @@ async def test_a_slower_rules_finding_does_not_flicker(editor):
         assert [found.code for found in editor.client.diagnostics[editor.uri("k.cu")]] == [
             "host-device-layout"
         ]
+
+
+@pytest.mark.parametrize(
+    ("comment", "reason"),
+    [(b"// caf\xe9\n", "not valid UTF-8"), (b"// a\r\n// b\n", "mixed line ends")],
+)
+@pytest.mark.parametrize("is_open", [False, True])
+async def test_a_file_whose_other_bytes_would_change_is_refused(editor, comment, reason, is_open):
+    saved = comment + b'#include "k.hip"\nBody b = {1, 2.0, 3};\n'
+    editor.project.write("k.hip", BODY)
+    editor.project.write("user.hip", saved)
+    if is_open:
+        editor.open("user.hip", saved.decode(errors="replace").replace("\r", ""))
+    editor.open("k.hip", BODY)
+    with pytest.raises(JsonRpcException, match=f"user.hip .*{reason}"):
+        await editor.client.code_action_resolve_async(await reorder_action(editor))
+
+
+async def test_a_latin_1_file_that_the_editor_decoded_well_is_fixed(editor):
+    editor.project.write("k.hip", BODY.encode("latin-1"))
+    editor.open("k.hip", BODY)
+    assert (await editor.client.code_action_resolve_async(await reorder_action(editor))).edit
