@@ -47,7 +47,12 @@ class Setup(NamedTuple):
 
 
 def find_setup(
-    snapshot: Snapshot, path: str, text: bytes, around: Surroundings, interest: Interest
+    snapshot: Snapshot,
+    path: str,
+    text: bytes,
+    around: Surroundings,
+    interest: Interest,
+    command: Build | None = None,
 ) -> Setup:
     file = Path(path)
     layers = [
@@ -57,7 +62,7 @@ def find_setup(
     ]
     builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
     discovery = discover(
-        snapshot, path, text, [build for _, build in builds], around.roots, interest
+        snapshot, path, text, [build for _, build in builds], around.roots, interest, command
     )
     problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
     builds.append((discovery.origin, discovery.build))

@@ -9,4 +9,6 @@ BLOCKED_SECONDS = 3  # With no work done.
 WORKER_BYTES = 1536 << 20
 WORKSPACE_FILES = 200_000  # Searched for headers.
 SURVEYED_FILES = 100  # Parsed to find the uses that one fix has to rewrite.
+SEARCHED_BYTES = 256 << 20  # Of a source file that is searched for a name.
+FIX_SECONDS = 40  # To find and try the edits of one fix.
 FIXES_IN_A_FILE = 500

@@ -76,7 +76,7 @@ def shared_folders(one: str, other: str) -> int:
 @derived(capacity=1024)
 def _databases_of(snapshot: Snapshot, folder: Path) -> list[Database]:
     places = _places(snapshot, folder)
-    return [_load(snapshot, place) for place in places if snapshot.is_file(str(place))]
+    return [load(snapshot, place) for place in places if snapshot.is_file(str(place))]
 
 
 def _places(snapshot: Snapshot, folder: Path) -> Iterator[Path]:
@@ -94,7 +94,7 @@ def _places(snapshot: Snapshot, folder: Path) -> Iterator[Path]:
 
 
 @derived(capacity=64)
-def _load(snapshot: Snapshot, path: Path) -> Database:
+def load(snapshot: Snapshot, path: Path) -> Database:
     entries = defaultdict(list)
     try:
         text = snapshot.read_text(str(path))
@@ -115,7 +115,7 @@ def _load(snapshot: Snapshot, path: Path) -> Database:
 @derived(capacity=64)
 def _by_real_path(snapshot: Snapshot, database: Path) -> dict[str, list[Entry]]:
     found = defaultdict(list)
-    for entries in _load(snapshot, database).entries.values():
+    for entries in load(snapshot, database).entries.values():
         for entry in entries:
             found[snapshot.real_path(entry.file)].append(entry)
     return dict(found)

@@ -51,11 +51,12 @@ def discover(
     given: Sequence[Build],
     roots: Sequence[str],
     interest: Interest,
+    command: Build | None = None,
 ) -> Discovery:
-    """`given` are the builds from settings."""
+    """`given` are the builds from settings. `command` takes the place of the database's first."""
     if language := dialects.OTHER_LANGUAGES.get(Path(path).suffix):
         return _from_package(snapshot, path, text, language, is_forced=interest is Interest.FORCED)
-    return _Search(snapshot, path, text, given, roots).run(interest)
+    return _Search(snapshot, path, text, given, roots).run(interest, command)
 
 
 def _from_package(
@@ -94,16 +95,18 @@ class _Search:
         self._root = project_root(snapshot, path, roots, build_root)
         self._problems = [database.problem for database in self._databases if database.problem]
 
-    def run(self, interest: Interest) -> Discovery:
+    def run(self, interest: Interest, command: Build | None) -> Discovery:
         snapshot, path, text = self._snapshot, self._path, self._text
-        build, origin, is_listed = self._command_for(path)
+        build, origin, is_listed = (
+            (command, "a command", True) if command else self._command_for(path)
+        )
         language, reason = self._language(path, text, build)
         is_header = dialects.is_included_only(path)
         is_wanted = interest is Interest.FORCED or (
             is_header and interest is Interest.NAMED and self._has_gpu_sources()
         )
         ordinary = Discovery(None, reason, build, origin, (), [], self._problems)
-        includers = self._includers(build) if is_header else ()
+        includers = self._includers(build) if is_header and not command else ()
         main = includers[0] if includers else path
         main_text = (snapshot.read(main) or b"") if includers else text
         inherited = None

@@ -152,6 +152,7 @@ is_invalid = _number("isInvalidDeclaration")
 is_anonymous = _number("Cursor_isAnonymous")
 is_inline = _number("Cursor_isFunctionInlined")
 is_static_method = _number("CXXMethod_isStatic")
+is_const_method = _number("CXXMethod_isConst")
 is_virtual_method = _number("CXXMethod_isVirtual")
 is_defaulted = _number("CXXMethod_isDefaulted")
 is_deleted = _number("CXXMethod_isDeleted")
@@ -229,6 +230,22 @@ def is_constant(expression: Cursor) -> bool:
     value = _evaluate(expression)
     _dispose_value(value)
     return bool(value)
+
+
+_value_kind = _number("EvalResult_getKind")
+_NUMBER_OF_KIND = {
+    1: _bind("EvalResult_getAsLongLong", c_longlong),
+    2: _bind("EvalResult_getAsDouble", ctypes.c_double),
+}
+
+
+def constant_value(expression: Cursor) -> float | None:
+    """Returns the number that the expression folds to, if any."""
+    value = _evaluate(expression)
+    read = _NUMBER_OF_KIND.get(_value_kind(value)) if value else None
+    number: float | None = read(value) if read else None
+    _dispose_value(value)
+    return number
 
 
 _BREAK, _CONTINUE, _RECURSE = 0, 1, 2

@@ -1,12 +1,13 @@
 """Looks through the casts and parentheses of an expression."""
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
-from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.kinds import EXPLICIT_CASTS, CursorKind
 
 _WRAPPERS = frozenset({CursorKind.IMPLICIT, CursorKind.PARENTHESES})
-_CASTS = _WRAPPERS | {117, 124, 126, 127, 128}  # C-style, static, reinterpret, const, functional.
+_CASTS = _WRAPPERS | EXPLICIT_CASTS
 _ADDRESS_OF, _DEREFERENCE = 5, 6
 _STEPS = range(1, 5)  # `++` and `--`, before and after.
+_COMPARISONS = range(11, 17)
 _ASSIGNMENTS = range(22, 33)
 OPERATORS = frozenset({CursorKind.UNARY, CursorKind.BINARY, CursorKind.COMPOUND_ASSIGNMENT})
 
@@ -34,6 +35,10 @@ def dereferenced(expression: cx.Cursor) -> cx.Cursor | None:
 def _operand_of(operator: int, expression: cx.Cursor) -> cx.Cursor | None:
     is_match = expression.kind == CursorKind.UNARY and cx.unary_operator(expression) == operator
     return operands(expression)[0] if is_match else None
+
+
+def is_comparison(expression: cx.Cursor) -> bool:
+    return expression.kind == CursorKind.BINARY and cx.binary_operator(expression) in _COMPARISONS
 
 
 def assigned(operator: cx.Cursor) -> cx.Cursor | None:

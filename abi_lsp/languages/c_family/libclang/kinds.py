@@ -24,10 +24,12 @@ class CursorKind:
     FUNCTION_TEMPLATE: Final = 30
     CLASS_TEMPLATE: Final = 31
     PARTIAL_SPECIALIZATION: Final = 32
+    USING: Final = 35
     TYPE_ALIAS: Final = 36
     TYPE_REF: Final = 43
     BASE: Final = 44
     TEMPLATE_REF: Final = 45
+    NAMESPACE_REF: Final = 46
     FIELD_REF: Final = 47
     OVERLOADED_REF: Final = 49
     VARIABLE_REF: Final = 50
@@ -35,6 +37,7 @@ class CursorKind:
     DECL_REF: Final = 101
     MEMBER_REF: Final = 102
     CALL: Final = 103
+    INTEGER: Final = 106
     STRING: Final = 109
     PARENTHESES: Final = 111
     UNARY: Final = 112
@@ -42,6 +45,12 @@ class CursorKind:
     BINARY: Final = 114
     COMPOUND_ASSIGNMENT: Final = 115
     INITIALIZER_LIST: Final = 119
+    GENERIC_SELECTION: Final = 122
+    GNU_NULL: Final = 123
+    CONST_CAST: Final = 127
+    FUNCTIONAL_CAST: Final = 128
+    TYPE_ID: Final = 129
+    NULL_POINTER: Final = 131
     THIS: Final = 132
     SIZE_OF: Final = 136
     LAMBDA: Final = 144
@@ -52,6 +61,7 @@ class CursorKind:
     DO: Final = 208
     FOR: Final = 209
     RETURN: Final = 214
+    BIT_CAST: Final = 280
     UNIT: Final = 350
     UNEXPOSED_ATTRIBUTE: Final = 400
     CONSTANT_ATTRIBUTE: Final = 412
@@ -81,6 +91,7 @@ class TypeKind:
     DOUBLE: Final = 22
     LONG_DOUBLE: Final = 23
     NULLPTR: Final = 24
+    DEPENDENT: Final = 26
     FLOAT128: Final = 30
     HALF: Final = 31
     FLOAT16: Final = 32
@@ -110,12 +121,22 @@ METHODS = frozenset(
 FUNCTIONS = METHODS | {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE}
 ALIASES = frozenset({CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS, CursorKind.ALIAS_TEMPLATE})
 PREPROCESSING = range(500, 504)
+DECLARATIONS = frozenset({*range(1, 40), CursorKind.ALIAS_TEMPLATE})
+EXPRESSIONS = range(100, 200)
+NAMING = DECLARATIONS | {*range(43, 51), CursorKind.DECL_REF, CursorKind.MEMBER_REF}
+# C-style, static, reinterpret, const and functional.
+EXPLICIT_CASTS = frozenset({117, 124, 126, 127, 128})
+OPAQUE_EFFECTS = frozenset({133, 134, 135, 215})  # `throw`, `new`, `delete` and `asm`.
 TEMPLATE_PARAMETERS = range(27, 30)
 SCOPES = frozenset({CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL})
 
 REFERENCE_TYPES = frozenset({TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE})
 POINTER_TYPES = REFERENCE_TYPES | {TypeKind.POINTER}
 ARRAY_TYPES = frozenset({TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY})
+ANY_ARRAY_TYPES = ARRAY_TYPES | {115, 116}  # With a variable or a dependent length too.
+FLOATING_TYPES = frozenset({TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONG_DOUBLE})
+ARITHMETIC_TYPES = range(TypeKind.BOOL, TypeKind.NULLPTR)
+SIZE_TYPES = frozenset({10, 11})  # `unsigned long` and `unsigned long long`.
 FUNCTION_TYPES = frozenset({TypeKind.FUNCTION, TypeKind.FUNCTION_NO_PROTOTYPE})
 
 PUBLIC, PRIVATE = 1, 3

@@ -1,115 +1,212 @@
-"""Parses every translation unit that can see a file, to find all uses of what it declares."""
+"""Works out a fix in every file that may see its subject, and tries it there, or refuses."""
 
-import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from abi_lsp.languages.c_family.build.dialects import SOURCE_SUFFIXES
-from abi_lsp.languages.c_family.build.discovery import Interest
-from abi_lsp.languages.c_family.lexer import code_only
-from abi_lsp.languages.c_family.parse.parsing import Parsed, parse
-from abi_lsp.languages.interface import FrontEndError, ParseRequest
+from abi_lsp.languages.c_family.build.dialects import is_included_only
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.parse.parsing import parse
+from abi_lsp.languages.c_family.rewrite.commands import parses
+from abi_lsp.languages.c_family.rewrite.meaning import Fact, facts_of, first_difference
+from abi_lsp.languages.c_family.rewrite.mentions import Coverage, Names
+from abi_lsp.languages.c_family.rewrite.search import Role, Search, has_word
+from abi_lsp.languages.c_family.rewrite.tree import Node, Place, Shifts, Tree
+from abi_lsp.languages.interface import ParseRequest
 from abi_lsp.languages.rewriting import Context
-from abi_lsp.project.setup import find_setup
-from abi_lsp.project.workspace import project_root
 from abi_lsp.resources import limits
-from abi_lsp.source.edits import Refusal
+from abi_lsp.source.edits import Edit, Refusal, edited
 from abi_lsp.source.snapshot import Snapshot
-from gpu_abi.model.signatures import Language
+from gpu_abi.model.source import Span
 
 
-class Survey:
-    def __init__(self, job: Context, declared_in: list[str], name: str | None = None) -> None:
-        """With a `name`, every file that mentions it is parsed too."""
-        self._name = name
-        self._job = job
-        self._declared_in = declared_in
-        self._texts = {**job.snapshot.buffers, job.path: job.text}
-        self._errors: dict[tuple[str, bool], int] = {}
+class Change(ABC):
+    """One fix, which is shown each translation unit in turn."""
 
-    @property
-    def root(self) -> Path:
-        return Path(
-            project_root(
-                self._job.snapshot, self._job.path, self._job.reach.surroundings.roots, None
-            )
-        )
+    keeps_layout = True  # If not, sizes and what follows from them may differ.
 
-    def text(self, path: str) -> bytes:
-        if path not in self._texts:
-            self._texts[path] = self._job.snapshot.read(path) or b""
-        return self._texts[path]
+    def __init__(self, context: Context, name: Span) -> None:
+        self.context = context
+        self.anchor: Place = context.reach.name_of(name.path), name.start
+        self.names = Names()
+        self.declaring = {self.anchor[0]}  # Whatever includes one of these files is parsed.
+        self.changed: set[Place] = set()  # The declarations that get another type.
+        self.rewritten: set[Place] = set()  # Names that it accounts for, though no node shows them.
+        self._claims: dict[Place, frozenset[Edit]] = {}
 
-    def units(self) -> Iterator[Parsed]:
-        """One at a time, since each takes much memory."""
-        for request in self._requests:
-            parsed = _parse(request)
-            self._errors[request.path, request.is_host_pass] = len(parsed.errors)
-            # The parser blanks out half-typed code, and with it any use in there.
-            if _brackets(parsed.unit.text(request.path)) < _brackets(request.text):
-                raise Refusal(f"{Path(request.path).name} has unfinished code that may hide a use")
-            yield parsed
+    def edits(self) -> list[Edit]:
+        return _Survey(self).run()
 
-    def verify(self, changed: Mapping[str, bytes]) -> None:
-        """Refuses edits after which a unit has more errors than before."""
-        for request in self._requests:
-            before = self._errors.get((request.path, request.is_host_pass))
-            before = len(_parse(request).errors) if before is None else before
-            text, unsaved = (
-                changed.get(request.path, request.text),
-                {**request.snapshot.buffers, **changed},
-            )
-            errors = _parse(request._replace(text=text, snapshot=Snapshot(unsaved))).errors
-            if len(errors) > before:
-                raise Refusal(
-                    f"{Path(request.path).name} would no longer compile: {errors[-1].message}"
-                )
+    def concerns(self, tree: Tree, declaration: cx.Cursor) -> bool:
+        """Returns False for a declaration that need not be looked at."""
+        return True
 
-    @cached_property
-    def _requests(self) -> list[ParseRequest]:
-        if not all(Path(path).is_relative_to(self.root) for path in self._declared_in):
-            raise Refusal("it is declared outside the workspace")
-        roots = [path for path in self._job.reach.files if path.endswith(SOURCE_SUFFIXES)]
-        if len(roots) > limits.SURVEYED_FILES:
-            raise Refusal(f"more than {limits.SURVEYED_FILES} files can see it")
-        return [request for path in roots or [self._job.path] for request in self._passes(path)]
+    @abstractmethod
+    def edits_in(self, tree: Tree, declarations: Iterable[Node]) -> Iterable[Edit]:
+        """The declarations come lazily, since names that are learnt bring in more files."""
 
-    def _passes(self, path: str) -> Iterator[ParseRequest]:
-        text = self.text(path)
-        snapshot = Snapshot({**self._job.snapshot.buffers, self._job.path: self._job.text})
-        setup = find_setup(snapshot, path, text, self._job.reach.surroundings, Interest.FORCED)
-        if not setup.passes:
-            return
-        toolchain, language, sdk = setup.passes[0]
-        request = ParseRequest(
-            path,
-            text,
-            language,
-            toolchain,
-            snapshot,
-            setup.flags,
-        )
-        request = request._replace(sdk_folders=sdk, has_header_bodies=True)
-        is_host_only = (
-            language in (Language.C, Language.CXX) and "command line" in setup.origins["language"]
-        )
-        yield request._replace(is_host_pass=is_host_only)
-        if language.is_single_source:
-            yield request._replace(is_host_pass=True)
+    def cured_errors(self, declarations: Sequence[Node]) -> Container[Place]:
+        """Returns the places of the errors that the fix is for, which hide no code."""
+        return ()
+
+    def refuse_result(self, declarations: Sequence[Node]) -> None:  # noqa: B027 - optional
+        """Is called for each unit after the edits."""
+
+    def claim(self, node: Node, edits: Iterable[Edit], *, is_instance: bool) -> frozenset[Edit]:
+        """Returns the edits, if every reading of the node's text calls for the same."""
+        wanted = frozenset(edits)
+        known = self._claims.get(node.place, frozenset() if is_instance else wanted)
+        if known != wanted:
+            problem = "in a template" if is_instance else "that has several meanings"
+            raise node.refusal(f"the order matters to code {problem}")
+        if not is_instance:
+            self._claims[node.place] = wanted
+        return wanted
 
 
-def mentions(text: bytes, name: str) -> bool:
-    return bool(re.search(rb"\b%b\b" % re.escape(name.encode(errors="replace")), text))
+class _Unit(NamedTuple):
+    request: ParseRequest
+    paths: set[str]
+    examined: set[str]
+    errors: Counter[str]
+    facts: set[Fact]
 
 
-def _brackets(text: bytes) -> int:
-    code = code_only(text)
-    return code.count(b"{") + code.count(b"(")
+class _Survey:
+    def __init__(self, change: Change) -> None:
+        self._deadline = time.monotonic() + limits.FIX_SECONDS
+        self._change = change
+        self._reach = change.context.reach
+        self._reach.refuse_writing(change.anchor[0])
+        self._search = Search(self._reach)
+        self._coverage = Coverage(self._search, change.names)
+        self._seeing = self._search.seeing(change.declaring)
+        self._seen_with: set[str] = set()  # The files of the units that see the subject.
+        self._units: list[_Unit] = []
+        self._edits: set[Edit] = set()
+
+    def run(self) -> list[Edit]:
+        change = self._change
+        parsed: set[str] = set()
+        while waiting := self._waiting(parsed):
+            if len(parsed) + len(waiting) > limits.SURVEYED_FILES:
+                raise Refusal(f"more than {limits.SURVEYED_FILES} files may use it")
+            for path in waiting:
+                if not (is_included_only(path) and self._coverage.has_read(path)):
+                    self._parse(path)
+                    parsed.add(path)
+        self._coverage.seen |= change.rewritten
+        sighted = self._seeing | self._seen_with | set(self._vaguely_seeing())
+        for path in sorted({*sighted, *self._coverage.strangers(sighted)}):
+            self._coverage.refuse_unseen(path, sees_subject=path in sighted)
+        if not self._edits:
+            raise self._reach.refusal_at(*change.anchor, "no parse shows it as it is written")
+        self._verify()
+        return sorted(self._edits)
+
+    def _waiting(self, parsed: set[str]) -> list[str]:
+        """Returns the files to parse next: sources, then the headers that none of them has read."""
+        search, own = self._search, self._change.context.path
+        self._seeing = search.seeing(self._change.declaring)
+        left = sorted(self._seeing - parsed, key=lambda path: (path != own, path))
+        if sources := [path for path in left if not self._is_included(path)]:
+            return sources
+        self._coverage.learn_macros(self._seeing | self._seen_with)
+        strangers = self._coverage.strangers(self._seeing)
+        self._coverage.learn_macros(strangers)
+        others = {*strangers, *self._vaguely_seeing()} - parsed
+        left += sorted(path for path in others if search.roles[path] is Role.C_FAMILY)
+        left = [p for p in left if not (is_included_only(p) and self._coverage.has_read(p))]
+        return sorted(dict.fromkeys(left), key=is_included_only)
+
+    def _is_included(self, path: str) -> bool:
+        is_listed = path in self._search.listed
+        return not is_listed and any(user != path for user in self._search.includers(path))
+
+    def _vaguely_seeing(self) -> list[str]:
+        search = self._search
+        perhaps = sorted(search.perhaps_seeing(self._seeing) - self._seeing)
+        perhaps = [path for path in perhaps if search.roles[path] is Role.C_FAMILY]
+        return search.spelling(self._change.names.where_seen, perhaps)
+
+    def _parse(self, path: str) -> None:
+        """A link's folder may hold other headers, and its suffix may mean another language."""
+        change, real_path = self._change, self._reach.snapshot.real_path
+        ways = sorted(self._reach.paths_to(path) or [path], key=lambda way: real_path(way) == way)
+        distinct = {(real_path(str(Path(way).parent)), Path(way).suffix): way for way in ways}
+        for way in distinct.values():
+            is_spare = self._coverage.has_read(path) and path not in self._search.listed
+            for request, parsed in parses(way, self._search, change.context):
+                self._check_time()
+                if is_spare and parsed.errors:  # It is not meant to be compiled like this.
+                    continue
+                self._examine(Tree(request, parsed, self._search))
+
+    def _examine(self, tree: Tree) -> None:
+        change, examined, tops = self._change, set(), []
+        verdicts: dict[tuple[str, int], bool] = {}
+
+        def is_wanted(path: str) -> bool:
+            names = change.names
+            key = path, len(names.own) + len(names.leading)
+            if path not in examined and key not in verdicts:
+                is_near = path in self._seeing or path == tree.name_of(tree.request.path)
+                verdicts[key] = is_near or has_word(self._search.text(path), names.where_seen)
+                examined.update([path] * verdicts[key])
+            return path in examined
+
+        def declarations() -> Iterator[Node]:
+            for cursor in tree.declarations(is_wanted):
+                self._check_time()
+                if change.concerns(tree, cursor):
+                    tops.append(Node(tree, cursor))
+                    yield tops[-1]
+
+        self._edits.update(change.edits_in(tree, declarations()))
+        self._coverage.add(tree, tops, change.cured_errors(tops))
+        if not tree.paths.isdisjoint(change.declaring):
+            self._seen_with |= tree.paths
+        errors = _errors(tree)
+        facts = facts_of(tops, change.changed, keeps_layout=change.keeps_layout)
+        self._units.append(_Unit(tree.request, tree.paths, examined, errors, facts))
+
+    def _verify(self) -> None:
+        """Parses each unit that reads an edited file again, and compares."""
+        change, reach = self._change, self._reach
+        paths = sorted({edit.span.path for edit in self._edits})
+        for path in paths:
+            reach.refuse_writing(path)
+        texts = edited({path: reach.text(path) for path in paths}, self._edits)
+        snapshot, shifts = Snapshot(reach.buffers_with(texts)), Shifts(self._edits)
+        for unit in (each for each in self._units if not each.paths.isdisjoint(paths)):
+            self._check_time()
+            text = texts.get(reach.name_of(unit.request.path), unit.request.text)
+            request = unit.request._replace(text=text, snapshot=snapshot)
+            tree = Tree(request, parse(request), self._search, shifts)
+            new = _errors(tree) - unit.errors
+            if error := next((each for each in tree.parsed.errors if each.message in new), None):
+                path = tree.name_of(error.path) if error.path else request.path
+                line = (snapshot.read(path) or b"").count(b"\n", 0, error.offset)
+                problem = f"{reach.shown(request.path)} would no longer compile: {error.message}"
+                raise reach.refusal_on_line(path, line, problem)
+            if new:
+                raise Refusal(f"{reach.shown(request.path)} would no longer parse")
+            cursors = tree.declarations(unit.examined.__contains__)
+            tops = [Node(tree, each) for each in cursors if change.concerns(tree, each)]
+            facts = facts_of(tops, change.changed, keeps_layout=change.keeps_layout)
+            if found := first_difference(unit.facts, facts, Shifts(self._edits, are_applied=False)):
+                (path, offset), problem = found
+                raise reach.refusal_at(path, offset if offset >= 0 else change.anchor[1], problem)
+            change.refuse_result(tops)
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise Refusal(f"checking its uses takes more than {limits.FIX_SECONDS} seconds")
 
 
-def _parse(request: ParseRequest) -> Parsed:
-    try:
-        return parse(request)
-    except FrontEndError as error:
-        raise Refusal(f"{Path(request.path).name}: {error}") from error
+def _errors(tree: Tree) -> Counter[str]:
+    """Code that was blanked out counts as an error with no message."""
+    return Counter([error.message for error in tree.parsed.errors] + [""] * bool(tree.unfinished))

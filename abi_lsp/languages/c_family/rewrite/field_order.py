@@ -1,0 +1,203 @@
+"""The fixes that rearrange a record's fields: reordering and explicit padding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise
+
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.rewrite import initializers
+from abi_lsp.languages.c_family.rewrite.effects import refuse_reordering
+from abi_lsp.languages.c_family.rewrite.layout_uses import refuse_layout_uses
+from abi_lsp.languages.c_family.rewrite.record_change import RecordChange, RecordTypes
+from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
+from abi_lsp.languages.c_family.rewrite.tree import Node
+from abi_lsp.languages.rewriting import Context, Offer
+from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
+from gpu_abi.layout.holes import HOLE, extents
+from gpu_abi.model.source import Span
+from gpu_abi.model.types import Field, Float, Integer, Record
+
+_ATTRIBUTES = (b"[", b"alignas", b"_Alignas", b"__attribute__", b"__declspec", b"__align__")
+
+
+def reordered(record: Record, order: Sequence[int], context: Context) -> list[Edit]:
+    return _Reordering(context, record, order).edits()
+
+
+def explicit_padding(record: Record, context: Context) -> Iterator[Offer]:
+    holes = {
+        record.fields.index(before.content): after.bits // 8
+        for before, after in pairwise(extents(record))
+        if after.content == HOLE and isinstance(before.content, Field)
+    }
+    has_bits = any(field.bit_width is not None for field in record.fields)
+    if holes and record.span and not (has_bits or record.is_union or record.has_flexible_array):
+        title = f"Make the padding explicit: {sum(holes.values())} bytes"
+        yield Offer(title, lambda: _Padding(context, record, holes).edits(), is_cure=False)
+
+
+def field_declaration(field: Node) -> Span:
+    """Returns the text from the field's first attribute to its semicolon."""
+    code = field.tokens
+    first = start = code.index(field.span.start)
+    while code[first - 1].text not in (b";", b"{", b"}", b":", b""):
+        first -= 1
+    directives = lexer.directives(code.text)
+    ends = [each.end for each in directives if code[first].start <= each.start < code[start].start]
+    first = code.index(ends[-1]) if ends else first
+    last = code.find(code.index(field.place[1]), b";")
+    if (first < start and code[first].text not in _ATTRIBUTES) or code[last].text != b";":
+        raise field.refusal(f"`{field.name.decode()}` is declared with a macro")
+    return Span(field.place[0], code[first].start, code[last].end)
+
+
+class _Rearrangement(RecordChange):
+    def __init__(self, context: Context, record: Record, order: initializers.Order) -> None:
+        if not all(field.name and field.span for field in record.fields):
+            raise Refusal("a field has no name")
+        assert record.fields[0].span
+        super().__init__(context, record.fields[0].span)
+        self._order = order
+        self._fields = [field.name.encode(errors="surrogateescape") for field in record.fields]
+        self.names.unaffected_members = {
+            name
+            for name, field in zip(self._fields, record.fields, strict=True)
+            if isinstance(field.type, (Integer, Float))
+        }
+
+    def edits_of_uses(self, declarations: Sequence[Node], types: RecordTypes) -> Iterable[Edit]:
+        rewriter = initializers.Initializers(self, types, self._fields, self._order)
+        for function in (each for top in declarations for each in top.walk(kinds.FUNCTIONS)):
+            if function.name in self._comparisons and _is_defaulted(function):
+                if any(types.is_ours(child.type) for child in function.children):
+                    name = function.name.removeprefix(b"operator").decode()
+                    raise function.refusal(f"a defaulted `{name}` compares the fields in order")
+        return rewriter.edits(declarations)
+
+    _comparisons: tuple[bytes, ...] = (b"operator<=>",)
+
+    def _slots(self, record: Node) -> list[Span]:
+        """Returns the text of each field, from its first comment to its last."""
+        if any(each.kind in kinds.CLASS_TEMPLATES for each in _outwards(record)):
+            raise record.refusal("it is a template, and other arguments may call for another order")
+        fields, code = _fields_of(record), record.tokens
+        if [field.name for field in fields] != self._fields:
+            raise record.refusal("its fields are not the same in every file and pass")
+        if any(field.place[0] != record.place[0] or not field.is_written_out for field in fields):
+            raise record.refusal("some fields come from a macro or from another file")
+        for one, other in pairwise(fields):
+            if b";" not in code.spellings(one.place[1], other.place[1]):
+                raise other.refusal(
+                    f"`{other.name.decode()}` shares its declaration with another field"
+                )
+        methods = [child.span for child in record.children if child.kind in kinds.FUNCTIONS]
+        for directive in lexer.directives(code.text):
+            if record.span.start < directive.start < fields[-1].span.end:
+                if not any(each.start < directive.start < each.end for each in methods):
+                    raise record.refusal("conditional code stands between the fields")
+        if len({cx.access(field.cursor) for field in fields}) > 1:
+            raise record.refusal("the fields differ in access")
+        return [_with_comments(code, field_declaration(field)) for field in fields]
+
+
+class _Reordering(_Rearrangement):
+    keeps_layout = False
+
+    def __init__(self, context: Context, record: Record, order: Sequence[int]) -> None:
+        super().__init__(context, record, order)
+        self._sources = order
+        self._ranks = [order.index(index) for index in range(len(order))]
+        self._parted: set[bytes] = set()
+        for index in reversed(range(len(order) - 1)):
+            field, following = record.fields[index : index + 2]
+            is_apart = self._ranks[index + 1] != self._ranks[index] + 1
+            if field.type == following.type and (
+                is_apart or self._fields[index + 1] in self._parted
+            ):
+                self._parted.add(self._fields[index])
+
+    def edits_at(self, member: Node, types: RecordTypes) -> Iterator[Edit]:
+        assert member.parent
+        slots, fields, text = (
+            self._slots(member.parent),
+            _fields_of(member.parent),
+            member.tokens.text,
+        )
+        for field in fields:
+            if (default := initializers.default_of(field)) and initializers.reads_fields(default):
+                raise field.refusal("a default initialiser reads another field")
+        refuse_reordering(
+            list(map(initializers.effect_of_field, fields)), self._ranks, member.parent
+        )
+        for span, moved in permuted(text, slots, self._sources):
+            last = list(lexer.tokens(moved, with_comments=True))[-1]
+            # A line comment must not swallow what follows in its new place.
+            if last.text.startswith(b"//") and not member.tokens.next_line(span.end):
+                end = member.tokens.past_blanks(span.end)
+                yield Edit(
+                    span._replace(end=end), moved + line_end(text) + indentation(text, span.start)
+                )
+            else:
+                yield Edit(span, moved)
+
+    def edits_of_uses(self, declarations: Sequence[Node], types: RecordTypes) -> Iterable[Edit]:
+        refuse_layout_uses(declarations, types, self._parted)
+        return super().edits_of_uses(declarations, types)
+
+
+class _Padding(_Rearrangement):
+    has_new_layout = False
+    _comparisons = (b"operator<=>", b"operator==")
+
+    def __init__(self, context: Context, record: Record, holes: dict[int, int]) -> None:
+        runs = ([index, None] if index in holes else [index] for index in range(len(record.fields)))
+        super().__init__(context, record, [each for run in runs for each in run])
+        self._holes = holes
+
+    def edits_at(self, member: Node, types: RecordTypes) -> Iterator[Edit]:
+        assert member.parent
+        slots, code = self._slots(member.parent), member.tokens
+        names = (name for n in count() if (name := b"padding%d" % n) not in code.text)
+        for index, size in sorted(self._holes.items()):
+            path, _, end = slots[index]
+            gap = line_end(code.text) + indentation(code.text, end) if code.next_line(end) else b" "
+            yield Edit(Span(path, end, end), gap + b"char %b[%d];" % (next(names), size))
+
+
+def _is_defaulted(function: Node) -> bool:
+    """libclang tells only for a member, and not for a friend."""
+    code = function.tokens
+    end = code.find(code.index(function.place[1]), b";", b"{")
+    return bool(cx.is_defaulted(function.cursor)) or code[end - 1].text == b"default"
+
+
+def _fields_of(record: Node) -> list[Node]:
+    return [child for child in record.children if child.kind == CursorKind.FIELD]
+
+
+def _outwards(node: Node | None) -> Iterator[Node]:
+    while node:
+        yield node
+        node = node.parent
+
+
+def _with_comments(code: Tokenized, declaration: Span) -> Span:
+    start = _past_comment(code, code[code.index(declaration.start) - 1].end)
+    start = declaration.start - len(code.text[start : declaration.start].lstrip())
+    return Span(declaration.path, start, _past_comment(code, declaration.end))
+
+
+def _past_comment(code: Tokenized, offset: int) -> int:
+    """With the lines that continue it: those in its column, or marked `<` as Doxygen does."""
+    comment = code.comment_after(offset)
+    if not comment or b"\n" in comment.text or not code.next_line(comment.end):
+        return offset
+    end, column = comment.end, comment.start - line_start(code.text, offset)
+    while (line := code.next_line(end)) and (more := code.comment_after(line)):
+        is_continued = more.start - line == column or more.text[2:4] in (b"/<", b"!<")
+        if not (more.text.startswith(b"//") and is_continued):
+            break
+        end = more.end
+    return end

@@ -1,0 +1,190 @@
+"""A fix accounts for every use in the project, or is refused with the place of the one it cannot."""
+
+import json
+import os
+
+import pytest
+
+from abi_lsp.resources import limits
+
+HEADER = "#pragma once\nstruct Body { float a; double b; float c; };\n"
+KERNEL = '#include "body.h"\n__global__ void k(Body $0b) {}\n'
+INCLUDE = '#include "body.h"\n'
+USE, FIXED = "Body x{1, 2, 3};\n", "Body x{2, 1, 3};\n"
+
+
+def reorder(project, files, kernel="k.cu", **settings):
+    for name, text in {"body.h": HEADER, **files}.items():
+        project.write(name, text)
+    return project.fix("Reorder", KERNEL, kernel, **settings).refusal
+
+
+def database(project, *commands):
+    entries = [
+        {"directory": str(project.root), "file": each.split()[-1], "command": each}
+        for each in commands
+    ]
+    return json.dumps(entries)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "others"),
+    [
+        (".hidden/u.cpp", INCLUDE, {}),
+        ("vendor/u.cpp", INCLUDE, {"vendor/.git/HEAD": "", "vendor/compile_flags.txt": "-I.."}),
+        ("u.cpp", '#define H "body.h"\n#include H\n', {}),
+        ("u.cpp", '#include "all.def"\n', {"all.def": INCLUDE}),
+        ("part.txt", "", {"u.cpp": INCLUDE + '#include "part.txt"\n'}),
+        ("u.mm", INCLUDE, {}),
+        ("unused.hpp", INCLUDE, {}),
+        ("u.cpp", "// caf\xe9\n" + INCLUDE, {}),
+        ("u.cpp", "#include <cuda_runtime.h>\n" + INCLUDE + "float4 f;", {}),
+    ],
+)
+def test_a_user_is_found_however_it_gets_the_header(project, name, start, others):
+    assert not reorder(project, {name: (start + USE).encode("latin-1"), **others})
+    assert (project.root / name).read_bytes() == (start + FIXED).encode("latin-1")
+
+
+def test_users_through_links_and_flags(project):
+    (project.root / "other.h").symlink_to("body.h")
+    files = {"a.cpp": '#include "other.h"\n' + USE, "b.cpp": "void f() { take({1, 2, 3}); }"}
+    files["all.h"] = INCLUDE + "void take(Body);"
+    files["out/x/compile_commands.json"] = database(project, "g++ -include all.h -c b.cpp")
+    assert not reorder(project, files)
+    assert project.read("a.cpp").endswith(FIXED)
+    assert "take({2, 1, 3})" in project.read("b.cpp")
+
+
+def test_each_command_and_each_side_is_parsed(project):
+    sides = f"{INCLUDE}#ifdef MACRO\n{USE}#else\n{USE}#endif\n"
+    files = {"u.cpp": sides, "v.cu": sides.replace("MACRO", "__CUDA_ARCH__")}
+    files["compile_commands.json"] = database(project, "g++ -c u.cpp", "g++ -DMACRO -c u.cpp")
+    assert not reorder(project, files)
+    assert project.read("u.cpp").count(FIXED) == project.read("v.cu").count(FIXED) == 2
+
+
+def test_prose_binaries_and_namesakes_are_no_obstacle(project):
+    files = {"README.md": INCLUDE + USE, "notes.txt": USE, "a.out": b"\0Body", "NEWS": USE}
+    files["other.cpp"] = 'struct Body { int n; } x{1}; // Body\nauto s = "a Body";'
+    assert not reorder(project, files)
+    assert project.read("README.md") == INCLUDE + USE
+
+
+@pytest.mark.parametrize(
+    ("use", "fixed"),
+    [
+        ("void f(Body); void g() { f({1, 2, 3}); }", "f({2, 1, 3})"),
+        ("Body get(); decltype(get()) y = {1, 2, 3};", "{2, 1, 3}"),
+        ("#include <vector>\nvoid f(std::vector<Body> v) { v.push_back({1, 2, 3}); v.emplace_back(); v.resize(9); }", "{2, 1, 3}"),
+        ("struct Outer : Body { Body two[2]; } o = {{1, 2, 3}, {{4, 5, 6}}};", "{{2, 1, 3}, {{5, 4, 6}}}"),
+        ("template <class T> void f(T *) {} template void f<Body>(Body *); template <> void f<const Body>(const Body *) {}", ""),
+        ("#include <stdlib.h>\n#include <string.h>\nvoid g(float *); void f(Body a, int n) { Body *p = (Body *)malloc(n * sizeof *p); memcpy(p, &a, sizeof(Body)); memset(p, 0, sizeof a); g(&p->a); free(p); }", ""),
+        ("void f(Body x) {\n#ifdef DEBUG\nprint(x.a);\n#endif\n}", ""),
+        ("struct Two { int n; Body b; }; void f(Two t) { auto [n, b] = t; }", ""),
+        ("constexpr int size = sizeof(Body); char raw[size];", ""),
+    ],
+)  # fmt: skip
+def test_ordinary_uses(project, use, fixed):
+    assert not reorder(project, {"u.cpp": INCLUDE + use})
+    assert fixed in project.read("u.cpp")
+
+
+def test_ordinary_gpu_code(project):
+    use = """__global__ void all(Body *p) { atomicAdd(&p->a, 1.f); p[1] = p[0]; }
+    void f(Body *h, int n) { Body *d; cudaMalloc((void **)&d, n * sizeof(Body));
+      cudaMemcpy(d, h, n * sizeof(Body), cudaMemcpyHostToDevice); all<<<1, 1>>>(d);
+      void *arguments[] = {h}; cudaFree(d); }"""
+    assert not reorder(project, {"u.cu": INCLUDE + use})
+
+
+@pytest.mark.parametrize(
+    ("use", "reason"),
+    [
+        ("#include <vector>\nvoid f(std::vector<Body> v) { v.emplace_back(1, 2, 3); }", "u.cpp has a library"),
+        ("#include <memory>\nauto p = std::make_unique<Body>(1);", "by position"),
+        ("template <class T, class... A> T make(A... a) { return T(a...); } auto x = make<Body>(1, 2, 3);", "parentheses"),
+        ("template <class T, class... A> T make(A... a) { return {a...}; } auto x = make<Body>(1.f, 2., 3.f);", "template|macro"),
+        ("template <class T> struct Z { static inline T z{1, 2, 3}; }; auto x = Z<Body>::z;", "template"),
+        ("template <class T> void f(T t = {1, 2, 3}); void g() { f<Body>(); }", "template|not known"),
+        ("template <class T> float f(T t) { auto [x, y, z] = t; return x; } float y = f(Body());", "structured binding"),
+        ("auto f = [](auto t) { auto [x, y, z] = t; return x; }; float y = f(Body());", "structured binding"),
+        ("float f(Body *p) { return *reinterpret_cast<float *>(p); }", "another type"),
+        ("float f(Body x) { return (float &)x; }", "another type"),
+        ("float f(Body x) { void *v = &x; return *(float *)v; }", "another type"),
+        ("float f(char *raw) { return ((Body *)raw)->a; }", "another type"),
+        ("#include <string.h>\nvoid f(Body x, float *out) { memcpy(out, &x, sizeof x); }", "another type"),
+        ("#include <string.h>\nvoid f(Body x, Body y) { memcpy(&y, &x, 16); }", "another type"),
+        ("#include <stdio.h>\nvoid f(Body x) { fwrite(&x, sizeof x, 1, stdout); }", "another type"),
+        ("struct T { double x[3]; }; T f(Body x) { return __builtin_bit_cast(T, x); }", "another type"),
+        ("float f(Body x) { return (&x.a)[4]; }", "neighbours"),
+        ("union U { Body b; float first; };", "union"),
+        ("int f() { return sizeof(Body) == 24; }", "constant"),
+        ("int f(char (*)[24]); int f(...); int g() { return f((char (*)[sizeof(Body)])0); }", "overload|variadic"),
+        ("void f(Body);\n#ifdef X\nvoid g() { f({1, 2, 3}); }\n#endif", "switched off"),
+        ("Body f() {\n#ifdef X\nreturn {1, 2, 3};\n#endif\nreturn {}; }", "switched off"),
+        ("void f(Body x) {\n#ifdef X\nauto [i, j, l] = x;\n#endif\n}", "switched off"),
+        ("#define B Body\nB x;\n#if 0\nB y{1, 2, 3};\n#endif", "switched off"),
+        ("void f(Body, int); void g() { f({1, 2, 3}, missing); }", "error|not known"),
+        ("#define TWO(...) Body x __VA_ARGS__; int y[] __VA_ARGS__;\nTWO({1, 2, 3})", "several meanings"),
+    ],
+)  # fmt: skip
+def test_uses_that_are_refused(project, use, reason):
+    refusal = reorder(project, {"u.cpp": INCLUDE + use})
+    assert any(each in refusal for each in reason.split("|")), refusal
+    assert project.read("body.h") == HEADER
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"u.cpp": USE}, "(u.cpp:1)"),
+        ({"u.cpp": (INCLUDE + USE).encode("utf-16")}, "u.cpp may use it"),
+        ({"u.cpp": "struct Body { float x; double y; float z; };"}, "second definition (u.cpp:1)"),
+        ({"u.cl": "\ntypedef struct { float a; double b; float c; } Twin;"}, "its fields (u.cl:2)"),
+        ({"u.cpp": 'auto s = "struct T {\\n"\n"float a;\\n"\n"double b; float c; };";'}, "its fields (u.cpp:1)"),
+        ({"u.cpp": 'auto s = R"(Body x{1, 2, 3};)";'}, "in a string (u.cpp:1)"),
+        ({"host.py": "class Body(Structure): pass"}, "(host.py:1)"),
+        ({"all.h": INCLUDE + "void take(Body);", "Makefile": "FLAGS = -include all.h", "u.cpp": "void f() { take({1, 2, 3}); }"}, "(u.cpp:1)"),
+        ({"alt.h": "struct Body { int i, j, l; };", "u.cpp": f'#ifdef ALT\n#include "alt.h"\n#else\n{INCLUDE}#endif\n{USE}'}, "second definition (alt.h:1)"),
+        ({"abi-lsp.toml": 'exclude = ["vendor/"]', "vendor/abi-lsp.toml": "", "vendor/u.cpp": '#include "../body.h"\n' + USE}, "u.cpp is excluded"),
+    ],
+)  # fmt: skip
+def test_files_that_stand_in_the_way(project, files, reason):
+    assert reason in reorder(project, files)
+
+
+COUNTER = "inline int next; struct Id { int v; Id() : v(++next) {} };"
+
+
+@pytest.mark.parametrize(
+    ("types", "is_refused"),
+    [
+        (COUNTER + "struct Wide { long long v; Wide() : v(next) {} };", True),
+        ("struct Id { int v; ~Id(); }; struct Wide { double v; ~Wide(); };", True),
+        ("int n(); struct Id { int v = n(); }; struct Wide { double v = n(); };", True),
+        (COUNTER + "typedef double Wide;", False),
+        ("struct Id { int v; Id() { v = 1; } }; struct Wide { double v; Wide() : v(2) {} };", False),
+    ],
+)  # fmt: skip
+def test_members_whose_order_of_construction_matters(project, types, is_refused):
+    refusal = reorder(project, {"body.h": types + "struct Body { Id a; Wide b; Id c; };"})
+    assert "evaluated" in refusal if is_refused else not refusal
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_nothing_outside_the_project_is_written(project, link):
+    outside = project.write("../outside/body.h", HEADER)
+    link(outside, project.root / "body.h")
+    assert "outside the project" in project.fix("Reorder", KERNEL, "k.cu").refusal
+
+
+def test_a_linked_folder_is_searched_but_not_written(project):
+    project.write("../outside/u.cpp", f'#include "{project.root}/body.h"\n{USE}')
+    (project.root / "more").symlink_to("../outside")
+    assert "u.cpp is outside the project" in reorder(project, {})
+
+
+def test_too_many_users_are_refused_before_any_parse(project, monkeypatch):
+    monkeypatch.setattr(limits, "SURVEYED_FILES", 2)
+    assert "more than 2 files" in reorder(project, {"a.cpp": INCLUDE, "b.cpp": INCLUDE})
