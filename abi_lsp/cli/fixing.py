@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 
 from abi_lsp.analysis.jobs import FixQuery, Job
 from abi_lsp.cli.batch import Result
@@ -33,10 +34,11 @@ class Changes:
             0, limits.FILE_BYTES, has_edits=False, is_bulk=True, allows_unsafe=options.unsafe_fixes
         )
         for result in (result for result in results if result.report.findings):
-            path = os.path.abspath(result.name)  # noqa: PTH100 - `resolve` would follow links
+            path = self._files.normal_path(str(Path(result.name).absolute()))
             job = Job(path, result.text, surroundings(options), is_named=result.is_named)
+            job = job._replace(wants_functions=False, is_plain=options.no_cache)
             try:
-                for refusal in self._fix_file(job._replace(wants_functions=False), query, worker):
+                for refusal in self._fix_file(job, query, worker):
                     complain(f"{result.name}: {refusal}", "note")
             except AnalysisError as error:
                 complain(f"{result.name}: {error}")

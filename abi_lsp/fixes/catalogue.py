@@ -34,7 +34,8 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
     package = _PACKAGES.get(language, "c_family")
     rewrites: Rewrites = import_module(f"abi_lsp.languages.{package}.rewrite.offers").REWRITES
     findings = analysis.findings()
-    reach = Reach(Snapshot({**job.unsaved, job.path: job.text}), job.path, job.surroundings)
+    snapshot = Snapshot({**job.unsaved, job.path: job.text}, is_plain=job.is_plain)
+    reach = Reach(snapshot, job.path, job.surroundings)
     context = Context(job.path, job.text, language, analysis.examined(), reach)
     offers = [
         _Placed(offer, finding.span, finding.rule)

@@ -50,11 +50,18 @@ def effect_of_lifetime(type_: cx.Type, tree: Tree) -> Effect:
 
 def copying_runs_code(type_: cx.Type, tree: Tree) -> bool:
     """Whether a copy is more than its bytes: made or destroyed by a function, or sliced."""
-    return any(
-        member.kind == CursorKind.DESTRUCTOR or is_copying(member.cursor)
-        for record in records_in(type_)
-        for member in _special_members(record, tree)
-    ) or any(map(cx.is_virtual_method, (m for r in records_in(type_) for m in cx.methods(r))))
+    records = records_in(type_)
+    members = (member for record in records for member in _special_members(record, tree))
+    return (
+        has_own_copying(type_, tree)
+        or any(member.kind == CursorKind.DESTRUCTOR for member in members)
+        or any(cx.is_virtual_method(method) for each in records for method in cx.methods(each))
+    )
+
+
+def has_own_copying(type_: cx.Type, tree: Tree) -> bool:
+    members = (member for each in records_in(type_) for member in _special_members(each, tree))
+    return any(is_copying(member.cursor) for member in members)
 
 
 def is_copying(function: cx.Cursor) -> bool:

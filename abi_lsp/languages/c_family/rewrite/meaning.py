@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import expressions, kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.rewrite.effects import copying_runs_code, is_copying
+from abi_lsp.languages.c_family.rewrite.effects import has_own_copying, is_copying
 from abi_lsp.languages.c_family.rewrite.tree import INSIDE_EDIT, Node, Place, Shifts
 
 Fact = tuple[Place, str, object]  # Where, what would differ, and its present value.
@@ -75,7 +75,7 @@ def _referred(node: Node, changed: set[Place]) -> Iterator[tuple[str, object]]:
     if target.kind in kinds.FUNCTIONS:
         if target.place in changed:
             yield "another overload would be chosen", target.place
-        elif not is_copying(target.cursor) or copying_runs_code(node.type, node.tree):
+        elif not is_copying(target.cursor) or has_own_copying(node.type, node.tree):
             yield "another overload would be chosen", _OFFSETS.sub("", cx.usr(target.cursor))
         if node.kind == CursorKind.CALL and cx.is_variadic(target.type):
             passed = [_named(each.type).replace("const ", "") for each in node.arguments]

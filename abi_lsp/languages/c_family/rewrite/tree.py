@@ -178,9 +178,14 @@ class Node:
 
     @property
     def is_conversion(self) -> bool:
-        """libclang gives an implicit conversion the kind of every node that it has no name for."""
-        places = [cx.location(each.cursor).encoded for each in self.operands]
-        return self.kind == CursorKind.IMPLICIT and places == [cx.location(self.cursor).encoded]
+        """Whether it is an implicit node around one operand, with no text of its own.
+
+        libclang gives those the same kind as every other node that it has no name for.
+        """
+        if self.kind != CursorKind.IMPLICIT or len(self.operands) != 1:
+            return False
+        starts = (cx.range_start(cx.extent(each.cursor)) for each in (self, *self.operands))
+        return len({each.encoded for each in starts}) == 1
 
     @property
     def is_in_library(self) -> bool:

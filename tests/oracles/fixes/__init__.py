@@ -1,0 +1,1 @@
+"""Random projects that must print the same before and after every fix."""
