@@ -9,7 +9,7 @@ from tests.oracles.fixes.check import Harm, check_seed, with_worker
 def test_no_fix_changes_what_a_program_prints():
     worker = Worker()
     try:
-        outcomes = Counter(check_seed(seed, with_worker(worker))[1] for seed in range(20))
+        outcomes = Counter(check_seed(seed, with_worker(worker))[1] for seed in range(25))
     finally:
         worker.close()
     assert outcomes["applied"] >= 6
