@@ -83,7 +83,14 @@ def test_what_it_cannot_decide_is_answered(project, source):
 
 def test_a_pointer_stays_one_whatever_it_points_to(project):
     source = f"#include <lib.h>\n{MACRO}__global__ void k(const REAL *x) {{}}"
-    assert sizes(project.explain(source)["k"]) == [8]
+    function = project.explain(source)["k"]
+    assert (sizes(function), function["symbol"]) == ([8], None)
+
+
+@pytest.mark.parametrize("alias", ["typedef NAME T;", "using T = NAME;"])
+def test_a_missing_type_behind_a_macro_makes_no_instantiation(project, alias):
+    kernel = "template <class U> __global__ void k(U u) {}\nvoid f(T t) { k<<<1, 1>>>(t); }"
+    assert list(project.explain(f"#define NAME Missing\n{alias}\n{kernel}")) == ["k"]
 
 
 def test_a_flag_settles_it(project):

@@ -9,6 +9,7 @@ from enum import IntFlag
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
@@ -175,6 +176,16 @@ class Unit:
         if not file:
             return None
         return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
+
+    def cursors_around(self, path: str, offset: int) -> list[cx.Cursor]:
+        """Returns the cursor there. If a macro hides it, those just before and after the macro."""
+        found = self.cursor_at(path, offset)
+        if not found or found.kind not in kinds.PREPROCESSING:
+            return [found] if found else []
+        text, (_, start, end) = self.text(path), self.extent(found)
+        before = len(text[max(0, start - 80) : start].rstrip()) + max(0, start - 80) - 1
+        after = next((token.start for token in lexer.tokens(text, end)), end)
+        return list(filter(None, (self.cursor_at(path, at) for at in (max(0, before), after))))
 
     def text(self, path: str) -> bytes:
         """libclang has it too, but to find one file it loads a precompiled header's whole index."""

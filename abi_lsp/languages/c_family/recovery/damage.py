@@ -129,15 +129,13 @@ class Damage:
     @cached_property
     def guessed_names(self) -> frozenset[str]:
         """Typedefs and constants that hold a guess, and can be used with no further error."""
-        names = set()
-        for errors in self._errors.values():
-            for error in errors:
-                found = self._unit.cursor_at(error.path, error.offset)
-                if found and (
-                    found.kind in kinds.ALIASES or found.kind == CursorKind.ENUM_CONSTANT
-                ):
-                    names.add(cx.spelling(found))
-        return frozenset(names)
+        errors = (error for errors in self._errors.values() for error in errors)
+        return frozenset(
+            cx.spelling(found)
+            for error in errors
+            for found in self._unit.cursors_around(error.path, error.offset)
+            if found.kind in kinds.ALIASES or found.kind == CursorKind.ENUM_CONSTANT
+        )
 
     def _find_cause(self, declaration: cx.Cursor) -> str | None:
         if declaration.kind in kinds.RECORDS:

@@ -42,7 +42,9 @@ def checked_head(
         span = unit.extent(cursor)
         is_garbled = syntax is not None and syntax.offset <= span.end + 1
         cause = syntax.message if syntax and is_garbled else damage.cause(cursor)
-        is_certain = is_certain and not cause and not damage.inherited_cause(cursor)
+        is_certain = is_certain and not (
+            cause or damage.inherited_cause(cursor) or damage.text_cause(span)
+        )
         if cause:
             text = _written(cursor, unit)
             parameter = parameter._replace(
