@@ -46,7 +46,7 @@ class ClangReading:
     @property
     def errors(self) -> list[str]:
         described = []
-        for path, offset, message, _ in self._parsed.errors:
+        for path, offset, message, *_ in self._parsed.errors:
             line = self._parsed.unit.text(path).count(b"\n", 0, offset) + 1
             described.append(message if path in ("", PRELUDE) else f"{path}:{line}: {message}")
         return described

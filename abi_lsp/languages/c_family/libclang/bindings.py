@@ -197,6 +197,13 @@ _pretty_printed = _text("getCursorPrettyPrinted")
 _SUPPRESS_INITIALIZERS, _TERSE = 6, 17
 
 
+def moved(location: Location, distance: int) -> Location:
+    """Returns another place in the same reading of a file, which may be included several times."""
+    other = Location.from_buffer_copy(location)
+    other.encoded += distance
+    return other
+
+
 def unqualified(type_: Type) -> Type:
     """libclang crashes if there is no type, as for an alias template."""
     return _unqualified(type_) if type_.node else type_

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
@@ -34,6 +35,7 @@ class Error(NamedTuple):
     offset: int
     message: str
     is_syntax: bool
+    guessed_name: str = ""  # Of the typedef or enumerator that it is in, which then holds a guess.
 
 
 class Inclusion(NamedTuple):
@@ -177,16 +179,6 @@ class Unit:
             return None
         return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
 
-    def cursors_around(self, path: str, offset: int) -> list[cx.Cursor]:
-        """Returns the cursor there. If a macro hides it, those just before and after the macro."""
-        found = self.cursor_at(path, offset)
-        if not found or found.kind not in kinds.PREPROCESSING:
-            return [found] if found else []
-        text, (_, start, end) = self.text(path), self.extent(found)
-        before = len(text[max(0, start - 80) : start].rstrip()) + max(0, start - 80) - 1
-        after = next((token.start for token in lexer.tokens(text, end)), end)
-        return list(filter(None, (self.cursor_at(path, at) for at in (max(0, before), after))))
-
     def text(self, path: str) -> bytes:
         """libclang has it too, but to find one file it loads a precompiled header's whole index."""
         if path not in self.texts:
@@ -204,12 +196,27 @@ class Unit:
         for index in range(cx.diagnostic_count(self.handle)):
             diagnostic = cx.diagnostic(self.handle, index)
             if cx.diagnostic_severity(diagnostic) >= _ERROR:
-                path, offset = self.locate(cx.diagnostic_location(diagnostic))
+                location = cx.diagnostic_location(diagnostic)
                 is_syntax = cx.diagnostic_category(diagnostic) == "Parse Issue"
                 message = cx.diagnostic_message(diagnostic)
-                errors.append(Error(path, offset, message, is_syntax))
+                guess = self._alias_or_constant_at(location)
+                errors.append(Error(*self.locate(location), message, is_syntax, guess))
             cx.dispose_diagnostic(diagnostic)
         return errors
+
+    def _alias_or_constant_at(self, location: cx.Location) -> str:
+        found = [cx.cursor_at(self.handle, location)]
+        if found[0].kind in kinds.PREPROCESSING:  # It hides the declaration, so look beside it.
+            path, start, end = self.extent(found[0])
+            text, place = self.text(path), cx.range_start(cx.extent(found[0]))
+            line = text.rfind(b"\n", 0, start) + 1
+            beside = [
+                *list(lexer.tokens(text, line, start))[-1:],
+                *islice(lexer.tokens(text, end), 1),
+            ]
+            found = [cx.cursor_at(self.handle, cx.moved(place, t.start - start)) for t in beside]
+        named = (c for c in found if c.kind in kinds.ALIASES or c.kind == CursorKind.ENUM_CONSTANT)
+        return next(map(cx.spelling, named), "")
 
 
 def spelled_at(cursor: cx.Cursor, length: int) -> bytes:

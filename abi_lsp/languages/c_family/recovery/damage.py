@@ -130,12 +130,7 @@ class Damage:
     def guessed_names(self) -> frozenset[str]:
         """Typedefs and constants that hold a guess, and can be used with no further error."""
         errors = (error for errors in self._errors.values() for error in errors)
-        return frozenset(
-            cx.spelling(found)
-            for error in errors
-            for found in self._unit.cursors_around(error.path, error.offset)
-            if found.kind in kinds.ALIASES or found.kind == CursorKind.ENUM_CONSTANT
-        )
+        return frozenset(error.guessed_name for error in errors if error.guessed_name)
 
     def _find_cause(self, declaration: cx.Cursor) -> str | None:
         if declaration.kind in kinds.RECORDS:
