@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.rules import check_function
+from gpu_abi.rules import check_function, unresolved_type
 from gpu_abi.rules.finding import Finding, Severity
 
 _MAX_REPEATS = 5
@@ -14,11 +14,11 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 def findings_for(
     targets: Sequence[Sequence[FunctionAbi]], path: str, severities: Mapping[str, Severity | None]
 ) -> list[Finding]:
-    """Those that point into the file at `path`."""
+    """Returns the findings that point into the file at `path`, in the order of the text."""
     seen_on: dict[object, tuple[Finding, list[str]]] = {}
     for functions in targets:
         for finding in _worst_per_place(functions):
-            names = seen_on.setdefault(finding[:4], (finding, []))[1]
+            names = seen_on.setdefault(finding._replace(related=()).key, (finding, []))[1]
             names.append(functions[0].toolchain.target.name)
     found = []
     for finding, names in seen_on.values():
@@ -30,12 +30,12 @@ def findings_for(
 
 
 def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
-    """One missing typedef may touch hundreds of parameters, and one change mends them all."""
-    totals = Counter(each.cause for each in findings if each.rule == "unresolved-type")
+    """Caps the reports of one unknown type, since one change mends hundreds of parameters."""
+    totals = Counter(each.cause for each in findings if each.rule == unresolved_type.NAME)
     seen: Counter[object] = Counter()
     kept = []
     for finding in findings:
-        if finding.rule == "unresolved-type":
+        if finding.rule == unresolved_type.NAME:
             seen[finding.cause] += 1
             if seen[finding.cause] > _MAX_REPEATS:
                 continue
@@ -47,18 +47,15 @@ def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
-    """The instantiations of a template share their text, and get one finding for it."""
+    """Returns the most severe finding for each place, which all instantiations there share."""
     worst: dict[object, Finding] = {}
     for function in functions:
-        name = function.signature.name
-        is_instance = ("<" in name or "!(" in name) and not name.startswith("operator")
+        signature = function.signature
+        is_named = signature.template_arguments and not signature.is_operator
         for finding in check_function(function):
-            # One macro may make several parameters, all at the same place.
-            subject = finding.message.partition("`")[2].partition("`")[0]
-            place = (finding.rule, finding.span, subject.partition(".")[0])
-            spans = (parameter.span for parameter in function.signature.parameters)
-            if is_instance and finding.span in spans:
-                finding = finding._replace(message=f"{finding.message} (in `{name}`)")
+            place = (finding.rule, finding.span, finding.subject)
+            if is_named and any(finding.span == each.span for each in signature.parameters):
+                finding = finding._replace(message=f"{finding.message} (in `{signature.name}`)")
             if place not in worst or _RANKS[finding.severity] < _RANKS[worst[place].severity]:
                 worst[place] = finding
     return list(worst.values())

@@ -172,7 +172,7 @@ def _depends_on_usage(function: FunctionAbi) -> bool:
     if function.toolchain.target.family is Family.NVPTX:
         values = filter(None, (*function.arguments, function.result))
         return signature.is_internal and any(
-            isinstance(value.passing, (ByVal, Direct)) and ".align" in (value.location.ptx or "")
+            isinstance(value.passing, (ByVal, Direct)) and value.location.is_ptx_array
             for value in values
         )
     is_costly = bool(function.stack_bytes) or any(

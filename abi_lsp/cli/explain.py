@@ -10,7 +10,7 @@ from abi_lsp.cli.options import UsageError
 from abi_lsp.cli.terminal import complain, faint, strong, with_code_marked
 from abi_lsp.present import phrases
 from abi_lsp.present.card import Table
-from abi_lsp.present.comparisons import by_function, by_text, target_names, targets_card
+from abi_lsp.present.comparisons import group_by_function, group_by_text, target_names, targets_card
 from abi_lsp.present.json_output import VERSION, function_json
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
@@ -21,6 +21,8 @@ from gpu_abi.model.passing import Unknown
 from gpu_abi.model.types import Record
 
 _INDENT = "  "
+_NO_FUNCTIONS = "no kernels or device functions; `abi-lsp doctor` shows how the file was read"
+_NOT_GPU = "not GPU code; to compile plain C or C++ for a GPU, name a --target"
 
 
 def run(options: Namespace, worker: Worker) -> int:
@@ -36,33 +38,27 @@ def run(options: Namespace, worker: Worker) -> int:
         entries = []
         for result, functions in selected:
             lines = result.lines
-            ordered = (function for same in by_function(functions) for function in same)
+            ordered = (function for same in group_by_function(functions) for function in same)
             entries += [function_json(function, result.name, lines) for function in ordered]
         print(json.dumps({"version": VERSION, "functions": entries}, indent=1))
     elif cards := [card for result, found in selected for card in _cards(result, found)]:
         print("\n\n".join(cards))
     for result in results:
         if result.is_named and not result.report.functions:
-            complain(f"{result.name}: {_why_empty(result)}", "note")
+            why = _NO_FUNCTIONS if result.report.language else _NOT_GPU
+            complain(f"{result.name}: {why}", "note")
     return 2 if batch.has_failed else 0
 
 
 def is_named(function: FunctionAbi, wanted: str | None) -> bool:
-    signature = function.signature
-    bare = signature.name.partition("<")[0]
+    signature, bare = function.signature, function.signature.bare_name
     names = (signature.name, signature.qualified_name, bare, signature.scope + bare)
     return wanted is None or wanted in names or wanted == signature.symbol
 
 
-def _why_empty(result: Result) -> str:
-    if result.report.language:
-        return "no kernels or device functions; `abi-lsp doctor` shows how the file was read"
-    return "not GPU code; to compile plain C or C++ for a GPU, name a --target"
-
-
 def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
     lines = result.lines
-    for same in by_function(functions):
+    for same in group_by_function(functions):
         card, span = targets_card(same), same[0].signature.span
         line = lines.position(span.start if span else 0)[0] + 1
         subject, *facts, verdict = map(printable, card.title)
@@ -70,9 +66,7 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
         blocks = []
         for block in card.blocks:
             if isinstance(block, Table):
-                header, *rows = table_lines(block)
-                dimmed = [faint(row) if "(padding)" in row else row for row in rows]
-                blocks.append("\n".join([faint(header), *dimmed]))
+                blocks.append("\n".join(table_lines(block, faint)))
             else:
                 blocks.append(with_code_marked(plain_block(block)))
         name = same[0].signature.qualified_name
@@ -83,7 +77,9 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
 
 
 def _details_by_target(functions: Sequence[FunctionAbi]) -> Iterator[str]:
-    for details, agreeing in by_text(functions, lambda f: filter(None, [_details(f)])).items():
+    for details, agreeing in group_by_text(
+        functions, lambda f: filter(None, [_details(f)])
+    ).items():
         if len(agreeing) == len(functions):
             yield details
         else:
@@ -98,11 +94,9 @@ def _details(function: FunctionAbi) -> str:
 
 
 def _reasons(function: FunctionAbi) -> Iterator[str]:
-    """For each struct, which is where surprises are."""
-    values = [(phrases.parameter_name(function, i), a) for i, a in enumerate(function.arguments)]
-    values += [("returns", function.result)] if function.result else []
+    """Yields why each struct is passed as it is. Scalars hold no surprises."""
     names: dict[str, list[str]] = {}
-    for name, value in values:
+    for name, value in phrases.labelled_values(function):
         if isinstance(value.parameter.type, Record) and not isinstance(value.passing, Unknown):
             names.setdefault(value.passing.reason, []).append(name)
     return (f"{', '.join(alike)}: {reason}" for reason, alike in names.items())

@@ -7,9 +7,10 @@ from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.explain import is_named
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.languages.interface import NamedType
-from abi_lsp.mirrors.languages import mirror
-from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
+from abi_lsp.mirrors.model import Mirror, MirrorError, kernel_mirror, record_mirror
+from abi_lsp.mirrors.writers import mirror_source
 from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.layout.nesting import nested_records
 from gpu_abi.model.types import Unresolved
 
@@ -20,38 +21,36 @@ def run(options: Namespace, worker: Worker) -> int:
     try:
         report = worker.analyze(job_for(Input(name, True), surroundings(options)))
         if options.function:
-            models = [of_kernel(f) for f in report.functions if is_named(f, options.function)]
+            models = [kernel_mirror(f) for f in report.functions if is_named(f, options.function)]
         else:
             models = _records(options.type, report, worker.outline())
     except (OSError, AnalysisError, MirrorError) as error:
         raise UsageError(f"{name}: {error}") from error
     wanted = options.function or options.type
-    texts = list(dict.fromkeys(mirror(model, options.lang) for model in models))
+    texts = list(dict.fromkeys(mirror_source(model, options.lang) for model in models))
     if not texts:
-        raise UsageError(
-            f"{name}: no {'kernel' if options.function else 'struct'} is named `{wanted}`"
-        )
+        kind = "kernel" if options.function else "struct"
+        raise UsageError(f"{name}: no {kind} is named `{wanted}`")
     if len(texts) > 1:
-        raise UsageError(
-            f"`{wanted}` has {len(texts)} layouts; name one instantiation and one --target"
-        )
+        advice = "name one instantiation and one --target"
+        raise UsageError(f"`{wanted}` has {len(texts)} layouts; {advice}")
     print(texts[0], end="")
     return 0
 
 
-def _records(wanted: str, report: Report, outline: Outline) -> list[Model]:
+def _records(wanted: str, report: Report, outline: Outline) -> list[Mirror]:
     named = [
         m.subject for t in outline.targets for m in t.mentions if isinstance(m.subject, NamedType)
     ]
     for function in report.functions:
         for parameter in function.signature.parameters:
-            held = nested_records(parameter.pointee or parameter.type)
-            named += [NamedType(record.name, record) for _, record in held]
+            for _, record in nested_records(parameter.pointee or parameter.type):
+                named += [NamedType(record.name, trusted_type(record, function.toolchain.compiler))]
     models = []
     for name, type_ in dict.fromkeys(named):
         bare = name.removeprefix("struct ").removeprefix("union ")
         if wanted in (name, bare) or bare.endswith((f"::{wanted}", f".{wanted}")):
             if isinstance(type_, Unresolved):
                 raise MirrorError(f"the layout of `{name}` is unknown: {type_.cause}")
-            models.append(of_record(type_))
+            models.append(record_mirror(type_))
     return models

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from abi_lsp.languages.rewriting import Context, Offer
-from abi_lsp.mirrors.languages import SUFFIXES, mirror
-from abi_lsp.mirrors.model import MirrorError, Model, of_kernel, of_record
+from abi_lsp.mirrors.model import Mirror, MirrorError, kernel_mirror, record_mirror
+from abi_lsp.mirrors.writers import SUFFIXES, mirror_source
 from abi_lsp.source.edits import Edit, Refusal
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.source import Span
@@ -15,7 +15,7 @@ from gpu_abi.model.types import Record
 
 def mirror_offers(subject: Record | FunctionAbi, context: Context) -> Iterator[Offer]:
     try:
-        model = of_record(subject) if isinstance(subject, Record) else of_kernel(subject)
+        model = record_mirror(subject) if isinstance(subject, Record) else kernel_mirror(subject)
     except MirrorError:
         return
     for language, suffix in SUFFIXES.items():
@@ -25,8 +25,8 @@ def mirror_offers(subject: Record | FunctionAbi, context: Context) -> Iterator[O
         yield Offer(title, edits, is_safe=True, is_cure=False, changes_code=False)
 
 
-def _new_file(path: Path, model: Model, language: str, context: Context) -> list[Edit]:
+def _new_file(path: Path, model: Mirror, language: str, context: Context) -> list[Edit]:
     # The listing shows a link that leads nowhere too, which writing would follow.
     if any(entry.name == path.name for entry in context.snapshot.entries(str(path.parent)) or ()):
         raise Refusal(f"{path.name} exists already")
-    return [Edit(Span(str(path), 0, 0), mirror(model, language).encode())]
+    return [Edit(Span(str(path), 0, 0), mirror_source(model, language).encode())]

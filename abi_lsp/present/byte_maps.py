@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.interface import NamedType, ParameterOf, Subject
@@ -10,14 +10,15 @@ from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import and_more
 from abi_lsp.present.hovers import TargetIndex
 from abi_lsp.present.names import short_name
-from abi_lsp.present.record_cards import amount, layout_summary
+from abi_lsp.present.record_cards import bits_or_bytes, layout_summary
 from gpu_abi.classify import Argument, FunctionAbi
-from gpu_abi.layout.holes import HOLE, extents
+from gpu_abi.layout.members import type_layout
+from gpu_abi.model.layouts import Role, gaps
+from gpu_abi.model.locations import Location
 from gpu_abi.model.passing import ByPointer, ByVal, InMemory
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Base, Record
-from gpu_abi.placement.locations import Location
+from gpu_abi.model.types import Record
 
 _MAX_RUNS = 400
 _SUBJECT_WIDTH = 140
@@ -29,7 +30,7 @@ class Unit(Enum):
 
 
 class Run(NamedTuple):
-    """In its strip's unit. Only bit-fields have fractions."""
+    """A stretch of a strip, in the strip's unit. Only bit-fields have fractions."""
 
     start: float
     size: float
@@ -72,32 +73,32 @@ class ByteMap(NamedTuple):
     strips: tuple[Strip, ...]
     entries: tuple[Entry, ...]
     notes: tuple[str, ...] = ()
+    compiler: tuple[str, ...] = ()  # The parts of its heading that follow the target.
+
+    @property
+    def heading(self) -> str:
+        return " · ".join([self.target, *self.compiler])
 
 
 def byte_map(target: TargetIndex, subject: Subject) -> ByteMap | None:
-    """A parameter is shown within its function."""
+    """Returns the map of a record or a function. A parameter gets that of its function."""
     match subject:
         case ParameterOf(signature=signature) | (Signature() as signature):
             return function_map(target.function(signature))
         case NamedType(name, Record() as record):
             return record_map(name, record, target.toolchain.target.name)
-        case _:
-            return None
+    return None
 
 
-def merged(maps: Iterable[ByteMap]) -> list[ByteMap]:
-    """One map for the targets that agree, and then one for the instantiations that do."""
+def merge_maps(maps: Iterable[ByteMap]) -> list[ByteMap]:
+    """Merges the maps of targets that agree, and then those of instantiations that do."""
     subjects: dict[str, dict[ByteMap, dict[str, None]]] = {}
     for each in maps:
-        name, _, compiler = each.target.partition(" · ")
         columns = subjects.setdefault(each.subject, {})
-        columns.setdefault(each._replace(subject="", target=compiler), {})[name] = None
+        columns.setdefault(each._replace(subject="", target=""), {})[each.target] = None
     alike: dict[tuple[ByteMap, ...], list[str]] = {}
     for subject, columns in sorted(subjects.items()):
-        named = (
-            each._replace(target=" · ".join(filter(None, [", ".join(names), each.target])))
-            for each, names in columns.items()
-        )
+        named = (each._replace(target=", ".join(names)) for each, names in columns.items())
         alike.setdefault(tuple(named), []).append(subject)
     return [
         each._replace(subject=and_more(short_name(first, _SUBJECT_WIDTH), len(others)))
@@ -108,19 +109,15 @@ def merged(maps: Iterable[ByteMap]) -> list[ByteMap]:
 
 def function_map(function: FunctionAbi) -> ByteMap:
     strips = _buffer(function) if function.signature.is_kernel else _call(function)
-    entries = [
-        _entry(function, argument, phrases.parameter_name(function, index), index)
-        for index, argument in enumerate(function.arguments)
-    ]
-    if function.result:
-        entries.append(_entry(function, function.result, "returns", len(entries)))
+    values = enumerate(phrases.labelled_values(function))
     return ByteMap(
-        f"{phrases.kind_name(function)} `{function.signature.qualified_name}`",
-        " · ".join(phrases.toolchain_title(function.toolchain)),
+        phrases.function_title(function.signature, function.signature.qualified_name),
+        function.toolchain.target.name,
         function_cards.verdict(function),
         tuple(strip for strip in strips if strip.runs),
-        tuple(entries),
+        tuple(_entry(function, value, label, index) for index, (label, value) in values),
         tuple(function_cards.notes(function)),
+        tuple(phrases.compiler_title(function.toolchain)),
     )
 
 
@@ -144,25 +141,20 @@ def record_map(name: str, record: Record, target: str) -> ByteMap:
 
 
 def _members(record: Record) -> Iterator[Run]:
-    member = 0
-    for bit_offset, bits, content in extents(record):
+    numbers = count()
+    for role, bit_offset, bits, type_, name, field in type_layout(record).members:
         start, size = bit_offset / 8, bits / 8
-        if content == HOLE:
-            yield Run(start, size, "padding")
-            continue
-        if isinstance(content, str):
-            yield Run(start, size, content, "", member)
-        elif isinstance(content, Base):
-            yield Run(start, size, content.record.name, "base", member, content.record.span)
+        if field:
+            yield Run(start, size, name or "(anonymous)", field.spelling, next(numbers), field.span)
+        elif type_:
+            yield Run(start, size, type_.name, "base", next(numbers), type_.span)
         else:
-            label = content.name or "(anonymous)"
-            yield Run(start, size, label, content.spelling, member, content.span)
-        member += 1
+            yield Run(start, size, role.value, "", None if role is Role.HOLE else next(numbers))
 
 
 def _extent(start: float, size: float) -> str:
     byte, bit = divmod(round(start * 8), 8)
-    return f"{amount(round(size * 8))} at {byte}" + (f":{bit}" if bit else "")
+    return f"{bits_or_bytes(round(size * 8))} at {byte}" + (f":{bit}" if bit else "")
 
 
 def _entry(function: FunctionAbi, value: Argument, label: str, member: int) -> Entry:
@@ -179,7 +171,7 @@ def _buffer(function: FunctionAbi) -> Iterator[Strip]:
         label, parameter = phrases.parameter_name(function, index), argument.parameter
         runs += [
             Run(slot.offset, slot.size, label, parameter.spelling, index, parameter.span)
-            for slot in argument.location.parts or [argument.location]
+            for slot in argument.layout.slots
             if slot.offset is not None and slot.size
         ]
     is_whole = function.buffer_size is not None
@@ -188,7 +180,7 @@ def _buffer(function: FunctionAbi) -> Iterator[Strip]:
 
 
 def _call(function: FunctionAbi) -> Iterator[Strip]:
-    """Only AMDGPU has registers to show: PTX and SPIR-V leave them to a later compiler."""
+    """Yields the registers and the stack of a call on AMDGPU. Other targets assign them later."""
     values: list[tuple[Location, Run]] = []
     result, last = function.result, len(function.arguments)
     if result and function.hidden_result:
@@ -216,11 +208,6 @@ def _call(function: FunctionAbi) -> Iterator[Strip]:
 
 
 def _with_holes(runs: list[Run]) -> tuple[Run, ...]:
-    filled: list[Run] = []
-    end = 0.0
-    for run in sorted(runs, key=lambda run: run.start):
-        if run.start > end:
-            filled.append(Run(end, run.start - end, "padding"))
-        filled.append(run)
-        end = max(end, run.start + run.size)
-    return tuple(filled)
+    taken = ((int(run.start), int(run.size)) for run in runs)
+    holes = [Run(start, size, Role.HOLE.value) for start, size in gaps(taken)]
+    return tuple(sorted(runs + holes, key=lambda run: run.start))

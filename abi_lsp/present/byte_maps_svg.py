@@ -20,7 +20,7 @@ _INK, _RULER, _HOLE = "#14181d", "#858585", "#e5604d"
 
 
 def markdown_image(strips: Sequence[Strip]) -> str:
-    """Empty if there is nothing that a picture of this size could show."""
+    """Returns the picture as Markdown, or nothing if one of this size could not show the strips."""
     strips = [strip for strip in strips if strip.is_summary]
     run_count = sum(len(strip.runs) for strip in strips)
     if not 1 < run_count <= _MAX_RUNS or any(strip.has_overlaps for strip in strips):

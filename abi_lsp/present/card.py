@@ -10,6 +10,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: int = 0  # How many leading columns are aligned to the right.
+    padding_rows: tuple[int, ...] = ()  # By index. A terminal dims them.
 
 
 class Code(NamedTuple):

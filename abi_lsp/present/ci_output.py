@@ -83,7 +83,7 @@ def _result(finding: Finding, file: str, lines: Lines) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, brackets make a link and braces a placeholder."""
+    """Escapes brackets and braces, which SARIF takes for a link and a placeholder."""
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[][\\]", r"\\\g<0>", printable(text)))}
 
 

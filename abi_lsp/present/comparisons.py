@@ -1,11 +1,13 @@
 """Cards that cover several targets, or several instantiations of a template."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations
 
 from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import WIDTH, Card, Code, Table, and_more, clipped, count
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
+from gpu_abi.compare import Aspect, compare_layouts
 from gpu_abi.model.passing import ByPointer, Ignore, InMemory, Unknown
 from gpu_abi.model.signatures import Signature
 
@@ -14,8 +16,8 @@ _MAX_DIFFERENCES = 4
 _LABEL_WIDTH = 20
 
 
-def by_function(functions: Sequence[FunctionAbi]) -> list[list[FunctionAbi]]:
-    """Brings together the answers that the targets give for the same function."""
+def group_by_function(functions: Sequence[FunctionAbi]) -> list[list[FunctionAbi]]:
+    """Groups the answers that the targets give for the same function."""
     together: dict[object, list[FunctionAbi]] = {}
     seen: dict[object, int] = {}
     for function in functions:
@@ -28,26 +30,25 @@ def by_function(functions: Sequence[FunctionAbi]) -> list[list[FunctionAbi]]:
 
 
 def combined_card(functions: Sequence[FunctionAbi]) -> Card:
-    """For everything that one name stands for."""
-    instances = by_function(functions)
+    """Returns one card for all the instantiations and targets that a name stands for."""
+    instances = group_by_function(functions)
     if len(instances) == 1:
         return targets_card(instances[0])
-    groups: dict[str, tuple[Card, list[Signature]]] = {}
+    groups: dict[object, tuple[Card, list[Signature]]] = {}
     for instance in instances:
         card = targets_card(instance)
-        alike = groups.setdefault(repr((card.title[1:], card.blocks)), (card, []))[1]
+        alike = groups.setdefault((*card.title[1:], *card.blocks), (card, []))[1]
         alike.append(instance[0].signature)
-    stems = {instance[0].signature.name.partition("<")[0] for instance in instances}
+    stems = {instance[0].signature.bare_name for instance in instances}
     is_template = len(stems) == 1
     blocks: list[Table | Code | str] = []
     for card, alike in list(groups.values())[:_MAX_GROUPS]:
         names = [_instance_name(s) if is_template else s.qualified_name for s in alike]
         blocks += [f"{_line_of(names)}: {card.title[-1]}", *card.blocks]
     if len(groups) > _MAX_GROUPS:
-        blocks.append(
-            f"And {count(len(groups) - _MAX_GROUPS, 'more group')}; see `abi-lsp explain`."
-        )
-    kind = phrases.kind_name(instances[0][0]).removesuffix(" template")
+        others = count(len(groups) - _MAX_GROUPS, "more group")
+        blocks.append(f"And {others}; see `abi-lsp explain`.")
+    kind = phrases.kind_name(instances[0][0].signature)
     subject = f"{kind}s made by a macro"
     if is_template:
         subject = f"{kind} template `{short_name(stems.pop())}`"
@@ -58,45 +59,40 @@ def combined_card(functions: Sequence[FunctionAbi]) -> Card:
 
 
 def targets_card(functions: Sequence[FunctionAbi]) -> Card:
-    """One function, on each target."""
-    groups: dict[str, list[FunctionAbi]] = {}
+    """Returns the card of one function, with the targets side by side where they differ."""
+    # Targets that would show the same share a column.
+    groups: dict[tuple[Table, ...], list[FunctionAbi]] = {}
     for function in functions:
-        groups.setdefault(repr(function_cards.tables(function)), []).append(function)
-    first = functions[0]
-    subject = function_cards.subject(first)
+        groups.setdefault(function_cards.tables(function), []).append(function)
+    subject = function_cards.subject(functions[0])
     notes = [
         note if len(agreeing) == len(functions) else f"{target_names(agreeing)}: {note}"
-        for note, agreeing in by_text(functions, function_cards.notes).items()
+        for note, agreeing in group_by_text(functions, function_cards.notes).items()
     ]
-    if len(groups) == 1 and len({function_cards.verdict(f) for f in functions}) == 1:
-        title = [subject, *_toolchains(functions), function_cards.verdict(first)]
-        return Card(title, [*function_cards.tables(first), *notes])
+    by_verdict = group_by_text(functions, lambda f: [function_cards.verdict(f)])
+    if len(groups) == len(by_verdict) == 1:
+        (shared,) = groups
+        return Card([subject, *_toolchain_titles(functions), *by_verdict], [*shared, *notes])
 
-    columns = [(target_names(group), group[0]) for group in groups.values()]
-    labels = [phrases.parameter_name(first, index) for index in range(len(first.arguments))]
-    labels += ["returns"] * any(function.result for function in functions)
-    cells = [
-        [_cell(function, value) for value in _values(function, len(labels))]
-        for _, function in columns
-    ]
-    differing = [label for label, *row in zip(labels, *cells, strict=True) if _differs(row)]
+    shown = [group[0] for group in groups.values()]
+    labels = max(([label for label, _ in phrases.labelled_values(f)] for f in shown), key=len)
+    positions = {at for pair in combinations(shown, 2) for at in _differing_positions(*pair)}
     marked = [
-        ("≠ " if label in differing else "  ") + without_middle(label, _LABEL_WIDTH)
-        for label in labels
+        ("≠ " if position in positions else "  ") + without_middle(label, _LABEL_WIDTH)
+        for position, label in enumerate(labels)
     ]
-    tables = _side_by_side(marked, [names for names, _ in columns], cells)
-    verdicts = [
-        f"{' · '.join(_toolchains(agreeing))}: {verdict}"
-        for verdict, agreeing in by_text(functions, lambda f: [function_cards.verdict(f)]).items()
-    ]
-    headline = _difference(differing) if differing else _agreement(functions)
+    cells = [[_cell(f, value) for value in (*f.arguments, f.result)[: len(labels)]] for f in shown]
+    tables = _side_by_side(marked, list(map(target_names, groups.values())), cells)
+    verdicts = [f"{' · '.join(_toolchain_titles(same))}: {v}" for v, same in by_verdict.items()]
+    differing = [labels[position] for position in sorted(positions)]
+    headline = _difference_headline(differing) if differing else _agreement_headline(functions)
     return Card([subject, headline], [*tables, *verdicts, *notes])
 
 
-def by_text(
+def group_by_text(
     functions: Sequence[FunctionAbi], texts_of: Callable[[FunctionAbi], Iterable[str]]
 ) -> dict[str, list[FunctionAbi]]:
-    """Each text once, with the targets' answers that it holds for."""
+    """Maps each text to the answers that it holds for."""
     agreeing: dict[str, list[FunctionAbi]] = {}
     for function in functions:
         for text in dict.fromkeys(texts_of(function)):
@@ -109,15 +105,14 @@ def target_names(functions: Sequence[FunctionAbi]) -> str:
 
 
 def _instance_name(signature: Signature) -> str:
-    """The title names the template, so a long name leaves its room to the arguments."""
-    name = signature.qualified_name
-    _, opening, arguments = signature.name.partition("<")
-    is_redundant = opening and "<" not in signature.scope
-    return opening + arguments if len(name) > WIDTH // 2 and is_redundant else name
+    """Returns the name, or only its arguments if it is long: the title names the template."""
+    name, arguments = signature.qualified_name, signature.template_arguments
+    is_redundant = arguments and not signature.is_in_template
+    return arguments if len(name) > WIDTH // 2 and is_redundant else name
 
 
 def _line_of(names: Sequence[str]) -> str:
-    """As many as fit on a line, so that the table stays in sight."""
+    """Lists as many names as fit on a line, so that the table stays in sight."""
     shown = [f"`{short_name(names[0], WIDTH - 2)}`"]
     for name in names[1:]:
         shown.append(f"`{short_name(name, WIDTH - 2)}`")
@@ -126,78 +121,69 @@ def _line_of(names: Sequence[str]) -> str:
     return ", ".join(shown)
 
 
-def _difference(labels: Sequence[str]) -> str:
+def _difference_headline(labels: Sequence[str]) -> str:
     shown = [f"`{without_middle(label, _LABEL_WIDTH)}`" for label in labels[:_MAX_DIFFERENCES]]
     return f"the targets differ in {', '.join(shown)}" + ", …" * (len(labels) > len(shown))
 
 
-def _agreement(functions: Sequence[FunctionAbi]) -> str:
-    """Where no row differs. It claims only what is known on every target."""
-    unknown = by_text(functions, lambda f: filter(None, [function_cards.first_unknown(f)]))
+def _agreement_headline(functions: Sequence[FunctionAbi]) -> str:
+    """Returns the headline where no row differs. It claims only what all targets know."""
+    unknown = group_by_text(functions, lambda f: filter(None, [function_cards.first_unknown(f)]))
     for text, agreeing in unknown.items():
         return text if len(agreeing) == len(functions) else f"{text} on {target_names(agreeing)}"
     if not functions[0].signature.is_kernel:
         return "the same passing modes on every target"
-    places = [
-        a.location for f in functions for a in f.arguments if not isinstance(a.passing, Ignore)
-    ]
+    places = [argument for f in functions for argument in f.layout.arguments if argument.slots]
     if any(place.size is None for place in places):
         return "the targets cannot be compared"
     has_offsets = all(place.offset is not None for place in places)
     return f"the same {'places' if has_offsets else 'sizes'} on every target"
 
 
-def _toolchains(functions: Sequence[FunctionAbi]) -> list[str]:
-    """Parts of a title: the targets of each compiler, and then that compiler."""
-    compilers = by_text(functions, lambda f: [" · ".join(phrases.toolchain_title(f.toolchain)[1:])])
+def _toolchain_titles(functions: Sequence[FunctionAbi]) -> list[str]:
+    """Returns parts of a title: the targets of each compiler, and then that compiler."""
+    compilers = group_by_text(
+        functions, lambda f: [" · ".join(phrases.compiler_title(f.toolchain))]
+    )
     if len(compilers) == 1:
         return [target_names(functions), *compilers]
     return [", ".join(f"{target_names(same)} ({compiler})" for compiler, same in compilers.items())]
 
 
-def _values(function: FunctionAbi, rows: int) -> list[Argument | None]:
-    return [*function.arguments, function.result][:rows]
+def _differing_positions(left: FunctionAbi, right: FunctionAbi) -> Iterator[int]:
+    """Yields the values whose cells differ. A kernel's cell is about its place, not its mode."""
+    ignored = {Aspect.MODE} if left.signature.is_kernel else set()
+    bound = {at for f in (left, right) for at, v in enumerate(f.values) if v.location.binding}
+    for aspect, _, _, at in compare_layouts(left.layout, right.layout):
+        if not (at.path or at.types or aspect in ignored) and at.position is not None:
+            yield from {at.position} - bound
 
 
-def _cell(function: FunctionAbi, value: Argument | None) -> tuple[str, object]:
-    """The text, and what has to agree with the other targets."""
-    if value is None or isinstance(value.passing, Ignore):
-        text = phrases.passed_as(function, value) if value else "void"
-        return text, text
+def _cell(function: FunctionAbi, value: Argument | None) -> str:
+    if value is None:
+        return "void"
     location, passing = value.location, value.passing
-    if isinstance(passing, Unknown) or location.binding:
-        return phrases.passed_as(function, value), None
+    if isinstance(passing, (Ignore, Unknown)) or location.binding:
+        return phrases.passed_as(function, value)
     if function.signature.is_kernel:
         offset = "" if location.offset is None else f"@{location.offset} "
         size = "" if location.size is None else f"{location.size}B "
-        return f"{offset}{size}{passing.name}", (location.offset, location.size)
-    place = phrases.short_place(location, function.toolchain.target)
+        return f"{offset}{size}{passing.name}"
+    place = phrases.short_place(location)
     is_indirect = isinstance(passing, (InMemory, ByPointer))
-    text = f"{passing.name} {place or ''}".strip() if is_indirect or not place else place
-    return text, (passing.name, location.registers)
+    return f"{passing.name} {place or ''}".strip() if is_indirect or not place else place
 
 
-def _differs(row: Sequence[tuple[str, object]]) -> bool:
-    """A part that a target leaves open, such as SPIR-V's offsets, is no difference."""
-    facts = [fact if isinstance(fact, tuple) else (fact, fact) for _, fact in row]
-    return any(len(set(parts) - {None}) > 1 for parts in zip(*facts, strict=True))
-
-
-def _side_by_side(
-    labels: list[str], headers: list[str], cells: list[list[tuple[str, object]]]
-) -> Iterator[Table]:
-    """As many targets to a table as fit the width."""
+def _side_by_side(labels: list[str], headers: list[str], cells: list[list[str]]) -> Iterator[Table]:
+    """Yields tables with as many targets each as fit the width."""
     first = ["  parameter", *labels]
-    shown = [first]
+    tables = [[first]]
     for header, column in zip(headers, cells, strict=True):
-        texts = [clipped(header, 28), *(text for text, _ in column)]
-        if len(shown) > 1 and sum(max(map(len, c)) + 2 for c in (*shown, texts)) > WIDTH + 2:
-            yield _table(shown)
-            shown = [first]
-        shown.append(texts)
-    yield _table(shown)
-
-
-def _table(columns: list[list[str]]) -> Table:
-    header, *rows = zip(*columns, strict=True)
-    return Table(header, rows)
+        texts = [clipped(header, 28), *column]
+        width = sum(max(map(len, each)) + 2 for each in (*tables[-1], texts)) - 2
+        if len(tables[-1]) > 1 and width > WIDTH:
+            tables.append([first])
+        tables[-1].append(texts)
+    for columns in tables:
+        headings, *rows = zip(*columns, strict=True)
+        yield Table(headings, tuple(rows))

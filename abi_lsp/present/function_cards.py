@@ -7,7 +7,7 @@ from abi_lsp.present.card import WIDTH, Table, count, number_or_unknown
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang.amdgpu import REGISTER_BUDGET
-from gpu_abi.model.passing import ByPointer, Ignore, InMemory, Unknown
+from gpu_abi.model.passing import ByPointer, InMemory, Unknown
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Unresolved
@@ -17,10 +17,11 @@ _VERDICT_NAME_WIDTH = 32
 
 
 def subject(function: FunctionAbi) -> str:
-    return f"{phrases.kind_name(function)} `{short_name(function.signature.qualified_name)}`"
+    return phrases.function_title(function.signature, short_name(function.signature.qualified_name))
 
 
 def verdict(function: FunctionAbi) -> str:
+    """Returns the one thing to know about the function, which ends its card's title."""
     for name, value in _named_values(function):
         if value.budget and value.budget.is_exceeded:
             return f"{name} exceeds the {REGISTER_BUDGET}-register budget"
@@ -29,8 +30,7 @@ def verdict(function: FunctionAbi) -> str:
     if not function.arguments and not function.hidden_result:
         return "no arguments"
     if function.buffer_size is not None:
-        slots = (slot for a in function.arguments for slot in a.location.parts or [a.location])
-        padding = function.buffer_size - sum(slot.size or 0 for slot in slots)
+        padding = function.layout.padding
         unused = f"{padding} of them padding" if padding else "no padding"
         return f"{count(function.buffer_size, 'byte')} of arguments, {unused}"
     if function.vgprs is not None:
@@ -50,11 +50,12 @@ def first_unknown(function: FunctionAbi) -> str | None:
     return None
 
 
-def tables(function: FunctionAbi) -> list[Table]:
-    if not function.arguments and not function.result:
-        return []
+def tables(function: FunctionAbi) -> tuple[Table, ...]:
+    """Returns the table of the arguments, unless there is nothing to list."""
+    if not function.values:
+        return ()
     table = _kernel_table(function) if function.signature.is_kernel else _call_table(function)
-    return [_with_names_fitted(table)]
+    return (_with_names_fitted(table),)
 
 
 def notes(function: FunctionAbi) -> Iterator[str]:
@@ -66,16 +67,11 @@ def notes(function: FunctionAbi) -> Iterator[str]:
             remedy = f" {type_.remedy}." if isinstance(type_, Unresolved) and type_.remedy else ""
             causes.setdefault(f"{value.passing.reason}.{remedy}", []).append(name)
     yield from (f"Unknown, {', '.join(names)}: {cause}" for cause, names in causes.items())
-    if (
-        function.estimated_registers is not None
-        and function.vgprs is not None
-        and (function.arguments or function.hidden_result)
-    ):
-        stack = (
-            f" and {count(function.stack_bytes, 'byte')} of stack" if function.stack_bytes else ""
-        )
-        estimate = count(function.estimated_registers or 0, "register")
-        yield f"clang estimates {estimate}; the call takes {count(function.vgprs, 'VGPR')}{stack}."
+    estimate, vgprs, stack = function.estimated_registers, function.vgprs, function.stack_bytes
+    has_arguments = function.arguments or function.hidden_result
+    if estimate is not None and vgprs is not None and has_arguments:
+        taken = count(vgprs, "VGPR") + (f" and {count(stack, 'byte')} of stack" if stack else "")
+        yield f"clang estimates {count(estimate, 'register')}; the call takes {taken}."
     if signature.is_variadic and target.family in (Family.AMDGPU, Family.NVPTX):
         if not target.is_legacy_ptx:
             yield "The variable arguments go into a buffer, whose address is passed last."
@@ -89,7 +85,7 @@ def _spirv_kernel_notes(function: FunctionAbi) -> Iterator[str]:
     yield f"A `{target.kernel_convention}`. The driver chooses the offsets when it builds it."
     if target.family is not Family.AMD_SPIRV:
         return
-    if signature.language.is_single_source:
+    if function.declares_work_group_size:
         size = f"{signature.max_threads} × 1 × 1" if signature.max_threads else "unknown"
         note = f"`max_work_group_size` is {size}."
         if signature.launch_bound and signature.launch_bound != signature.max_threads:
@@ -110,49 +106,39 @@ def _named_values(function: FunctionAbi) -> Iterator[tuple[str, Argument]]:
 
 
 def _with_names_fitted(table: Table) -> Table:
-    """The names get the room that the other columns leave."""
+    """Shortens the names to the room that the other columns leave."""
     at = table.header.index("parameter")
     widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
     room = max(_MIN_NAME_WIDTH, WIDTH - sum(widths) + widths[at])
-    rows = [[*row[:at], without_middle(row[at], room), *row[at + 1 :]] for row in table.rows]
-    return table._replace(rows=rows)
+    rows = ((*row[:at], without_middle(row[at], room), *row[at + 1 :]) for row in table.rows)
+    return table._replace(rows=tuple(rows))
 
 
 def _kernel_table(function: FunctionAbi) -> Table:
-    rows = []
-    end: int | None = 0
-    for index, argument in enumerate(function.arguments):
-        offset, size = argument.location.offset, argument.location.size
-        if offset is not None and end is not None and offset > end:
-            rows.append([str(end), str(offset - end), "(padding)", ""])
+    layout = function.layout
+    holes_by_end = {offset + size: (offset, size) for offset, size in layout.holes}
+    rows: list[tuple[str, ...]] = []
+    padding_rows = []
+    for index, (argument, at) in enumerate(zip(function.arguments, layout.arguments, strict=True)):
+        if at.offset is not None and (hole := holes_by_end.pop(at.offset, None)):
+            padding_rows.append(len(rows))
+            rows.append((*map(str, hole), "(padding)", ""))
+        place = map(number_or_unknown, (at.offset, at.size)) if at.slots else ("", "0")
         name = phrases.parameter_name(function, index)
-        how = phrases.passed_as(function, argument)
-        if isinstance(argument.passing, Ignore):
-            rows.append(["", "0", name, how])
-            continue
-        end = None if offset is None or size is None else offset + size
-        rows.append([number_or_unknown(offset), number_or_unknown(size), name, how])
-    header = ["offset", "size", "parameter", "passed as"]
-    has_offsets = any(argument.location.offset is not None for argument in function.arguments)
+        rows.append((*place, name, phrases.passed_as(function, argument)))
+    header = ("offset", "size", "parameter", "passed as")
+    has_offsets = any(argument.offset is not None for argument in layout.arguments)
     if has_offsets or function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
-        return Table(header, rows, numeric=2)
+        return Table(header, rows, 2, tuple(padding_rows))
     return Table(header[1:], [row[1:] for row in rows], numeric=1)
 
 
 def _call_table(function: FunctionAbi) -> Table:
-    rows = [
-        [
-            phrases.parameter_name(function, index),
-            _budget(argument),
-            phrases.passed_as(function, argument),
-        ]
-        for index, argument in enumerate(function.arguments)
-    ]
-    if function.result:
-        rows.append(["returns", "", phrases.passed_as(function, function.result)])
+    values = phrases.labelled_values(function)
+    rows = [(name, _budget(value), phrases.passed_as(function, value)) for name, value in values]
     if any(row[1] for row in rows):
-        return Table(["parameter", "budget", "passed as"], rows)
-    return Table(["parameter", "passed as"], [row[::2] for row in rows])
+        return Table(("parameter", "budget", "passed as"), rows)
+    return Table(("parameter", "passed as"), [row[::2] for row in rows])
 
 
 def _budget(argument: Argument) -> str:

@@ -24,6 +24,8 @@ class Hover(NamedTuple):
 
 
 class TargetIndex:
+    """Looks up one target's mentions by offset, and its answers by signature."""
+
     def __init__(self, outline: TargetOutline) -> None:
         self.toolchain = outline.toolchain
         self.mentions = outline.mentions
@@ -33,7 +35,7 @@ class TargetIndex:
         return self._functions[id(signature)]
 
     def at(self, offset: int) -> list[Mention]:
-        """The mentions that start last before the offset, if they reach it."""
+        """Returns the mentions that start last before the offset, if they reach it."""
         end = bisect_right(self.mentions, offset, key=lambda mention: mention.start)
         start = end
         while start and self.mentions[start - 1].start == self.mentions[end - 1].start:
@@ -54,16 +56,16 @@ def hover_at(targets: list[TargetIndex], offset: int) -> Hover | None:
 
 
 def subject_cards(found: list[tuple[TargetIndex, Subject]]) -> list[Card]:
-    """For all that one name stands for."""
+    """Returns the cards for everything that one name stands for."""
     functions = [t.function(subject) for t, subject in found if isinstance(subject, Signature)]
-    cards = [combined_card(functions)] if functions else _merged(_other_cards(found))
+    cards = [combined_card(functions)] if functions else _merge_cards(_other_cards(found))
     if len(cards) > _MAX_CARDS + 1:
         cards[_MAX_CARDS:] = [Card([f"And {len(cards) - _MAX_CARDS} more that differ."])]
     return cards
 
 
 def without_templates(mentions: list[Mention]) -> list[Mention]:
-    """Where there are instantiations, they say more than their template."""
+    """Drops a template where it has instantiations, which say more."""
     return [mention for mention in mentions if not _is_template(mention)] or mentions
 
 
@@ -74,7 +76,7 @@ def _is_template(mention: Mention) -> bool:
 
 
 def _other_cards(found: list[tuple[TargetIndex, Subject]]) -> Iterator[tuple[str, Card]]:
-    """Each with the full name of its instantiation, which its title may shorten."""
+    """Yields each card with the full name of its instantiation, which its title may shorten."""
     for target, subject in found:
         match subject:
             case ParameterOf(signature, position) if position < len(signature.parameters):
@@ -85,13 +87,13 @@ def _other_cards(found: list[tuple[TargetIndex, Subject]]) -> Iterator[tuple[str
                 yield variable.name, variable_card(variable, target.toolchain)
 
 
-def _merged(cards: Iterable[tuple[str, Card]]) -> list[Card]:
-    """One card for the targets that agree, and then one for the instantiations that do."""
-    by_name: dict[tuple[str, str], tuple[Card, dict[str, None]]] = {}
+def _merge_cards(cards: Iterable[tuple[str, Card]]) -> list[Card]:
+    """Merges the cards of targets that agree, and then those of instantiations that do."""
+    by_name: dict[tuple[str, object], tuple[Card, dict[str, None]]] = {}
     for name, card in cards:
         _, target, *facts = card.title
-        by_name.setdefault((name, repr((facts, card.blocks))), (card, {}))[1][target] = None
-    alike: dict[tuple[str, str], list[Card]] = {}
+        by_name.setdefault((name, (*facts, *card.blocks)), (card, {}))[1][target] = None
+    alike: dict[tuple[str, object], list[Card]] = {}
     for (_, content), (card, targets) in by_name.items():
         alike.setdefault((", ".join(targets), content), []).append(card)
     return [

@@ -2,17 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
 from abi_lsp.present import phrases
 from abi_lsp.present.hovers import TargetIndex, without_templates
-from abi_lsp.present.record_cards import amount
-from gpu_abi.layout.holes import HOLE, extents
+from abi_lsp.present.record_cards import bits_or_bytes
+from gpu_abi.layout.members import holes_after_fields
+from gpu_abi.layout.memo import per_record
 from gpu_abi.model.passing import ByPointer, ByRef, ByVal, Ignore
-from gpu_abi.model.types import Field, Record
+from gpu_abi.model.types import Record
 
 _MAX_DECLARATION = 400
 _TOKEN = re.compile(
@@ -31,10 +31,9 @@ def inlays(targets: list[TargetIndex], text: bytes, start: int, end: int) -> lis
         first = bisect_left(target.mentions, start, key=lambda mention: mention.start)
         last = bisect_left(target.mentions, end + 1, key=lambda mention: mention.start)
         declared = [mention for mention in target.mentions[first:last] if mention.is_declaration]
-        holes: dict[int, dict[int, int]] = {}
         for _, same_place in groupby(declared, key=lambda mention: mention.start):
             mentions = without_templates(list(same_place))
-            found = {_label(target, mention, holes) for mention in mentions}
+            found = {_label(target, mention) for mention in mentions}
             # Instantiations that disagree have no one answer to show.
             if len(found) == 1 and (label := found.pop()):
                 is_field = isinstance(mentions[0].subject, NamedType)
@@ -45,7 +44,7 @@ def inlays(targets: list[TargetIndex], text: bytes, start: int, end: int) -> lis
 
 
 def _end_of_field(text: bytes, name_end: int) -> int:
-    """Past the `;` or `,`, since the padding comes after the whole field."""
+    """Returns the offset after the field's `;` or `,`, which is where its padding is shown."""
     brackets = angles = 0
     for token in _TOKEN.finditer(text, name_end, name_end + _MAX_DECLARATION):
         mark = token[0]
@@ -71,25 +70,21 @@ def _joined(labels: dict[str, list[str]], targets: int) -> str:
     )
 
 
-def _label(target: TargetIndex, mention: Mention, holes: dict[int, dict[int, int]]) -> str | None:
+def _label(target: TargetIndex, mention: Mention) -> str | None:
     match mention.subject:
         case ParameterOf(signature, position) if position < len(signature.parameters):
             _, passing, location, _ = target.function(signature).arguments[position]
             if isinstance(passing, Ignore):
                 return "not passed"
-            place = phrases.short_place(location, target.toolchain.target)
+            place = phrases.short_place(location)
             is_indirect = isinstance(passing, (ByRef, ByVal, ByPointer)) and not signature.is_kernel
             return f"{passing.name} {place or ''}".strip() if is_indirect else place
         case NamedType(_, Record() as record):
-            if id(record) not in holes:
-                holes[id(record)] = dict(_holes_after_fields(record))
-            bits = holes[id(record)].get(mention.start)
-            return f"+{amount(bits)} padding" if bits else None
-        case _:
-            return None
+            bits = _holes_by_field_start(record).get(mention.start)
+            return f"+{bits_or_bytes(bits)} padding" if bits else None
+    return None
 
 
-def _holes_after_fields(record: Record) -> Iterator[tuple[int, int]]:
-    for before, after in pairwise(extents(record)):
-        if after.content == HOLE and isinstance(before.content, Field) and before.content.span:
-            yield before.content.span.start, after.bits
+@per_record
+def _holes_by_field_start(record: Record) -> dict[int, int]:
+    return {field.span.start: bits for field, bits in holes_after_fields(record) if field.span}

@@ -5,10 +5,10 @@ from typing import Any
 from abi_lsp.source.lines import Lines
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.model.passing import Ignore
+from gpu_abi.model.locations import Location
+from gpu_abi.model.passing import Unknown
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Unresolved
-from gpu_abi.placement.locations import Location
 from gpu_abi.rules.finding import Finding
 
 VERSION = 1
@@ -60,8 +60,8 @@ def finding_json(finding: Finding, file: str, lines: Lines) -> Json:
 
 def _value(value: Argument, location: Location) -> Json:
     parameter, taken = value.parameter, location.registers
-    type_ = None if isinstance(parameter.type, Unresolved) else parameter.type
-    is_known = type_ is not None and value.passing.name != "unknown"
+    type_ = None if isinstance(value.passing, Unknown) else parameter.type
+    type_ = None if isinstance(type_, Unresolved) else type_
     registers = None
     if taken:
         registers = {"first_vgpr": taken.first if taken.length else None, "vgprs": taken.length}
@@ -70,8 +70,8 @@ def _value(value: Argument, location: Location) -> Json:
     return {
         "name": parameter.name or None,
         "type": parameter.spelling,
-        "size": type_.size if type_ and is_known else None,
-        "align": type_.align if type_ and is_known else None,
+        "size": type_ and type_.size,
+        "align": type_ and type_.align,
         "pass": value.passing.name,
         "why": value.passing.reason,
         "registers": registers,
@@ -82,10 +82,9 @@ def _value(value: Argument, location: Location) -> Json:
 
 def _buffer(function: FunctionAbi) -> Json:
     slots = [
-        {"param": argument.parameter.name or None, "offset": slot.offset, "size": slot.size}
-        for argument in function.arguments
-        if not isinstance(argument.passing, Ignore)
-        for slot in argument.location.parts or [argument.location]
+        {"param": argument.name or None, "offset": slot.offset, "size": slot.size}
+        for argument in function.layout.arguments
+        for slot in argument.slots
     ]
     return {"size": function.buffer_size, "slots": slots}
 

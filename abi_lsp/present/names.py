@@ -21,7 +21,7 @@ def short_name(name: str, width: int = TITLE_WIDTH) -> str:
 
 
 def without_middle(name: str, width: int) -> str:
-    """Names that start alike, such as `stride_in_bytes_a` and `_b`, differ at the end."""
+    """Cuts out the middle, since names such as `stride_in_bytes_a` and `_b` differ at the end."""
     if len(name) <= width:
         return name
     tail = width // 3
@@ -29,7 +29,7 @@ def without_middle(name: str, width: int) -> str:
 
 
 def _forms(name: str) -> Iterator[str]:
-    """Ever shorter: without folders, scopes, inner template arguments, and then outer ones."""
+    """Yields ever shorter forms: without folders, scopes, inner arguments, then outer ones."""
     yield name
     yield (name := _FOLDERS.sub("", name))
     yield (name := _SCOPES.sub("", name))

@@ -2,20 +2,30 @@
 
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.model import ir
+from gpu_abi.model.locations import Location, Registers
 from gpu_abi.model.passing import ByPointer, ByVal, Direct, Extend, Ignore, InMemory, SRet, Unknown
-from gpu_abi.model.targets import Family, Target, Toolchain
-from gpu_abi.placement.locations import Location, Registers
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.targets import Target, Toolchain
 
 
-def toolchain_title(toolchain: Toolchain) -> list[str]:
-    target = toolchain.target
-    compiler = "legacy PTX" if target.is_legacy_ptx else toolchain.compiler.title
-    return [target.name, compiler, *(["Windows host"] if toolchain.has_windows_host else [])]
+def compiler_title(toolchain: Toolchain) -> list[str]:
+    """Returns the parts of a title that follow the target's name."""
+    compiler = "legacy PTX" if toolchain.target.is_legacy_ptx else toolchain.compiler.title
+    return [compiler, *(["Windows host"] if toolchain.has_windows_host else [])]
 
 
-def kind_name(function: FunctionAbi) -> str:
-    kind = "kernel" if function.signature.is_kernel else "device function"
-    return f"{kind} template" if function.signature.is_template else kind
+def kind_name(signature: Signature) -> str:
+    return "kernel" if signature.is_kernel else "device function"
+
+
+def function_title(signature: Signature, name: str) -> str:
+    return f"{kind_name(signature)}{' template' * signature.is_template} `{name}`"
+
+
+def labelled_values(function: FunctionAbi) -> list[tuple[str, Argument]]:
+    """Returns the arguments and then the result, each with its label in a table."""
+    named = [(parameter_name(function, i), value) for i, value in enumerate(function.arguments)]
+    return [*named, ("returns", function.result)] if function.result else named
 
 
 def parameter_name(function: FunctionAbi, index: int) -> str:
@@ -23,7 +33,7 @@ def parameter_name(function: FunctionAbi, index: int) -> str:
 
 
 def passed_as(function: FunctionAbi, value: Argument) -> str:
-    """The mode and, for a device function, the place."""
+    """Describes the mode and, for a device function, the place."""
     target, passing = function.toolchain.target, value.passing
     location = value.location
     if value is function.result and function.hidden_result:
@@ -56,8 +66,8 @@ def mode(value: Argument, target: Target) -> str:
             return f"{extended.type.text}, {_extension(extended)}"
         case Direct(parts=(ir.Scalar(space=int(space)),)):
             return f"pointer, {target.space_name(space)}"
-        case Direct(parts=(ir.Scalar(text=text),)) if text.startswith("target("):
-            return "direct " + text.split('"')[1]
+        case Direct(parts=(ir.Scalar(opaque_name=opaque),)) if opaque:
+            return f"direct {opaque}"
         case Direct(parts=(part,)):
             return f"direct {part.text}"
         case Direct(parts=(first, second)):
@@ -76,17 +86,13 @@ def registers(taken: Registers) -> str:
     return " + ".join(places) or "no register"
 
 
-def short_place(location: Location, target: Target) -> str | None:
-    """For an inlay hint."""
+def short_place(location: Location) -> str | None:
+    """Returns the place in a few characters, as an inlay hint needs it."""
     if location.offset is not None:
         return f"@{location.offset}"
     if location.registers:
         return registers(location.registers)
-    return (
-        location.ptx.removeprefix(".param ")
-        if location.ptx and target.family is Family.NVPTX
-        else None
-    )
+    return location.ptx and location.ptx.removeprefix(".param ")
 
 
 def _extension(passing: Extend) -> str:

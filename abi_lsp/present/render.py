@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from abi_lsp.present.card import WIDTH, Card, Code, Table
 
@@ -30,24 +30,26 @@ def plain_block(block: Table | Code | str) -> str:
     return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def table_lines(table: Table) -> list[str]:
+def table_lines(table: Table, dim: Callable[[str], str] = str) -> list[str]:
+    """Returns the aligned lines. `dim` styles those of the header and of padding."""
     rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
     widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
     room = max(24, WIDTH - sum(widths[:-1]) - 2 * (len(widths) - 1))
-    lines = []
-    for *leading, last in rows:
+    lines, dimmed = [], {-1, *table.padding_rows}
+    for number, (*leading, last) in enumerate(rows, -1):
         cells = []
         for index, cell in enumerate(leading):
             gap = " " * (widths[index] - display_width(cell))
             cells.append(gap + cell if index < table.numeric else cell + gap)
         first, *rest = _folded(last, room)
-        lines.append("  ".join([*cells, first]).rstrip())
+        style = dim if number in dimmed else str
+        lines.append(style("  ".join([*cells, first]).rstrip()))
         lines += [" " * (sum(widths[:-1]) + 2 * len(cells)) + line for line in rest]
     return lines
 
 
 def printable(text: str) -> str:
-    """Without what a terminal would act on, or what cannot be encoded."""
+    """Replaces the characters that a terminal would act on, or that cannot be encoded."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -59,7 +61,7 @@ def display_width(text: str) -> int:
 
 
 def _folded(cell: str, room: int) -> list[str]:
-    """A place is the last thing in its cell, so it must not be cut off."""
+    """Wraps a cell to two lines rather than cutting it, since it ends in the value's place."""
     if len(cell) <= room:
         return [cell]
     return textwrap.wrap(cell, room, max_lines=2, placeholder="…", break_on_hyphens=False) or [""]

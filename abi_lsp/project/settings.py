@@ -7,7 +7,15 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, TARGETS, Compiler, Target, find_target
+from gpu_abi.model.targets import (
+    AMD_PROCESSORS,
+    HOSTS,
+    NVIDIA_SMS,
+    TARGETS,
+    Compiler,
+    Target,
+    find_target,
+)
 from gpu_abi.rules import RULES
 from gpu_abi.rules.finding import Severity
 
@@ -94,7 +102,6 @@ def parse_settings(table: Mapping[str, object], origin: str) -> tuple[Settings, 
     return Settings(**values), problems
 
 
-HOSTS = ("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc")
 _CPU_NAMES = {"amd64": "x86_64", "arm64": "aarch64"}
 _HOST = re.compile(
     r"(?P<cpu>x86_64|amd64|aarch64|arm64)(?:-\w+)?"

@@ -14,6 +14,7 @@ from abi_lsp.project.settings import default_host
 from abi_lsp.project.settings_file import Layer, nearest_settings
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
+from gpu_abi.model.support import families_of
 from gpu_abi.model.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
 from gpu_abi.rules.finding import Severity
 
@@ -174,17 +175,6 @@ _COMPILERS: dict[Language | None, tuple[Compiler, ...]] = {
     Language.RUST: (Compiler.RUSTC, Compiler.RUSTC_LATEST, Compiler.RUSTC_1_95),
     Language.D: (Compiler.LDC_1_42, Compiler.LDC_1_30),
 }
-_FAMILIES = {
-    Language.RUST: {Family.AMDGPU, Family.NVPTX, Family.VULKAN},
-    Language.D: {Family.NVPTX, Family.SPIRV, Family.SPIR, Family.VULKAN},
-    Language.HIP: set(Family) - {Family.SPIR, Family.VULKAN},
-    Language.CUDA: set(Family) - {Family.SPIR, Family.VULKAN},
-}
-
-
-def families_of(language: Language) -> set[Family]:
-    """What the language can be compiled for."""
-    return _FAMILIES.get(language, set(Family) - {Family.VULKAN})
 
 
 def _usable(targets: Sequence[Target], language: Language) -> list[Target]:

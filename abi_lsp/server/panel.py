@@ -15,17 +15,18 @@ from abi_lsp.languages.c_family.build.dialects import (
 )
 from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
 from abi_lsp.present import render
-from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merged, record_map
+from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.settings_file import nearest_settings
-from abi_lsp.project.setup import families_of
 from abi_lsp.server.documents import Document
 from abi_lsp.server.main import Server
 from abi_lsp.server.ranges import range_of
 from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
+from gpu_abi.model.support import families_of
 from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
 from gpu_abi.model.types import Record
 
@@ -75,8 +76,8 @@ def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
     """A parameter's card lists the members of its struct, so its picture does too."""
     if isinstance(subject := mention.subject, ParameterOf):
         for parameter in subject.signature.parameters[subject.position :][:1]:
-            if isinstance(parameter.type, Record):
-                return record_map(parameter.type.name, parameter.type, "")
+            if isinstance(type_ := trusted_type(parameter.type, target.toolchain.compiler), Record):
+                return record_map(type_.name, type_, "")
         return None
     return byte_map(target, subject)
 
@@ -150,7 +151,7 @@ def _full_card(document: Document, offset: int) -> str:
 
 def _panel(document: Document, offset: int, locate: _Locate) -> Json:
     mentions = _mentions_at(document, offset)
-    maps = merged(found for target, m in mentions if (found := byte_map(target, m.subject)))
+    maps = merge_maps(found for target, m in mentions if (found := byte_map(target, m.subject)))
     subject = mentions[0][1].subject
     return {
         "maps": [_map_json(found, locate) for found in maps[:_MAX_MAPS]],
@@ -171,7 +172,9 @@ def _map_json(found: ByteMap, locate: _Locate) -> Json:
         {"title": strip.title, "unit": strip.unit.value, "runs": list(map(located, strip.runs))}
         for strip in found.strips
     ]
-    return {**found._asdict(), "strips": strips, "entries": list(map(located, found.entries))}
+    fields = found._replace(target=found.heading)._asdict()
+    del fields["compiler"]
+    return {**fields, "strips": strips, "entries": list(map(located, found.entries))}
 
 
 def _locator(server: Server) -> _Locate:

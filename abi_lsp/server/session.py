@@ -225,7 +225,7 @@ class Session:
         return answer.result()
 
     def _publish(self, document: Document, findings: tuple[Finding, ...]) -> None:
-        shown = (document.snapshot, [finding[:5] for finding in findings])
+        shown = (document.snapshot, [finding.key for finding in findings])
         if shown != document.shown:
             document.shown = shown
             self._listener.publish(document.uri, document.snapshot, findings)

@@ -1,19 +1,20 @@
-"""The library's entry point: from a signature to where each argument ends up."""
+"""Classifies a signature: how each argument is passed, and where it ends up."""
 
-from importlib import import_module
 from typing import NamedTuple
 
 from gpu_abi.layout.c_family.conversion import type_converter
+from gpu_abi.layout.members import type_layout
 from gpu_abi.lowering import legacy_ptx, nvcc
-from gpu_abi.lowering.clang import amdgpu as clang_amdgpu
-from gpu_abi.lowering.clang import nvptx as clang_nvptx
-from gpu_abi.lowering.clang import spirv as clang_spirv
+from gpu_abi.lowering.clang import amdgpu, nvptx, spirv
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.model.passing import BudgetUse, Lowered, Passing, Unknown
+from gpu_abi.model.layouts import FunctionLayout, Slot, ValueLayout
+from gpu_abi.model.locations import NOWHERE, Location, Placed
+from gpu_abi.model.passing import BudgetUse, Ignore, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Language, Parameter, Signature
-from gpu_abi.model.targets import Compiler, Family, Target, Toolchain
+from gpu_abi.model.support import check_toolchain
+from gpu_abi.model.targets import Compiler, Family, Toolchain
+from gpu_abi.model.types import Unresolved
 from gpu_abi.placement import buffers, ptx, vgprs
-from gpu_abi.placement.locations import NOWHERE, Location, Placed
 
 
 class Argument(NamedTuple):
@@ -22,8 +23,19 @@ class Argument(NamedTuple):
     location: Location
     budget: BudgetUse | None = None
 
+    @property
+    def layout(self) -> ValueLayout:
+        type_, passing, at = self.parameter.type, self.passing, self.location
+        slots = () if isinstance(passing, Ignore) else at.parts or (at,)
+        mode = None if isinstance(passing, Unknown) else passing.name
+        held = type_layout(type_) if mode and not isinstance(type_, Unresolved) else None
+        taken = tuple(Slot(slot.offset, slot.size) for slot in slots)
+        return ValueLayout(self.parameter.name, mode, held, at.offset, at.size, taken, at.registers)
+
 
 class FunctionAbi(NamedTuple):
+    """How one toolchain passes the arguments and the result of one function."""
+
     signature: Signature
     toolchain: Toolchain
     arguments: tuple[Argument, ...]
@@ -37,12 +49,30 @@ class FunctionAbi(NamedTuple):
     notes: tuple[str, ...]
 
     @property
+    def values(self) -> tuple[Argument, ...]:
+        """The arguments, then the result if there is one."""
+        return (*self.arguments, self.result) if self.result else self.arguments
+
+    @property
     def is_complete(self) -> bool:
-        values = (*self.arguments, self.result) if self.result else self.arguments
-        return not any(isinstance(value.passing, Unknown) for value in values)
+        return not any(isinstance(value.passing, Unknown) for value in self.values)
+
+    @property
+    def layout(self) -> FunctionLayout:
+        arguments = tuple(argument.layout for argument in self.arguments)
+        result = self.result and self.result.layout
+        return FunctionLayout(self.signature.is_kernel, arguments, result, self.buffer_size)
+
+    @property
+    def declares_work_group_size(self) -> bool:
+        """Whether clang marks the kernel with `max_work_group_size`."""
+        is_amd_spirv = self.toolchain.target.family is Family.AMD_SPIRV
+        return is_amd_spirv and self.signature.language.is_single_source
 
 
 def classify(signature: Signature, toolchain: Toolchain) -> FunctionAbi:
+    """Raises an `AbiError` if the toolchain cannot compile the signature, or a part is missing."""
+    check_toolchain(signature.language, toolchain)
     lowered = _lower(signature, toolchain)
     placed = lowered.placed or _place(signature, lowered, toolchain)
     budget = lowered.budget or (None,) * len(lowered.arguments)
@@ -53,6 +83,9 @@ def classify(signature: Signature, toolchain: Toolchain) -> FunctionAbi:
     estimate = None
     if lowered.budget is not None:
         estimate = lowered.budget[-1].used_after if lowered.budget else 0
+    target = toolchain.target
+    usual = target.kernel_convention if signature.is_kernel else target.function_convention
+    convention = lowered.convention or usual
     return FunctionAbi(
         signature,
         toolchain,
@@ -63,37 +96,31 @@ def classify(signature: Signature, toolchain: Toolchain) -> FunctionAbi:
         estimate,
         placed.vgprs,
         placed.stack_bytes,
-        _convention(signature, lowered, toolchain.target) if lowered.has_llvm_ir else None,
+        convention if lowered.has_llvm_ir else None,
         lowered.notes,
     )
 
 
-def _convention(signature: Signature, lowered: Lowered, target: Target) -> str:
-    usual = target.kernel_convention if signature.is_kernel else target.function_convention
-    return usual if lowered.convention is None else lowered.convention
-
-
 def _lower(signature: Signature, toolchain: Toolchain) -> Lowered:
-    if signature.language in (Language.RUST, Language.D):
-        # Imported on demand, to keep them out of the start-up time of the C family.
-        module = import_module(
-            "gpu_abi.lowering.ldc.dcompute"
-            if signature.language is Language.D
-            else "gpu_abi.lowering.rustc.builtin_targets"
-        )
-        own: Lowered = module.lower(signature, toolchain)
-        return own
+    # Imported on demand, to keep them out of the start-up time of the C family.
+    if signature.language is Language.RUST:
+        from gpu_abi.lowering.rustc import builtin_targets
+
+        return builtin_targets.lower(signature, toolchain)
+    if signature.language is Language.D:
+        from gpu_abi.lowering.ldc import dcompute
+
+        return dcompute.lower(signature, toolchain)
     target = toolchain.target
     context = Context(type_converter(target, signature.language), target, toolchain.compiler)
     if target.family in (Family.AMDGPU, Family.AMD_SPIRV):
-        return clang_amdgpu.lower(signature, context)
+        return amdgpu.lower(signature, context)
     if target.family is not Family.NVPTX:
-        return clang_spirv.lower(signature, context)
+        return spirv.lower(signature, context)
     if target.is_legacy_ptx:
         return legacy_ptx.lower(signature, context)
-    compiler = nvcc if toolchain.compiler is Compiler.NVCC else clang_nvptx
-    lowered: Lowered = compiler.lower(signature, context)
-    return lowered
+    lower = nvcc.lower if toolchain.compiler is Compiler.NVCC else nvptx.lower
+    return lower(signature, context)
 
 
 def _place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Placed:

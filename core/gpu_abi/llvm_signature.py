@@ -6,7 +6,7 @@ from gpu_abi.model.passing import Direct, Extend, InMemory, Passing, SRet, llvm_
 
 
 def llvm_signature(function: FunctionAbi) -> str | None:
-    """None where a part is unknown, or the compiler shows no LLVM IR."""
+    """Returns None where a part is unknown, or the compiler shows no LLVM IR."""
     signature, convention = function.signature, function.convention
     if convention is None or not function.is_complete:
         return None

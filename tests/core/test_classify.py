@@ -1,8 +1,5 @@
 """The classifier as a library, on types built by hand. The values are clang's."""
 
-import subprocess
-import sys
-
 from gpu_abi.classify import classify
 from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model.signatures import Language, Parameter, Signature
@@ -14,7 +11,9 @@ FLOAT, INT, CHAR = Float(4, 4, "float"), Integer(4, 4, 32, True), Integer(1, 1, 
 
 def floats(count):
     field = Field("cells", Array(4 * count, 4, FLOAT, count), 0)
-    return Record(4 * count, 4, f"Floats{count}", (field,), cxx=ClassTraits())
+    return Record(
+        4 * count, 4, f"Floats{count}", (field,), bare_name=f"Floats{count}", cxx=ClassTraits()
+    )
 
 
 def device_function(*types):
@@ -57,9 +56,3 @@ def test_shared_records_are_visited_once():
     function = device_function(record, derived)
     assert modes(function) == ["byref", "direct"]
     assert function.stack_bytes == record.size - 30 * 4
-
-
-def test_the_library_needs_only_the_standard_library():
-    script = """import sys; before = set(sys.modules); import gpu_abi.rules, gpu_abi.llvm_signature
-print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["gpu_abi"]

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from abi_lsp.mirrors.languages import mirror
-from abi_lsp.mirrors.model import MirrorError, of_kernel
+from abi_lsp.mirrors.model import MirrorError, kernel_mirror
+from abi_lsp.mirrors.writers import mirror_source
 from tests.fixes.compiling import RUST, D, assembly
 from tests.oracles import tools
 from tests.oracles.compilers import Configuration, ask_ptxas, generate, run
@@ -37,7 +37,7 @@ def kernels(request):
     for function, _ in predict(configuration, program.text):
         slots = answers.get(function.signature.symbol, {}).get("slots")
         try:
-            model = slots and of_kernel(function)
+            model = slots and kernel_mirror(function)
         except MirrorError:
             continue
         if model:
@@ -52,8 +52,8 @@ def kernels(request):
 
 def test_numpy_and_ctypes(kernels):
     for model, expected in kernels:
-        dtype = imported(mirror(model, "numpy"))[model.name]
-        structure = imported(mirror(model, "ctypes"))[model.name]
+        dtype = imported(mirror_source(model, "numpy"))[model.name]
+        structure = imported(mirror_source(model, "ctypes"))[model.name]
         assert {name: dtype.fields[name][1] for name in expected} == expected
         assert {name: getattr(structure, name).offset for name in expected} == expected
 
@@ -66,7 +66,7 @@ def test_c(kernels, tmp_path, language):
             f'static_assert(offsetof({model.name}, {n}) == {at}, "");' for n, at in expected.items()
         )
         files.append(tmp_path / f"{index}.c")
-        files[-1].write_text(mirror(model, "c") + "\n".join(claims))
+        files[-1].write_text(mirror_source(model, "c") + "\n".join(claims))
     clang = [
         tools.require("clang-23"),
         "--no-default-config",
@@ -84,7 +84,7 @@ def test_rust(kernels, tmp_path):
             f"const _: () = assert!(core::mem::offset_of!({model.name}, {n}) == {at});"
             for n, at in expected.items()
         )
-        modules.append(f"pub mod m{index} {{\n{mirror(model, 'rust')}{''.join(claims)}}}")
+        modules.append(f"pub mod m{index} {{\n{mirror_source(model, 'rust')}{''.join(claims)}}}")
     (tmp_path / "mirrors.rs").write_text("\n".join(modules))
     command = [
         tools.require("rustc"),
@@ -198,3 +198,15 @@ def test_an_unknown_layout_is_not_mirrored(project):
         done = project.run("mirror", "k.hip", *subject, "--lang", "c")
         assert (done.returncode, done.stdout) == (2, "")
         assert re.search("unknown|not known", done.stderr)
+
+
+def test_a_member_of_no_size_is_left_out(project):
+    project.write("k.hip", "struct None { int all[0]; }; struct S { char c; None none; int n; };")
+    done = project.run("mirror", "k.hip", "--type", "S", "--lang", "numpy")
+    assert imported(done.stdout)["S"].names == ("c", "n")
+
+
+def test_an_instantiation_in_d_keeps_its_name(project):
+    project.write("k.d", D + "struct Box(T) { T v; } @kernel() void k(Box!int box) {}")
+    done = project.run("mirror", "k.d", "--type", "Box!(int)", "--lang", "numpy")
+    assert imported(done.stdout)["Box_int"].itemsize == 4

@@ -73,7 +73,7 @@ def compare(configuration, program, answers, verdict):
         elif expected is None:
             if not reasons:
                 verdict.mismatches[name] = f"the compiler has no {function.signature.symbol}"
-        elif wrong := _differences(facts, expected, verdict.tally):
+        elif wrong := differences(facts, expected, verdict.tally):
             verdict.mismatches[name] = "\n".join(wrong)
     verdict.mismatches |= dict.fromkeys(pending, "the function is not listed")
 
@@ -104,7 +104,7 @@ def _is_known(reason, configuration):
     )
 
 
-def _differences(facts, expected, tally):
+def differences(facts, expected, tally):
     shared = [key for key in expected if key in facts]
     tally.update(f"checked {key}" for key in shared)
     return [

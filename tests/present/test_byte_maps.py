@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.present.byte_maps import Run, Strip, Unit, byte_map, merged
+from abi_lsp.present.byte_maps import Run, Strip, Unit, byte_map, merge_maps
 from abi_lsp.present.byte_maps_svg import markdown_image, svg
 from abi_lsp.present.hovers import index_outline
 
@@ -74,8 +74,8 @@ def test_targets_and_instantiations_that_agree_share_a_map(project):
     template __global__ void k<1, long>(char, long);"""
     job = project.job(text, targets=["gfx90a", "sm_90", "gfx942"])
     targets = index_outline(Analysis(job).outline())
-    maps = merged(byte_map(t, m.subject) for t in targets for m in t.at(text.index("$0")))
-    assert [(each.subject, each.target) for each in maps] == [
+    maps = merge_maps(byte_map(t, m.subject) for t in targets for m in t.at(text.index("$0")))
+    assert [(each.subject, each.heading) for each in maps] == [
         (subject, f"{names} · clang 23")
         for subject in ("kernel `k<1, int>` and 1 more", "kernel `k<1, long>`")
         for names in ("gfx90a, gfx942", "sm_90")

@@ -61,7 +61,7 @@ class FunctionReader:
         ]
         if owner:
             this = Parameter("this", self._layouts.reference, f"ref {owner.title}", symbol.span())
-            parameters.insert(0, this)
+            parameters.insert(0, this._replace(is_this=True))
         if declared.variadic == "open":
             parameters.append(Parameter("...", _VARIADIC, "...", symbol.span()))
         result = self._result_type(symbol, declared, owner)
@@ -84,6 +84,8 @@ class FunctionReader:
             scope=symbol.prefix,
             is_template=is_instance and any(each.is_generic for each in scopes),
             details=facts,
+            template_arguments=symbol.title.removeprefix(symbol.name),
+            is_in_template=any(s.arguments is not None for s in scopes[symbol.is_eponymous :]),
         )
 
     def _formal_type(self, formal: d.Formal, scope: Scope) -> DType | Unresolved:

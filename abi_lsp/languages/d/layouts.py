@@ -145,6 +145,8 @@ class Layouts:
             body.fields,
             keyword=declared.keyword,
             span=None if source.is_standin else symbol.span(),
+            bare_name=symbol.name,
+            is_instance=any(each.arguments is not None for each in symbol.scope.enclosing()),
             non_pod_cause=self._non_pod_cause(symbol, symbols, body),
             qualified_name=qualified_name,
         )

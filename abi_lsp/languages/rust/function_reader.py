@@ -45,7 +45,8 @@ class FunctionReader:
             location = thin_pointer_layout(is_nullable=False)
             value = RustValue(location)
             parameters.append(Parameter("(caller)", location.type, "&Location", None, value))
-        is_generic = any(self._types.generics(each) for each in (item, item.owner) if each)
+        is_in_template = bool(item.owner and self._types.generics(item.owner))
+        is_generic = is_in_template or bool(self._types.generics(item))
         is_generic |= _has_impl_trait(listed)
         is_generic |= item.owner is not None and item.owner.kind == "trait_item"
         return Signature(
@@ -60,6 +61,7 @@ class FunctionReader:
             scope=_scope_name(item),
             is_template=is_generic,
             details=details,
+            is_in_template=is_in_template,
         )
 
     def _parameters(self, listed: Node | None, item: Item, scope: Scope) -> Iterator[Parameter]:

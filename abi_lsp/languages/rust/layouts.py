@@ -130,7 +130,8 @@ class Layouts:
         repr_ = repr_of(item)
         if isinstance(repr_, Unresolved):
             return repr_
-        heading = Heading(term.name, repr_, _span(item.node.child_by_field_name("name"), item))
+        span = _span(item.node.child_by_field_name("name"), item)
+        heading = Heading(term.name, repr_, span, item.name, is_instance=bool(term.arguments))
         scope = self._types.scope_of(term)
         if item.kind == "enum_item":
             return self._enum(heading, item, scope)

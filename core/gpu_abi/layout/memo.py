@@ -5,20 +5,18 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from gpu_abi.model.types import Record
-
+Key = TypeVar("Key")
 Fact = TypeVar("Fact")
 
 
-def per_record(derive: Callable[[Record], Fact]) -> Callable[[Record], Fact]:
-    known: WeakKeyDictionary[Record, Fact] = WeakKeyDictionary()
+def per_record(derive: Callable[[Key], Fact]) -> Callable[[Key], Fact]:
+    known: WeakKeyDictionary[Key, Fact] = WeakKeyDictionary()
 
     @wraps(derive)
-    def recall(record: Record) -> Fact:
+    def recall(record: Key) -> Fact:
         try:
             return known[record]
         except KeyError:
-            fact = known[record] = derive(record)
-            return fact
+            return known.setdefault(record, derive(record))
 
     return recall

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gpu_abi.layout.holes import HOLE, extents
+from gpu_abi.layout.members import type_layout
 from gpu_abi.layout.memo import per_record
+from gpu_abi.model.layouts import Role
 from gpu_abi.model.types import Field, Record, align_up
 
 
@@ -15,7 +16,7 @@ class Reordering(NamedTuple):
 
 @per_record
 def best_order(record: Record) -> Reordering | None:
-    """None unless it saves bytes, and the simple model here reproduces the present layout."""
+    """Returns an order that saves bytes, if the model here reproduces the present layout."""
     fields = record.fields
     if len(fields) < 2 or record.is_union or record.has_flexible_array or record.has_virtual_bases:
         return None
@@ -23,10 +24,8 @@ def best_order(record: Record) -> Reordering | None:
         return None
     if record.size - sum(field.type.size for field in fields) < record.align:
         return None
-    inherited = (
-        e for e in extents(record) if not isinstance(e.content, Field) and e.content != HOLE
-    )
-    start = max((extent.bit_offset + extent.bits for extent in inherited), default=0) // 8
+    inherited = (m for m in type_layout(record).members if m.role not in (Role.FIELD, Role.HOLE))
+    start = max((member.bit_offset + member.bits for member in inherited), default=0) // 8
     if not (possible := _possible_aligns(record, start)):
         return None
 
@@ -48,7 +47,7 @@ def best_order(record: Record) -> Reordering | None:
 
 
 def _possible_aligns(record: Record, start: int) -> list[list[int]] | None:
-    """For each field, those that put it where it is. An attribute may hide which one it has."""
+    """Returns the alignments that would put each field where it is. Attributes may hide which."""
     powers = [1 << power for power in range(record.align.bit_length())]
     found, end = [], start
     for field in record.fields:
@@ -63,16 +62,12 @@ def _possible_aligns(record: Record, start: int) -> list[list[int]] | None:
 def _filling_gaps(
     descending: list[int], start: int, aligns: list[int], fields: Sequence[Field]
 ) -> list[int]:
-    """Small fields fit into the gap after a base, or after a field that is over-aligned."""
+    """Returns an order in which small fields fill the gaps after a base or an aligned field."""
     order, end, left = [], start, list(descending)
     while left:
         limit = align_up(end, aligns[left[0]])
         fitting = (i for i in left if align_up(end, aligns[i]) + fields[i].type.size <= limit)
-        index = (
-            left[0]
-            if limit == end
-            else min(fitting, key=lambda i: -end % aligns[i], default=left[0])
-        )
+        index = min(fitting if limit > end else (), key=lambda i: -end % aligns[i], default=left[0])
         left.remove(index)
         order.append(index)
         end = align_up(end, aligns[index]) + fields[index].type.size

@@ -2,7 +2,7 @@
 
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.lowering.each import lower_each
+from gpu_abi.lowering.per_value import lower_each
 from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.types import Float, Integer, IntegerKind, Pointer, Type
@@ -21,11 +21,10 @@ def lower(signature: Signature, context: Context) -> Lowered:
             return Unknown("a legacy PTX kernel cannot take a predicate")
         return Direct((value,), f"{default.describe_scalar(type_)} is read from parameter space")
 
-    def result(_: Type) -> Passing:
-        return Unknown("the old back end's source for return values is not modelled")
-
+    result = Unknown("the old back end's source for return values is not modelled")
     note = "No current compiler emits this target. The card follows the old back end's source."
-    return lower_each(signature, argument, result)._replace(has_llvm_ir=False, notes=(note,))
+    lowered = lower_each(signature, argument, lambda _: result)
+    return lowered._replace(has_llvm_ir=False, notes=(note,))
 
 
 def _has_register_class(type_: Type) -> bool:

@@ -1,14 +1,15 @@
 """nvcc 13.0. Its front end is closed, so these rules were found by compiling."""
 
-from gpu_abi.layout.c_family.subobjects import field_end
+from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.layout.memo import per_record
+from gpu_abi.layout.nesting import member_records
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.lowering.each import lower_each
+from gpu_abi.lowering.per_value import lower_each
 from gpu_abi.model import ir
 from gpu_abi.model.passing import ByVal, Direct, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
-from gpu_abi.model.types import Array, Copying, Float, Record, Space, Type, innermost_element
+from gpu_abi.model.types import Copying, Record, Space, Type, Unresolved
 
 _WORD_ALIGNED_ABOVE = 128  # Bytes of a device function's parameter.
 _NEWER_BACK_END_SM = 100
@@ -16,8 +17,8 @@ _NEWER_BACK_END_SM = 100
 
 def lower(signature: Signature, context: Context) -> Lowered:
     def argument(type_: Type) -> Passing:
-        if doubt := _doubt(type_):
-            return Unknown(doubt)
+        if isinstance(doubt := trusted_type(type_, context.compiler), Unresolved):
+            return Unknown(doubt.cause)
         if not default.is_aggregate(type_):
             return default.scalar(type_, context)
         align = type_.align
@@ -30,8 +31,8 @@ def lower(signature: Signature, context: Context) -> Lowered:
         return ByVal(_bytes(type_), align, context.pointer_into(Space.PRIVATE), reason)
 
     def result(type_: Type) -> Passing:
-        if doubt := _doubt(type_):
-            return Unknown(doubt)
+        if isinstance(doubt := trusted_type(type_, context.compiler), Unresolved):
+            return Unknown(doubt.cause)
         if not default.is_aggregate(type_):
             return default.scalar(type_, context)
         in_place = _move_only(type_) or default.uncopyable_result(type_, context)
@@ -57,37 +58,7 @@ def _has_lost_member(record: Record) -> bool:
     """Whether a copy or a destructor is deleted, with nothing written that settles the matter."""
     if not record.cxx or record.cxx.provided:
         return False
-    nested = [member for member in _members(record) if isinstance(member, Record)]
+    nested = member_records(record)
     if record.copying is Copying.TRIVIAL and any(m.copying is not Copying.TRIVIAL for m in nested):
         return True
     return record.cxx.has_deleted_copy or any(map(_has_lost_member, nested))
-
-
-def _ends_in_open_array(record: Record) -> bool:
-    last = record.fields[-1].type if record.fields else None
-    if isinstance(last, Record):
-        return _ends_in_open_array(last)
-    return isinstance(last, Array) and not last.size
-
-
-def _members(record: Record) -> list[Type]:
-    fields = [innermost_element(field.type) for field in record.fields]
-    return [*(base.record for base in record.bases), *fields]
-
-
-def _doubt(type_: Type) -> str | None:
-    """Why nvcc's layout of the type cannot be taken from clang's, if it cannot."""
-    type_ = innermost_element(type_)
-    if isinstance(type_, Float) and type_.is_long_double:
-        return "nvcc does not support `long double` in device code"
-    return _record_doubt(type_) if isinstance(type_, Record) else None
-
-
-@per_record
-def _record_doubt(record: Record) -> str | None:
-    for field in record.fields:
-        if field.may_overlap:
-            return f"nvcc 13.0 may misplace what follows `[[no_unique_address]] {field.name}`"
-    if _ends_in_open_array(record) and field_end(record.fields[-1]) != record.size:
-        return f"nvcc may leave out the padding after the flexible array of `{record.name}`"
-    return next(filter(None, map(_doubt, _members(record))), None)

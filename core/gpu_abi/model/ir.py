@@ -10,42 +10,38 @@ from typing import TypeAlias
 from gpu_abi.model.types import align_up
 
 
+@dataclass(frozen=True, eq=False)
+class _Named:
+    text: str  # As LLVM writes it.
+    size: int
+    align: int
+
+
 @dataclass(frozen=True)
-class Scalar:
+class Scalar(_Named):
     """An integer, a float, a pointer or a target's opaque type."""
 
-    text: str
-    size: int
-    align: int
     bits: int
     space: int | None = None  # Set for pointers.
+    opaque_name: str = ""  # Set for a target's opaque type, such as `spirv.Image`.
 
 
 @dataclass(frozen=True)
-class Vector:
-    text: str
-    size: int
-    align: int
+class Vector(_Named):
     element: Scalar
     count: int
 
 
 @dataclass(frozen=True)
-class Array:
-    text: str
-    size: int
-    align: int
+class Array(_Named):
     element: Type
     count: int
 
 
 @dataclass(frozen=True, eq=False)
-class Struct:
-    """Without `elements` the body is not modelled, and `align` is only an upper bound."""
+class Struct(_Named):
+    """A struct. Without `elements` the body is not modelled, and `align` is only an upper bound."""
 
-    text: str
-    size: int
-    align: int
     elements: tuple[Type, ...] | None
     is_packed: bool = False
 
@@ -58,6 +54,11 @@ def integer(bits: int, max_align: int = 8) -> Scalar:
     stored = -(-bits // 8)
     align = min(_next_power_of_two(stored), max_align)
     return Scalar(f"i{bits}", align_up(stored, align), align, bits)
+
+
+@cache
+def floating(name: str, size: int) -> Scalar:
+    return Scalar(name, size, size, size * 8)
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from gpu_abi.model import ir
-from gpu_abi.placement.locations import Placed
+from gpu_abi.model.locations import Placed
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Lowered(NamedTuple):
 
 
 def llvm_values(passing: Passing) -> tuple[ir.Type, ...]:
-    """The values that stand for the argument in LLVM's signature."""
+    """Returns the values that stand for the argument in LLVM's signature."""
     match passing:
         case Direct():
             return passing.parts
@@ -110,5 +110,4 @@ def llvm_values(passing: Passing) -> tuple[ir.Type, ...]:
             return (passing.type,)
         case InMemory() | ByPointer():
             return (passing.pointer,)
-        case _:
-            return ()
+    return ()

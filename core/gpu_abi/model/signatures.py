@@ -23,6 +23,13 @@ class Language(Enum):
         return self in (Language.HIP, Language.CUDA)
 
 
+class Rejection(NamedTuple):
+    """Why the language forbids a parameter in a kernel."""
+
+    message: str
+    is_for_pointers: bool = False  # It is a struct that holds one.
+
+
 class Parameter(NamedTuple):
     """A parameter, `this`, or the return value."""
 
@@ -33,12 +40,14 @@ class Parameter(NamedTuple):
     details: object = None  # Frozen facts that only one language's lowering and rules read.
     pointee: Record | None = None  # For a kernel's pointer to a record.
     builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
-    rejection: str = ""  # Why the language forbids it in a kernel.
+    builtin_arguments: tuple[str, ...] = ()  # Those that are written as its template arguments.
+    rejection: Rejection | None = None
     is_grid_constant: bool = False
+    is_this: bool = False  # The implicit pointer to a method's object.
 
 
 class Signature(NamedTuple):
-    name: str
+    name: str  # With its template arguments.
     language: Language
     is_kernel: bool
     parameters: tuple[Parameter, ...]
@@ -56,11 +65,23 @@ class Signature(NamedTuple):
     launch_bound: int | None = None
     evidence: Evidence = Evidence()
     details: object = None  # Frozen facts that only one language's lowering and rules read.
+    template_arguments: str = ""  # How the name ends, as in `<float, 4>` or `!(int)`.
+    is_in_template: bool = False  # A member of a generic type, or of an instantiation of one.
+    is_operator: bool = False
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.removesuffix(self.template_arguments)
+
+    @property
+    def is_instance(self) -> bool:
+        return not self.is_template and bool(self.template_arguments or self.is_in_template)
 
     @property
     def qualified_name(self) -> str:
         return self.scope + self.name
 
     def describe_parameter(self, index: int) -> str:
+        """Returns how a message names the parameter."""
         name = self.parameters[index].name
         return f"`{name}`" if name else f"parameter {index + 1}"

@@ -18,12 +18,18 @@ class Family(Enum):
 
 
 class AddressSpaces(NamedTuple):
+    """A target's number for each `Space` but the default, in the order of that enumeration."""
+
     global_: int
     local: int
     constant: int
     private: int
     generic: int
     code: int = 0
+    null: int = 0
+
+
+_SPACE_INDEXES = {space: index for index, space in enumerate(list(Space)[1:])}
 
 
 class Target(NamedTuple):
@@ -52,28 +58,11 @@ class Target(NamedTuple):
         return 0 < self.sm < 20
 
     def space_number(self, space: Space | int, language: Language) -> int:
-        spaces = self.spaces
-        match space:
-            case Space.DEFAULT:
-                # Outside HIP, an unqualified SPIR(-V) pointer points into private memory.
-                is_generic = self.family is Family.AMD_SPIRV or language.is_single_source
-                return spaces.generic if is_generic else 0
-            case Space.GLOBAL:
-                return spaces.global_
-            case Space.LOCAL:
-                return spaces.local
-            case Space.CONSTANT:
-                return spaces.constant
-            case Space.PRIVATE:
-                return spaces.private
-            case Space.GENERIC:
-                return spaces.generic
-            case Space.CODE:
-                return spaces.code
-            case Space.NULL:
-                return 0
-            case _:
-                return space
+        if space is Space.DEFAULT:
+            # Outside HIP, an unqualified SPIR(-V) pointer points into private memory.
+            is_generic = self.family is Family.AMD_SPIRV or language.is_single_source
+            return self.spaces.generic if is_generic else 0
+        return space if isinstance(space, int) else self.spaces[_SPACE_INDEXES[space]]
 
     def space_name(self, number: int) -> str:
         spaces = self.spaces
@@ -102,10 +91,13 @@ class Compiler(Enum):
         return self.value.replace("-", " ")
 
 
+HOSTS = ("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc")
+
+
 class Toolchain(NamedTuple):
     target: Target
     compiler: Compiler = Compiler.CLANG_23
-    host: str = "x86_64-unknown-linux-gnu"
+    host: str = HOSTS[0]
     other_hosts: tuple[str, ...] = ()  # The project is built on these too.
 
     @property
@@ -115,6 +107,10 @@ class Toolchain(NamedTuple):
     @property
     def has_windows_host(self) -> bool:
         return "windows" in self.host
+
+    @property
+    def has_arm_host(self) -> bool:
+        return self.host.startswith("aarch64")
 
 
 _SPIR_SPACES = AddressSpaces(global_=1, local=3, constant=2, private=0, generic=4)
@@ -166,7 +162,7 @@ _NVIDIA_PROCESSOR = re.compile(r"sm_([0-9]{2,3})[af]?")
 
 
 def find_target(name: str) -> Target | None:
-    """The target for a processor or a triple, as compilers spell them."""
+    """Returns the target for a processor or a triple, as compilers spell them."""
     processor = name.partition(":")[0]  # `gfx90a:xnack+` passes arguments as `gfx90a` does.
     if processor in AMD_PROCESSORS:
         return AMDGPU._replace(processor=processor)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from gpu_abi.model.source import Span
 
@@ -30,79 +30,67 @@ class IntegerKind(Enum):
     BIT_PRECISE = "_BitInt"
 
 
-@dataclass(frozen=True)
-class Integer:
-    """An integer, a character, `bool` or an enumeration."""
-
+@dataclass(frozen=True, eq=False)
+class _Sized:
     size: int
     align: int
+
+
+@dataclass(frozen=True)
+class Integer(_Sized):
+    """An integer, a character, `bool` or an enumeration."""
+
     bits: int
     signed: bool
     kind: IntegerKind = IntegerKind.PLAIN
 
 
 @dataclass(frozen=True)
-class Float:
-    size: int
-    align: int
+class Float(_Sized):
     format: str  # As LLVM spells it: half, bfloat, float, double or fp128.
     is_long_double: bool = False
 
 
 @dataclass(frozen=True)
-class Pointer:
-    size: int
-    align: int
+class Pointer(_Sized):
     space: Space | int = Space.DEFAULT  # A number is the target's own.
     is_reference: bool = False
 
 
 @dataclass(frozen=True)
-class Vector:
-    size: int
-    align: int
+class Vector(_Sized):
     element: Integer | Float
     count: int
 
 
 @dataclass(frozen=True)
-class Complex:
-    size: int
-    align: int
+class Complex(_Sized):
     element: Integer | Float
 
 
 @dataclass(frozen=True)
-class MemberPointer:
-    size: int
-    align: int
+class MemberPointer(_Sized):
     to_function: bool
 
 
 @dataclass(frozen=True)
-class Handle:
+class Handle(_Sized):
     """One of OpenCL's opaque types."""
 
-    size: int
-    align: int
     name: str  # `image2d_array`, `sampler`, `pipe`, `event`, `clk_event`, `queue`, `reserve_id`.
     access: str = "read_only"
     is_private: bool = False  # LLVM gets a 4-byte private pointer, whatever `size` says.
 
 
 @dataclass(frozen=True)
-class Atomic:
+class Atomic(_Sized):
     """`_Atomic` of a scalar."""
 
-    size: int
-    align: int
     value: Integer | Float | Pointer
 
 
 @dataclass(frozen=True)
-class Array:
-    size: int
-    align: int
+class Array(_Sized):
     element: Type
     count: int | None  # None for a flexible array member.
 
@@ -117,6 +105,8 @@ class Field(NamedTuple):
     span: Span | None = None
     align: int | None = 0  # As declared, if not its type's. None if an attribute hides it.
     builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
+    substituted_builtin: str = ""  # The same, if it is what a template parameter stands for.
+    is_this: bool = False  # A closure's capture of `this`.
 
 
 class Base(NamedTuple):
@@ -141,8 +131,20 @@ class MicrosoftTraits(NamedTuple):
 
 
 class SpecialMember(NamedTuple):
-    what: str
+    is_destructor: bool  # Otherwise it is a copy constructor.
     span: Span
+
+
+class NvccFacts(NamedTuple):
+    """What a record's declaration holds that nvcc may treat unlike clang."""
+
+    is_aligned: bool = False
+    is_packed: bool = False  # By an attribute on it or on a field, or by `#pragma pack`.
+    has_aligned_field: bool = False
+    has_lowering_typedef: bool = False  # A field's typedef lowers its alignment.
+    has_realigned_argument: bool = False  # A template argument's typedef changes its alignment.
+    packs_non_pod_field: bool = False
+    disputed_bases: tuple[Record, ...] = ()  # Compilers disagree on whether these are POD.
 
 
 class ClassTraits(NamedTuple):
@@ -160,9 +162,7 @@ class ClassTraits(NamedTuple):
 # Records compare by identity and cache what they derive, which keeps every walk linear
 # however often one record is nested in another.
 @dataclass(frozen=True, eq=False)
-class Record:
-    size: int
-    align: int
+class Record(_Sized):
     name: str
     fields: tuple[Field, ...]
     bases: tuple[Base, ...] = ()
@@ -171,7 +171,11 @@ class Record:
     is_transparent: bool = False
     has_microsoft_bit_fields: bool = False
     span: Span | None = None  # Of its name. None for a library's type.
-    closure: str = ""  # For a lambda, where it is made: `host` or `device`.
+    closure: Literal["", "host", "device"] = ""  # For a lambda, where it is made.
+    bare_name: str = ""  # Without scopes and template arguments.
+    is_instance: bool = False  # Of a template, or declared in such an instantiation.
+    is_unnamed: bool = False  # `name` only describes it, as for a lambda or a tuple.
+    nvcc: NvccFacts = NvccFacts()  # noqa: RUF009 - it is immutable
 
     @property
     def is_union(self) -> bool:
@@ -196,9 +200,8 @@ class Record:
     @cached_property
     def is_dynamic(self) -> bool:
         """Whether the object holds a pointer to a table of virtual functions or bases."""
-        return bool(self.cxx and self.cxx.has_virtual_functions) or any(
-            base.is_virtual or base.record.is_dynamic for base in self.bases
-        )
+        is_inherited = any(base.is_virtual or base.record.is_dynamic for base in self.bases)
+        return is_inherited or bool(self.cxx and self.cxx.has_virtual_functions)
 
 
 Type: TypeAlias = (
@@ -218,7 +221,7 @@ class Unresolved:
 
 
 def structure_of(type_: Type | Unresolved) -> Type | Unresolved:
-    """For questions about what a type holds, never about where."""
+    """Returns the type or its lookalike: good for what it holds, but not for where."""
     return type_.lookalike or type_ if isinstance(type_, Unresolved) else type_
 
 
@@ -226,6 +229,10 @@ def innermost_element(type_: Type) -> Type:
     while isinstance(type_, Array):
         type_ = type_.element
     return type_
+
+
+def is_long_double(type_: Type | Unresolved) -> bool:
+    return isinstance(type_, Float) and type_.is_long_double
 
 
 def align_up(offset: int, align: int) -> int:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from gpu_abi.layout.c_family.conversion import has_all_ones_null
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Family, Target
 from gpu_abi.model.types import Pointer, Space
@@ -13,6 +12,7 @@ class Variable(NamedTuple):
     language: Language
     space: Space
     qualifier: str  # As the language spells it; empty for a local variable.
+    is_implicit: bool = False  # The compiler chose the space, as for a `constexpr` variable.
 
 
 def variable_space(variable: Variable, target: Target) -> int:
@@ -23,8 +23,13 @@ def variable_space(variable: Variable, target: Target) -> int:
     return target.space_number(variable.space, variable.language)
 
 
-def null_pointer(pointer: Pointer, target: Target, language: Language) -> str | None:
-    """How null is formed in the pointer's address space. None where it is simply zero."""
+def has_all_ones_null(target: Target, space: Space | int) -> bool:
+    """Whether null is -1, as in AMD's on-chip and scratch memory, where address zero is valid."""
+    return target.family is Family.AMDGPU and space in (Space.LOCAL, Space.PRIVATE, 2, 3, 5)
+
+
+def describe_null_pointer(pointer: Pointer, target: Target, language: Language) -> str | None:
+    """Returns how null is formed in the pointer's address space, or None if it is zero."""
     if has_all_ones_null(target, pointer.space):
         return "all bits set, since address 0 is valid in this space"
     is_spir = target.family in (Family.SPIRV, Family.AMD_SPIRV, Family.SPIR)

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 
+from gpu_abi.model.locations import NOWHERE, Location, Placed
 from gpu_abi.model.passing import InMemory, Lowered, Passing, Unknown, llvm_values
 from gpu_abi.model.types import align_up
-from gpu_abi.placement.locations import NOWHERE, Location, Placed
 
 
 def place_kernarg_segment(lowered: Lowered) -> Placed:
-    """AMD: a direct argument is aligned as its LLVM type, whatever the source type asks for."""
-    return pack(map(_slots, lowered.arguments))
+    """Places the arguments on AMD, where a direct one is aligned as its LLVM type is."""
+    return pack_slots(map(_slots, lowered.arguments))
 
 
 def place_without_offsets(lowered: Lowered) -> Placed:
-    """SPIR(-V) has no buffer: the driver decides on one when it builds the kernel."""
+    """Gives sizes only. On SPIR(-V) the driver chooses the offsets when it builds the kernel."""
     unaligned = ([Location(size=slot.size) for slot in _slots(each)] for each in lowered.arguments)
-    return Placed(tuple(map(joined, unaligned)))
+    return Placed(tuple(map(join_slots, unaligned)))
 
 
-def pack(
+def pack_slots(
     arguments: Iterable[Sequence[Location]], base: int = 0, max_align: int | None = None
 ) -> Placed:
     """Gives each argument's slots their offsets in a buffer that starts at address `base`.
@@ -36,14 +36,14 @@ def pack(
                 end = None
             else:
                 offset = align_up(base + end, align) - base
-                parts.append(Location(offset, size, align, None, slot.ptx))
+                parts.append(Location(offset, *slot[1:]))
                 end = offset + size
-        placed.append(joined(parts))
+        placed.append(join_slots(parts))
     return Placed(tuple(placed), buffer_size=end)
 
 
-def joined(slots: Sequence[Location]) -> Location:
-    """The location of an argument that takes any number of slots."""
+def join_slots(slots: Sequence[Location]) -> Location:
+    """Returns the location of an argument that takes any number of slots."""
     if len(slots) == 1:
         return slots[0]
     if not slots:
@@ -53,7 +53,8 @@ def joined(slots: Sequence[Location]) -> Location:
     if first.offset is not None and last.offset is not None and last.size is not None:
         size = last.offset + last.size - first.offset
     ptx = ", ".join(slot.ptx for slot in slots if slot.ptx) or None
-    return Location(first.offset, size, first.align, None, ptx, tuple(slots))
+    is_array = any(slot.is_ptx_array for slot in slots)
+    return Location(first.offset, size, first.align, None, ptx, tuple(slots), is_ptx_array=is_array)
 
 
 def _slots(passing: Passing) -> Sequence[Location]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from gpu_abi.model import ir
+from gpu_abi.model.locations import NOWHERE, Location, Placed
 from gpu_abi.model.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.targets import Compiler, Toolchain
-from gpu_abi.placement.buffers import joined, pack
-from gpu_abi.placement.locations import NOWHERE, Location, Placed
+from gpu_abi.placement.buffers import join_slots, pack_slots
 
 _MAX_NATURAL_ALIGN = 128
 _SMALL_BUFFER = 4352  # Before sm_90, a larger one is moved to a place of its own.
@@ -24,26 +24,25 @@ def place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Place
     # LLVM over-aligns the parameters of a function whose callers it can all see.
     is_private = signature.is_internal and not signature.is_address_taken
     min_align = 16 if is_private and toolchain.compiler is not Compiler.NVCC else 1
-    arguments = tuple(joined(_parameters(passing, min_align)) for passing in lowered.arguments)
-    result = joined(_parameters(lowered.result, min_align)) if lowered.result else None
+    arguments = tuple(join_slots(_parameters(passing, min_align)) for passing in lowered.arguments)
+    result = join_slots(_parameters(lowered.result, min_align)) if lowered.result else None
     if isinstance(lowered.result, SRet):
         return Placed(arguments, hidden_result=result)
-    is_dropped = (
-        result and result.size == 0 and (not result.ptx or toolchain.compiler is Compiler.CLANG_23)
-    )
+    is_newer = toolchain.compiler is Compiler.CLANG_23
+    is_dropped = result and result.size == 0 and (is_newer or not result.ptx)
     return Placed(arguments, None if is_dropped else result)
 
 
 def _place_in_bank(slots: Sequence[Sequence[Location]], sm: int) -> Placed:
-    """Arguments are aligned within the bank, not within the buffer, so its start matters."""
+    """Aligns the arguments within the bank, not within the buffer, so its start matters."""
     if sm >= 90:
-        return pack(slots, 0x380 if sm >= 100 else 0x210)
+        return pack_slots(slots, 0x380 if sm >= 100 else 0x210)
     if sm >= 75:
-        size = pack(slots).buffer_size
+        size = pack_slots(slots).buffer_size
         if size is not None:
-            return pack(slots, 0x160 if size <= _SMALL_BUFFER else 0)
+            return pack_slots(slots, 0x160 if size <= _SMALL_BUFFER else 0)
     # Every start is a multiple of 16, so up to that alignment it makes no difference.
-    return pack(slots, max_align=32 if sm >= 75 else 16)
+    return pack_slots(slots, max_align=32 if sm >= 75 else 16)
 
 
 def _parameters(passing: Passing, min_align: int, *, is_kernel: bool = False) -> list[Location]:
@@ -69,7 +68,8 @@ def _byte_array(type_: ir.Type, min_align: int) -> Location:
     if natural > min_align and not ir.is_modelled(type_):
         return Location(size=type_.size)
     align = max(natural, min_align)
-    return Location(size=type_.size, align=align, ptx=f".param .align {align} .b8[{type_.size}]")
+    declaration = f".param .align {align} .b8[{type_.size}]"
+    return Location(size=type_.size, align=align, ptx=declaration, is_ptx_array=True)
 
 
 def _typed_register(passing: Passing) -> Location:

@@ -1,11 +1,10 @@
 """The registers and stack that the AMDGPU back end really uses for a call."""
 
-from weakref import WeakKeyDictionary
-
+from gpu_abi.layout.memo import per_record
 from gpu_abi.model import ir
+from gpu_abi.model.locations import NOWHERE, Location, Placed, Registers
 from gpu_abi.model.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
 from gpu_abi.model.types import align_up
-from gpu_abi.placement.locations import NOWHERE, Location, Placed, Registers
 
 ARGUMENT_VGPRS = 31  # v31 holds the work-item IDs.
 RETURN_VGPRS = 32
@@ -42,19 +41,19 @@ def place_call(lowered: Lowered, *, is_variadic: bool) -> Placed:
 
 
 def register_count(type_: ir.Type) -> int:
-    """Every element gets a register, padding bytes too. Only 16-bit lanes share one."""
+    """Counts one for every element, padding bytes too. Only 16-bit lanes share one."""
     if isinstance(type_, ir.Scalar):
         return (type_.bits + 31) // 32
     if isinstance(type_, ir.Struct):
-        if type_ not in _STRUCT_COUNTS:
-            _STRUCT_COUNTS[type_] = sum(map(register_count, type_.elements or ()))
-        return _STRUCT_COUNTS[type_]
+        return _count_elements(type_)
     if isinstance(type_, ir.Vector) and type_.element.bits == 16:
         return (type_.count + 1) // 2
     return register_count(type_.element) * type_.count
 
 
-_STRUCT_COUNTS: WeakKeyDictionary[ir.Struct, int] = WeakKeyDictionary()
+@per_record
+def _count_elements(struct: ir.Struct) -> int:
+    return sum(map(register_count, struct.elements or ()))
 
 
 def _count_for(passing: Passing) -> int:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -23,12 +21,12 @@ _NAMES = """
     bare-kernel unresolved-type
 """
 RULES = tuple(_NAMES.split())
-# These load their language's types, which the other languages should not wait for.
-_ONLY_FOR = {"rust-repr": Language.RUST, "bare-kernel": Language.D}
 
 
 def rule(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name.replace('-', '_')}")
+    from gpu_abi.rules.registry import rules_for
+
+    return next(each for language in Language for each in rules_for(language) if name == each.NAME)
 
 
 def stage_of(name: str) -> Stage:
@@ -38,10 +36,7 @@ def stage_of(name: str) -> Stage:
 
 
 def check_function(function: FunctionAbi) -> Iterator[Finding]:
-    for each in _rules_for(function.signature.language):
+    from gpu_abi.rules.registry import rules_for
+
+    for each in rules_for(function.signature.language):
         yield from each.check(function)
-
-
-@cache
-def _rules_for(language: Language) -> list[ModuleType]:
-    return [rule(name) for name in RULES if _ONLY_FOR.get(name, language) is language]

@@ -20,7 +20,7 @@ Write `@kernel()`.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.model.signatures import Language
+from gpu_abi.layout.d.types import FunctionFacts
 from gpu_abi.rules.finding import Finding, Severity
 
 NAME = "bare-kernel"
@@ -28,13 +28,11 @@ SEVERITY = "error"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    if function.signature.language is not Language.D:
-        return
-    # Read by name, so that the other languages do not wait for D's types to be imported.
-    if span := getattr(function.signature.details, "bare_kernel", None):
+    facts = function.signature.details
+    if isinstance(facts, FunctionFacts) and facts.bare_kernel:
         # One `@kernel:` label may cover many functions, so the message names none of them.
         message = (
             f"{function.toolchain.compiler.title} compiles a function with a bare `@kernel` as a "
             "device function, which cannot be launched. Write `@kernel()`"
         )
-        yield Finding(NAME, Severity.ERROR, message, span)
+        yield Finding(NAME, Severity.ERROR, message, facts.bare_kernel)

@@ -25,3 +25,9 @@ class Finding(NamedTuple):
     span: Span | None
     related: tuple[Related, ...] = ()
     cause: object = None  # The parameter, field, record or member that a fix would change.
+    subject: str = ""  # Names what it is about, since a macro or a template shares one span.
+
+    @property
+    def key(self) -> object:
+        """Equal for findings that the user cannot tell apart, also from different parses."""
+        return self.rule, self.severity, self.message, self.span, self.related

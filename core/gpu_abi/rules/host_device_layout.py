@@ -24,170 +24,114 @@ a `long double`; it is unsafe, as the host loses precision.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.compare import Aspect, Difference, compare_layouts
+from gpu_abi.layout.members import type_layout
 from gpu_abi.layout.nesting import member_path, nested_records
+from gpu_abi.model.layouts import Kind, Member, TypeLayout
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Compiler
-from gpu_abi.model.types import (
-    Array,
-    Field,
-    Float,
-    Integer,
-    Pointer,
-    Record,
-    Type,
-    Unresolved,
-    innermost_element,
-)
+from gpu_abi.model.types import Field, Integer, Pointer, Record, Type, Unresolved, innermost_element
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.rules.subjects import Subject, kernel_parameters, pointing_at
 
 NAME = "host-device-layout"
 SEVERITY = "error; warning through a pointer"
 STAGE = Stage.HOST_PASS
 
 
-class _Difference(NamedTuple):
-    path: str
-    what: str
-    field: Field | None
-    is_long_double: bool = False
-
-
 def check(function: FunctionAbi) -> Iterator[Finding]:
     hosts = function.signature.evidence.host_parameters
     for subject in kernel_parameters(function):
-        parameter = subject.parameter
-        device = parameter.pointee or parameter.type
-        if isinstance(device, Unresolved):
-            continue
-        sizes, remedy = "", "Give both passes the same definition"
+        device, pointee = subject.parameter.type, subject.parameter.pointee
         if function.signature.language is Language.RUST:
-            difference, remedy = _wide_integer(device), "Use two `u64`"
+            yield from _first_wide_integer(subject, pointee or device)
         elif hosts and len(hosts) == len(function.arguments):
             host, host_pointee = hosts[subject.position]
-            if host_pointee and parameter.pointee:
-                host = host_pointee
-            else:
-                device = parameter.type
+            host, device = (host_pointee, pointee) if host_pointee and pointee else (host, device)
             if isinstance(host, Unresolved) or isinstance(device, Unresolved):
                 continue
-            if isinstance(host, Pointer) and isinstance(device, Pointer):
-                continue
-            difference = _compare(host, device, "", None, set())
-            if host.size != device.size and isinstance(device, Record):
-                sizes = (
-                    f"; `{device.name}` is {host.size} bytes on the host and {device.size} on the "
-                    "device"
-                )
-        else:
-            continue
-        # nvcc keeps the host's size for a `long double`, whatever it then computes with.
-        is_nvcc = function.toolchain.compiler is Compiler.NVCC
-        if difference and not (is_nvcc and difference.is_long_double):
-            advice = "Use `double`" if difference.is_long_double else remedy
-            message = f"{subject.named(difference.path)} {difference.what}{sizes}. {advice}"
-            severity = Severity.WARNING if device is parameter.pointee else Severity.ERROR
-            related = pointing_at(
-                difference.field and difference.field.span, "the first difference"
-            )
-            cause = difference.field if difference.path else parameter
-            yield Finding(NAME, severity, message, parameter.span, related, cause)
+            if not (isinstance(host, Pointer) and isinstance(device, Pointer)):
+                yield from _first_difference(subject, host, device, function.toolchain.compiler)
 
 
-def _compare(
-    host: Type, device: Type, path: str, field: Field | None, seen: set[Record]
-) -> _Difference | None:
-    if isinstance(host, Array) and isinstance(device, Array) and host.count == device.count:
-        return _compare(host.element, device.element, path, field, seen)
-    if isinstance(host, Record) and isinstance(device, Record):
-        if device in seen:
-            return None
-        seen.add(device)
-        if not device.span and host.name == device.name:
-            return _compare_contents(host, device, path, seen)
-        if inner := _compare_members(host, device, path, seen):
-            return inner
-    if (host.size, host.align) == (device.size, device.align):
-        return None
-    cause = "is a `long double`, which " * is_long_double(device)
-    if host.size != device.size:
-        what = f"{cause}is {host.size} bytes on the host and {device.size} on the device"
-    else:
-        what = f"{cause}is aligned to {host.align} on the host and to {device.align} on the device"
-    return _Difference(path, what, field, is_long_double(device))
+def _first_difference(
+    subject: Subject, host: Type, device: Type, compiler: Compiler
+) -> Iterator[Finding]:
+    found = compare_layouts(type_layout(host), type_layout(device), looks_inside=_looks_inside)
+    if not (difference := next(filter(_is_reported, found), None)):
+        return
+    _, path, holders, types = difference.place
+    is_long_double = types is not None and types[1].kind is Kind.LONG_DOUBLE
+    if is_long_double and compiler is Compiler.NVCC:
+        return  # It keeps the host's size for a `long double`, whatever it then computes with.
+    what = "is a `long double`, which " * is_long_double + _describe(difference)
+    if host.size != device.size and isinstance(device, Record):
+        what += (
+            f"; `{device.name}` is {host.size} bytes on the host and {device.size} on the device"
+        )
+    advice = "Use `double`" if is_long_double else "Give both passes the same definition"
+    field = path[-1].field if holders and not _is_from_library(*holders) else None
+    names = tuple(member.name for member in path if member.name)
+    yield _finding(subject.member(names), device, f"{what}. {advice}", field)
 
 
-def _compare_contents(
-    host: Record, device: Record, path: str, seen: set[Record]
-) -> _Difference | None:
-    """A library answers for its own members, but may hold the user's types or a `long double`."""
-    for ours, theirs in zip(host.bases, device.bases, strict=False):
-        if inner := _compare(ours.record, theirs.record, path, None, seen):
-            return inner
-    by_name = {field.name: field for field in host.fields}
-    for field in device.fields:
-        element = innermost_element(field.type)
-        if field.name in by_name and (isinstance(element, Record) or is_long_double(element)):
-            twin = by_name[field.name]
-            if inner := _compare(twin.type, field.type, member_path(path, field), None, seen):
-                return inner
-    return None
+def _is_from_library(host: TypeLayout, device: TypeLayout) -> bool:
+    return host.is_record and device.is_record and not device.span and host.name == device.name
 
 
-def is_long_double(type_: Type) -> bool:
-    return isinstance(type_, Float) and type_.is_long_double
+def _looks_inside(host: TypeLayout, device: TypeLayout, member: Member) -> bool:
+    """Whether to compare its type. In a library only the user's types and `long double` count."""
+    if member.type and _is_from_library(host, device):
+        return member.type.innermost.is_record or member.type.innermost.kind is Kind.LONG_DOUBLE
+    return bool(member.name or not member.field)
 
 
-def _compare_members(
-    host: Record, device: Record, path: str, seen: set[Record]
-) -> _Difference | None:
-    for ours, theirs in zip(host.bases, device.bases, strict=False):
-        if inner := _compare(ours.record, theirs.record, path, None, seen):
-            return inner
-    host_offsets = {field.name: field.bit_offset for field in host.fields}
-    device_offsets = {field.name: field.bit_offset for field in device.fields}
-    is_moved = any(host_offsets.get(name, at) != at for name, at in device_offsets.items())
-    # Members that merely go by other names, such as an opaque stand-in for the host, are no fault.
-    if is_moved or host.size != device.size:
-        for side, record, others in (
-            ("device", device, host_offsets),
-            ("host", host, device_offsets),
-        ):
-            if extra := next((field for field in record.fields if field.name not in others), None):
-                verb = "is captured" if record.closure else "exists"
-                return _Difference(
-                    member_path(path, extra), f"{verb} only in the {side} pass", extra
-                )
-    by_name = {field.name: field for field in host.fields if field.name}
-    for field in (field for field in device.fields if field.name in by_name):
-        twin, inner_path = by_name[field.name], member_path(path, field)
-        if inner := _compare(twin.type, field.type, inner_path, field, seen):
-            return inner
-        if twin.bit_offset != field.bit_offset:
-            what = (
-                f"is at offset {twin.bit_offset // 8} on the host and {field.bit_offset // 8} on "
-                "the device"
-            )
-            return _Difference(inner_path, what, field)
-    return None
+def _is_reported(difference: Difference) -> bool:
+    """Whether it is about a type or a named field of the user's, or the only anonymous field."""
+    _, path, holders, types = difference.place
+    records = types or holders
+    if not records or _is_from_library(*records) or difference.aspect is Aspect.WIDTH:
+        return False
+    if difference.aspect is Aspect.PRESENCE and path[-1].field and not path[-1].name:
+        return not any(m.field and not m.name for m in records[bool(difference.left)].members)
+    return bool(types or path[-1].name)
 
 
-def _wide_integer(type_: Type) -> _Difference | None:
-    """Only where the lower alignment moves a field or changes a size."""
-    for path, record in nested_records(type_):
+def _describe(difference: Difference) -> str:
+    host, device = difference.left, difference.right
+    match difference.aspect:
+        case Aspect.PRESENCE:
+            holders = difference.place.holders
+            is_closure = holders and holders[bool(device)].kind is Kind.CLOSURE
+            side = "device" if device else "host"
+            return f"{'is captured' if is_closure else 'exists'} only in the {side} pass"
+        case Aspect.OFFSET if isinstance(host, int) and isinstance(device, int):
+            return f"is at offset {host // 8} on the host and {device // 8} on the device"
+        case Aspect.SIZE:
+            return f"is {host} bytes on the host and {device} on the device"
+    return f"is aligned to {host} on the host and to {device} on the device"
+
+
+def _first_wide_integer(subject: Subject, type_: Type | Unresolved) -> Iterator[Finding]:
+    """Reports Rust's `u128` only where the lower alignment moves a field or changes a size."""
+    records = list(nested_records(type_))
+    for path, record in records:
         for field in record.fields:
             inner = innermost_element(field.type)
             if isinstance(inner, Integer) and inner.size == 16 > inner.align:
-                holders = [
-                    nested.record
-                    for nested in nested_records(type_)
-                    if path.startswith(nested.path)
-                ]
+                holders = (holder for outer, holder in records if path[: len(outer)] == outer)
                 if field.bit_offset % 128 or any(holder.size % 16 for holder in holders):
                     what = "is a 128-bit integer, aligned to 16 on the host and to 8 on AMDGPU"
-                    return _Difference(member_path(path, field), what, field)
-    return None
+                    member = subject.member(member_path(path, field))
+                    yield _finding(member, type_, f"{what}. Use two `u64`", field)
+                    return
+
+
+def _finding(subject: Subject, device: object, what: str, field: Field | None) -> Finding:
+    severity = Severity.WARNING if device is subject.parameter.pointee else Severity.ERROR
+    related = pointing_at(field and field.span, "the first difference")
+    cause = field if subject.path else subject.parameter
+    return subject.finding(NAME, severity, f"{subject} {what}", related, cause)

@@ -19,10 +19,7 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import SRet
-from gpu_abi.model.types import (
-    Copying,
-    Record,
-)
+from gpu_abi.model.types import Copying, Record
 from gpu_abi.rules.finding import Finding, Severity
 
 NAME = "indirect-return"
@@ -30,8 +27,8 @@ SEVERITY = "hint"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    result = function.result
-    if not result or function.estimated_registers is None or function.signature.is_force_inlined:
+    signature, result = function.signature, function.result
+    if not result or function.estimated_registers is None or signature.is_force_inlined:
         return
     type_ = result.parameter.type
     if not isinstance(type_, Record) or type_.copying is not Copying.TRIVIAL:
@@ -39,7 +36,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
     is_indirect = isinstance(result.passing, SRet) or function.hidden_result
     if is_indirect and not type_.has_flexible_array:
         message = (
-            f"the return value of `{function.signature.name}` ({type_.size} bytes) is too large "
+            f"the return value of `{signature.name}` ({type_.size} bytes) is too large "
             "for registers and goes through a hidden `sret` pointer"
         )
-        yield Finding(NAME, Severity.HINT, message, function.signature.span)
+        yield Finding(NAME, Severity.HINT, message, signature.span, subject=signature.name)

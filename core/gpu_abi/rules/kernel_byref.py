@@ -20,21 +20,19 @@ from collections.abc import Iterator
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import ByRef
 from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "kernel-byref"
 SEVERITY = "hint"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    if not function.signature.is_kernel:
-        return
-    for index, (parameter, passing, _, _) in enumerate(function.arguments):
-        if isinstance(passing, ByRef):
+    for subject in kernel_parameters(function):
+        if isinstance(passing := subject.argument.passing, ByRef):
             size = passing.type.size
             message = (
-                f"{function.signature.describe_parameter(index)}: struct passed byref in "
-                f"addrspace({passing.pointer.space}). The kernel reads its {size} "
-                f"byte{'s' * (size != 1)} in place; this is normal and costs no scratch, "
-                "unless it is written or its address escapes"
+                f"{subject}: struct passed byref in addrspace({passing.pointer.space}). The kernel "
+                f"reads its {size} byte{'s' * (size != 1)} in place; this is normal and costs no "
+                "scratch, unless it is written or its address escapes"
             )
-            yield Finding(NAME, Severity.HINT, message, parameter.span)
+            yield subject.finding(NAME, Severity.HINT, message)

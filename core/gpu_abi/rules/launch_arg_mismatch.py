@@ -44,18 +44,20 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             if subject.position == len(launch.arguments):
                 message = (
                     f"`{signature.name}` takes {len(signature.parameters)} arguments, but the "
-                    f"launch gives {len(launch.arguments)}. Add one for {subject.named()}"
+                    f"launch gives {len(launch.arguments)}. Add one for {subject}"
                 )
-                yield Finding(NAME, Severity.ERROR, message, launch.span, related)
+                finding = Finding(NAME, Severity.ERROR, message, launch.span, related)
+                yield finding._replace(subject=signature.name)
                 break
             given, wanted = launch.arguments[subject.position], subject.parameter.type
             if given.type and not isinstance(wanted, Unresolved) and _clashes(given, wanted):
                 message = (
-                    f"{subject.named()} of `{signature.name}` takes {wanted.size} bytes of "
+                    f"{subject} of `{signature.name}` takes {wanted.size} bytes of "
                     f"`{subject.parameter.spelling}`, but this points to {given.type.size} of "
                     f"`{given.spelling}`. Convert it into a variable of the parameter's type"
                 )
-                yield Finding(NAME, Severity.ERROR, message, given.span, related)
+                finding = subject.finding(NAME, Severity.ERROR, message, related)
+                yield finding._replace(span=given.span)
 
 
 def _clashes(argument: LaunchArgument, wanted: Type) -> bool:
@@ -73,7 +75,7 @@ def _clashes(argument: LaunchArgument, wanted: Type) -> bool:
 
 
 def _derives_from(whole: Type, base: Type) -> bool:
-    """So that it starts with the bytes of that base."""
+    """Whether `whole` starts with the bytes of that base."""
     if not isinstance(whole, Record) or not isinstance(base, Record):
         return False
     first = (each.record for each in whole.bases if not each.offset)

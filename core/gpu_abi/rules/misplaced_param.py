@@ -22,13 +22,7 @@ from gpu_abi.layout.nesting import nested_records
 from gpu_abi.model.passing import ByPointer, Ignore
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Family
-from gpu_abi.model.types import (
-    Integer,
-    Type,
-    Unresolved,
-    align_up,
-    innermost_element,
-)
+from gpu_abi.model.types import Integer, Type, Unresolved, align_up, innermost_element
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters
 
@@ -55,20 +49,20 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         is_by_design = is_nvidia and (location.align or 0) > _BANK_ALIGN
         if location.offset != expected and not is_by_design and not isinstance(passing, ByPointer):
             message = (
-                f"{subject.named()} is at offset {location.offset}, but its host alignment of "
+                f"{subject} is at offset {location.offset}, but its host alignment of "
                 f"{align} would put it at {expected}, which breaks a packed launch buffer. "
                 "Move it first"
             )
-            yield Finding(
-                NAME, Severity.WARNING, message, subject.parameter.span, (), subject.parameter
-            )
+            yield subject.finding(NAME, Severity.WARNING, message, cause=subject.parameter)
 
 
 def _holds_wide_integer(type_: Type) -> bool:
-    """Rust aligns those to 16 on the host."""
+    """Whether it holds a 128-bit integer, which Rust aligns to 16 on the host unless packed."""
+    from gpu_abi.layout.rust.values import RustRecord  # Other languages should not wait for it.
+
     records = [each.record for each in nested_records(type_)]
     held = (type_, *(field.type for record in records for field in record.fields))
-    is_packed = any(getattr(getattr(each, "repr", None), "pack", None) for each in records)
+    is_packed = any(isinstance(r, RustRecord) and r.repr and r.repr.pack for r in records)
     return not is_packed and any(
         isinstance(each, Integer) and each.size == 16 for each in map(innermost_element, held)
     )

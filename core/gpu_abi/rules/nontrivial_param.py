@@ -35,24 +35,18 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             if record.cxx
             for member in record.cxx.provided
             # Libraries write copy constructors for plain values, such as vectors and halves.
-            if record.span or (member.what == "destructor" and _holds_pointer(record))
+            if record.span or (member.is_destructor and _holds_pointer(record))
         )
         if found := next(owners, None):
             path, record, member = found
+            subject = subject.member(path)
+            what = "destructor" if member.is_destructor else "copy constructor"
             message = (
-                f"{subject.named(path)} reaches the kernel as {record.size} raw bytes, but the "
-                f"launch runs the {member.what} of `{record.name}` on a host copy. "
-                "Pass a view that owns nothing"
+                f"{subject} reaches the kernel as {record.size} raw bytes, but the launch runs the "
+                f"{what} of `{record.name}` on a host copy. Pass a view that owns nothing"
             )
-            related = pointing_at(member.span, f"the {member.what}")
-            yield Finding(
-                NAME,
-                Severity.INFO,
-                message,
-                subject.parameter.span,
-                related,
-                member if record.span else None,
-            )
+            related = pointing_at(member.span, f"the {what}")
+            yield subject.finding(NAME, Severity.INFO, message, related, record.span and member)
 
 
 def _holds_pointer(record: Record) -> bool:

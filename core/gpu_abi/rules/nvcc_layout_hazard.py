@@ -22,18 +22,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.layout.c_family.emptiness import is_empty_class
+from gpu_abi.layout.c_family.emptiness import is_empty_class, is_overlapping_empty_class
 from gpu_abi.layout.c_family.subobjects import field_end
-from gpu_abi.layout.nesting import member_path, nested_records
+from gpu_abi.layout.nesting import MemberPath, member_path, nested_records
 from gpu_abi.model.targets import Compiler
-from gpu_abi.model.types import (
-    Field,
-    Record,
-    Type,
-    Unresolved,
-    align_up,
-    innermost_element,
-)
+from gpu_abi.model.types import Field, Record, Type, Unresolved, align_up, innermost_element
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -47,16 +40,17 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
     for subject in kernel_parameters(function):
         if found := next(_hazards(subject.parameter.type), None):
             path, empty, following = found
+            subject = subject.member(path)
             message = (
-                f"{subject.named(path)} ends in the empty `[[no_unique_address]]` member "
+                f"{subject} ends in the empty `[[no_unique_address]]` member "
                 f"`{empty.name}`, so nvcc 13.0 loads `{following.name or following.spelling}` from "
                 f"the wrong offset, not from {following.bit_offset // 8}. Remove the attribute"
             )
             related = pointing_at(empty.span, "the empty member")
-            yield Finding(NAME, Severity.WARNING, message, subject.parameter.span, related, empty)
+            yield subject.finding(NAME, Severity.WARNING, message, related, empty)
 
 
-def _hazards(type_: Type | Unresolved) -> Iterator[tuple[str, Field, Field]]:
+def _hazards(type_: Type | Unresolved) -> Iterator[tuple[MemberPath, Field, Field]]:
     for path, record in nested_records(type_):
         for part, following in () if record.is_union else pairwise(_parts(record)):
             if (growth := _growth(part)) and _is_displaced(following, growth.end):
@@ -70,10 +64,8 @@ class _Growth(NamedTuple):
 
 def _parts(record: Record) -> list[Field]:
     bases = (base for base in record.bases if not is_empty_class(base.record))
-    return [
-        *(Field("", base.record, base.offset * 8, base.record.name) for base in bases),
-        *record.fields,
-    ]
+    as_fields = (Field("", base.record, base.offset * 8, base.record.name) for base in bases)
+    return [*as_fields, *record.fields]
 
 
 def _growth(part: Field) -> _Growth | None:
@@ -81,7 +73,7 @@ def _growth(part: Field) -> _Growth | None:
     if not isinstance(inner, Record) or inner.is_union or len(parts := _parts(inner)) == 0:
         return None
     last = parts[-1]
-    if last.may_overlap and isinstance(last.type, Record) and is_empty_class(last.type):
+    if is_overlapping_empty_class(last):
         # nvcc pads from the empty member's offset of 0, but appends that after the data.
         data = max((field_end(each) for each in parts if not each.may_overlap), default=0)
         growth = _Growth(last, data + inner.size) if data else None
@@ -94,5 +86,5 @@ def _growth(part: Field) -> _Growth | None:
 
 
 def _is_displaced(field: Field, end: int) -> bool:
-    """A gap that the field's type calls for takes up the growth. One from `alignas` does not."""
+    """Whether the field moves. A gap that its type needs absorbs growth; `alignas` does not."""
     return field.align is None or field.align > field.type.align or end > field.bit_offset // 8

@@ -22,7 +22,7 @@ from gpu_abi.layout.nesting import nested_records
 from gpu_abi.model.passing import Unknown
 from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import pointing_at
+from gpu_abi.rules.subjects import parameters, pointing_at
 
 NAME = "over-aligned-param"
 SEVERITY = "hint; error where it cannot compile"
@@ -30,7 +30,8 @@ SEVERITY = "hint; error where it cannot compile"
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     signature, toolchain = function.signature, function.toolchain
-    for index, (parameter, passing, _, _) in enumerate(function.arguments):
+    for subject in parameters(function):
+        parameter, passing = subject.parameter, subject.argument.passing
         if isinstance(parameter.type, Unresolved):
             continue
         align = parameter.type.align
@@ -42,12 +43,8 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             problem = "MSVC cannot pass more than 64 by value"
         else:
             continue
-        aligned = [
-            each.record for each in nested_records(parameter.type) if each.record.align == align
-        ]
+        aligned = [record for _, record in nested_records(parameter.type) if record.align == align]
         related = pointing_at(aligned[-1].span, "the alignment comes from here") if aligned else ()
-        message = (
-            f"{signature.describe_parameter(index)} is aligned to {align} bytes, and {problem}. "
-            "Lower the alignment, or pass a pointer"
-        )
-        yield Finding(NAME, severity, message, parameter.span, related)
+        message = f"{subject} is aligned to {align} bytes, and {problem}"
+        message += ". Lower the alignment, or pass a pointer"
+        yield subject.finding(NAME, severity, message, related)

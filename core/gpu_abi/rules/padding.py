@@ -44,4 +44,4 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             )
             related = () if is_here else pointing_at(record.span, "it is defined here")
             span = record.span if is_here else value.span
-            yield Finding(NAME, Severity.HINT, message, span, related, record)
+            yield Finding(NAME, Severity.HINT, message, span, related, record, record.name)

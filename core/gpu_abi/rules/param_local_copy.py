@@ -23,7 +23,7 @@ from collections.abc import Iterator
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Compiler, Family
-from gpu_abi.model.types import Record, Type, Unresolved
+from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -31,51 +31,36 @@ NAME = "param-local-copy"
 SEVERITY = "warning"
 STAGE = Stage.BODIES
 
-_SMALL_BYTES = 32
+_SMALL_BYTES = 32  # AMDGPU can keep such a short array in registers, and index those.
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    toolchain = function.toolchain
+    toolchain, copies = function.toolchain, function.signature.evidence.copies
     is_nvidia = toolchain.target.family is Family.NVPTX
     if not is_nvidia and toolchain.target.family not in (Family.AMDGPU, Family.AMD_SPIRV):
         return
     for subject in kernel_parameters(function):
         parameter = subject.parameter
-        uses = [
-            use for use in function.signature.evidence.copies if use.position == subject.position
-        ]
+        if not isinstance(parameter.type, Record):
+            continue
+        uses = [use for use in copies if use.position == subject.position]
         # For NVPTX, clang sees that a callee only reads, and then makes no copy.
         if is_nvidia and (parameter.is_grid_constant or toolchain.compiler is not Compiler.NVCC):
             uses = [use for use in uses if not use.callee or use.is_written]
-        elif not is_nvidia and _is_small(parameter.type):
+        elif not is_nvidia and parameter.type.size <= _SMALL_BYTES:
             uses = [use for use in uses if use.callee]
-        if not uses or not isinstance(parameter.type, Record):
+        if not uses:
             continue
         use = min(uses, key=lambda use: bool(use.callee))
         is_curable = not use.is_written and toolchain.target.sm >= 70
-        why = (
-            f"its address reaches the `noinline` `{use.callee}`"
-            if use.callee
-            else "it is written at a run-time index"
-        )
-        advice = (
-            "Declare it `const __grid_constant__`" if is_curable else "Copy out only what is needed"
-        )
-        message = (
-            f"each thread copies all {parameter.type.size} bytes of {subject.named()}, because "
-            f"{why}. {advice}"
-        )
+        why = "it is written at a run-time index"
+        if use.callee:
+            why = f"its address reaches the `noinline` `{use.callee}`"
+        advice = "Copy out only what is needed"
+        if is_curable:
+            advice = "Declare it `const __grid_constant__`"
+        size = parameter.type.size
+        message = f"each thread copies all {size} bytes of {subject}, because {why}. {advice}"
         related = pointing_at(use.span, "this forces the copy")
-        yield Finding(
-            NAME,
-            Severity.WARNING,
-            message,
-            parameter.span,
-            related,
-            parameter if is_curable else None,
-        )
-
-
-def _is_small(type_: Type | Unresolved) -> bool:
-    """AMDGPU can keep a short array in registers, and index those."""
-    return isinstance(type_, Record) and type_.size <= _SMALL_BYTES
+        cause = parameter if is_curable else None
+        yield subject.finding(NAME, Severity.WARNING, message, related, cause)

@@ -21,25 +21,23 @@ from collections.abc import Iterator
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Family
-from gpu_abi.model.types import (
-    Record,
-)
+from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding, Severity
-from gpu_abi.rules.subjects import KernelParameter, kernel_parameters
+from gpu_abi.rules.subjects import Subject, kernel_parameters
 
 NAME = "param-space-limit"
 SEVERITY = "error past a hard limit, otherwise info"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    subjects = list(kernel_parameters(function))
+    subjects = kernel_parameters(function)
     size = function.buffer_size or sum(map(_size, subjects))
     exceeded = next((limit for limit in _limits(function) if size > limit[0]), None)
     if not exceeded:
         return
     limit, severity, whose = exceeded
     largest = max(subjects, key=_size)
-    sizes = [f"{largest.named()} ({_size(largest):,} bytes)"]
+    sizes = [f"{largest} ({_size(largest):,} bytes)"]
     if isinstance(largest.parameter.type, Record) and len(largest.parameter.type.fields) > 1:
         members = sorted(largest.parameter.type.fields, key=lambda field: -field.type.size)[:2]
         sizes.append(" and ".join(f"`{field.name}` ({field.type.size:,})" for field in members))
@@ -47,15 +45,15 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         f"the arguments take {'' if function.buffer_size else 'at least '}{size:,} bytes, more "
         f"than the {limit:,} {whose}. The largest is {', mostly '.join(sizes)}; pass it by pointer"
     )
-    yield Finding(NAME, severity, message, largest.parameter.span)
+    yield largest.finding(NAME, severity, message)
 
 
-def _size(subject: KernelParameter) -> int:
+def _size(subject: Subject) -> int:
     return subject.argument.location.size or 0
 
 
 def _limits(function: FunctionAbi) -> Iterator[tuple[int, Severity, str]]:
-    """The strictest verdict first."""
+    """Yields each limit in bytes with its severity and its source, the most severe first."""
     target = function.toolchain.target
     is_opencl = function.signature.language is Language.OPENCL
     if target.family is Family.NVPTX:

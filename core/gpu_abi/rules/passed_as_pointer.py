@@ -25,20 +25,19 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import ByPointer
 from gpu_abi.model.types import Pointer, Unresolved
 from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "passed-as-pointer"
 SEVERITY = "error"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    if not function.signature.is_kernel:
-        return
-    for index, argument in enumerate(function.arguments):
-        type_ = argument.parameter.type
+    for subject in kernel_parameters(function):
+        argument, type_ = subject.argument, subject.parameter.type
         if isinstance(argument.passing, ByPointer) and not isinstance(type_, (Pointer, Unresolved)):
             message = (
-                f"{function.signature.describe_parameter(index)} is declared by value, but "
+                f"{subject} is declared by value, but "
                 f"{function.toolchain.compiler.title} makes the kernel take its address. The "
                 f"launch must pass a pointer to device memory, not the {type_.size}-byte value"
             )
-            yield Finding(NAME, Severity.ERROR, message, argument.parameter.span)
+            yield subject.finding(NAME, Severity.ERROR, message)

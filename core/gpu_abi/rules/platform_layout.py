@@ -15,23 +15,16 @@ __global__ void shift(float *data, unsigned long offset) {}
 "Use `int64_t`" replaces a `long`. Unsafe: the layout changes on Windows.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.c_family.emptiness import filled_bases, is_empty_class
 from gpu_abi.layout.c_family.subobjects import field_end
-from gpu_abi.layout.nesting import nested_fields, nested_records
+from gpu_abi.layout.nesting import MemberPath, nested_fields, nested_records
 from gpu_abi.model.signatures import Parameter
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import (
-    Field,
-    Record,
-    Type,
-    Unresolved,
-    align_up,
-)
+from gpu_abi.model.types import Field, Record, Type, Unresolved, align_up
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -39,7 +32,7 @@ NAME = "platform-layout"
 SEVERITY = "hint; warning if Windows is a listed host"
 
 _SIZES = {"long": (8, 4), "unsigned long": (8, 4), "wchar_t": (4, 2)}
-_ARGUMENT = re.compile(rf"[<,] *({'|'.join(_SIZES)}) *(?=[,>])")
+_Cause = tuple[MemberPath, str, Span | None, Field | None]
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -47,31 +40,27 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         return
     severity = Severity.WARNING if function.toolchain.lists_windows else Severity.HINT
     # An instantiation does not remember whether its argument was written `long` or `int64_t`.
-    is_instance = "<" in function.signature.qualified_name
+    is_instance = function.signature.is_instance
     for subject in kernel_parameters(function):
         parameter = subject.parameter
         if parameter.builtin in _SIZES:
-            message = f"{subject.named()} {_varies(parameter.builtin)}"
-            yield Finding(NAME, severity, message, parameter.span, (), parameter)
-        elif not is_instance and (builtin := _template_argument(parameter)):
-            message = f"{subject.named()} holds a member that {_varies(builtin)}"
-            yield Finding(NAME, severity, message, parameter.span)
+            message = f"{subject} {_varies(parameter.builtin)}"
+            yield subject.finding(NAME, severity, message, cause=parameter)
+        elif not is_instance and (builtin := _stored_template_argument(parameter)):
+            message = f"{subject} holds a member that {_varies(builtin)}"
+            yield subject.finding(NAME, severity, message)
         elif found := next(_causes(parameter.pointee or parameter.type), None):
             path, what, span, field = found
-            related = pointing_at(span, "the cause")
-            yield Finding(
-                NAME, severity, f"{subject.named(path)} {what}", parameter.span, related, field
-            )
+            member, related = subject.member(path), pointing_at(span, "the cause")
+            yield member.finding(NAME, severity, f"{member} {what}", related, field)
 
 
-def _template_argument(parameter: Parameter) -> str | None:
-    """As in `Box<long>`, if the template stores one."""
-    written = _ARGUMENT.findall(parameter.spelling)
-    for _, record in nested_records(parameter.pointee or parameter.type) if written else ():
-        for field in record.fields:
-            if not field.builtin and (element := field.spelling.partition("[")[0]) in written:
-                return element
-    return None
+def _stored_template_argument(parameter: Parameter) -> str | None:
+    """Returns `long` for a `Box<long>` that has a field of that type."""
+    written = _SIZES.keys() & parameter.builtin_arguments
+    records = nested_records(parameter.pointee or parameter.type) if written else ()
+    stored = (field.substituted_builtin for _, record in records for field in record.fields)
+    return next(filter(written.__contains__, stored), None)
 
 
 def _varies(builtin: str) -> str:
@@ -82,7 +71,7 @@ def _varies(builtin: str) -> str:
     )
 
 
-def _causes(type_: Type | Unresolved) -> Iterator[tuple[str, str, Span | None, Field | None]]:
+def _causes(type_: Type | Unresolved) -> Iterator[_Cause]:
     for path, field in nested_fields(type_):
         if field.builtin in _SIZES:
             yield path, _varies(field.builtin), field.span, field
@@ -103,9 +92,7 @@ def _class_cause(record: Record) -> str | None:
             return f"on Linux `{member.name}` sits in the tail padding of `{base.name}`"
     for one, other in pairwise(record.fields):
         if one.bit_width and other.bit_width and one.type.size != other.type.size:
-            if (
-                one.bit_width + other.bit_width <= 8 * other.type.size
-                and one.bit_width < 8 * one.type.size
-            ):
+            is_shared = one.bit_width + other.bit_width <= 8 * other.type.size
+            if is_shared and one.bit_width < 8 * one.type.size:
                 return f"MSVC does not pack `{other.name}` with a bit-field of another size"
     return None

@@ -33,10 +33,11 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         dynamic = (each for each in held if each.record.is_dynamic)
         if found := next(dynamic, None):
             path, record = found
+            subject = subject.member(path)
             what = "a virtual base" if record.has_virtual_bases else "virtual functions"
             message = (
-                f"{subject.named(path)} holds the host's vtable pointer, as `{record.name}` has "
+                f"{subject} holds the host's vtable pointer, as `{record.name}` has "
                 f"{what}. Construct it on the device, or pass plain data"
             )
             related = pointing_at(record.span, f"`{record.name}` is defined here")
-            yield Finding(NAME, Severity.ERROR, message, subject.parameter.span, related)
+            yield subject.finding(NAME, Severity.ERROR, message, related)

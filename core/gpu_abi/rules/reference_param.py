@@ -18,9 +18,7 @@ in device memory, take a pointer.
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.model.types import (
-    Pointer,
-)
+from gpu_abi.model.types import Pointer
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters
 
@@ -35,9 +33,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         type_ = subject.parameter.type
         if isinstance(type_, Pointer) and type_.is_reference:
             message = (
-                f"{subject.named()} is a reference, so the kernel gets the {type_.size}-byte host "
+                f"{subject} is a reference, so the kernel gets the {type_.size}-byte host "
                 "address of the argument, not its value. Pass it by value, or pass a device pointer"
             )
-            yield Finding(
-                NAME, Severity.WARNING, message, subject.parameter.span, (), subject.parameter
-            )
+            yield subject.finding(NAME, Severity.WARNING, message, cause=subject.parameter)

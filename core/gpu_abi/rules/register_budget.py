@@ -24,7 +24,7 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.lowering.clang.amdgpu import REGISTER_BUDGET
 from gpu_abi.model.signatures import Language
 from gpu_abi.rules.finding import Finding
-from gpu_abi.rules.subjects import call_cost
+from gpu_abi.rules.subjects import call_cost, parameters
 
 NAME = "register-budget"
 SEVERITY = "info; warning if the call cannot be inlined"
@@ -34,21 +34,19 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
     signature = function.signature
     if signature.is_force_inlined:
         return
-    for index, (parameter, _, _, budget) in enumerate(function.arguments):
+    for subject in parameters(function):
+        budget = subject.argument.budget
         if not budget or not budget.is_exceeded:
             continue
         severity, why = call_cost(function)
+        left = "" if budget.used_after is None else f", {REGISTER_BUDGET - budget.used_after} left"
         message = (
-            f"{signature.describe_parameter(index)} exceeds the {REGISTER_BUDGET}-register budget "
-            f"({_shortfall(budget.needed, budget.used_after)}) and is copied to private memory{why}"
+            f"{subject} exceeds the {REGISTER_BUDGET}-register budget "
+            f"(needs {budget.needed}{left}) and is copied to private memory{why}"
         )
         has_references = signature.language not in (Language.C, Language.OPENCL)
         advice = f"pass it by {'`const &`' if has_references else 'pointer'}"
-        if budget.needed <= REGISTER_BUDGET and index:
+        if budget.needed <= REGISTER_BUDGET and subject.position:
             advice = f"move it to the front, or {advice}"
         message += f". {advice[0].upper()}{advice[1:]}"
-        yield Finding(NAME, severity, message, parameter.span, (), parameter)
-
-
-def _shortfall(needed: int, used: int | None) -> str:
-    return f"needs {needed}" if used is None else f"needs {needed}, {REGISTER_BUDGET - used} left"
+        yield subject.finding(NAME, severity, message, cause=subject.parameter)

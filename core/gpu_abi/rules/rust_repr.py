@@ -23,6 +23,7 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.rust.values import Layout, RustRecord, Scalar, Shape
 from gpu_abi.lowering.rustc.details import Backend, RustFunction, RustValue
 from gpu_abi.rules.finding import Finding, Related, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "rust-repr"
 SEVERITY = "warning"
@@ -31,26 +32,21 @@ _FOR_A_TUPLE = "is a tuple", "Use a `#[repr(C)]` struct"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    signature, details = function.signature, function.signature.details
-    if not signature.is_kernel or not isinstance(details, RustFunction):
+    details = function.signature.details
+    if not isinstance(details, RustFunction) or details.backend is Backend.CUDA_OXIDE:
         return
-    if details.backend is Backend.CUDA_OXIDE:
-        return
-    for index, parameter in enumerate(signature.parameters):
-        value = parameter.details
+    for subject in kernel_parameters(function):
+        value = subject.parameter.details
         if not isinstance(value, RustValue) or not (records := _loose_records(value)):
             continue
         lack, advice = ("has no `#[repr(C)]`", "Add it") if records[0].span else _FOR_A_TUPLE
         message = (
-            f"{signature.describe_parameter(index)}: `{records[0].name}` {lack}, so "
+            f"{subject}: `{records[0].name}` {lack}, so "
             f"rustc may order its fields differently for the host and for the GPU. {advice}"
         )
-        related = tuple(
-            Related(record.span, f"`{record.name}` is declared without `#[repr(C)]`")
-            for record in records
-            if record.span
-        )
-        yield Finding(NAME, Severity.WARNING, message, parameter.span, related)
+        note = "is declared without `#[repr(C)]`"
+        related = tuple(Related(r.span, f"`{r.name}` {note}") for r in records if r.span)
+        yield subject.finding(NAME, Severity.WARNING, message, related)
 
 
 def _is_loose(layout: Layout, record: RustRecord) -> bool:
@@ -63,7 +59,7 @@ def _is_loose(layout: Layout, record: RustRecord) -> bool:
 
 
 def _loose_records(value: RustValue) -> list[RustRecord]:
-    """Outermost first. A library's types have no span, and are not the user's to change."""
+    """Returns the user's records whose order is rustc's choice, the outermost first."""
     layouts = [layout for layout in (value.layout, value.pointee) if layout]
     seen: set[Layout] = set(layouts)
     found = []

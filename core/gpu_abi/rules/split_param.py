@@ -22,23 +22,23 @@ from collections.abc import Iterator
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import Ignore
 from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.subjects import kernel_parameters
 
 NAME = "split-param"
 SEVERITY = "hint"
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
-    # Read by name, so that the other languages do not wait for Rust's types to be imported.
-    has_launcher = getattr(function.signature.details, "has_launcher", False)
-    if not function.signature.is_kernel or has_launcher:
-        return
-    for index, argument in enumerate(function.arguments):
-        if isinstance(argument.passing, Ignore):
-            slots = "no launch slot"
-        elif len(argument.location.parts) > 1:
-            slots = f"{len(argument.location.parts)} launch slots"
-        else:
-            continue
-        name = function.signature.describe_parameter(index)
-        message = f"{name} takes {slots}: {argument.passing.reason}. A launch must match"
-        yield Finding(NAME, Severity.HINT, message, argument.parameter.span)
+    for subject in kernel_parameters(function):
+        _, passing, location, _ = subject.argument
+        if (isinstance(passing, Ignore) or location.parts) and not _has_launcher(function):
+            slots = f"{len(location.parts)} launch slots" if location.parts else "no launch slot"
+            message = f"{subject} takes {slots}: {passing.reason}. A launch must match"
+            yield subject.finding(NAME, Severity.HINT, message)
+
+
+def _has_launcher(function: FunctionAbi) -> bool:
+    from gpu_abi.lowering.rustc.details import RustFunction  # Most languages never get here.
+
+    details = function.signature.details
+    return isinstance(details, RustFunction) and details.has_launcher

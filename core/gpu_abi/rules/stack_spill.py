@@ -22,7 +22,7 @@ from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
-from gpu_abi.rules.subjects import call_cost
+from gpu_abi.rules.subjects import call_cost, parameters
 
 NAME = "stack-spill"
 SEVERITY = "info; warning if the call cannot be inlined"
@@ -31,28 +31,24 @@ SEVERITY = "info; warning if the call cannot be inlined"
 def check(function: FunctionAbi) -> Iterator[Finding]:
     if not function.stack_bytes or function.signature.is_force_inlined:
         return
-    for index, (parameter, passing, location, _) in enumerate(function.arguments):
+    for subject in parameters(function):
+        parameter, passing, location, _ = subject.argument
         if location.registers and location.registers.stack_bytes and not isinstance(passing, ByVal):
             severity, why = call_cost(function)
             largest = _largest_struct(function)
             message = (
-                f"{function.signature.describe_parameter(index)} is past the 31 argument VGPRs, so "
-                f"the call takes {function.stack_bytes} bytes of stack{why}. "
-                f"{_advice(function, largest)}"
+                f"{subject} is past the 31 argument VGPRs, so the call takes "
+                f"{function.stack_bytes} bytes of stack{why}. {_advice(function, largest)}"
             )
-            yield Finding(NAME, severity, message, parameter.span, (), largest or parameter)
+            yield subject.finding(NAME, severity, message, cause=largest or parameter)
             return
 
 
 def _largest_struct(function: FunctionAbi) -> Parameter | None:
-    """Of those in registers or on the stack; of equals, the last."""
-    structs = [
-        (parameter.type.size, position, parameter)
-        for position, (parameter, passing, _, _) in enumerate(function.arguments)
-        if isinstance(parameter.type, Record) and isinstance(passing, Direct)
-    ]
-    size, _, largest = max(structs, default=(0, 0, None))
-    return largest if size > 8 else None
+    """Returns the largest struct that is passed directly, and of equal ones the last."""
+    direct = (each.parameter for each in function.arguments if isinstance(each.passing, Direct))
+    by_size = {each.type.size: each for each in direct if isinstance(each.type, Record)}
+    return by_size[max(by_size)] if max(by_size, default=0) > 8 else None
 
 
 def _advice(function: FunctionAbi, largest: Parameter | None) -> str:

@@ -21,10 +21,7 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.model.types import (
-    Pointer,
-    structure_of,
-)
+from gpu_abi.model.types import Pointer, structure_of
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -38,24 +35,16 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             for field in closure.fields if closure.closure == "host" else ():
                 if not isinstance(field.type, Pointer):
                     continue
-                if field.name == "this":
-                    what, advice = (
-                        "`this`, a host pointer",
-                        "Capture `*this`, or copies of the members",
-                    )
+                if field.is_this:
+                    what = "`this`, a host pointer. Capture `*this`, or copies of the members"
                 elif field.type.is_reference:
-                    what, advice = (
-                        f"`{field.name}` by reference, a host address",
-                        "Capture it by value",
-                    )
+                    what = f"`{field.name}` by reference, a host address. Capture it by value"
                 else:
                     continue
-                kernel = function.signature.name.partition("<")[0]
-                message = (
-                    f"the closure passed as {subject.named()} of `{kernel}` captures {what}. "
-                    f"{advice}"
-                )
+                kernel = function.signature.bare_name
+                message = f"the closure passed as {subject} of `{kernel}` captures {what}"
                 related = pointing_at(field.span, "captured here")
                 related += pointing_at(subject.parameter.span, "the kernel's parameter")
-                cause = closure if field.name == "this" else None
-                yield Finding(NAME, Severity.WARNING, message, closure.span, related, cause)
+                cause = closure if field.is_this else None
+                finding = subject.finding(NAME, Severity.WARNING, message, related, cause)
+                yield finding._replace(span=closure.span)

@@ -36,4 +36,5 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         if isinstance(type_, Unresolved) and type_.is_reported and not type_.is_dependent:
             message = f"the type of {name} is unknown: {type_.cause}"
             advice = f". {type_.remedy}" if type_.remedy else ""
-            yield Finding(NAME, Severity.INFO, message + advice, parameter.span, (), type_.cause)
+            span, subject = parameter.span, parameter.name or type_.cause
+            yield Finding(NAME, Severity.INFO, message + advice, span, (), type_.cause, subject)

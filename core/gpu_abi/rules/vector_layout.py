@@ -19,13 +19,7 @@ from collections.abc import Iterator
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_fields
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.types import (
-    Pointer,
-    Record,
-    Space,
-    Vector,
-    innermost_element,
-)
+from gpu_abi.model.types import Pointer, Record, Space, Vector, innermost_element
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -43,11 +37,12 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
         for path, field in () if is_on_chip else nested_fields(record):
             vector = innermost_element(field.type)
             if isinstance(vector, Vector) and vector.count == 3 and isinstance(record, Record):
+                member = subject.member(path)
                 message = (
-                    f"{subject.named(path)} is a 3-vector of {vector.size} bytes, not "
+                    f"{member} is a 3-vector of {vector.size} bytes, not "
                     f"{vector.element.size * 3}, so `{record.name}` takes {record.size}. "
                     "Generate the host's struct with `abi-lsp mirror`"
                 )
                 related = pointing_at(field.span, "the vector")
-                yield Finding(NAME, Severity.INFO, message, parameter.span, related, record)
+                yield member.finding(NAME, Severity.INFO, message, related, record)
                 break

@@ -82,7 +82,6 @@ def test_random_signatures_match_the_compiler(configuration):
 def test_a_wrong_threshold_is_found(monkeypatch):
     tools.require(CUDA.compiler)
     monkeypatch.setattr(ldc, "BYVAL_THRESHOLD", 32)
-    monkeypatch.setattr(ldc, "_rules", ldc._Rules)  # Or it would recall the right answers.
     assert judge.judge(CUDA, generate(CUDA, 0, 100)).mismatches
 
 

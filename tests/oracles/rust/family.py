@@ -61,8 +61,12 @@ def ask(configuration, source):
 def more_facts(function):
     signature = function.signature
     written = [parameter for parameter in signature.parameters if parameter.span]
-    result = _layout(signature.result.type) if signature.result else [0, None, None]
-    return {"layouts": [*(_layout(parameter.type) for parameter in written), result]}
+    return layout_facts(written, signature.result)
+
+
+def layout_facts(parameters, result):
+    returned = _layout(result.type) if result else [0, None, None]
+    return {"layouts": [*(_layout(parameter.type) for parameter in parameters), returned]}
 
 
 def rustc(target, source, *options):

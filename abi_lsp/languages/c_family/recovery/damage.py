@@ -19,6 +19,7 @@ from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
 from abi_lsp.languages.c_family.signatures.templates import written_record
 from abi_lsp.languages.interface import ParseRequest
+from gpu_abi.model.signatures import Rejection
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Unresolved
 
@@ -47,12 +48,13 @@ class Damage:
             self._missing_at[inclusion.path].add(inclusion.offset)
         self._is_single_source = request.language.is_single_source
         self._errors: dict[str, list[Error]] = defaultdict(list)
-        self._rejections: dict[tuple[str, int], str] = {}
+        self._rejections: dict[tuple[str, int], Rejection] = {}
         for error in sorted(parsed.errors):
             # Our messages put code in backticks, and Markdown relies on it.
             message = _QUOTED.sub(r"`\1`", error.message)
             if _FORBIDDEN_IN_KERNEL.search(message):
-                self._rejections[error.path, error.offset] = message  # The type itself is sound.
+                rejection = Rejection(message, is_for_pointers="pointers" in message)
+                self._rejections[error.path, error.offset] = rejection  # The type itself is sound.
             elif not (self._is_in_include(error) or _HOST_CAPTURE in error.message):
                 self._errors[error.path].append(error._replace(message=message))
         self._causes: dict[int, str | None] = {}
@@ -66,14 +68,14 @@ class Damage:
             remedy = f"Could not find {names}; give the folder with -I"
         return Unresolved(cause, remedy)
 
-    def rejection(self, parameter: cx.Cursor) -> str:
+    def rejection(self, parameter: cx.Cursor) -> Rejection | None:
         """Why OpenCL forbids the kernel's parameter, if it does."""
         if not self._rejections:
-            return ""
+            return None
         place = self._unit.position(parameter)
         # Where a macro makes the parameters, the error could be about any of them.
         is_plain = place == self._unit.locate(cx.location(parameter), cx.spelling_location)
-        return self._rejections.get(place, "") if is_plain else ""
+        return self._rejections.get(place) if is_plain else None
 
     def has_lost_kernel_mark(self, function: cx.Cursor) -> bool:
         """clang takes an unknown macro before `__global__` for a result, which no kernel has."""

@@ -51,7 +51,8 @@ def checked_head(
                 spelling=text.removesuffix(parameter.name).strip(),
                 pointee=None,
                 builtin="",
-                rejection="",
+                builtin_arguments=(),
+                rejection=None,
             )
             errors = damage.errors_in(*span)
             if is_garbled or not _is_surely_pointer(parameter, text, language, errors):

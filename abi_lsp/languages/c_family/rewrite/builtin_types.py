@@ -16,10 +16,9 @@ from abi_lsp.languages.rewriting import Context, Offer
 from abi_lsp.source.edits import Edit, line_end, line_start
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Field, Unresolved, innermost_element
+from gpu_abi.model.types import Field, Unresolved, innermost_element, is_long_double
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.forbidden_kernel_type import REPLACEMENTS
-from gpu_abi.rules.host_device_layout import is_long_double
 
 _FIXED_WIDTH = {"long": ("int64_t", 8), "unsigned long": ("uint64_t", 8), "wchar_t": ("int32_t", 4)}
 _IMPLIED = {b"signed", b"int", b"std", b"::"}  # They add nothing to `long` or `size_t`.

@@ -15,9 +15,9 @@ from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node
 from abi_lsp.languages.rewriting import Context, Offer
 from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
-from gpu_abi.layout.holes import HOLE, extents
+from gpu_abi.layout.members import holes_after_fields
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Field, Float, Integer, Record
+from gpu_abi.model.types import Float, Integer, Record
 
 _ATTRIBUTES = (b"[", b"alignas", b"_Alignas", b"__attribute__", b"__declspec", b"__align__")
 
@@ -27,11 +27,7 @@ def reordered(record: Record, order: Sequence[int], context: Context) -> list[Ed
 
 
 def explicit_padding(record: Record, context: Context) -> Iterator[Offer]:
-    holes = {
-        record.fields.index(before.content): after.bits // 8
-        for before, after in pairwise(extents(record))
-        if after.content == HOLE and isinstance(before.content, Field)
-    }
+    holes = {record.fields.index(field): bits // 8 for field, bits in holes_after_fields(record)}
     has_bits = any(field.bit_width is not None for field in record.fields)
     if holes and record.span and not (has_bits or record.is_union or record.has_flexible_array):
         title = f"Make the padding explicit: {sum(holes.values())} bytes"

@@ -22,7 +22,7 @@ _MENTIONING = _NAMES | kinds.FUNCTIONS
 
 def written_parameters(signature: Signature) -> Sequence[Parameter]:
     parameters = signature.parameters
-    return parameters[1:] if parameters and parameters[0].name == "this" else parameters
+    return parameters[1:] if parameters and parameters[0].is_this else parameters
 
 
 def owner_of(parameter: Parameter, context: Context) -> tuple[FunctionAbi, int] | None:

@@ -68,13 +68,10 @@ class Classes:
 
     def provided(self, record: cx.Type) -> Iterator[SpecialMember]:
         declared = _declared(record)
-        for what, members in (
-            ("destructor", declared.destructors),
-            ("copy constructor", declared.copies),
-        ):
-            for member in members:
-                if not cx.is_defaulted(member) and not cx.is_deleted(member):
-                    yield SpecialMember(what, self._unit.name_span(member))
+        for member in (*declared.destructors, *declared.copies):
+            if not cx.is_defaulted(member) and not cx.is_deleted(member):
+                is_destructor = member.kind == CursorKind.DESTRUCTOR
+                yield SpecialMember(is_destructor, self._unit.name_span(member))
 
     def is_pod(self, record: cx.Type) -> bool:
         """In C++03's sense, as clang applies it to layout."""

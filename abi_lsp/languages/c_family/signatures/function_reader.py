@@ -14,8 +14,12 @@ from abi_lsp.languages.c_family.recovery.function_heads import (
     may_be_hidden_kernel,
     parameter_cursors,
 )
-from abi_lsp.languages.c_family.signatures.builtins import builtin_name
-from abi_lsp.languages.c_family.signatures.templates import shortened, template_arguments
+from abi_lsp.languages.c_family.signatures.builtins import builtin_arguments, builtin_name
+from abi_lsp.languages.c_family.signatures.templates import (
+    is_in_template,
+    shortened,
+    template_arguments,
+)
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.interface import ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
@@ -23,6 +27,7 @@ from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.types import Pointer, Space, Unresolved
 
 _CLOSURE_SCOPE = re.compile(r"\(lambda at [^()]*\)::$")
+_OPERATOR = re.compile(r"operator\b")
 _TEMPLATE_PARENTS = kinds.CLASS_TEMPLATES | {CursorKind.FUNCTION_TEMPLATE}
 
 
@@ -71,11 +76,16 @@ class FunctionReader:
             if not is_kernel and may_be_hidden_kernel(function, language, self._unit, self._damage):
                 return None
             head = checked_head(head, function, language, self._unit, self._damage)
-        name = cx.spelling(function)
+        name, owner = cx.spelling(function), cx.parent(function)
+        arguments = template_arguments(function, name)
+        # In a class template, libclang spells a constructor or a destructor as `Box<T>`.
+        kind = cx.templated_kind(function) if function.kind in _TEMPLATE_PARENTS else function.kind
+        is_special = kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
+        of_class = name.removeprefix("~").removeprefix(cx.spelling(owner)) if is_special else ""
         is_internal = cx.linkage(function) != kinds.EXTERNAL_LINKAGE
         has_symbol = head.is_certain and not is_template
         return Signature(
-            name=name + template_arguments(function, name),
+            name=name + arguments,
             language=language,
             is_kernel=is_kernel,
             parameters=(*self._this(function), *head.parameters),
@@ -88,6 +98,9 @@ class FunctionReader:
             span=self._unit.name_span(function),
             scope=scope,
             is_template=is_template,
+            template_arguments=of_class + arguments,
+            is_in_template=is_in_template(owner),
+            is_operator=bool(_OPERATOR.match(name)),
         )
 
     def _head(self, function: cx.Cursor, is_kernel: bool) -> Head:
@@ -111,6 +124,7 @@ class FunctionReader:
                 parameter = parameter._replace(
                     pointee=self._types.pointee(passed),
                     builtin="" if isinstance(resolved, Pointer) else builtin_name(declared),
+                    builtin_arguments=builtin_arguments(parameter.spelling),
                     rejection=self._damage.rejection(cursor),
                     is_grid_constant=attributes.has("grid_constant"),
                 )
@@ -136,7 +150,8 @@ class FunctionReader:
             qualifier = re.search(r"\)[^()]*__(\w+)[^()]*$", cx.type_spelling(cx.type_of(function)))
             space = Space(qualifier[1]) if qualifier else Space.PRIVATE
         owner = cx.spelling(cx.parent(function))
-        return (Parameter("this", self._types.pointer(space), f"{shortened(owner)} *"),)
+        pointer = self._types.pointer(space)
+        return (Parameter("this", pointer, f"{shortened(owner)} *", is_this=True),)
 
     def _symbol(self, function: cx.Cursor, is_private_kernel: bool) -> str | None:
         symbol = cx.mangled_name(function)

@@ -12,6 +12,7 @@ from abi_lsp.languages.c_family.signatures.declarations import Declarations
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.interface import Mention, NamedType, ParameterOf, ParseRequest, Subject
 from abi_lsp.resources.interruption import stop_if_requested
+from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.targets import Family
@@ -72,7 +73,7 @@ class MentionCollector:
     def _add_function(self, function: cx.Cursor, signature: Signature) -> None:
         name = self._unit.name_span(function)
         self._add(name, [signature], is_declaration=True)
-        first = int(bool(signature.parameters) and signature.parameters[0].name == "this")
+        first = int(bool(signature.parameters) and signature.parameters[0].is_this)
         for position, cursor in enumerate(parameter_cursors(function), first):
             subjects = self._subjects[cursor.node] = [ParameterOf(signature, position)]
             is_named = position < len(signature.parameters) and cx.spelling(cursor)
@@ -132,7 +133,7 @@ class MentionCollector:
         type_ = cx.unqualified(cx.canonical(type_))
         if type_.kind != TypeKind.RECORD or (name := self._types.spell(type_)).startswith("std::"):
             return []
-        record = self._types.read(type_)
+        record = trusted_type(self._types.read(type_), self._request.toolchain.compiler)
         if not isinstance(record, (Record, Unresolved)):
             return []
         return [self._named_types.setdefault(type_.node, NamedType(name, record))]
@@ -147,7 +148,8 @@ class MentionCollector:
         for kind, space, qualifier in _VARIABLE_ATTRIBUTES:
             if kind in attributes.kinds:
                 is_written = kind in attributes.written_kinds
-                yield Variable(name, language, space, qualifier if is_written else "constant")
+                shown = qualifier if is_written else "constant"
+                yield Variable(name, language, space, shown, is_implicit=not is_written)
                 return
         named = self._types.space_of(cx.canonical(cx.type_of(cursor)))
         if language is Language.OPENCL and named in (Space.GLOBAL, Space.LOCAL, Space.CONSTANT):

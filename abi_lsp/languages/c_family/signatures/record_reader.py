@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from typing import Literal
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
@@ -13,12 +14,13 @@ from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.signatures.builtins import builtin_name
+from abi_lsp.languages.c_family.signatures.builtins import builtin_name, substituted_builtin
 from abi_lsp.languages.c_family.signatures.classes import Classes
-from abi_lsp.languages.c_family.signatures.nvcc_layouts import not_modelled, nvcc_difference
-from abi_lsp.languages.c_family.signatures.templates import shortened
+from abi_lsp.languages.c_family.signatures.nvcc_facts import with_nvcc_facts
+from abi_lsp.languages.c_family.signatures.templates import is_in_template, shortened
 from abi_lsp.languages.interface import ParseRequest
 from abi_lsp.resources import limits
+from gpu_abi.layout.c_family.nvcc_doubts import unmodelled_record
 from gpu_abi.layout.c_family.subobjects import field_end
 from gpu_abi.layout.memo import per_record
 from gpu_abi.model.targets import Compiler
@@ -35,6 +37,7 @@ from gpu_abi.model.types import (
 )
 
 _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
+_THIS = "this"
 _NOT_MODELLED = "abi-lsp: layout not modelled"
 _PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
 _LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
@@ -117,7 +120,9 @@ class RecordReader:
             for at, base in zip(base_cursors, types, strict=False)
             if isinstance(base, Record)
         )
-        is_closure = name.startswith("(lambda at ") or "::(lambda at " in name.partition("<")[0]
+        # libclang has no query for a closure, so its spelling of the type has to serve.
+        bare_name = (stem := name.partition("<")[0]).rpartition("::")[2]
+        is_closure = name.startswith("(lambda at ") or "::(lambda at " in stem
         fields = tuple(
             self._field(cursor, field_type, is_closure=is_closure)
             for cursor, field_type in zip(members[len(bases) :], types[len(bases) :], strict=True)
@@ -149,11 +154,15 @@ class RecordReader:
             if span.path.startswith(self._libraries) or is_installed_header(span.path)
             else span,
             closure=_side_of(declaration) if is_closure else "",
+            bare_name=bare_name if bare_name.isidentifier() else "",
+            is_instance=is_in_template(declaration),
+            is_unnamed=name.endswith(")"),
         )
         if doubt:
             return replace(doubt, lookalike=record)
-        if self._is_nvcc and (why := nvcc_difference(record, attributes, members, self._classes)):
-            return not_modelled(record, why)
+        if self._is_nvcc:
+            record = with_nvcc_facts(record, attributes, members, self._classes)
+            return unmodelled_record(record) or record
         return record
 
     def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
@@ -172,6 +181,8 @@ class RecordReader:
             self._unit.name_span(cursor),
             None if is_moved else 0 if isinstance(type_, Pointer) else max(0, cx.align_of(written)),
             builtin_name(written),
+            substituted_builtin(written),
+            is_this=is_closure and name == _THIS,
         )
 
     def _capture_name(self, field: cx.Cursor) -> str:
@@ -182,7 +193,7 @@ class RecordReader:
         path, start, end = self._unit.name_span(field)
         word = self._unit.text(path)[start:end].decode(errors="replace")
         is_member = mention.kind == CursorKind.FIELD or mention.kind in kinds.METHODS
-        return "this" if is_member or not word else word
+        return _THIS if is_member or not word else word
 
     def _traits(
         self, type_: cx.Type, size: int, fields: tuple[Field, ...], attributes: Attributes
@@ -227,7 +238,7 @@ class RecordReader:
         return bare.kind == TypeKind.RECORD and self._has_aligned_members(bare)
 
 
-def _side_of(closure: cx.Cursor) -> str:
+def _side_of(closure: cx.Cursor) -> Literal["host", "device"]:
     """`device` if any function around the lambda runs there."""
     scope = cx.parent(closure)
     while scope.node and scope.kind != CursorKind.UNIT:

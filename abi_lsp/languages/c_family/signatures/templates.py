@@ -3,6 +3,7 @@
 import re
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 
@@ -33,6 +34,15 @@ def template_arguments(function: cx.Cursor, name: str) -> str:
         if depth == 0:
             return shortened(printed[found.end() - 1 : bracket.end()])
     return ""
+
+
+def is_in_template(declaration: cx.Cursor) -> bool:
+    """Whether it, or a class around it, is a class template or an instantiation of one."""
+    while declaration.kind in kinds.RECORDS | kinds.CLASS_TEMPLATES:
+        if declaration.kind in kinds.CLASS_TEMPLATES or cx.template_of(declaration).node:
+            return True
+        declaration = cx.parent(declaration)
+    return False
 
 
 def shortened(spelling: str) -> str:

@@ -8,11 +8,12 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import TypeKind
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.signatures.nvcc_layouts import has_realigned_argument, not_modelled
+from abi_lsp.languages.c_family.signatures.nvcc_facts import has_realigned_argument
 from abi_lsp.languages.c_family.signatures.record_reader import RecordReader
 from abi_lsp.languages.c_family.signatures.templates import shortened
 from abi_lsp.languages.interface import ParseRequest
 from gpu_abi.layout.c_family.conversion import type_converter
+from gpu_abi.layout.c_family.nvcc_doubts import unmodelled_record
 from gpu_abi.model.targets import Compiler, Family
 from gpu_abi.model.types import (
     Array,
@@ -71,7 +72,8 @@ class TypeReader:
             self._known[bare.node] = known
             is_nvcc = self._request.toolchain.compiler is Compiler.NVCC
             if is_nvcc and isinstance(known, Record) and has_realigned_argument(type_):
-                known = not_modelled(known, "an aligned typedef as a template argument")
+                facts = known.nvcc._replace(has_realigned_argument=True)
+                known = unmodelled_record(replace(known, nvcc=facts)) or known
             self._known[type_.node] = known
         return known
 
@@ -200,7 +202,7 @@ class TypeReader:
             return Integer(size, align, 1, False, IntegerKind.BOOL)
         if kind == TypeKind.WCHAR:
             request = self._request
-            is_arm = request.language.is_single_source and "aarch64" in request.toolchain.host
+            is_arm = request.language.is_single_source and request.toolchain.has_arm_host
             return Integer(
                 size, align, size * 8, size > 2 and not is_arm, IntegerKind.WIDE_CHARACTER
             )

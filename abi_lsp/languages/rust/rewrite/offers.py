@@ -99,7 +99,7 @@ def _dropped_fields(record: Record, uses: Uses) -> list[int]:
         if not isinstance(part, RustRecord) or part.repr is None:
             return False  # Not a declared type.
         if not part.span:
-            return not libraries.is_dropped_without_code(part.name.partition("<")[0])
+            return not libraries.is_dropped_without_code(part.bare_name)
         tree = uses.search.tree(part.span.path)
         name = name_of(node_named_at(tree, part.span))
         return tree.path not in searched or uses.may_implement_drop(name.encode())

@@ -31,7 +31,7 @@ def merged_units(run: Sequence[Field], around: Surroundings) -> Iterator[Member]
 
 
 def declared_units(run: Sequence[Field], integer: Callable[[int], ir.Scalar]) -> Iterator[Member]:
-    """Microsoft's way: each unit has the type that its first field was declared with."""
+    """Covers the run as MSVC does: each unit has the declared type of its first field."""
     unit_end = 0
     for field in run:
         if not field.bit_width:
@@ -44,7 +44,7 @@ def declared_units(run: Sequence[Field], integer: Callable[[int], ir.Scalar]) ->
 def _widest_unit(
     run: Sequence[Field], first: int, around: Surroundings
 ) -> tuple[Member | None, int]:
-    """The unit that starts at `run[first]`, and the index of the first field left over."""
+    """Returns the unit that starts at `run[first]`, and the index of the first field left over."""
     start = run[first].bit_offset // 8
     best: tuple[Member | None, int] | None = None
     bits, index = 0, first

@@ -6,11 +6,11 @@ from gpu_abi.model.types import Array, Field, Record
 
 @per_record
 def is_empty_class(record: Record) -> bool:
-    """C++'s sense: as a base it takes no room."""
+    """Whether it is empty in C++'s sense: as a base it takes no room."""
     return (
         not record.is_dynamic
         and all(is_empty_class(base.record) for base in record.bases)
-        and all(_takes_no_room(field) for field in record.fields)
+        and all(f.bit_width == 0 or is_overlapping_empty_class(f) for f in record.fields)
     )
 
 
@@ -20,7 +20,7 @@ def filled_bases(record: Record) -> list[Record]:
 
 @per_record
 def is_empty_for_calls(record: Record) -> bool:
-    """The classifier's sense: there is nothing to pass."""
+    """Whether a call has nothing to pass for it."""
     return (
         not record.has_flexible_array
         and all(is_empty_for_calls(base.record) for base in record.bases)
@@ -46,7 +46,7 @@ def is_field_empty_for_calls(field: Field) -> bool:
 
 @per_record
 def is_empty_for_llvm(record: Record) -> bool:
-    """Code generation's sense: it gets no element in the enclosing LLVM struct."""
+    """Whether it gets no element in the enclosing LLVM struct."""
     return (
         not record.is_dynamic
         and all(is_empty_for_llvm(base.record) for base in record.bases)
@@ -60,7 +60,6 @@ def is_field_empty_for_llvm(field: Field) -> bool:
     return isinstance(field.type, Record) and is_empty_for_llvm(field.type)
 
 
-def _takes_no_room(field: Field) -> bool:
-    if field.bit_width is not None:
-        return field.bit_width == 0
+def is_overlapping_empty_class(field: Field) -> bool:
+    """Whether it is an empty `[[no_unique_address]]` member, which takes no room."""
     return field.may_overlap and isinstance(field.type, Record) and is_empty_class(field.type)

@@ -20,7 +20,9 @@ def handle_type(handle: Handle, target: Target, language: Language) -> ir.Scalar
         size = 4 if handle.is_private else handle.size
         return ir.pointer(target.space_number(_space(handle, target), language), size)
     size = target.pointer_size
-    return ir.Scalar(f"target({_spirv_operands(handle)})", size, size, size * 8)
+    name, *operands = _spirv_type(handle)
+    text = ", ".join([f'"spirv.{name}"', *map(str, operands)])
+    return ir.Scalar(f"target({text})", size, size, size * 8, opaque_name=f"spirv.{name}")
 
 
 def _space(handle: Handle, target: Target) -> Space:
@@ -35,13 +37,14 @@ def _space(handle: Handle, target: Target) -> Space:
     return Space.PRIVATE if handle.is_private else Space.DEFAULT
 
 
-def _spirv_operands(handle: Handle) -> str:
+def _spirv_type(handle: Handle) -> tuple[object, ...]:
+    """Returns the name of the type, then its operands."""
     access = _ACCESS.index(handle.access)
     if handle.name == "pipe":
-        return f'"spirv.Pipe", {access}'
+        return "Pipe", access
     if handle.name in _SPIRV_NAMES:
-        return f'"spirv.{_SPIRV_NAMES[handle.name]}"'
+        return (_SPIRV_NAMES[handle.name],)
     shape, *features = handle.name.split("_")
     dimension = 5 if "buffer" in features else int(shape[-2]) - 1
     depth, arrayed, sampled = (int(name in features) for name in ("depth", "array", "msaa"))
-    return f'"spirv.Image", void, {dimension}, {depth}, {arrayed}, {sampled}, 0, 0, {access}'
+    return "Image", "void", dimension, depth, arrayed, sampled, 0, 0, access

@@ -9,15 +9,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from gpu_abi.layout.c_family import bit_fields
+from gpu_abi.layout.c_family import bit_fields, subobjects
 from gpu_abi.layout.c_family.bit_fields import Member
 from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm, is_field_empty_for_llvm
-from gpu_abi.layout.c_family.subobjects import (
-    base_size,
-    data_size,
-    has_own_table_pointer,
-    is_base_size_known,
-)
+from gpu_abi.layout.c_family.subobjects import base_size, data_size, is_base_size_known
 from gpu_abi.model import ir
 from gpu_abi.model.types import Field, Record, align_up
 
@@ -33,9 +28,8 @@ def complete_struct(record: Record, types: TypeConverter) -> ir.Struct:
     if record.has_virtual_bases or not is_modelled:
         aligns = [member.type.align for member in members]
         aligns += [types.record(base.record).align for base in record.bases]
-        return ir.Struct(
-            ir.identifier("%", _name(record)), record.size, max(aligns, default=1), None
-        )
+        name = ir.identifier("%", _name(record))
+        return ir.Struct(name, record.size, max(aligns, default=1), None)
     is_packed = _needs_packing(members, record.size)
     if record.cxx:
         # The struct used for the class as a base must agree on this.
@@ -46,7 +40,7 @@ def complete_struct(record: Record, types: TypeConverter) -> ir.Struct:
 
 
 def base_struct(record: Record, types: TypeConverter) -> ir.Struct:
-    """The struct for the record as a base or an overlapping member: without its tail padding."""
+    """Returns the struct for a base or an overlapping member, which has no tail padding."""
     complete = types.record(record)
     size = base_size(record)
     if size == record.size or complete.elements is None:
@@ -60,13 +54,12 @@ def base_struct(record: Record, types: TypeConverter) -> ir.Struct:
 
 
 def _name(record: Record) -> str:
-    bare = record.name.partition("<")[0].rpartition("::")[2]
-    return f"{record.keyword}.{bare if bare.isidentifier() else 'anon'}"
+    return f"{record.keyword}.{record.bare_name or 'anon'}"
 
 
 def _members(record: Record, types: TypeConverter) -> list[Member]:
     members = list(_field_members(record, types))
-    if has_own_table_pointer(record):
+    if subobjects.has_own_table_pointer(record):
         members.append(Member(0, types.pointer(0)))
     members += [
         Member(base.offset, types.base(base.record))
@@ -148,7 +141,7 @@ def _union(
 
 
 def _union_storage(record: Record, types: TypeConverter) -> ir.Type | None:
-    """The member that stands for the whole union: the most aligned, then the largest."""
+    """Returns the member that stands for the whole union: the most aligned, then the largest."""
 
     def storage(field: Field) -> ir.Type:
         declared = types.in_memory(field.type)

@@ -4,14 +4,14 @@ Virtual bases are not counted: they belong to the complete object.
 """
 
 from gpu_abi.layout.c_family.bit_fields import declared_units
-from gpu_abi.layout.c_family.emptiness import is_empty_class
+from gpu_abi.layout.c_family.emptiness import is_empty_class, is_overlapping_empty_class
 from gpu_abi.layout.memo import per_record
 from gpu_abi.model import ir
 from gpu_abi.model.types import Field, Record, align_up
 
 
 def base_size(record: Record) -> int:
-    """Itanium's `nvsize`, or Microsoft's counterpart."""
+    """Returns its size as a base: Itanium's `nvsize`, or Microsoft's counterpart."""
     traits = record.cxx
     if traits is None:
         return record.size
@@ -25,7 +25,7 @@ def is_base_size_known(record: Record) -> bool:
 
 
 def data_size(record: Record) -> int:
-    """Itanium's `dsize`, which leaves out trailing empty members too."""
+    """Returns Itanium's `dsize`, which leaves out trailing empty members too."""
     traits = record.cxx
     if traits is None or traits.keeps_tail_padding or traits.microsoft:
         return base_size(record)
@@ -33,7 +33,7 @@ def data_size(record: Record) -> int:
 
 
 def field_end(field: Field) -> int:
-    """The first byte that the next member may use."""
+    """Returns the first byte that the next member may use."""
     if field.bit_width is not None:
         return -(-(field.bit_offset + field.bit_width) // 8)
     type_ = field.type
@@ -44,9 +44,8 @@ def field_end(field: Field) -> int:
 
 def has_own_table_pointer(record: Record) -> bool:
     """Whether the class starts with a vtable pointer that no base provides."""
-    return record.is_dynamic and not any(
-        base.record.is_dynamic and not base.is_virtual for base in record.bases
-    )
+    is_inherited = any(base.record.is_dynamic and not base.is_virtual for base in record.bases)
+    return record.is_dynamic and not is_inherited
 
 
 def table_pointer_size(record: Record) -> int:
@@ -58,7 +57,7 @@ def table_pointer_size(record: Record) -> int:
 
 @per_record
 def _ends(record: Record) -> tuple[int, int]:
-    """Where the members that hold data end, and where the empty ones do."""
+    """Returns where the members that hold data end, and where the empty ones do."""
     data = table_pointer_size(record) if has_own_table_pointer(record) else 0
     empty = 0
     for base in record.bases:
@@ -69,7 +68,7 @@ def _ends(record: Record) -> tuple[int, int]:
         else:
             data = max(data, base.offset + base_size(base.record))
     for field in record.fields:
-        if field.may_overlap and isinstance(field.type, Record) and is_empty_class(field.type):
+        if is_overlapping_empty_class(field):
             empty = max(empty, field_end(field))
         else:
             data = max(data, field_end(field))
@@ -77,14 +76,14 @@ def _ends(record: Record) -> tuple[int, int]:
 
 
 def _bit_field_units_end(record: Record) -> int:
-    """Microsoft's bit-fields take up whole units of their declared type."""
+    """Returns where Microsoft's bit-fields end, which take whole units of their declared type."""
     units = declared_units(record.fields, ir.integer) if record.has_microsoft_bit_fields else ()
     return min(record.size, max((unit.offset + unit.type.size for unit in units), default=0))
 
 
 @per_record
 def _microsoft_base_sizes(record: Record) -> set[int]:
-    """The members, rounded up to their own alignment as far as packing allows, not to `alignas`."""
+    """Returns the sizes that it may have: its members, aligned without regard to `alignas`."""
     assert record.cxx and record.cxx.microsoft
     traits = record.cxx.microsoft
     end, align = (table_pointer_size(record),) * 2 if record.is_dynamic else (0, 1)

@@ -3,11 +3,12 @@
 from bisect import bisect_right
 from functools import cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from gpu_abi.layout.d.structs import max_scalar_align, named_fields
 from gpu_abi.layout.d.types import Pair, SpacedPointer, Struct
+from gpu_abi.layout.memo import per_record
 from gpu_abi.model import ir
+from gpu_abi.model.errors import InvalidTypeError
 from gpu_abi.model.targets import Compiler, Family, Toolchain
 from gpu_abi.model.types import Array, Float, Integer, Pointer, Record, Space, Type, Vector
 
@@ -29,7 +30,7 @@ class Converter:
         self._spaces = _CUDA_SPACES if target.family is Family.NVPTX else _OPENCL_SPACES
         self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._max_scalar_align = max_scalar_align(toolchain)
-        self._records: WeakKeyDictionary[Record, Converted] = WeakKeyDictionary()
+        self._record = per_record(self._convert_record)
         self.plain_pointer = ir.pointer(0, target.pointer_size)
 
     def pointer(self, type_: Pointer) -> ir.Scalar:
@@ -41,9 +42,7 @@ class Converter:
             case Integer() | Float():
                 return Converted(scalar(type_), min(type_.size, self._max_scalar_align))
             case Record():
-                if (known := self._records.get(type_)) is None:
-                    known = self._records[type_] = self._record(type_)
-                return known
+                return self._record(type_)
             case Array():
                 element = self.in_memory(type_.element)
                 return Converted(ir.array(element.type, type_.count or 0), *element[1:])
@@ -56,10 +55,10 @@ class Converter:
                 vector = ir.vector(scalar(type_.element), type_.count)
                 return Converted(vector, vector.align, has_vector=True)
             case _:
-                raise TypeError(f"D has no {type(type_).__name__}")
+                raise InvalidTypeError(f"D has no {type(type_).__name__}")
 
-    def _record(self, record: Record) -> Converted:
-        """Every hole is written out as bytes, so `align` attributes are lost on LLVM."""
+    def _convert_record(self, record: Record) -> Converted:
+        """Returns a struct with every hole written out as bytes, which loses `align` attributes."""
         if isinstance(record, Pair):
             words = tuple(self.in_memory(field.type).type for field in record.fields)
             return Converted(ir.struct(words), record.align)
@@ -90,29 +89,20 @@ converter = cache(Converter)
 def scalar(type_: Integer | Float) -> ir.Scalar:
     if isinstance(type_, Integer):
         return ir.integer(type_.size * 8)
-    return _floating(type_.format, type_.size)
-
-
-@cache
-def _floating(name: str, size: int) -> ir.Scalar:
-    return ir.Scalar(name, size, size, size * 8)
+    return ir.floating(type_.format, type_.size)
 
 
 def _stored_fields(record: Record) -> list[tuple[int, Type]]:
-    """In memory order. Of fields that overlap, the one declared first stands for the others."""
+    """Returns offsets and types in memory order. Of overlapping fields only the first is kept."""
     kept: list[tuple[int, Type]] = []
     for offset, field in named_fields(record):
         if not field.type.size:
             continue
-        after = bisect_right(kept, offset, key=_offset)
+        after = bisect_right(kept, offset, key=lambda stored: stored[0])
         is_free_before = not after or kept[after - 1][0] + kept[after - 1][1].size <= offset
         if is_free_before and (after == len(kept) or offset + field.type.size <= kept[after][0]):
             kept.insert(after, (offset, field.type))
     return kept
-
-
-def _offset(stored: tuple[int, Type]) -> int:
-    return stored[0]
 
 
 def _bytes(count: int) -> list[ir.Type]:

@@ -14,7 +14,7 @@ class Body(NamedTuple):
 
 
 def place_members(members: Iterable[Field], *, is_union: bool) -> Body:
-    """A field's own `align` may lower its type's alignment as well as raise it."""
+    """Gives the fields their offsets. A field's own `align` may also lower its type's."""
     fields, end, largest = [], 0, 1
     for field in members:
         align = field.align or field.type.align
@@ -30,12 +30,12 @@ def size_and_align(body: Body, given_align: int | None, empty_size: int) -> tupl
 
 
 def anonymous_record(body: Body, keyword: str) -> Record:
-    """Unlike a named one it has no tail padding, so the next field may sit closer."""
+    """Returns a record without tail padding, so that the next field may sit closer."""
     return Record(body.end or 1, body.align if body.end else 1, "", body.fields, keyword=keyword)
 
 
 def named_fields(record: Record, start: int = 0) -> Iterator[tuple[int, Field]]:
-    """Each field with its offset in bytes, with those of anonymous members in their place."""
+    """Yields each field with its offset in bytes, and an anonymous member's fields in its place."""
     for field in record.fields:
         offset = start + field.bit_offset // 8
         if not field.name and isinstance(field.type, Record):
@@ -45,6 +45,6 @@ def named_fields(record: Record, start: int = 0) -> Iterator[tuple[int, Field]]:
 
 
 def max_scalar_align(toolchain: Toolchain) -> int:
-    """A 32-bit target implies a 32-bit host, and x86 Linux aligns `long` and `double` to 4."""
-    is_x86_linux = toolchain.host.startswith("x86") and not toolchain.has_windows_host
+    """Returns the alignment of `long` and `double`. A 32-bit target implies a 32-bit host."""
+    is_x86_linux = not (toolchain.has_arm_host or toolchain.has_windows_host)
     return 4 if is_x86_linux and toolchain.target.pointer_size == 4 else 8

@@ -1,20 +1,16 @@
 """What D adds to the neutral types and signatures."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import blake2b
 from typing import NamedTuple
 
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import (
     Array,
     Field,
-    Float,
     Integer,
     Pointer,
     Record,
     Type,
-    Unresolved,
     innermost_element,
 )
 
@@ -26,11 +22,6 @@ class Struct(Record):
     non_pod_cause: str = ""
     qualified_name: str = ""
     call_align: int | None = None  # For `byval`, `sret` and arrays, if not `align`.
-
-    @cached_property
-    def digest(self) -> str:
-        text = f"{self.qualified_name} {self.non_pod_cause} {self.call_align} {_record_shape(self)}"
-        return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +53,6 @@ def delegate(word: int) -> Pair:
     pointer = Pointer(word, word)
     fields = (Field("ptr", pointer, 0), Field("funcptr", pointer, word * 8))
     return Pair(2 * word, word, "delegate", fields)
-
-
-def shape(type_: Type | Unresolved) -> str:
-    """Equal for types that are lowered alike. Unlike a record it outlives an edit."""
-    if isinstance(type_, Struct):
-        return type_.digest
-    if isinstance(type_, Integer):
-        return f"i{type_.bits} {type_.align} {type_.signed}"
-    if isinstance(type_, Float):
-        return f"f{type_.size} {type_.align}"
-    if isinstance(type_, SpacedPointer):
-        return f"*{type_.space} {type_.qualified_name}"
-    if isinstance(type_, Array):
-        return f"{shape(type_.element)}[{type_.count} {type_.align}]"
-    return _record_shape(type_) if isinstance(type_, Record) else repr(type_)
-
-
-def _record_shape(record: Record) -> str:
-    fields = [f"{field.bit_offset} {shape(field.type)}" for field in record.fields]
-    return f"{record.name} {record.size} {record.align} ({','.join(fields)})"
 
 
 def call_align(type_: Type) -> int:

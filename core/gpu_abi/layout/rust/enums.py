@@ -4,29 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gpu_abi.layout.rust.structs import (
-    Arrangement,
-    arrange,
-    form_of,
-    pair_if_natural,
-    record_layout,
-    struct_layout,
-)
-from gpu_abi.layout.rust.values import (
-    INTEGERS,
-    Form,
-    Heading,
-    Layout,
-    Member,
-    Niche,
-    Pair,
-    Repr,
-    Scalar,
-    Shape,
-    integer_scalar,
-    niche_of,
-    scalar_layout,
-)
+from gpu_abi.layout.rust import structs, values
+from gpu_abi.layout.rust.values import Form, Heading, Layout, Member, Niche, Pair, Repr, Scalar
 from gpu_abi.model.types import align_up
 
 TAG = "(tag)"
@@ -63,29 +42,28 @@ def enum_layout(heading: Heading, variants: Sequence[Variant], max_integer_align
     repr_ = heading.repr
     present = [variant for variant in variants if repr_.is_c or not variant.is_absent]
     if not present:
-        return replace(
-            struct_layout(Heading(heading.name, span=heading.span), (), Shape.ENUM),
-            is_uninhabited=True,
-        )
+        empty = structs.struct_layout(heading._replace(repr=Repr()), (), values.Shape.ENUM)
+        return replace(empty, is_uninhabited=True)
     if len(present) == 1 and not repr_.is_fixed:
-        return struct_layout(heading, present[0].members, Shape.ENUM)
+        return structs.struct_layout(heading, present[0].members, values.Shape.ENUM)
     candidates = [_with_tag(variants, repr_, max_integer_align)]
     if not repr_.is_fixed and (filled := _with_niche(variants, repr_)):
         candidates.append(filled)
     best = min(candidates, key=lambda each: (each.size, -each.tag.scalar.spare_values))
-    tag = Member(TAG, scalar_layout(best.tag.scalar))
+    tag = Member(TAG, values.scalar_layout(best.tag.scalar))
     members = [tag, *(member for variant in variants for member in variant.members)]
     offsets = (best.tag.offset, *(offset for each in best.offsets for offset in each))
-    placed = Arrangement(offsets, best.size, best.align, niche_of(best.tag.scalar, best.tag.offset))
+    niche = values.niche_of(best.tag.scalar, best.tag.offset)
+    placed = structs.Arrangement(offsets, best.size, best.align, niche)
     return replace(
-        record_layout(heading, Shape.ENUM, members, placed, best.form),
+        structs.record_layout(heading, values.Shape.ENUM, members, placed, best.form),
         is_uninhabited=all(variant.is_uninhabited for variant in variants),
         only_field=tag.layout,
     )
 
 
 def _with_niche(variants: Sequence[Variant], repr_: Repr) -> _Encoding | None:
-    placed = [arrange(variant.fields, repr_) for variant in variants]
+    placed = [structs.arrange(variant.fields, repr_) for variant in variants]
     largest = max(range(len(placed)), key=lambda index: (placed[index].size, index))
     host, niche = placed[largest], placed[largest].niche
     others = [i for i, variant in enumerate(variants) if i != largest and not variant.is_absent]
@@ -103,7 +81,7 @@ def _with_niche(variants: Sequence[Variant], repr_: Repr) -> _Encoding | None:
         offsets.append([offset + shift for offset in each.offsets])
     form: Form = None
     if align == host.align and sum(each.size for each in placed) == size:
-        match form_of(variants[largest].fields, host, repr_):
+        match structs.form_of(variants[largest].fields, host, repr_):
             case Scalar():
                 form = tag
             case Pair(first, _) if niche.offset:
@@ -114,7 +92,7 @@ def _with_niche(variants: Sequence[Variant], repr_: Repr) -> _Encoding | None:
 
 
 def _reserve(scalar: Scalar, count: int) -> Scalar | None:
-    """Makes `count` more values valid, on the side that leads to zero soonest."""
+    """Returns the scalar with `count` more valid values, on the side that reaches zero soonest."""
     if not scalar.valid or count > scalar.spare_values:
         return None
     (first, last), mask = scalar.valid, scalar.mask
@@ -130,10 +108,10 @@ def _reserve(scalar: Scalar, count: int) -> Scalar | None:
 
 def _with_tag(variants: Sequence[Variant], repr_: Repr, max_integer_align: int) -> _Encoding:
     first, last = _tag_range(variants, repr_)
-    tag = integer_scalar(*_tag_type(first, last, repr_), max_integer_align)
+    tag = values.integer_scalar(*_tag_type(first, last, repr_), max_integer_align)
     fields = [variant.fields for variant in variants]
     payload_align = max([tag.align, *(f.align for each in fields for f in each if repr_.is_c)])
-    placed = [arrange(each, repr_, tag=(tag.size, payload_align)) for each in fields]
+    placed = [structs.arrange(each, repr_, tag=(tag.size, payload_align)) for each in fields]
     align = max(each.align for each in placed)
     size = align_up(max(each.size for each in placed), align)
     offsets = [each.offsets for each in placed]
@@ -141,32 +119,33 @@ def _with_tag(variants: Sequence[Variant], repr_: Repr, max_integer_align: int) 
     room = min(filter(None, map(_leading_align, fields, offsets)), default=0)
     if not repr_.is_fixed and tag.size < room <= min(max_integer_align, _INTEGER_SIZES[-1]):
         offsets = [tuple(room if at <= tag.size else at for at in each) for each in offsets]
-        tag = integer_scalar(room, tag.signed, max_integer_align)
+        tag = values.integer_scalar(room, tag.signed, max_integer_align)
     tag = tag._replace(valid=(first & tag.mask, last & tag.mask))
     form: Form = tag if tag.size == size else None
     if not form and (payload := _common_scalar(fields, offsets)):
-        form = pair_if_natural(Pair(tag, payload.scalar), payload.offset, size, align)
+        form = structs.pair_if_natural(Pair(tag, payload.scalar), payload.offset, size, align)
     return _Encoding(size, align, Niche(0, tag), form, offsets)
 
 
 def _tag_range(variants: Sequence[Variant], repr_: Repr) -> tuple[int, int]:
-    """Everything but the widest gap between discriminants, so the range may wrap around."""
-    values = sorted({v.discriminant for v in variants if repr_.is_c or not v.is_uninhabited}) or [0]
-    size, signed = INTEGERS[repr_.integer or "isize"]
+    """Returns the tag's valid range: all but the widest gap, so it may wrap around."""
+    possible = {v.discriminant for v in variants if repr_.is_c or not v.is_uninhabited}
+    numbers = sorted(possible or {0})
+    size, signed = values.INTEGERS[repr_.integer or "isize"]
     largest = (1 << size * 8 - signed) - 1
 
     def gap(index: int) -> tuple[int, int]:
-        distance = values[(index + 1) % len(values)] - values[index]
+        distance = numbers[(index + 1) % len(numbers)] - numbers[index]
         # rustc subtracts as `i128` and compares as `u128`.
         return (distance if distance >= 0 else (largest + distance) % (1 << 128)), index
 
-    widest = max(range(len(values)), key=gap)
-    return values[(widest + 1) % len(values)], values[widest]
+    widest = max(range(len(numbers)), key=gap)
+    return numbers[(widest + 1) % len(numbers)], numbers[widest]
 
 
 def _tag_type(first: int, last: int, repr_: Repr) -> tuple[int, bool]:
     if repr_.integer:
-        return INTEGERS[repr_.integer]
+        return values.INTEGERS[repr_.integer]
     signed = min(first, last) < 0
     bits = max((~value if value < 0 else value).bit_length() for value in (first, last)) + signed
     size = next(size for size in _INTEGER_SIZES if size * 8 >= bits)
@@ -174,7 +153,7 @@ def _tag_type(first: int, last: int, repr_: Repr) -> tuple[int, bool]:
 
 
 def _leading_align(fields: Sequence[Layout], offsets: Sequence[int]) -> int:
-    """The alignment of the first field in memory that cannot simply move. Zero if none."""
+    """Returns the alignment of the first field in memory that cannot simply move, or zero."""
     placed = zip(offsets, fields, strict=True)
     firm = [(offset, f.size > 0, f.align) for offset, f in placed if not f.is_trivial]
     return min(firm)[2] if firm else 0
@@ -183,7 +162,7 @@ def _leading_align(fields: Sequence[Layout], offsets: Sequence[int]) -> int:
 def _common_scalar(
     fields: Sequence[Sequence[Layout]], offsets: Sequence[Sequence[int]]
 ) -> Niche | None:
-    """The one scalar, and its offset, that every variant with data holds."""
+    """Returns the one scalar, and its offset, that every variant with data holds."""
     common, is_initialised = None, True
     for own, places in zip(fields, offsets, strict=True):
         stored = [(at, field.form) for at, field in zip(places, own, strict=True) if field.size]

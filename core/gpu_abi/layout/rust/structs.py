@@ -5,20 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from gpu_abi.layout.rust.values import (
-    Form,
-    Heading,
-    Lanes,
-    Layout,
-    Member,
-    Niche,
-    Pair,
-    Repr,
-    RustRecord,
-    Scalar,
-    Shape,
-    niche_of,
-)
+from gpu_abi.layout.rust import values
+from gpu_abi.layout.rust.values import Form, Lanes, Layout, Member, Niche, Pair, Repr, Scalar, Shape
 from gpu_abi.model.types import Array, align_up
 
 # Layouts made of primitives are the same objects from one edit to the next.
@@ -33,7 +21,7 @@ class Arrangement(NamedTuple):
 
 
 def struct_layout(
-    heading: Heading, members: Sequence[Member], shape: Shape, *, keeps_last: bool = False
+    heading: values.Heading, members: Sequence[Member], shape: Shape, *, keeps_last: bool = False
 ) -> Layout:
     """`keeps_last` is for a last field that could be unsized, and so may not move."""
     fields = tuple(member.layout for member in members)
@@ -41,7 +29,7 @@ def struct_layout(
     return record_layout(heading, shape, members, placed, form)
 
 
-def union_layout(heading: Heading, members: Sequence[Member]) -> Layout:
+def union_layout(heading: values.Heading, members: Sequence[Member]) -> Layout:
     fields, repr_ = [member.layout for member in members], heading.repr
     align = max((_field_align(field, repr_) for field in fields), default=1)
     align = max(align, repr_.align)
@@ -71,8 +59,8 @@ def array_layout(element: Layout, length: int) -> Layout:
     )
 
 
-def simd_layout(heading: Heading, lanes: Member) -> Layout | None:
-    """None unless the one member is an array of scalars."""
+def simd_layout(heading: values.Heading, lanes: Member) -> Layout | None:
+    """Returns the layout of a `repr(simd)` struct, or None unless it holds an array of scalars."""
     array = lanes.layout
     element = array.parts[0] if array.shape is Shape.ARRAY and array.size else None
     if not element or not isinstance(element.form, Scalar):
@@ -87,7 +75,7 @@ def simd_layout(heading: Heading, lanes: Member) -> Layout | None:
 
 
 def without_niche(layout: Layout) -> Layout:
-    """As `UnsafeCell` has it: the value may change behind an enum's back."""
+    """Returns the layout inside an `UnsafeCell`, whose value may change behind an enum's back."""
     form = layout.form
     if isinstance(form, Scalar):
         form = form.unrestricted()
@@ -97,27 +85,34 @@ def without_niche(layout: Layout) -> Layout:
 
 
 def without_zero(layout: Layout) -> Layout:
-    """As `NonZero` and `NonNull` have it."""
+    """Returns the layout inside a `NonZero` or a `NonNull`."""
     form = layout.form
     first = form.first if isinstance(form, Pair) else form
     if not isinstance(first, Scalar) or not first.valid:
         return layout
     first = first._replace(valid=(1, first.valid[1]))
     form = Pair(first, form.second) if isinstance(form, Pair) else first
-    return replace(layout, form=form, niche=niche_of(first))
+    return replace(layout, form=form, niche=values.niche_of(first))
 
 
 def record_layout(
-    heading: Heading, shape: Shape, members: Sequence[Member], placed: Arrangement, form: Form
+    heading: values.Heading,
+    shape: Shape,
+    members: Sequence[Member],
+    placed: Arrangement,
+    form: Form,
 ) -> Layout:
     parts = tuple(member.layout for member in members)
-    record = RustRecord(
+    record = values.RustRecord(
         placed.size,
         placed.align,
         heading.name,
         tuple(map(Member.at, members, placed.offsets)),
         keyword=shape.value if shape in (Shape.TUPLE, Shape.UNION, Shape.ENUM) else "struct",
         span=heading.span,
+        bare_name=heading.bare_name,
+        is_instance=heading.is_instance,
+        is_unnamed=shape is Shape.TUPLE,
         repr=heading.repr,
     )
     is_product = shape is not Shape.UNION
@@ -145,7 +140,7 @@ def arrange(
     keeps_last: bool = False,
     tag: tuple[int, int] | None = None,
 ) -> Arrangement:
-    """`tag` is the size and alignment of what an enum puts before the fields."""
+    """Places the fields. `tag` is the size and alignment of what an enum puts before the fields."""
     usual = _arrange(fields, repr_, keeps_last, tag, niche_last=False)
     if keeps_last or len(fields) < 2 or not usual.niche:
         return usual
@@ -235,11 +230,8 @@ def _memory_order(
         if follows_tag:
             return group(field), spare
         if niche_last:
-            return (
-                -group(field),
-                spare,
-                niche.offset + niche.scalar.size - field.size if niche else 0,
-            )
+            after_niche = field.size - niche.offset - niche.scalar.size if niche else 0
+            return -group(field), spare, -after_niche
         return -group(field), -spare, niche.offset if niche else 0
 
     return sorted(range(len(fields)), key=rank)

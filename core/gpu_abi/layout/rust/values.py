@@ -166,6 +166,8 @@ class Heading(NamedTuple):
     name: str
     repr: Repr = Repr()
     span: Span | None = None
+    bare_name: str = ""
+    is_instance: bool = False
 
 
 def niche_of(scalar: Scalar, offset: int = 0) -> Niche | None:

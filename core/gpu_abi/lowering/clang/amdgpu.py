@@ -1,10 +1,12 @@
 """clang for AMDGPU and AMDGCN-flavoured SPIR-V, which differ only in their address spaces."""
 
+from functools import partial
+
 from gpu_abi.layout.c_family.emptiness import is_empty_for_calls, is_field_empty_for_calls
 from gpu_abi.layout.memo import per_record
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.lowering.each import lower_each, lower_one
+from gpu_abi.lowering.per_value import lower_each, lower_one
 from gpu_abi.model import ir
 from gpu_abi.model.passing import BudgetUse, ByRef, ByVal, Direct, Ignore, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
@@ -15,11 +17,9 @@ _LARGEST_PACKED = 8
 
 
 def lower(signature: Signature, context: Context) -> Lowered:
-    def result(type_: Type) -> Passing:
-        return _result(type_, context)
-
+    result = partial(_result, context=context)
     if signature.is_kernel:
-        return lower_each(signature, lambda type_: _kernel_argument(type_, context), result)
+        return lower_each(signature, partial(_kernel_argument, context=context), result)
 
     arguments: list[Passing] = []
     budget: list[BudgetUse] = []
@@ -40,7 +40,7 @@ def lower(signature: Signature, context: Context) -> Lowered:
 
 
 def estimate_registers(type_: Type) -> int:
-    """clang's estimate. It skips bases and padding, and adds up the members of a union."""
+    """Returns clang's estimate. It skips bases and padding, and adds up the members of a union."""
     if isinstance(type_, Record):
         return _estimate_fields(type_)
     if not isinstance(type_, Vector):
@@ -52,7 +52,7 @@ def estimate_registers(type_: Type) -> int:
 
 @per_record
 def single_element(record: Record) -> Type | None:
-    """The one scalar or vector that fills the record, however deeply it is wrapped."""
+    """Returns the one scalar or vector that fills the record, however deeply it is wrapped."""
     members: list[Type] = [b.record for b in record.bases if not is_empty_for_calls(b.record)]
     members += [field.type for field in record.fields if not is_field_empty_for_calls(field)]
     if len(members) != 1 or record.has_flexible_array:
@@ -78,17 +78,16 @@ def _kernel_argument(type_: Type, context: Context) -> Passing:
         constant = context.pointer_into(Space.CONSTANT)
         return ByRef(context.types.in_memory(written), type_.align, constant, reason)
     is_hip = context.types.language.is_single_source
-    passing = (default.kernel_pointer(type_, context) if is_hip else None) or Direct(
-        (context.types.value(type_),),
-        f"{default.describe_scalar(type_)} is stored in the argument buffer as it is",
-    )
+    reason = f"{default.describe_scalar(type_)} is stored in the argument buffer as it is"
+    as_global = default.kernel_pointer(type_, context) if is_hip else None
+    passing = as_global or Direct((context.types.value(type_),), reason)
     if type_ is written:
         return passing
     return Direct(passing.parts, f"it is passed as its one element; {passing.reason}")
 
 
 def _argument(type_: Type, left: int, is_exact: bool, context: Context) -> tuple[Passing, int]:
-    """How the argument is passed, and how many registers of the budget it asks for."""
+    """Returns how the argument is passed, and how many registers of the budget it asks for."""
     if isinstance(type_, Record) and type_.is_transparent:
         first, needed = _opaque_argument(type_.fields[0].type, left, is_exact, context)
         return default.as_whole_union(first, type_, context), needed
@@ -109,21 +108,15 @@ def _opaque_argument(
         return _packed(type_, context), _words(type_.size)
     needed = estimate_registers(type_)
     value = context.types.value(type_)
+    estimate = f"the {REGISTER_BUDGET}-register budget: estimated at {needed}, with"
     if needed > left or left == 0:
-        at_most = "" if is_exact else "at most "
-        reason = (
-            f"it exceeds the {REGISTER_BUDGET}-register budget: "
-            f"estimated at {needed}, with {at_most}{left} left"
-        )
+        reason = f"it exceeds {estimate} {'' if is_exact else 'at most '}{left} left"
         return ByRef(value, type_.align, context.pointer_into(Space.PRIVATE), reason), needed
     if not is_exact:
         return Unknown("whether it fits the register budget depends on an earlier parameter"), 0
     if not isinstance(value, ir.Struct) or value.elements is None:
         return Unknown(_NOT_MODELLED), 0
-    reason = (
-        f"it fits the {REGISTER_BUDGET}-register budget: estimated at {needed}, with {left} left"
-    )
-    return Direct(value.elements, reason, is_flattened=True), needed
+    return Direct(value.elements, f"it fits {estimate} {left} left", is_flattened=True), needed
 
 
 def _result(type_: Type, context: Context) -> Passing:

@@ -4,22 +4,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gpu_abi.layout.c_family.conversion import TypeConverter
-from gpu_abi.model import ir
+from gpu_abi.model import ir, types
 from gpu_abi.model.passing import ByPointer, ByVal, Direct, Extend, InMemory, Passing, SRet, Unknown
 from gpu_abi.model.targets import Compiler, Target
-from gpu_abi.model.types import (
-    Array,
-    Complex,
-    Copying,
-    Integer,
-    IntegerKind,
-    MemberPointer,
-    Pointer,
-    Record,
-    Space,
-    Type,
-    Vector,
-)
+from gpu_abi.model.types import Copying, Integer, IntegerKind, Pointer, Record, Space, Type
 
 
 class Context(NamedTuple):
@@ -40,9 +28,8 @@ def argument(type_: Type, context: Context) -> Passing:
 def _opaque_argument(type_: Type, context: Context) -> Passing:
     if not is_aggregate(type_):
         return scalar_argument(type_, context)
-    return uncopyable_argument(type_, context) or by_value(
-        type_, context, "every aggregate is copied to memory on this target"
-    )
+    reason = "every aggregate is copied to memory on this target"
+    return uncopyable_argument(type_, context) or by_value(type_, context, reason)
 
 
 def result(type_: Type, context: Context) -> Passing:
@@ -98,7 +85,7 @@ def uncopyable_result(type_: Type, context: Context) -> SRet | Unknown | None:
 
 
 def kernel_pointer(type_: Type, context: Context) -> Direct | None:
-    """A kernel's generic pointer, which can only point into global memory."""
+    """Passes a kernel's generic pointer as a global one. Returns None for any other type."""
     if not isinstance(type_, Pointer):
         return None
     if context.types.value(type_) != context.pointer_into(Space.DEFAULT):
@@ -108,13 +95,12 @@ def kernel_pointer(type_: Type, context: Context) -> Direct | None:
 
 
 def is_aggregate(type_: Type) -> bool:
-    return isinstance(type_, (Record, Complex, Array)) or (
-        isinstance(type_, MemberPointer) and type_.to_function
-    )
+    is_method_pointer = isinstance(type_, types.MemberPointer) and type_.to_function
+    return is_method_pointer or isinstance(type_, (Record, types.Complex, types.Array))
 
 
 def as_whole_union(first: Passing, union: Record, context: Context) -> Passing:
-    """A transparent union takes its first member's mode but, unless coerced, keeps its own type."""
+    """Gives a transparent union its first member's mode and, unless coerced, its own type."""
     whole = context.types.record(union)
     reason = f"a transparent union is passed like its first member: {first.reason}"
     if isinstance(first, InMemory):
@@ -127,7 +113,7 @@ def as_whole_union(first: Passing, union: Record, context: Context) -> Passing:
 def describe_scalar(type_: Type) -> str:
     if isinstance(type_, Pointer):
         return "a reference, which is an address," if type_.is_reference else "a pointer"
-    return "a vector" if isinstance(type_, Vector) else "a scalar"
+    return "a vector" if isinstance(type_, types.Vector) else "a scalar"
 
 
 def _too_wide(type_: Type, context: Context) -> str | None:

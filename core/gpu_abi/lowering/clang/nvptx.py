@@ -2,7 +2,7 @@
 
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.lowering.each import lower_each
+from gpu_abi.lowering.per_value import lower_each
 from gpu_abi.model.passing import Direct, Lowered, Passing
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.types import Type
@@ -17,8 +17,7 @@ def lower(signature: Signature, context: Context) -> Lowered:
     def result(type_: Type) -> Passing:
         if not default.is_aggregate(type_):
             return default.scalar(type_, context)
-        return default.uncopyable_result(type_, context) or Direct(
-            (context.types.value(type_),), "an aggregate is returned in parameter space"
-        )
+        whole = Direct((context.types.value(type_),), "an aggregate is returned in parameter space")
+        return default.uncopyable_result(type_, context) or whole
 
     return lower_each(signature, argument, result)

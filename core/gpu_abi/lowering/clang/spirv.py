@@ -2,7 +2,7 @@
 
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
-from gpu_abi.lowering.each import lower_each
+from gpu_abi.lowering.per_value import lower_each
 from gpu_abi.model.passing import Lowered, Passing
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.targets import Compiler, Family

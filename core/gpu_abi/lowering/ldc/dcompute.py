@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from gpu_abi.layout.d.conversion import converter, scalar
 from gpu_abi.layout.d.types import (
@@ -12,10 +11,9 @@ from gpu_abi.layout.d.types import (
     Struct,
     call_align,
     non_pod_cause,
-    shape,
 )
-from gpu_abi.lowering.each import lower_each
-from gpu_abi.lowering.ldc import vulkan as ldc_vulkan
+from gpu_abi.lowering.ldc import vulkan
+from gpu_abi.lowering.per_value import lower_each
 from gpu_abi.model import ir
 from gpu_abi.model.passing import ByPointer, ByVal, Direct, Extend, Ignore, Lowered, Passing, SRet
 from gpu_abi.model.signatures import Signature
@@ -24,16 +22,13 @@ from gpu_abi.model.types import Array, Float, Integer, IntegerKind, Pointer, Spa
 from gpu_abi.placement import ptx
 
 BYVAL_THRESHOLD = 64
-_MAX_KNOWN = 4096
 
 
 def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
-    rules = _rules(toolchain)
-    lowered = rules.recall(signature)
-    if notes := tuple(rules.notes(signature)):
-        lowered = lowered._replace(notes=notes)
+    rules = _Rules(toolchain)
+    lowered = rules.lower(signature)._replace(notes=tuple(rules.notes(signature)))
     if toolchain.target.family is Family.VULKAN:
-        return ldc_vulkan.wrap(signature, lowered, toolchain)
+        return vulkan.wrap(signature, lowered, toolchain)
     return lowered
 
 
@@ -44,19 +39,8 @@ class _Rules:
         self._is_old = toolchain.compiler is Compiler.LDC_1_30
         self._is_32_bit = toolchain.target.pointer_size == 4
         self._types = converter(toolchain)
-        self._known: dict[object, Lowered] = {}
 
-    def recall(self, signature: Signature) -> Lowered:
-        """An edit leaves nearly every function's types as they were."""
-        result = signature.result and shape(signature.result.type)
-        key = (signature.is_kernel, result, *[shape(each.type) for each in signature.parameters])
-        if (known := self._known.get(key)) is None:
-            if len(self._known) > _MAX_KNOWN:
-                self._known.clear()
-            known = self._known[key] = self._lower(signature)
-        return known
-
-    def _lower(self, signature: Signature) -> Lowered:
+    def lower(self, signature: Signature) -> Lowered:
         lowered = lower_each(signature, self._argument, self._result)
         if not self._is_cuda:
             return lowered
@@ -142,6 +126,3 @@ class _Rules:
                 return Direct((self._types.in_memory(type_).type,), reason)
             case _:
                 return Direct((self._types.in_memory(type_).type,), "a vector is passed as it is")
-
-
-_rules = cache(_Rules)

@@ -3,12 +3,12 @@
 from gpu_abi.layout.d.conversion import converter
 from gpu_abi.layout.d.types import FunctionFacts
 from gpu_abi.model import ir
+from gpu_abi.model.locations import NOWHERE, Location
 from gpu_abi.model.passing import ByPointer, ByVal, Direct, Lowered, Passing, Unknown, llvm_values
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Unresolved
-from gpu_abi.placement.buffers import pack
-from gpu_abi.placement.locations import NOWHERE, Location
+from gpu_abi.placement.buffers import pack_slots
 
 _UNRELEASED = (
     "LDC's Vulkan target is unreleased. This card follows the upstream source "
@@ -18,7 +18,7 @@ _BINDING = "set 0, binding 0"
 
 
 def wrap(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Lowered:
-    """Takes the function as it is lowered for OpenCL."""
+    """Adds the entry point and its buffer to the function as it is lowered for OpenCL."""
     notes = [_UNRELEASED, *lowered.notes]
     if not signature.is_kernel:
         return lowered._replace(notes=tuple(notes))
@@ -26,17 +26,10 @@ def wrap(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Lowere
         _slots(parameter, passing, toolchain)
         for parameter, passing in zip(signature.parameters, lowered.arguments, strict=True)
     ]
-    placed = pack(slots)
-    locations = tuple(
-        location._replace(binding=each[0].binding) if each else location
-        for location, each in zip(placed.arguments, slots, strict=True)
-    )
     notes.append(_describe_wrapper(signature))
     if any(slot.size and not slot.align for each in slots for slot in each):
         notes.append("How LLVM aligns vectors for Vulkan is not settled, so offsets stop there.")
-    return lowered._replace(
-        convention="spir_func", notes=tuple(notes), placed=placed._replace(arguments=locations)
-    )
+    return lowered._replace(convention="spir_func", notes=tuple(notes), placed=pack_slots(slots))
 
 
 def _describe_wrapper(signature: Signature) -> str:

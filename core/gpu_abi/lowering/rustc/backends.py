@@ -4,9 +4,9 @@ from gpu_abi.layout.rust.values import Layout, Pair, RustRecord, Scalar, Shape
 from gpu_abi.lowering.rustc import forms
 from gpu_abi.lowering.rustc.details import RustValue
 from gpu_abi.model import ir
+from gpu_abi.model.locations import Location, Placed
 from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
-from gpu_abi.placement.locations import Location, Placed
 
 _SLICES = (Shape.SLICE_REFERENCE, Shape.SLICE_POINTER, Shape.DISJOINT_SLICE)
 _DECLARED = (Shape.STRUCT, Shape.UNION, Shape.ENUM)
@@ -42,7 +42,7 @@ def oxide_call(layout: Layout, is_result: bool) -> Passing:
 
 
 def lower_shader(signature: Signature) -> Lowered:
-    """Each parameter of an entry point is a global variable of the shader."""
+    """Lowers an entry point, each of whose parameters is a global variable of the shader."""
     values = [parameter.details for parameter in signature.parameters]
     bindings = [value.binding if isinstance(value, RustValue) else None for value in values]
     known = Direct((), "its `#[spirv]` attribute and its type say where the shader finds it")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gpu_abi.layout.rust.values import POINTER_SIZE, Lanes, Layout, Pair, Scalar
-from gpu_abi.lowering.rustc import backends as rustc_backends
-from gpu_abi.lowering.rustc import forms
+from gpu_abi.lowering.rustc import backends, forms
 from gpu_abi.lowering.rustc.details import Backend, RustFunction, RustValue
 from gpu_abi.model import ir
+from gpu_abi.model.errors import MissingDetailsError
 from gpu_abi.model.passing import ByRef, Direct, Extend, Ignore, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.targets import AMDGPU, Compiler, Family, Toolchain
@@ -27,19 +27,21 @@ _DEPENDS_ON_VERSION = Unknown(
     "one of them; set `compiler` to `rustc-1.95` or `rustc-latest`"
 )
 _MAYBE_EXTENDED = "a single scalar is passed directly; whether rustc extends it moves no byte"
+_USE_BUILDER = " as its `details`; make the signature with `RustBuilder`"
 _ZERO_SIZED = Ignore("a zero-sized value is not passed")
 _CONSTANT_POINTER = ir.pointer(AMDGPU.spaces.constant, POINTER_SIZE)
 
 
 def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     function = signature.details
-    assert isinstance(function, RustFunction)
+    if not isinstance(function, RustFunction):
+        raise MissingDetailsError(f"`{signature.name}` has no `RustFunction`{_USE_BUILDER}")
     if obstacle := function.obstacle or _obstacle(function, toolchain):
         unknown = Unknown(obstacle)
         unknowns = (unknown,) * len(signature.parameters)
         return Lowered(unknowns, signature.result and unknown, has_llvm_ir=False)
     if function.backend is Backend.RUST_GPU:
-        return rustc_backends.lower_shader(signature)
+        return backends.lower_shader(signature)
     rule, notes = _rule(function, signature.is_kernel, toolchain)
     if function.backend is not Backend.LLVM:
         notes.append(f"This follows the source of {function.backend.value}; it was not compiled.")
@@ -75,7 +77,7 @@ def _obstacle(function: RustFunction, toolchain: Toolchain) -> str:
 def _rule(function: RustFunction, is_kernel: bool, toolchain: Toolchain) -> tuple[_Rule, list[str]]:
     is_amd = toolchain.target.family is Family.AMDGPU
     if function.backend is Backend.CUDA_OXIDE:
-        return (rustc_backends.oxide_kernel if is_kernel else rustc_backends.oxide_call), []
+        return (backends.oxide_kernel if is_kernel else backends.oxide_call), []
     if function.abi == "Rust":
         return (_amd_rust if is_amd else _rust), [_UNSTABLE]
     if function.backend is Backend.RUST_CUDA:
@@ -93,7 +95,8 @@ def _pass(parameter: Parameter, rule: _Rule, is_result: bool) -> Passing:
     if isinstance(parameter.type, Unresolved):
         return Unknown(parameter.type.cause)
     value = parameter.details
-    assert isinstance(value, RustValue) and value.layout
+    if not isinstance(value, RustValue) or not value.layout:
+        raise MissingDetailsError(f"`{parameter.name}` has no `RustValue`{_USE_BUILDER}")
     return rule(value.layout, is_result) if parameter.type.size else _ZERO_SIZED
 
 
@@ -114,9 +117,7 @@ def _rust(layout: Layout, is_result: bool) -> Passing:
 
 
 def _amd_rust(layout: Layout, is_result: bool) -> Passing:
-    if isinstance(layout.form, Lanes):
-        return _as_vector(layout.form)
-    return _rust(layout, is_result)
+    return _as_vector(layout.form) if isinstance(layout.form, Lanes) else _rust(layout, is_result)
 
 
 def _older_amd(layout: Layout, is_result: bool) -> Passing:
@@ -190,9 +191,7 @@ def _nvptx_c(layout: Layout, is_result: bool) -> Passing:
 def _rust_cuda(layout: Layout, is_result: bool) -> Passing:
     # The back end adjusts what rustc has already decided, so rustc's own limits come first.
     usual = _nvptx_c(layout, is_result)
-    return (
-        usual if isinstance(usual, Unknown) else rustc_backends.rust_cuda(layout, usual, is_result)
-    )
+    return usual if isinstance(usual, Unknown) else backends.rust_cuda(layout, usual, is_result)
 
 
 def _as_vector(lanes: Lanes) -> Passing:

@@ -31,7 +31,7 @@ def bytes_type(layout: Layout) -> ir.Array:
 
 
 def units_type(size: int, unit: int) -> ir.Type:
-    """Integers of `unit` bytes that stay an aggregate, even if there is only one."""
+    """Returns an aggregate of integers of `unit` bytes, even if there is only one."""
     element = ir.integer(unit * 8, MAX_UNIT)
     return ir.struct((element,)) if size == unit else ir.array(element, size // unit)
 

@@ -10,6 +10,7 @@ DIFFERENT = {
     "lowered typedef": "typedef long L __attribute__((aligned(2))); struct T { int a; L b; int c; };",
     "template argument": "typedef short S __attribute__((aligned(1))); template <class A> union U { A a; }; typedef U<S> T;",
     "flexible array": "struct alignas(16) T { float f; short tail[]; };",
+    "overlapping member": "struct E {}; struct T { int *p; [[no_unique_address]] E e; };",
     "virtual base": "struct B { float *p; }; struct alignas(16) V : virtual B {}; struct T : V { char c; };",
     "packed class": "struct C { double d = 0; }; struct __attribute__((packed)) T { C c; };",
     "base of a base": "struct A { long a; char c; A(A &&) = default; }; struct B : A {}; struct T : B { char d; };",
@@ -26,8 +27,21 @@ def test_unknown_for_nvcc_and_known_for_clang(project, declarations):
     assert passes(project.explain(source, "k.cu", compiler="clang-23")["k"]) == ["byval"]
 
 
-def test_a_record_of_unknown_layout_has_no_offsets_on_its_card(project):
-    assert "unknown" in project.hover("struct $0T { char c; long double d; };", "k.cu")
+@pytest.mark.parametrize("declarations", DIFFERENT.values(), ids=DIFFERENT)
+def test_a_record_whose_passing_is_unknown_has_no_offsets_on_any_card(project, declarations):
+    held = f"{declarations}\nstruct Outer {{ char c; T t; }};"
+    for kernel in ("k($0Outer o)", "k(Outer $0o)"):
+        source = f"{held}\n__global__ void {kernel} {{}}"
+        assert "offset  size" not in project.hover(source, "k.cu")
+        assert "offset  size" in project.hover(source, "k.cu", compiler="clang-23")
+
+
+def test_it_is_not_mirrored_through_a_pointer(project):
+    project.write("t.h", DIFFERENT["overlapping member"])
+    project.write("k.cu", '#include "t.h"\nstruct O { T t; }; __global__ void k(O *o) {}')
+    done = project.run("mirror", "k.cu", "--sdk", "none", "--type", "T", "--lang", "c")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no_unique_address" in done.stderr
 
 
 def test_rules_about_what_a_record_holds_need_no_layout(project):

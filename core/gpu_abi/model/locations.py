@@ -13,7 +13,7 @@ class Registers(NamedTuple):
 
 
 class Location(NamedTuple):
-    """Each target fills in the parts that it has. What is not known stays None."""
+    """Where one value is. Each target fills in the parts that it has; the others stay None."""
 
     offset: int | None = None  # In a kernel's argument buffer.
     size: int | None = None
@@ -22,6 +22,7 @@ class Location(NamedTuple):
     ptx: str | None = None  # The PTX declaration, without its name.
     parts: tuple["Location", ...] = ()  # The slots, if a kernel's argument takes more than one.
     binding: str | None = None  # Vulkan: where a shader finds the value.
+    is_ptx_array: bool = False  # PTX declares it as bytes, with an alignment of their own.
 
 
 class Placed(NamedTuple):

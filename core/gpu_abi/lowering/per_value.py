@@ -10,7 +10,7 @@ Rule = Callable[[Type], Passing]
 
 
 def lower_each(signature: Signature, argument: Rule, result: Rule) -> Lowered:
-    """For conventions in which one argument has no bearing on the next."""
+    """Lowers each value alone, for conventions in which none has a bearing on the next."""
     arguments = tuple([lower_one(parameter, argument) for parameter in signature.parameters])
     return Lowered(arguments, signature.result and lower_one(signature.result, result))
 

@@ -1,0 +1,45 @@
+"""Reads the facts about a record that decide whether nvcc lays it out as clang does."""
+
+from dataclasses import replace
+
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.signatures.classes import Classes
+from gpu_abi.model.types import NvccFacts, Record
+
+
+def with_nvcc_facts(
+    record: Record, attributes: Attributes, members: list[cx.Cursor], classes: Classes
+) -> Record:
+    """`members` are the bases, then the fields."""
+    fields = members[len(record.bases) :]
+    types = list(map(cx.type_of, fields))
+    on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
+    written = attributes.kinds | on_fields
+    is_packed = attributes.has_pack_pragma or CursorKind.PACKED_ATTRIBUTE in written
+    facts = NvccFacts(
+        is_aligned=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
+        is_packed=is_packed,
+        has_aligned_field=CursorKind.ALIGNED_ATTRIBUTE in on_fields,
+        has_lowering_typedef=any(cx.align_of(t) < cx.align_of(cx.canonical(t)) for t in types),
+        packs_non_pod_field=is_packed and not all(map(classes.is_plain_to_all, types)),
+        disputed_bases=tuple(
+            base.record
+            for base, cursor in zip(record.bases, members, strict=False)
+            if classes.has_disputed_pod_status(cx.canonical(cx.type_of(cursor)))
+        ),
+    )
+    return replace(record, nvcc=facts)
+
+
+def has_realigned_argument(written: cx.Type) -> bool:
+    """clang drops a typedef's alignment from a template argument, and nvcc keeps it."""
+    indexes = range(cx.template_argument_count(written))
+    arguments = (cx.template_argument_type(written, index) for index in indexes)
+    return any(
+        each.node
+        and each.node != (bare := cx.canonical(each)).node
+        and cx.align_of(each) != cx.align_of(bare)
+        for each in arguments
+    )

@@ -1,0 +1,1 @@
+"""Builds types and classifies functions without a parser: one builder for each language."""

@@ -1,0 +1,128 @@
+"""Finds the differences between two layouts, and ignores what does not move a byte.
+
+Names of types, renamed members, signedness and whatever either side leaves unknown do not count.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import Enum
+from itertools import count, zip_longest
+from typing import Any, NamedTuple
+
+from gpu_abi.model.layouts import FunctionLayout, Member, Role, TypeLayout, ValueLayout
+from gpu_abi.model.locations import Registers
+from gpu_abi.model.passing import ByPointer, Ignore
+
+
+class Aspect(Enum):
+    PRESENCE = "presence"  # The values say which side has it.
+    OFFSET = "offset"  # Of an argument in bytes, and of a member in bits.
+    WIDTH = "width"  # The bytes that an argument takes, or the bits of a bit-field.
+    MODE = "mode"
+    REGISTERS = "registers"
+    SIZE = "size"  # Of a type.
+    ALIGN = "align"
+
+
+class Place(NamedTuple):
+    """Where a difference is. Each pair has the left side first."""
+
+    position: int | None = None  # Of the argument. The result comes after the last one.
+    path: tuple[Member, ...] = ()  # Outermost first; the right side's, unless it lacks one.
+    holders: tuple[TypeLayout, TypeLayout] | None = None  # The records that the path ends in.
+    types: tuple[TypeLayout, TypeLayout] | None = None  # For a size or an alignment.
+
+
+class Difference(NamedTuple):
+    aspect: Aspect
+    left: int | str | Registers
+    right: int | str | Registers
+    place: Place
+
+
+MemberFilter = Callable[[TypeLayout, TypeLayout, Member], bool]
+
+
+def compare_layouts(
+    left: FunctionLayout | TypeLayout,
+    right: FunctionLayout | TypeLayout,
+    *,
+    looks_inside: MemberFilter = lambda *_: True,
+) -> list[Difference]:
+    """Returns the differences in order, a member's before those of the record that holds it.
+
+    Arguments are paired by position and fields by name. Two records are compared only where they
+    first meet. `looks_inside` gets two records and a member, and may spare that member's type.
+    """
+    seen: set[tuple[TypeLayout, TypeLayout]] = set()
+
+    def in_types(left: TypeLayout, right: TypeLayout, at: Place) -> Iterator[Difference]:
+        while left.element and right.element and left.count == right.count:
+            left, right = left.element, right.element
+        if left.is_record and right.is_record and (left, right) not in seen:
+            seen.add((left, right))
+            yield from in_members(left, right, at._replace(holders=(left, right)))
+        at = at._replace(types=(left, right))
+        yield from _unequal(Aspect.SIZE, left.size, right.size, at)
+        yield from _unequal(Aspect.ALIGN, left.align, right.align, at)
+
+    def in_members(left: TypeLayout, right: TypeLayout, outer: Place) -> Iterator[Difference]:
+        ours, theirs = _by_key(left), _by_key(right)
+        shared = [(ours[key], member) for key, member in theirs.items() if key in ours]
+        is_moved = left.size != right.size or any(a.bit_offset != b.bit_offset for a, b in shared)
+        # A base comes first, since it may explain why the fields have moved.
+        yield from in_pairs([pair for pair in shared if not pair[1].is_field], outer)
+        for key, member in (*theirs.items(), *ours.items()) if is_moved else ():
+            at = outer._replace(path=(*outer.path, member))
+            yield from _unequal(Aspect.PRESENCE, key in ours, key in theirs, at)
+        yield from in_pairs([pair for pair in shared if pair[1].is_field], outer)
+
+    def in_pairs(pairs: list[tuple[Member, Member]], outer: Place) -> Iterator[Difference]:
+        for twin, member in pairs:
+            at = outer._replace(path=(*outer.path, member))
+            if twin.type and member.type and at.holders and looks_inside(*at.holders, member):
+                yield from in_types(twin.type, member.type, at)
+            yield from _unequal(Aspect.OFFSET, twin.bit_offset, member.bit_offset, at)
+            if Role.BIT_FIELD in (twin.role, member.role):
+                yield from _unequal(Aspect.WIDTH, twin.bits, member.bits, at)
+
+    if isinstance(left, TypeLayout) and isinstance(right, TypeLayout):
+        return list(in_types(left, right, Place()))
+    if not isinstance(left, FunctionLayout) or not isinstance(right, FunctionLayout):
+        raise TypeError("give the `layout` of two functions, or of two types")
+    found: list[Difference] = []
+    pairs = [*zip_longest(left.arguments, right.arguments), (left.result, right.result)]
+    for position, (ours, theirs) in enumerate(pairs):
+        found += _in_values(ours, theirs, Place(position), left.is_kernel and right.is_kernel)
+        if ours and theirs and ours.type and theirs.type:
+            found += in_types(ours.type, theirs.type, Place(position))
+    return found
+
+
+def _in_values(
+    left: ValueLayout | None, right: ValueLayout | None, at: Place, is_kernel: bool
+) -> Iterator[Difference]:
+    if any(value and value.mode is None for value in (left, right)):
+        return
+    yield from _unequal(Aspect.PRESENCE, bool(left), bool(right), at)
+    if left and right:
+        # In a buffer, only a missing value or an address in its place changes the bytes.
+        if not is_kernel or {left.mode, right.mode} & {Ignore.name, ByPointer.name}:
+            yield from _unequal(Aspect.MODE, left.mode, right.mode, at)
+        yield from _unequal(Aspect.REGISTERS, left.registers, right.registers, at)
+        yield from _unequal(Aspect.OFFSET, left.offset, right.offset, at)
+        yield from _unequal(Aspect.WIDTH, left.size, right.size, at) if is_kernel else ()
+
+
+def _by_key(record: TypeLayout) -> dict[object, Member]:
+    """Keys the members by name, bases by their order, and anonymous ones by theirs from the end."""
+    members = [each for each in record.members if each.role not in (Role.HOLE, Role.VIRTUAL_PART)]
+    bases, anonymous = count(), count(-sum(m.is_field and not m.name for m in members))
+    return {
+        each.name or (next(anonymous if each.is_field else bases) if each.type else each.role): each
+        for each in members
+    }
+
+
+def _unequal(aspect: Aspect, left: Any, right: Any, at: Place) -> list[Difference]:
+    is_known = left is not None and right is not None
+    return [Difference(aspect, left, right, at)] if is_known and left != right else []
