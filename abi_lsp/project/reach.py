@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.writing import count_of_names
 
 _HISTORIES = (".git", ".hg", ".svn", ".jj")
-_MARKERS = (*_HISTORIES, "abi-lsp.toml", "compile_commands.json", "compile_flags.txt")
+_DATABASES = ("compile_commands.json", "build/compile_commands.json", "compile_flags.txt")
+_MARKERS = (*_HISTORIES, *_DATABASES, "abi-lsp.toml")
+# A folder with one of these is searched too, but is not for that reason written to.
+_BUILD_FILES = ("CMakeLists.txt", "Makefile", "meson.build", "Cargo.toml", "dub.json", "dub.sdl")
 
 
 class Reach:
@@ -25,7 +28,7 @@ class Reach:
     def __init__(self, snapshot: Snapshot, path: str, surroundings: Surroundings) -> None:
         self.snapshot = snapshot
         self.surroundings = surroundings
-        self._path = path
+        self.path = path
         self._too_wide = {Path.home(), *Path.home().parents}
 
     @cached_property
@@ -39,8 +42,8 @@ class Reach:
     def name_of(self, path: str) -> str:
         """Returns the one path under which the file is listed and edited, hard links too."""
         identity = self.snapshot.identity(path)
-        if identity == self.snapshot.identity(self._path):
-            return self._path
+        if identity == self.snapshot.identity(self.path):
+            return self.path
         return self.snapshot.real_path(self._paths.get(identity, [path])[0])
 
     def paths_to(self, path: str) -> list[str]:
@@ -77,7 +80,7 @@ class Reach:
     def refuse_writing(self, path: str) -> None:
         """Refuses a file that is outside the project or excluded, under any of its names."""
         real, links = self.snapshot.real_path(path), count_of_names(path)
-        is_alone = path == real == self._path and links < 2
+        is_alone = path == self.path and links < 2
         paths = {path, real, *([] if is_alone else self.paths_to(path))}
         names = set(map(self.snapshot.real_path, paths))
         if not all(any(map(Path(name).is_relative_to, self._own_folders)) for name in names):
@@ -100,7 +103,7 @@ class Reach:
     @cached_property
     def _own_folders(self) -> list[Path]:
         """Real paths, the widest first."""
-        file = Path(self._path)
+        file = Path(self.path)
         project = self._outermost_project(file.parent)
         # A home folder that merely is the current one counts only if nothing marks a project.
         opened = [
@@ -113,9 +116,9 @@ class Reach:
         folders = [*opened, *([] if is_held else [file.parent]), *filter(None, [project])]
         return sorted({Path(self.snapshot.real_path(str(folder))) for folder in folders})
 
-    def _outermost_project(self, folder: Path) -> Path | None:
+    def _outermost_project(self, folder: Path, markers: Sequence[str] = _MARKERS) -> Path | None:
         for each in (*reversed(folder.parents), folder):
-            marks = (self.snapshot.kind(str(each / marker)) for marker in _MARKERS)
+            marks = (self.snapshot.kind(str(each / marker)) for marker in markers)
             if each not in self._too_wide and any(mark is not Kind.ABSENT for mark in marks):
                 return each
         return None
@@ -132,8 +135,10 @@ class Reach:
 
     def _walk(self) -> Iterator[str]:
         snapshot = self.snapshot
-        around = filter(None, map(self._outermost_project, self._own_folders))
-        pending = deque(map(str, (*around, *self._own_folders)))
+        around = [
+            self._outermost_project(each, _MARKERS + _BUILD_FILES) for each in self._own_folders
+        ]
+        pending = deque(map(str, (*filter(None, around), *self._own_folders)))
         too_wide = {Path(snapshot.real_path(str(folder))) for folder in self._too_wide}
         home = Path(snapshot.real_path(str(Path.home())))
         seen: set[Hashable] = set()
@@ -157,5 +162,5 @@ class Reach:
                 elif Path(snapshot.real_path(path)) not in too_wide:
                     pending.append(path)
         yield from filter(
-            snapshot.is_file, (self._path, *self.surroundings.named, *snapshot.buffers)
+            snapshot.is_file, (self.path, *self.surroundings.named, *snapshot.buffers)
         )

@@ -35,12 +35,13 @@ def database(project, *commands):
         ("u.cpp", '#define H "body.h"\n#include H\n', {}),
         ("u.cpp", '#include "all.def"\n', {"all.def": INCLUDE}),
         ("part.txt", "", {"u.cpp": INCLUDE + '#include "part.txt"\n'}),
+        ("b.txt", "", {"u.cpp": '#define P "a.txt"\n#include P', "a.txt": INCLUDE + '#include "b.txt"'}),
         ("u.mm", INCLUDE, {}),
         ("unused.hpp", INCLUDE, {}),
         ("u.cpp", "// caf\xe9\n" + INCLUDE, {}),
         ("u.cpp", "#include <cuda_runtime.h>\n" + INCLUDE + "float4 f;", {}),
     ],
-)
+)  # fmt: skip
 def test_a_user_is_found_however_it_gets_the_header(project, name, start, others):
     assert not reorder(project, {name: (start + USE).encode("latin-1"), **others})
     assert (project.root / name).read_bytes() == (start + FIXED).encode("latin-1")
@@ -91,10 +92,11 @@ def test_ordinary_uses(project, use, fixed):
 
 
 def test_ordinary_gpu_code(project):
-    use = """__global__ void all(Body *p) { atomicAdd(&p->a, 1.f); p[1] = p[0]; }
+    use = """__constant__ Body on;
+    __global__ void all(Body *p) { atomicAdd(&p->a, 1.f); p[1] = p[0]; }
     void f(Body *h, int n) { Body *d; cudaMalloc((void **)&d, n * sizeof(Body));
       cudaMemcpy(d, h, n * sizeof(Body), cudaMemcpyHostToDevice); all<<<1, 1>>>(d);
-      void *arguments[] = {h}; cudaFree(d); }"""
+      void *arguments[] = {h}; cudaFree(d); cudaMemcpyToSymbol(on, h, sizeof on); }"""
     assert not reorder(project, {"u.cu": INCLUDE + use})
 
 
@@ -124,6 +126,7 @@ def test_ordinary_gpu_code(project):
         ("void f(Body);\n#ifdef X\nvoid g() { f({1, 2, 3}); }\n#endif", "switched off"),
         ("Body f() {\n#ifdef X\nreturn {1, 2, 3};\n#endif\nreturn {}; }", "switched off"),
         ("void f(Body x) {\n#ifdef X\nauto [i, j, l] = x;\n#endif\n}", "switched off"),
+        ("template <class T> void f(T *p) {\n#ifdef X\nT t{1, 2, 3};\n#endif\n} void g(Body x) { f(&x); }", "switched off"),
         ("#define B Body\nB x;\n#if 0\nB y{1, 2, 3};\n#endif", "switched off"),
         ("void f(Body, int); void g() { f({1, 2, 3}, missing); }", "error|not known"),
         ("#define TWO(...) Body x __VA_ARGS__; int y[] __VA_ARGS__;\nTWO({1, 2, 3})", "several meanings"),
@@ -144,6 +147,10 @@ def test_uses_that_are_refused(project, use, reason):
         ({"u.cl": "\ntypedef struct { float a; double b; float c; } Twin;"}, "its fields (u.cl:2)"),
         ({"u.cpp": 'auto s = "struct T {\\n"\n"float a;\\n"\n"double b; float c; };";'}, "its fields (u.cpp:1)"),
         ({"u.cpp": 'auto s = R"(Body x{1, 2, 3};)";'}, "in a string (u.cpp:1)"),
+        ({"host.py": "t = dtype([('a', 'f4'), ('b', 'f8'), ('c', 'f4')])"}, "its fields (host.py:1)"),
+        ({"u.cpp": INCLUDE + 'void take(Body); void f() {\n#ifdef X\n#include "x.inc"\n#endif\n}', "x.inc": "take({1, 2, 3});"}, "(x.inc:1)"),
+        ({"u.cu": INCLUDE + "__constant__ Body on; void f(float *p) { cudaMemcpyToSymbol(on, p, sizeof on); }"}, "another type (u.cu:2)"),
+        ({"u.cpp": INCLUDE + "#include <bit>\nstruct T { double x[3]; }; T f(Body x) { return std::bit_cast<T>(x); }"}, "another type"),
         ({"host.py": "class Body(Structure): pass"}, "(host.py:1)"),
         ({"all.h": INCLUDE + "void take(Body);", "Makefile": "FLAGS = -include all.h", "u.cpp": "void f() { take({1, 2, 3}); }"}, "(u.cpp:1)"),
         ({"alt.h": "struct Body { int i, j, l; };", "u.cpp": f'#ifdef ALT\n#include "alt.h"\n#else\n{INCLUDE}#endif\n{USE}'}, "second definition (alt.h:1)"),
@@ -188,3 +195,11 @@ def test_a_linked_folder_is_searched_but_not_written(project):
 def test_too_many_users_are_refused_before_any_parse(project, monkeypatch):
     monkeypatch.setattr(limits, "SURVEYED_FILES", 2)
     assert "more than 2 files" in reorder(project, {"a.cpp": INCLUDE, "b.cpp": INCLUDE})
+
+
+def test_a_folder_with_a_build_file_is_searched_without_a_repository(project):
+    (project.root / ".git").rmdir()
+    project.write("CMakeLists.txt", "")
+    project.write("gpu/body.h", HEADER)
+    project.write("host/u.cpp", '#include "../gpu/body.h"\n' + USE)
+    assert "u.cpp is outside the project" in project.fix("Reorder", KERNEL, "gpu/k.cu").refusal

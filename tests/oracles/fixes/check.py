@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 from abi_lsp.cli.commands import dispatch
 from tests.oracles.fixes.projects import RandomProject
@@ -26,7 +27,8 @@ def with_worker(worker):
 
     def fix(project):
         said = io.StringIO()
-        with chdir(project.root), redirect_stdout(said), redirect_stderr(said):
+        one_core = patch("os.sched_getaffinity", return_value={0})  # So no other worker starts.
+        with one_core, chdir(project.root), redirect_stdout(said), redirect_stderr(said):
             return dispatch([*WORDS, *project.arguments], worker), said.getvalue()
 
     return fix
@@ -49,15 +51,6 @@ def check_seed(seed, fix):
         folder, scratch = Path(name, "files").resolve(), Path(name)
         project = RandomProject(seed, folder)
         files = contents(folder)
-        configurations = [[]]
-        for macro in ("OTHER", "__CUDA_ARCH__"):
-            if any(
-                f"#ifdef {macro}".encode() in text.replace(b"\0", b"") for text, _ in files.values()
-            ):
-                configurations.append([f"-D{macro}"])
-        objects = {}
-        before = [output(project, flags, scratch, objects) for flags in configurations]
-        assert not any(text.startswith("error") for text in before), f"seed {seed}: {before}"
         status, said = fix(project)
         changed = [path for path, state in contents(folder).items() if files.get(path) != state]
 
@@ -76,7 +69,12 @@ def check_seed(seed, fix):
                 fail(f"{path} was replaced, or has other bytes changed")
         if not changed:
             return project.kind, "refused" if "refused, as" in said else "not offered"
-        if (after := [output(project, flags, scratch, {}) for flags in configurations]) != before:
+        after = outputs(project, files, scratch)
+        for path in changed:
+            path.write_bytes(files[path][0])
+        before = outputs(project, files, scratch)
+        assert not any(text.startswith("error") for text in before), f"seed {seed}: {before}"
+        if after != before:
             fail(f"it printed {before}, and now {after}")
         return project.kind, "applied"
 
@@ -84,6 +82,16 @@ def check_seed(seed, fix):
 def contents(folder):
     paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     return {path: (path.read_bytes(), path.stat().st_ino) for path in paths}
+
+
+def outputs(project, files, scratch):
+    """Returns the output under each macro that the project tests, and under none."""
+    text = b"".join(text for text, _ in files.values()).replace(b"\0", b"")
+    tested = (each for each in ("OTHER", "__CUDA_ARCH__") if f"#ifdef {each}".encode() in text)
+    objects = {}
+    return [
+        output(project, flags, scratch, objects) for flags in ([], *([f"-D{m}"] for m in tested))
+    ]
 
 
 def output(project, flags, scratch, objects):

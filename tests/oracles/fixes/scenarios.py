@@ -40,6 +40,7 @@ inline void print(const Body &b) {{ {shown}}}
 inline Body some() {{ Body b{{}}; b.tag = 1; b.mass = 2; b.id = 3; return b; }}
 """
     rest = ", r" * (len(names) - 3) + ", s" * member.startswith("int last")
+    rest += ", u, v" * bool(start)
     return Scenario(
         header,
         "__global__ void k(Body b) {}",
@@ -83,6 +84,7 @@ inline Body some() {{ Body b{{}}; b.tag = 1; b.mass = 2; b.id = 3; return b; }}
             f"struct T@ {{ {types[0]} x; {types[1]} y; }}; | T@ t; auto x = some(); __builtin_memcpy(&t, &x, sizeof t); show(t.x);",
             "| show(__builtin_offsetof(Body, mass));",
             "| auto x = some(); show(*(char *)(&x.mass + 1));",
+            "template <class T> void f@(T t) {\n#ifdef OTHER\nprint(T{$, $, $});\n#endif\n} | f@(some());",
             "|\n#ifdef OTHER\nprint({$, $, $});\n#endif\n",
             "| auto x = some();\n#ifdef OTHER\nx = {$, $, $};\n#endif\nprint(x);",
             "#ifdef OTHER\n#define G@ some()\n#endif\n|\n#ifdef OTHER\nshow((G@ = {$, $, $}).tag);\n#endif\n",

@@ -42,6 +42,11 @@ class _Replacement(NamedTuple):
     def edits(self, code: Tokenized, declaration: Span, context: Context) -> Iterator[Edit]:
         path, wanted = declaration.path, self.old.encode().split()
         tokens = code.outermost(declaration.start, declaration.end)
+        if (
+            any(each.text == self.new.encode() for each in tokens[:-1] or tokens)
+            and self.needs_header
+        ):
+            return  # This declaration has it already.
         end = next((i for i, each in enumerate(tokens) if each.text in (b"=", b":")), len(tokens))
         words = [each for each in tokens[:end] if each.text in wanted or each.text in _IMPLIED]
         if sorted(each.text for each in words if each.text not in _IMPLIED) != sorted(wanted):

@@ -1,6 +1,7 @@
 """Refuses code that gets at a record's bytes other than through its fields."""
 
 from collections.abc import Container, Iterable
+from itertools import chain
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import expressions, kinds
@@ -27,7 +28,10 @@ def refuse_layout_uses(
     declarations: Iterable[Node], types: RecordTypes, parted: Container[bytes] | None = None
 ) -> None:
     """If the order changes, `parted` has the fields that lose a neighbour of their type."""
-    for node in (each for top in declarations for each in top.walk()):
+    tree = types.tree
+    casts = (cx.descendants(each, {CursorKind.BIT_CAST}) for each in tree.instances())
+    in_libraries = (Node(tree, cast) for found in casts for cast in found)
+    for node in chain((each for top in declarations for each in top.walk()), in_libraries):
         if node.kind == CursorKind.UNION:
             if len(cx.fields(node.type)) > 1 and types.holds(node.type):
                 raise node.refusal("a union gives its bytes another meaning")
@@ -44,6 +48,10 @@ def refuse_layout_uses(
         elif (node.kind in CASTS or node.kind == CursorKind.BIT_CAST) and len(node.operands) == 1:
             if _is_pun(node, types):
                 raise node.refusal("its bytes are used as another type")
+        elif node.kind == CursorKind.CALL and b"Symbol" in node.name:  # It takes a reference.
+            for symbol in (each for each in node.arguments[:2] if types.holds(each.type)):
+                if node.name.startswith(_RUNTIMES) and not _is_whole_transfer(symbol, types):
+                    raise node.refusal("its bytes are used as another type")
         elif node.kind == CursorKind.UNARY and expressions.addressed(node.cursor):
             member = node.operands[0].inner()
             if member.kind == CursorKind.MEMBER_REF and member.target.kind == CursorKind.FIELD:
@@ -102,7 +110,7 @@ def _is_whole_transfer(pointer: Node, types: RecordTypes) -> bool:
     for position, argument in enumerate(user.arguments):
         value = argument.inner(CASTS)
         is_data = _object(argument.type).kind == TypeKind.VOID
-        is_data |= b"Symbol" in name and position < 2
+        is_data |= b"Symbol" in name and b"Memcpy" in name and position < 2
         if is_data and not _is_null(value) and _object(value.type).node != own.node:
             return False
     return all(_counts_objects(size, types) for size in _sizes(user))

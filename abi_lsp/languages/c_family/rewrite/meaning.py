@@ -6,7 +6,12 @@ from collections.abc import Iterable, Iterator
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import expressions, kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.rewrite.effects import has_own_copying, is_copying
+from abi_lsp.languages.c_family.rewrite.effects import (
+    Access,
+    access_by,
+    has_own_copying,
+    is_copying,
+)
 from abi_lsp.languages.c_family.rewrite.tree import INSIDE_EDIT, Node, Place, Shifts
 
 Fact = tuple[Place, str, object]  # Where, what would differ, and its present value.
@@ -56,6 +61,8 @@ def _facts(node: Node, changed: set[Place], *, keeps_layout: bool) -> Iterator[t
         return
     if kind in _REFERRING:
         yield from _referred(node, changed)
+        if node.type.kind in kinds.ARITHMETIC_TYPES and _is_changed(node, changed):
+            yield "a reference would be bound to a copy", access_by(node) is Access.READ
     if kind in (CursorKind.TYPE_ID, CursorKind.GENERIC_SELECTION):
         yield from (("another type would be selected", _named(e.type)) for e in node.operands[:1])
     is_test = node.type.kind == TypeKind.BOOL or expressions.is_comparison(node.cursor)

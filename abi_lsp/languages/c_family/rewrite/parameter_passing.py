@@ -50,9 +50,52 @@ class _GridConstant(ParameterChange):
         effects.refuse_writes_through_const(function, parameter.type)
 
 
-class ByConstReference(ParameterChange):
+class _CopyOrOriginal(ParameterChange):
+    """The function gets a copy of its argument in place of the original, or the reverse."""
+
     _may_write = True  # Until its body is seen.
 
+    def refuse_parameter(self, parameter: Node, function: Node) -> None:
+        if effects.copying_runs_code(bare(parameter.type), function.tree):
+            raise parameter.refusal("making and destroying a copy runs code")
+        effects.refuse_writes_through_const(function, bare(parameter.type))
+        if cx.is_definition(function.cursor) and function.place == self.anchor:
+            self._may_write = effects.writes_outside(function)
+
+    def edits_of_call(self, call: Node, name: Node) -> Iterable[Edit]:
+        """Only a reference shows what the function, or another argument, does to the original."""
+        if effects.is_temporary(original := self._original(call)):
+            return ()
+        if effects.Effect.WRITES in map(effects.effect_of, call.arguments):
+            raise call.refusal("another argument may change the object that is passed")
+        caller = call.enclosing(kinds.FUNCTIONS)
+        is_private = (
+            caller
+            and effects.is_local_object(original)
+            and not any(
+                use.enclosing({CursorKind.LAMBDA})
+                or (effects.access_by(use) is Access.ALIAS and not self._is_passed(use))
+                for use in _uses(original.target, caller)
+            )
+        )
+        if self._may_write and not is_private:
+            raise call.refusal("the function may change the object that is passed, by another name")
+        return ()
+
+    def _original(self, call: Node) -> Node:
+        argument = call.arguments[self.position].inner()
+        while argument.kind == CursorKind.CALL and effects.is_copying(argument.target.cursor):
+            argument = argument.operands[0].inner()
+        return effects.whole_object(argument)
+
+    def _is_passed(self, use: Node) -> bool:
+        """Whether the use is the very argument that the fix is about."""
+        call = use.outer().parent
+        is_ours = call and call.kind == CursorKind.CALL and call.target.place in self.changed
+        return bool(call and is_ours and self._original(call).place == use.place)
+
+
+class ByConstReference(_CopyOrOriginal):
     def edits_of_parameter(self, code: Tokenized, span: Span) -> Iterator[Edit]:
         yield from _qualified(code, span, b"const ")
         tokens = code.outermost(span.start, span.end)
@@ -67,38 +110,8 @@ class ByConstReference(ParameterChange):
             stop = tokens[end].start if end < len(tokens) else span.end
             yield _insertion(span, code[code.index(stop) - 1].end, b" &")
 
-    def refuse_parameter(self, parameter: Node, function: Node) -> None:
-        if effects.copying_runs_code(parameter.type, function.tree):
-            raise parameter.refusal("making and destroying the copy runs code")
-        effects.refuse_writes_through_const(function, parameter.type)
-        if cx.is_definition(function.cursor) and function.place == self.anchor:
-            self._may_write = effects.writes_outside(function)
 
-    def edits_of_call(self, call: Node, name: Node) -> Iterable[Edit]:
-        """A reference would show what the function, or another argument, does to the original."""
-        argument = call.arguments[self.position].inner()
-        while argument.kind == CursorKind.CALL and effects.is_copying(argument.target.cursor):
-            argument = argument.operands[0].inner()
-        original = effects.whole_object(argument)
-        if effects.is_temporary(original):
-            return ()
-        if effects.Effect.WRITES in map(effects.effect_of, call.arguments):
-            raise call.refusal("another argument may change the object that is passed")
-        caller = call.enclosing(kinds.FUNCTIONS)
-        is_private = (
-            caller
-            and effects.is_local_object(original)
-            and not any(
-                effects.access_by(use) is Access.ALIAS or use.enclosing({CursorKind.LAMBDA})
-                for use in _uses(original.target, caller)
-            )
-        )
-        if self._may_write and not is_private:
-            raise call.refusal("the function may change the object that is passed, by another name")
-        return ()
-
-
-class _ByValue(ParameterChange):
+class _ByValue(_CopyOrOriginal):
     def edits_of_parameter(self, code: Tokenized, span: Span) -> Iterator[Edit]:
         marks = [
             each for each in code.outermost(span.start, span.end) if each.text in (b"&", b"&&")
@@ -117,18 +130,16 @@ class _ByValue(ParameterChange):
         type_ = bare(parameter.type)
         if type_.kind in kinds.ANY_ARRAY_TYPES or type_.kind in kinds.FUNCTION_TYPES:
             raise parameter.refusal("an array or a function cannot be passed by value")
-        if effects.copying_runs_code(type_, function.tree):
-            raise parameter.refusal("making and destroying a copy would run code")
-        effects.refuse_writes_through_const(function, type_)
+        super().refuse_parameter(parameter, function)
         for use in _uses(parameter, function) if type_.kind != TypeKind.UNEXPOSED else ():
             if effects.access_by(use) in (Access.WRITE, Access.ALIAS):
                 raise use.refusal("a write would no longer reach the caller's object")
 
     def edits_of_call(self, call: Node, name: Node) -> Iterable[Edit]:
-        original = effects.whole_object(call.arguments[self.position])
+        original = self._original(call)
         if not (effects.is_local_object(original) or effects.is_temporary(original)):
             raise call.refusal("the argument may be in device memory, which the host cannot copy")
-        return ()
+        return super().edits_of_call(call, name)
 
 
 def _uses(variable: Node, function: Node) -> Iterator[Node]:

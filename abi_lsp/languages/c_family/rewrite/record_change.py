@@ -7,9 +7,17 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.rewrite.search import Search, has_word
+from abi_lsp.languages.c_family.rewrite.search import Role, Search, has_word
 from abi_lsp.languages.c_family.rewrite.survey import Change
-from abi_lsp.languages.c_family.rewrite.tree import Node, Place, Tree, bare, innermost, parts_of
+from abi_lsp.languages.c_family.rewrite.tree import (
+    Node,
+    Place,
+    Tree,
+    bare,
+    innermost,
+    parts_of,
+    patterns_of,
+)
 from abi_lsp.languages.rewriting import Context
 from abi_lsp.source.edits import Edit
 from gpu_abi.model.source import Span
@@ -117,7 +125,8 @@ class RecordChange(Change):
             return
         for path in search.spelling([max(names, key=len)]):
             text = search.text(path)
-            for offset in _bodies_declaring(names, text):
+            is_foreign = search.roles[path] is Role.OTHER_CODE
+            for offset in (*_bodies_declaring(names, text), *_listings(names, text * is_foreign)):
                 own = self._definition
                 if not (own and own.path == path and own.start <= offset < own.end):
                     line = text.count(b"\n", 0, offset)
@@ -146,6 +155,9 @@ class RecordChange(Change):
         if kind in kinds.FUNCTIONS:
             if types.involves(cx.result_type(node.type)):
                 names.add_local(b"return", node.span)
+            if types.involves(node.type):
+                for word in _template_parameters(node):
+                    names.add_local(word, node.span)
             if kind in kinds.METHODS and types.derives(cx.type_of(cx.parent(node.cursor))):
                 fields = self._field_names if kind == CursorKind.CONSTRUCTOR else []
                 for word in (b"this", *fields):
@@ -178,6 +190,14 @@ def _made_from(type_: cx.Type) -> list[cx.Type]:
     return [*(cx.template_argument_type(type_, i) for i in range(count)), *map(cx.type_of, bases)]
 
 
+def _template_parameters(function: Node) -> Iterator[bytes]:
+    """Yields their names for an instance, since in its text any may stand for the record."""
+    for each in list(patterns_of(function.cursor))[1:]:
+        for template in (Node(function.tree, each), Node(function.tree, cx.parent(each))):
+            children = template.children if template.kind in _TEMPLATES else ()
+            yield from (child.name for child in children if child.kind in kinds.TEMPLATE_PARAMETERS)
+
+
 def _layout(record: Node) -> object:
     """Returns what two definitions of one struct agree on."""
     return tuple(cx.size_of(part) for part in parts_of(record.type))
@@ -200,6 +220,15 @@ def _bodies_declaring(names: list[bytes], text: bytes) -> Iterator[int]:
             ]
             if declared == names and b";" in words and not _is_in_comment(text, start - 1):
                 yield start - 1
+
+
+def _listings(names: list[bytes], text: bytes) -> Iterator[int]:
+    """Yields where another language lists those names as strings, as NumPy and ctypes do."""
+    if all(b"'%b'" % name in text or b'"%b"' % name in text for name in names):
+        found = [token for token in lexer.tokens(text) if token.text[1:-1] in names]
+        for index, first in enumerate(found):
+            if [token.text[1:-1] for token in found[index : index + len(names)]] == names:
+                yield first.start
 
 
 def _is_in_comment(text: bytes, offset: int) -> bool:

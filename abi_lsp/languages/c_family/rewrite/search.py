@@ -53,12 +53,10 @@ class Search:
     def __init__(self, reach: Reach) -> None:
         self.reach = reach
         snapshot = reach.snapshot
-        self.databases = [
-            databases.load(snapshot, Path(path))
-            for file in reach.files
-            for path in reach.paths_to(file)
-            if path.endswith(os.sep + databases.COMMANDS_NAME)
-        ]
+        ways = (way for path in reach.files for way in reach.paths_to(path))
+        found = {Path(way) for way in ways if way.endswith(os.sep + databases.COMMANDS_NAME)}
+        found |= {each.path for each in databases.find_databases(snapshot, Path(reach.path))[1]}
+        self.databases = [databases.load(snapshot, path) for path in sorted(found)]
         if problem := next((each.problem for each in self.databases if each.problem), None):
             raise Refusal(problem)
         entries = (e for each in self.databases for named in each.entries.values() for e in named)
@@ -68,10 +66,18 @@ class Search:
         )
         self._summaries = {path: summary for path, summary in summaries if summary}
         self._includes: dict[str, list[tuple[str, HeaderName]]] = defaultdict(list)
+        self._named: dict[str, list[str]] = defaultdict(list)
         for path, summary in self._summaries.items():
+            for name in self._names_of(path):
+                self._named[name].append(path)
             for header in summary.includes:
-                self._includes[header.name.rpartition("/")[2].lower()].append((path, header))
+                self._includes[_last_part(header)].append((path, header))
         self.roles = {path: self._role(path) for path in self._summaries}
+        pending = [path for path, role in self.roles.items() if role is not Role.INERT]
+        while pending:
+            for path in self.included_by(pending.pop()):
+                pending += [path] * (self.roles[path] is Role.INERT)
+                self.roles[path] = Role.C_FAMILY
         self._texts: dict[str, bytes] = {}
 
     def text(self, path: str) -> bytes:
@@ -98,6 +104,11 @@ class Search:
                 if self.roles[user] is not Role.INERT and self._may_mean(user, header, path):
                     yield user
 
+    def included_by(self, user: str) -> Iterator[str]:
+        """Yields the files that it may include, by their names alone."""
+        for header in self._summaries[user].includes if user in self._summaries else ():
+            yield from self._named.get(_last_part(header), ())
+
     def perhaps_seeing(self, seeing: set[str]) -> set[str]:
         """Returns the files that may get one of those by a macro or by a compiler flag."""
         around = self.reach.surroundings
@@ -105,7 +116,8 @@ class Search:
         flags = " ".join(flag for layer in layers for flag in layer.settings.flags or ())
         forcing = b" ".join(each.forcing for each in self._summaries.values())
         forcing = (forcing + _forcing(os.fsencode(flags))).lower()
-        if any(os.fsencode(name) in forcing for path in seeing for name in self._names_of(path)):
+        headers = (path for path in seeing if not path.endswith(dialects.SOURCE_SUFFIXES))
+        if any(os.fsencode(name) in forcing for path in headers for name in self._names_of(path)):
             return set(self._own_code)
         return self.seeing(p for p in self._own_code if self._summaries[p].has_computed_include)
 
@@ -140,9 +152,6 @@ class Search:
         names = self._names_of(path)
         if path in self.listed or any(name.endswith(dialects.C_FAMILY_SUFFIXES) for name in names):
             return Role.C_FAMILY
-        users = (user for name in names for user, _ in self._includes.get(name, ()))
-        if not all(map(_is_inert, users)):
-            return Role.C_FAMILY
         return Role.INERT if all(map(_is_inert, names)) else Role.OTHER_CODE
 
 
@@ -155,6 +164,10 @@ def _whole_word(word: bytes) -> re.Pattern[bytes]:
     """In a string, it may follow an escape such as that for a new line."""
     spelt = re.escape(word)
     return re.compile(rb"%b(?:(?<!\w%b)|(?<=\\[nt]%b))(?!\w)" % (spelt, spelt, spelt))
+
+
+def _last_part(header: HeaderName) -> str:
+    return header.name.rpartition("/")[2].lower()
 
 
 def _is_inert(path: str) -> bool:
@@ -189,6 +202,9 @@ def _summary(snapshot: Snapshot, path: str) -> _Summary | None:
             header = lexer.header_name(directive.operands) or _name_among_macros(directive.operands)
             includes += [header] if header else []
             is_computed |= not header
+    for directive in lexer.directives(text) if is_computed else ():
+        body = directive.operands.partition(directive.macro or b" ")[2]
+        includes += filter(None, [lexer.header_name(body)] * (directive.name == b"define"))
     return _Summary(tuple(includes), is_computed, b"" if _is_source_name(path) else _forcing(text))
 
 

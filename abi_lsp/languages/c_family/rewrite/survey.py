@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.build.dialects import is_included_only
+from abi_lsp.languages.c_family.build.dialects import HEADER_SUFFIXES, is_included_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.c_family.rewrite.commands import parses
@@ -90,16 +90,21 @@ class _Survey:
 
     def run(self) -> list[Edit]:
         change = self._change
-        parsed: set[str] = set()
+        own = self._reach.path
+        self._check_count(len(self._waiting(set())))
+        self._parse(own)  # First, since it is sure to see the subject.
+        parsed = {own}
         while waiting := self._waiting(parsed):
-            if len(parsed) + len(waiting) > limits.SURVEYED_FILES:
-                raise Refusal(f"more than {limits.SURVEYED_FILES} files may use it")
+            self._check_count(len(parsed) + len(waiting))
             for path in waiting:
                 if not (is_included_only(path) and self._coverage.has_read(path)):
                     self._parse(path)
                     parsed.add(path)
         self._coverage.seen |= change.rewritten
         sighted = self._seeing | self._seen_with | set(self._vaguely_seeing())
+        # A fragment sees what its includer does, and may be included only in switched-off code.
+        included = (each for path in sorted(sighted) for each in self._search.included_by(path))
+        sighted |= {path for path in included if not path.lower().endswith(HEADER_SUFFIXES)}
         for path in sorted({*sighted, *self._coverage.strangers(sighted)}):
             self._coverage.refuse_unseen(path, sees_subject=path in sighted)
         if not self._edits:
@@ -109,9 +114,9 @@ class _Survey:
 
     def _waiting(self, parsed: set[str]) -> list[str]:
         """Returns the files to parse next: sources, then the headers that none of them has read."""
-        search, own = self._search, self._change.context.path
+        search = self._search
         self._seeing = search.seeing(self._change.declaring)
-        left = sorted(self._seeing - parsed, key=lambda path: (path != own, path))
+        left = sorted(self._seeing - parsed)
         if sources := [path for path in left if not self._is_included(path)]:
             return sources
         self._coverage.learn_macros(self._seeing | self._seen_with)
@@ -201,6 +206,10 @@ class _Survey:
                 (path, offset), problem = found
                 raise reach.refusal_at(path, offset if offset >= 0 else change.anchor[1], problem)
             change.refuse_result(tops)
+
+    def _check_count(self, files: int) -> None:
+        if files > limits.SURVEYED_FILES:
+            raise Refusal(f"more than {limits.SURVEYED_FILES} files may use it")
 
     def _check_time(self) -> None:
         if time.monotonic() > self._deadline:
