@@ -68,6 +68,7 @@ def test_each_command_and_each_side_is_parsed(project):
 def test_prose_binaries_and_namesakes_are_no_obstacle(project):
     files = {"README.md": INCLUDE + USE, "notes.txt": USE, "a.out": b"\0Body", "NEWS": USE}
     files["other.cpp"] = 'struct Body { int n; } x{1}; // Body\nauto s = "a Body";'
+    files["other.cpp"] += "\nauto y = missing(Body{2});\n#if 0\nBody z{3};\n#endif"
     assert not reorder(project, files)
     assert project.read("README.md") == INCLUDE + USE
 

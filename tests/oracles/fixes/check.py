@@ -15,6 +15,7 @@ from tests.oracles.fixes.projects import RandomProject
 
 WORDS = ["check", "--sdk", "none", "--fix", "--unsafe-fixes"]
 KEYWORDS = [f"-D__{word}__=" for word in ("global", "device", "noinline", "grid_constant")]
+LAUNCH = "<<<1, 1>>>"
 OPENCL = ["-Dkernel=", "-Dglobal=", "-Duchar=unsigned char"]
 
 
@@ -73,7 +74,8 @@ def check_seed(seed, fix):
         for path in changed:
             path.write_bytes(files[path][0])
         before = outputs(project, files, scratch)
-        assert not any(text.startswith("error") for text in before), f"seed {seed}: {before}"
+        if any(text.startswith("error") for text in before):
+            fail(f"the project as generated does not build: {before}")
         if after != before:
             fail(f"it printed {before}, and now {after}")
         return project.kind, "applied"
@@ -88,6 +90,8 @@ def outputs(project, files, scratch):
     """Returns the output under each macro that the project tests, and under none."""
     text = b"".join(text for text, _ in files.values()).replace(b"\0", b"")
     tested = (each for each in ("OTHER", "__CUDA_ARCH__") if f"#ifdef {each}".encode() in text)
+    for part in (path for path in files if path.suffix == ".txt"):
+        part.write_bytes(part.read_bytes().replace(LAUNCH.encode(), b""))
     objects = {}
     return [
         output(project, flags, scratch, objects) for flags in ([], *([f"-D{m}"] for m in tested))
@@ -98,7 +102,7 @@ def output(project, flags, scratch, objects):
     """Returns what the program prints, or the compiler's errors."""
     built = []
     for path, own, encoding in project.sources:
-        text = path.read_bytes().decode(encoding).replace("<<<1, 1>>>", "")
+        text = path.read_bytes().decode(encoding).replace(LAUNCH, "")
         key = path, *(flags if path.name != "main.cpp" else ())
         if key not in objects:
             objects[key] = scratch / f"{len(objects)}.o"

@@ -17,7 +17,7 @@ from abi_lsp.languages.rewriting import Context, Offer
 from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
 from gpu_abi.layout.members import holes_after_fields
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Float, Integer, Record
+from gpu_abi.model.types import Record
 
 _ATTRIBUTES = (b"[", b"alignas", b"_Alignas", b"__attribute__", b"__declspec", b"__align__")
 
@@ -50,6 +50,8 @@ def field_declaration(field: Node) -> Span:
 
 
 class _Rearrangement(RecordChange):
+    _comparisons: tuple[bytes, ...] = (b"operator<=>",)  # Those that see the change.
+
     def __init__(self, context: Context, record: Record, order: initializers.Order) -> None:
         if not all(field.name and field.span for field in record.fields):
             raise Refusal("a field has no name")
@@ -57,11 +59,7 @@ class _Rearrangement(RecordChange):
         super().__init__(context, record.fields[0].span)
         self._order = order
         self._fields = [field.name.encode(errors="surrogateescape") for field in record.fields]
-        self.names.unaffected_members = {
-            name
-            for name, field in zip(self._fields, record.fields, strict=True)
-            if isinstance(field.type, (Integer, Float))
-        }
+        self.names.unaffected_members = set(self._fields)
 
     def edits_of_uses(self, declarations: Sequence[Node], types: RecordTypes) -> Iterable[Edit]:
         rewriter = initializers.Initializers(self, types, self._fields, self._order)
@@ -71,8 +69,6 @@ class _Rearrangement(RecordChange):
                     name = function.name.removeprefix(b"operator").decode()
                     raise function.refusal(f"a defaulted `{name}` compares the fields in order")
         return rewriter.edits(declarations)
-
-    _comparisons: tuple[bytes, ...] = (b"operator<=>",)
 
     def _slots(self, record: Node) -> list[Span]:
         """Returns the text of each field, from its first comment to its last."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import Directive, TokenKind
+from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.rewrite.search import Role, Search, has_word
@@ -57,6 +58,8 @@ class Coverage:
         self._names = names
         self._readings: dict[str, list[_Reading]] = defaultdict(list)
         self._damage: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
+        self._defined: set[str] = set()  # clang's names for what `own` stands for.
+        self._redefined: dict[str, set[bytes]] = defaultdict(set)  # By file.
         self.seen: set[Place] = set()  # The names that a tree has a node for.
 
     def has_read(self, path: str) -> bool:
@@ -87,6 +90,18 @@ class Coverage:
                 (path, offset + (node.kind == CursorKind.DESTRUCTOR)),
                 tree.spelt_at(node.cursor),
             }
+
+    def add_definitions(
+        self, tree: Tree, declarations: Iterable[Node], *, sees_subject: bool
+    ) -> None:
+        """A unit that defines one of the names for itself cannot mean ours by it."""
+        for node in (each for top in declarations for each in top.walk(kinds.DECLARATIONS)):
+            if node.name in self._names.own and cx.is_definition(node.cursor):
+                if sees_subject:
+                    self._defined.add(cx.usr(node.cursor))
+                elif cx.usr(node.cursor) in self._defined:
+                    for path in tree.paths:
+                        self._redefined[path].add(node.name)
 
     def learn_macros(self, paths: Iterable[str]) -> None:
         """Adds the macros of those files that expand to a name, switched off or not."""
@@ -134,6 +149,7 @@ class Coverage:
     def _mentions(self, path: str, *, sees_subject: bool) -> Iterator[int]:
         names, code = self._names, tokenized(self._search.text(path))
         wanted, own = names.where_seen if sees_subject else names.everywhere, frozenset(names.own)
+        wanted -= set() if sees_subject else self._redefined[path]
         scopes = defaultdict(list)
         for name, start, end in names.local.get(path, ()):
             scopes[name].append(range(start, end))

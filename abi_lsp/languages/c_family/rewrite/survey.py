@@ -172,8 +172,9 @@ class _Survey:
 
         self._edits.update(change.edits_in(tree, declarations()))
         self._coverage.add(tree, tops, change.cured_errors(tops))
-        if not tree.paths.isdisjoint(change.declaring):
+        if sees_subject := not tree.paths.isdisjoint(change.declaring):
             self._seen_with |= tree.paths
+        self._coverage.add_definitions(tree, tops, sees_subject=sees_subject)
         errors = _errors(tree)
         facts = facts_of(tops, change.changed, keeps_layout=change.keeps_layout)
         self._units.append(_Unit(tree.request, tree.paths, examined, errors, facts))
