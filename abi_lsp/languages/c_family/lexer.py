@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 OPENING_DIRECTIVES = (b"if", b"ifdef", b"ifndef")
@@ -48,7 +49,7 @@ class Directive(NamedTuple):
     @property
     def macro(self) -> bytes:
         """The first operand, which `#define`, `#undef` and `#ifdef` name a macro by."""
-        return next((token.text for token in tokens(self.operands)), b"")
+        return first_token(self.operands).text
 
 
 def tokens(
@@ -59,6 +60,15 @@ def tokens(
         kind = _KINDS.get(found.lastgroup)
         if kind and (with_comments or kind is not TokenKind.COMMENT):
             yield Token(kind, found[0], *found.span())
+
+
+def first_token(text: bytes, start: int = 0) -> Token:
+    """Returns the next token, or an empty one at the end of the text."""
+    return next(tokens(text, start), Token(TokenKind.PUNCTUATION, b"", len(text), len(text)))
+
+
+def leading_spellings(text: bytes, start: int, count: int) -> list[bytes]:
+    return [token.text for token in islice(tokens(text, start), count)]
 
 
 def words(text: bytes, start: int = 0, end: int | None = None) -> set[bytes]:

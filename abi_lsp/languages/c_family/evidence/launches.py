@@ -1,6 +1,5 @@
 """Finds the launches that pass their arguments as an array of `void *`."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -62,7 +61,7 @@ def _named(argument: cx.Cursor) -> cx.Cursor | None:
     bare = unwrapped(addressed(bare) or bare)
     if bare.kind == CursorKind.SUBSCRIPT:  # `&arguments[0]`
         array, index = operands(bare)
-        bare = unwrapped(array) if re.match(rb"0\s*\]", spelled_at(index, 8)) else bare
+        bare = unwrapped(array) if spelled_at(index, 2) == [b"0", b"]"] else bare
     return cx.referenced(bare) if bare.kind == CursorKind.DECL_REF else None
 
 

@@ -1,8 +1,8 @@
 """A declaration's attributes. libclang has cursor kinds for a few; the rest are read as text."""
 
-import re
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import spelled_at
@@ -25,8 +25,6 @@ class Attributes(NamedTuple):
 
 
 NONE = Attributes()
-_NAME = re.compile(rb"(?:\w+\s*::\s*)?(\w+)")
-_PRINTED = re.compile(r"(?:__attribute__\(\(|__declspec\(|\[\[(?:\w+::)?|\b__)(\w+)")
 
 
 def attributes_of(declaration: cx.Cursor) -> Attributes:
@@ -37,7 +35,7 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
     else:
         return NONE
     written, implicit, annotations = set(), set(), []
-    names: list[str] = []
+    names: list[bytes] = []
     for attribute in found:
         if not cx.location(attribute).encoded:
             implicit.add(attribute.kind)
@@ -47,12 +45,26 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
             annotations.append(cx.spelling(attribute))
         elif attribute.kind == CursorKind.UNEXPOSED_ATTRIBUTE:
             # A name from the command line, or pasted together, is in no file.
-            name = _NAME.match(spelled_at(attribute, 80))
-            names += [name[1].decode()] if name else _PRINTED.findall(cx.printed(declaration))
+            written_name = spelled_at(attribute, 3)
+            is_scoped = written_name[1:2] == [b"::"]
+            names += written_name[2 * is_scoped :][:1] or _printed_names(declaration)
     return Attributes(
         frozenset(written | implicit),
         frozenset(written),
         frozenset(implicit),
-        frozenset(name.strip("_") for name in names),
+        frozenset(name.decode(errors="replace").strip("_") for name in names),
         tuple(annotations),
     )
+
+
+def _printed_names(declaration: cx.Cursor) -> list[bytes]:
+    """Returns each word of the printed declaration that may name an attribute."""
+    tokens = lexer.spellings(cx.printed(declaration).encode(errors="surrogateescape"))
+    return [
+        word
+        for at, word in enumerate(tokens)
+        if word.startswith(b"__")
+        or tokens[max(0, at - 3) : at] == [b"__attribute__", b"(", b"("]
+        or tokens[max(0, at - 2) : at] in ([b"__declspec", b"("], [b"[", b"["])
+        or (tokens[at - 1] == b"::" and tokens[max(0, at - 4) : at - 2] == [b"[", b"["])
+    ]

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntFlag
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.errors import Error
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.interface import FrontEndError, ParserCrash
 from abi_lsp.source.snapshot import Snapshot
@@ -28,14 +28,6 @@ class Option(IntFlag):
     KEEP_GOING = 0x200
     VISIT_IMPLICIT_ATTRIBUTES = 0x2000
     ALWAYS = RECORD_PREPROCESSING | KEEP_GOING | VISIT_IMPLICIT_ATTRIBUTES
-
-
-class Error(NamedTuple):
-    path: str
-    offset: int
-    message: str
-    is_syntax: bool
-    guessed_name: str = ""  # Of the typedef or enumerator that it is in, which then holds a guess.
 
 
 class Inclusion(NamedTuple):
@@ -169,9 +161,10 @@ class Unit:
 
     def name_span(self, cursor: cx.Cursor) -> Span:
         path, start = self.position(cursor)
-        word = _WORD.match(self.text(path), start)
-        is_lambda = self.text(path)[start : start + 1] == b"["
-        return Span(path, start, word.end() if word else start + is_lambda)
+        text = self.text(path)
+        word = lexer.first_token(text, start + text.startswith(b"~", start))
+        is_word = word.kind in _NAME_KINDS and not text[start : word.start].strip(b"~")
+        return Span(path, start, word.end if is_word else start + text.startswith(b"[", start))
 
     def cursor_at(self, path: str, offset: int) -> cx.Cursor | None:
         file = cx.find_file(self.handle, os.fsencode(path))
@@ -219,17 +212,17 @@ class Unit:
         return next(map(cx.spelling, named), "")
 
 
-def spelled_at(cursor: cx.Cursor, length: int) -> bytes:
-    """The text where the cursor is written, in a macro's definition if need be."""
+def spelled_at(cursor: cx.Cursor, count: int) -> list[bytes]:
+    """Returns the tokens where the cursor is written, in a macro's definition if need be."""
     unit = _units[cursor.unit]
     path, offset = unit.locate(cx.location(cursor), cx.spelling_location)
-    return unit.text(path)[offset : offset + length]
+    return lexer.leading_spellings(unit.text(path), offset, count)
 
 
 _units: weakref.WeakValueDictionary[int | None, Unit] = weakref.WeakValueDictionary()
 _CRASHED = 2
 _ERROR = 3
-_WORD = re.compile(rb"~?[\w$\x80-\xff]+")
+_NAME_KINDS = (lexer.TokenKind.WORD, lexer.TokenKind.NUMBER)
 
 
 @cache

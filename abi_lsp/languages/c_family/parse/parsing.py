@@ -1,5 +1,6 @@
 """Parses a request, and again where the SDK, the context or half-typed code calls for it."""
 
+from abi_lsp.languages.c_family.libclang.errors import ErrorKind
 from abi_lsp.languages.c_family.libclang.unit import Option, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation, invocation
 from abi_lsp.languages.c_family.parse.lookups import Lookups
@@ -10,8 +11,6 @@ from abi_lsp.languages.interface import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
-
-_CLASHES = ("redefinition", "conflicts with type", "conflicts with target", "not match previous")
 
 
 def parse(request: ParseRequest) -> Parsed:
@@ -61,5 +60,4 @@ def _parse_with_fitting_runtime(request: ParseRequest) -> Parsed:
 
 
 def _clashes(parsed: Parsed) -> int:
-    """libclang gives a diagnostic no identity but its words."""
-    return sum(any(words in error.message for words in _CLASHES) for error in parsed.errors)
+    return sum(error.kind is ErrorKind.CLASH for error in parsed.errors)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from abi_lsp.languages.c_family import STANDINS, lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.errors import Error
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.libclang.unit import Error, Option, Unit
+from abi_lsp.languages.c_family.libclang.unit import Option, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Part
 from abi_lsp.languages.c_family.parse.lookups import Lookups

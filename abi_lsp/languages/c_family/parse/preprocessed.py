@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.libclang.unit import Error, Inclusion
+from abi_lsp.languages.c_family.libclang.errors import Error
+from abi_lsp.languages.c_family.libclang.unit import Inclusion
 
 
 class Preprocessed(NamedTuple):

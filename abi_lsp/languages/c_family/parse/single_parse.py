@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from abi_lsp.languages.c_family import lexer
-from abi_lsp.languages.c_family.libclang.unit import Error, Inclusion, Rejected, Unit
+from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
+from abi_lsp.languages.c_family.libclang.unit import Inclusion, Rejected, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Hoisted, hoistings
 from abi_lsp.languages.c_family.parse.lookups import Lookups
@@ -105,7 +106,7 @@ def parse_once(request: ParseRequest, command: Invocation) -> Parsed:
     files = {path: snapshot.read(path) or b"" for path in request.includers}
     files[request.path] = request.text
     parsed = _from_precompiled(request, command, files) or Parsed(request, command, files)
-    if refusal := next((error for error in parsed.errors if _is_refusal(error)), None):
+    if refusal := next((e for e in parsed.errors if e.kind is ErrorKind.UNREADABLE), None):
         raise FrontEndError(refusal.message)
     return parsed
 
@@ -143,12 +144,3 @@ def _pops_earlier_macro(text: bytes) -> bool:
             if pushed[name] < 0:
                 return True
     return any(b"pop_macro" in token for token in lexer.spellings(text) if token.endswith(b'"'))
-
-
-def _is_refusal(error: Error) -> bool:
-    """An error with no place is about the command line; a byte order mark stops the lexer."""
-    is_about_flags = not error.path and error.message.startswith(_FLAG_ERRORS)
-    return is_about_flags or "byte order mark" in error.message
-
-
-_FLAG_ERRORS = ("invalid ", "unknown argument", "unsupported ", "unknown target")

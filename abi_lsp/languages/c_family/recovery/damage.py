@@ -4,17 +4,17 @@ clang recovers by guessing: an unknown type becomes `int`, a field it cannot par
 a constant it cannot evaluate is 0. Anything built on such a guess has to be reported as unknown.
 """
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.libclang.unit import Error
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
 from abi_lsp.languages.c_family.signatures.templates import written_record
@@ -27,15 +27,8 @@ _REFERENCES = frozenset(
     {CursorKind.TYPE_REF, CursorKind.TEMPLATE_REF, CursorKind.DECL_REF, CursorKind.MEMBER_REF}
 )
 _LAYOUT_MEMBERS = frozenset({CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
-_FORBIDDEN_IN_KERNEL = re.compile(
-    "as the type of a kernel parameter|kernel parameters? (?:cannot|may not)|to kernel functions "
-    "must"
-)
-_HOST_CAPTURE = "capture host variable"  # The closure is laid out all the same.
-_QUOTED = re.compile(r"'([^'`]+)'")
-_TRAILER = re.compile(rb"[^;{}]{0,200};?")
-# The stand-in headers' own macros are never missing.
-_TRAILING_MACRO = re.compile(rb"\s*(?!__ABI_LSP_)(__\w+|[A-Z][A-Z0-9_]+)\s*[;(]")
+_FORBIDDEN = (ErrorKind.FORBIDDEN_PARAMETER, ErrorKind.FORBIDDEN_POINTERS)
+_MAX_TRAILER_TOKENS = 60
 
 
 class Damage:
@@ -50,13 +43,12 @@ class Damage:
         self._errors: dict[str, list[Error]] = defaultdict(list)
         self._rejections: dict[tuple[str, int], Rejection] = {}
         for error in sorted(parsed.errors):
-            # Our messages put code in backticks, and Markdown relies on it.
-            message = _QUOTED.sub(r"`\1`", error.message)
-            if _FORBIDDEN_IN_KERNEL.search(message):
-                rejection = Rejection(message, is_for_pointers="pointers" in message)
-                self._rejections[error.path, error.offset] = rejection  # The type itself is sound.
-            elif not (self._is_in_include(error) or _HOST_CAPTURE in error.message):
-                self._errors[error.path].append(error._replace(message=message))
+            if error.kind in _FORBIDDEN:  # The type itself is sound.
+                is_for_pointers = error.kind is ErrorKind.FORBIDDEN_POINTERS
+                self._rejections[error.path, error.offset] = Rejection(error.cause, is_for_pointers)
+            # A closure that captures a host variable is laid out all the same.
+            elif not (self._is_in_include(error) or error.kind is ErrorKind.HOST_CAPTURE):
+                self._errors[error.path].append(error)
         self._causes: dict[int, str | None] = {}
         self.exists = bool(parsed.errors)
 
@@ -82,7 +74,7 @@ class Damage:
         if not self.exists or not cx.is_invalid(function):
             return False
         errors = self.errors_in(*self._unit.extent(function))
-        return any(error.message.startswith("kernel function type") for error in errors)
+        return any(error.kind is ErrorKind.KERNEL_WITH_RESULT for error in errors)
 
     def errors_in(self, path: str, start: int, end: int) -> list[Error]:
         errors = self._errors.get(path, [])
@@ -146,9 +138,9 @@ class Damage:
             location = cx.location(declaration)
             if self._unit.locate(location, cx.spelling_location) != self._unit.locate(location):
                 # All that one macro makes shares its place, so the error may be a neighbour's.
-                errors = [error for error in errors if "type specifier" in error.message]
+                errors = [error for error in errors if error.kind is ErrorKind.NO_TYPE]
         if errors:
-            return errors[0].message
+            return errors[0].cause
         if cx.is_invalid(declaration):
             return f"the declaration of `{cx.spelling(declaration)}` has an error"
         if conditional := self.conditional_cause(span, inside=is_parameter):
@@ -165,16 +157,14 @@ class Damage:
         members = cx.children(pattern)
         text = self._unit.text(span.path)
         # An unknown macro after the closing brace may be an attribute.
-        trailer = _TRAILER.match(text, span.end)
-        for error in self.errors_in(span.path, span.start, trailer.end() if trailer else span.end):
+        end = _end_of_declaration(text, span.end)
+        for error in self.errors_in(span.path, span.start, end):
             if not any(self._is_within_method(error, member) for member in members):
-                return f"{error.message}, in `{name}`"
+                return f"{error.cause}, in `{name}`"
         if self._conditionals and not is_installed_header(span.path):
-            macro = _TRAILING_MACRO.match(text, span.end)
-            is_typedef = b"typedef" in text[max(0, span.start - 20) : span.start]
-            if macro and not is_typedef and self._conditionals.header_defining(macro[1]):
-                return f"`{macro[1].decode()}` after `{name}` may be a macro from a missing header"
-            end = trailer.end() if trailer else span.end
+            macro = _trailing_macro(text, span)
+            if macro and self._conditionals.header_defining(macro):
+                return f"`{macro.decode()}` after `{name}` may be a macro from a missing header"
             if cause := (
                 self._conditionals.around(span)
                 or self._conditionals.packing_at(span)
@@ -227,3 +217,24 @@ class Damage:
             return name < error.offset <= span.end and not cx.is_invalid(member)
         # `DECLARE_FIELDS(x);` also looks like a method, but has nothing before its name.
         return span.start < name < error.offset <= span.end
+
+
+def _end_of_declaration(text: bytes, start: int) -> int:
+    """Returns the offset after the next `;`, or that of a brace before it."""
+    for token in islice(lexer.tokens(text, start), _MAX_TRAILER_TOKENS):
+        if token.text in (b";", b"{", b"}"):
+            return token.end if token.text == b";" else token.start
+        start = token.end
+    return start
+
+
+def _trailing_macro(text: bytes, record: Span) -> bytes | None:
+    """Returns the word after a record's closing brace, if it is spelt as macros are."""
+    word, following = [*lexer.leading_spellings(text, record.end, 2), b"", b""][:2]
+    is_upper = len(word) > 1 and word[:1].isupper() and word.isupper() and word.isascii()
+    # The stand-in headers' own macros are never missing.
+    is_reserved = word.startswith(b"__") and word.isascii() and not word.startswith(b"__ABI_LSP_")
+    is_typedef = b"typedef" in text[max(0, record.start - 20) : record.start]
+    return (
+        word if (is_upper or is_reserved) and following in (b";", b"(") and not is_typedef else None
+    )

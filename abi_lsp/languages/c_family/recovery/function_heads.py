@@ -1,13 +1,14 @@
 """Takes back what clang guessed in the head of a function that has errors."""
 
-import re
+from itertools import dropwhile
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.lexer import code_only
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
+from abi_lsp.languages.c_family.libclang.errors import Error
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.libclang.unit import Error, Unit
+from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
@@ -41,7 +42,7 @@ def checked_head(
     for parameter, cursor in zip(head.parameters, cursors, strict=True):
         span = unit.extent(cursor)
         is_garbled = syntax is not None and syntax.offset <= span.end + 1
-        cause = syntax.message if syntax and is_garbled else damage.cause(cursor)
+        cause = syntax.cause if syntax and is_garbled else damage.cause(cursor)
         is_certain = is_certain and not (
             cause or damage.inherited_cause(cursor) or damage.text_cause(span)
         )
@@ -61,7 +62,7 @@ def checked_head(
 
     # A parameter may be missing altogether: dropped at a syntax error, or switched off.
     cause = (
-        syntax.message
+        syntax.cause
         if syntax
         else damage.head_cause(unit.name_span(function), list_end)
         or _gap_cause(cursors, Span(path, name, list_end), unit, damage)
@@ -87,12 +88,10 @@ def may_be_hidden_kernel(
         return False
     path, name = unit.position(function)
     errors = damage.errors_in(path, unit.extent(function).start, name)
-    return bool(errors) and b"void" in unit.text(path)[errors[0].offset : name].split()
+    return bool(errors) and b"void" in lexer.words(unit.text(path), errors[0].offset, name)
 
 
-_BRACKET = re.compile(rb"//[^\n]*|/\*.*?\*/|[(){};]", re.DOTALL)
-_LAST_PARAMETER = re.compile(rb"(?:[^,()<>]|<(?:[^<>]|<[^<>]*>)*>)*\Z")
-_POINTER_TAIL = r"(?:::\w+|<.*>)*(?: const| volatile)* ?[*&][\w\s*&]*$"
+_INDIRECTIONS = (b"*", b"&", b"&&")
 _NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
 
 
@@ -111,9 +110,20 @@ def _written(parameter: cx.Cursor, unit: Unit) -> str:
     defined_in, name = unit.locate(cx.location(parameter), cx.spelling_location)
     if (defined_in, name) != unit.position(parameter):
         before = unit.text(defined_in)[max(0, name - 200) : name].rpartition(b"#")[2]
-        found = _LAST_PARAMETER.search(before.replace(b"\\", b" "))
-        text = (found[0] if found else b"") + cx.spelling(parameter).encode(errors="replace")
-    return " ".join(code_only(text).decode(errors="replace").split())
+        text = _last_item(before.replace(b"\\", b" ")) + cx.spelling(parameter).encode(
+            errors="replace"
+        )
+    return " ".join(lexer.code_only(text).decode(errors="replace").split())
+
+
+def _last_item(text: bytes) -> bytes:
+    """Returns what follows the last comma or parenthesis outside angle brackets."""
+    depth = 0
+    for token in reversed(list(lexer.tokens(text))):
+        depth += (token.text == b">") - (token.text == b"<")
+        if depth < 0 or (depth == 0 and token.text in (b",", b"(", b")")):
+            return text[token.end :]
+    return text
 
 
 def _is_surely_pointer(
@@ -125,19 +135,26 @@ def _is_surely_pointer(
         return False
     if language is Language.OPENCL and type_.space not in _NAMED_SPACES:
         return False
-    unknown = {word for error in errors for word in re.findall(r"`(\w+)`", error.message)}
-    first = next((word for word in re.finditer(r"\w+", text) if word[0] in unknown), None)
-    if first is None:
+    unknown = {name.encode(errors="replace") for error in errors for name in error.names}
+    tokens = lexer.spellings(text.encode(errors="replace"))
+    rest = list(dropwhile(lambda token: not (token in unknown and lexer.is_word(token)), tokens))[
+        1:
+    ]
+    if unknown.isdisjoint(filter(lexer.is_word, tokens)):
         return "*" in text or "&" in text  # The pointee is the argument of a macro.
-    return bool(re.compile(_POINTER_TAIL).match(text, first.end()))
+    while rest[:1] == [b"::"] or (rest[:1] == [b"<"] and b">" in rest):
+        rest = rest[2:] if rest[0] == b"::" else rest[len(rest) - rest[::-1].index(b">") :]
+    rest = [token for token in rest if token not in (b"const", b"volatile")]
+    is_declarator = all(token in _INDIRECTIONS or lexer.is_word(token) for token in rest)
+    return bool(rest) and rest[0] in _INDIRECTIONS and is_declarator
 
 
 def _end_of_parameters(text: bytes, name: int) -> int:
     depth = 0
-    for bracket in _BRACKET.finditer(text, name):
-        depth += (bracket[0] == b"(") - (bracket[0] == b")")
-        if (depth <= 0 and bracket[0] == b")") or bracket[0] in (b"{", b";"):
-            return bracket.start()
+    for token in lexer.tokens(text, name):
+        depth += (token.text == b"(") - (token.text == b")")
+        if (depth <= 0 and token.text == b")") or token.text in (b"{", b";"):
+            return token.start
     return len(text)
 
 
@@ -154,13 +171,13 @@ def _result_cause(function: cx.Cursor, list_end: int, unit: Unit, damage: Damage
     members = cx.children(function)
     body = next((m for m in members if m.kind == CursorKind.COMPOUND_STATEMENT), None)
     body_start = unit.extent(body).start if body else span.end
-    is_deduced = re.search(rb"\bauto\b", unit.text(path)[span.start : name])
-    has_arrow = b"->" in unit.text(path)[list_end:body_start]
+    is_deduced = b"auto" in lexer.words(unit.text(path), span.start, name)
+    has_arrow = b"->" in lexer.spellings(unit.text(path)[list_end:body_start])
     errors = damage.errors_in(path, span.start, name)
     if is_deduced:
         errors += damage.errors_in(path, list_end, body_start if has_arrow else span.end)
     if errors:
-        return errors[0].message
+        return errors[0].cause
     if cause := damage.text_cause(Span(path, _result_start(function, unit), name)):
         return cause
     if is_deduced and not has_arrow:

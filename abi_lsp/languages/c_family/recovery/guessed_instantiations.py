@@ -1,16 +1,15 @@
 """Finds the instantiations that exist only because clang guessed a type or a value."""
 
-import re
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.evidence.usage import identity
-from abi_lsp.languages.c_family.lexer import code_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
-
-_EXPLICIT = re.compile(rb"\btemplate\s+[^<;\s][^;{]*;")
 
 
 def guessed_instantiations(declarations: Declarations, text: bytes, damage: Damage) -> set[int]:
@@ -23,9 +22,8 @@ def guessed_instantiations(declarations: Declarations, text: bytes, damage: Dama
         for alias in declarations.others
         if alias.kind in kinds.ALIASES and damage.cause(alias)
     }
-    for statement in _EXPLICIT.findall(code_only(text)):
-        if not guessed_names.isdisjoint(re.findall(r"\w+", statement.decode(errors="replace"))):
-            return set(instances)  # Explicit instantiations have no cursor to tell them apart by.
+    if not guessed_names.isdisjoint(_in_explicit_instantiations(text)):
+        return set(instances)  # Those have no cursor to tell them apart by.
 
     sound: dict[int, set[int]] = {}
     called: set[int] = set()
@@ -43,6 +41,17 @@ def guessed_instantiations(declarations: Declarations, text: bytes, damage: Dama
         trusted |= fresh
         pending += fresh
     return called - trusted
+
+
+def _in_explicit_instantiations(text: bytes) -> Iterator[str]:
+    """Yields the tokens of each statement like `template void k(T);`."""
+    tokens = lexer.spellings(lexer.code_only(text))
+    for at, pair in enumerate(pairwise(tokens)):
+        if pair[0] == b"template" and lexer.is_word(pair[1]):
+            following = (tokens[index] for index in range(at, len(tokens)))
+            statement = list(takewhile(lambda token: token not in (b";", b"{"), following))
+            if tokens[at + len(statement) : at + len(statement) + 1] == [b";"]:
+                yield from (token.decode(errors="replace") for token in statement)
 
 
 def _has_guessed_operand(call: cx.Cursor, damage: Damage) -> bool:

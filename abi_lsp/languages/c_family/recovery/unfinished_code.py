@@ -3,20 +3,16 @@
 The result has the same length, so every offset still holds.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
 
-_EVENT = re.compile(
-    rb"""^(?P<indent>[ \t]*)(?=(?:__global__|__device__|__host__|__kernel|kernel|template|typedef
-        |struct|class|union|enum|namespace|extern|static|inline|void|int|float|double)\b)
-    | [(){}\[\];]""",
-    re.VERBOSE | re.MULTILINE,
-)
-_SCOPE_HEAD = re.compile(rb"\s*(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*)\Z")
-_BODY_HEAD = re.compile(rb"\)[\w\s]*\Z")
+_STARTERS = b"""
+    __global__ __device__ __host__ __kernel kernel template typedef struct class union enum
+    namespace extern static inline void int float double
+"""
+_DECLARATION_STARTS = frozenset(_STARTERS.split())
 _PAIRS = {b")": b"(", b"]": b"[", b"}": b"{"}
 
 
@@ -27,55 +23,58 @@ class _Unfinished(NamedTuple):
 
 
 def without_unfinished_code(text: bytes, syntax_errors: Sequence[int]) -> bytes:
-    code = lexer.code_only(text)
     repaired = bytearray(text)
-    for start, end, body in _unfinished(code, syntax_errors):
+    for start, end, body in _unfinished(lexer.code_only(text), syntax_errors):
         first = start if body is None else body + 1
-        # Only code is erased: directives in between must keep their effect.
-        directives = [each for each in lexer.directives(text) if first <= each.start < end]
-        for token in lexer.tokens(text, first, end, with_comments=True):
-            if not any(each.start <= token.start < each.end for each in directives):
-                repaired[token.start : token.end] = lexer.blanked(token.text)
+        repaired[first:end] = lexer.blanked(text[first:end])
         if body is not None:
             repaired[body] = ord(";")
+    for directive in lexer.directives(text):  # Those in between must keep their effect.
+        repaired[directive.start : directive.end] = text[directive.start : directive.end]
     return bytes(repaired)
 
 
 def _unfinished(code: bytes, syntax_errors: Sequence[int]) -> Iterator[_Unfinished]:
-    """Declarations that are still open where a line at their own indentation starts another."""
+    """Yields the declarations that are still open where a line, as far indented, starts another."""
     is_balanced = all(code.count(opener) == code.count(closer) for closer, opener in _PAIRS.items())
     start = 0
     opened: list[int] = []
 
     def abandon(end: int) -> _Unfinished:
         brace = opened[0] if opened and code[opened[0]] == ord("{") else None
-        has_head = brace is not None and _BODY_HEAD.search(code, start, brace)
-        return _Unfinished(start, end, brace if has_head else None)
+        head = lexer.spellings(code[start:brace]) if brace is not None else []
+        marks = [each for each in head if not lexer.is_word(each)]
+        return _Unfinished(start, end, brace if marks[-1:] == [b")"] else None)
 
-    for event in _EVENT.finditer(code):
-        position, token = event.start(), event[0]
-        if event["indent"] is not None:
-            written = _FIRST_LINE.search(code, start, position)
-            if not written or len(token) > len(written[1]):
+    for _, token, position, token_end in lexer.tokens(code):
+        if token in _DECLARATION_STARTS:
+            line = code.rfind(b"\n", 0, position) + 1
+            first = lexer.first_token(code, start)
+            if code[line:position].strip() or first.start >= line:
                 continue
-            head_end = code.find(b"(", position) % (len(code) + 1)
-            has_error = any(written.start() <= offset <= head_end for offset in syntax_errors)
-            if (not is_balanced) if opened else has_error:
-                yield abandon(position)
-                start, opened = position, []
-        elif token == b"{" and not opened and _SCOPE_HEAD.match(code, start, position):
-            start = event.end()
+            written = start + len(code[start : first.start].rstrip(b" \t"))
+            head_end = code.find(b"(", line) % (len(code) + 1)
+            has_error = any(written <= offset <= head_end for offset in syntax_errors)
+            is_open = not is_balanced if opened else has_error
+            if is_open and position - line <= first.start - written:
+                yield abandon(line)
+                start, opened = line, []
+        elif token == b"{" and not opened and _opens_scope(lexer.spellings(code[start:position])):
+            start = token_end
         elif token in _PAIRS.values():
             opened.append(position)
-        else:
+        elif token in _PAIRS or token == b";":
             if token in _PAIRS:
                 # A closing brace also ends any parenthesis left open inside it.
                 matching = [i for i, at in enumerate(opened) if code[at : at + 1] == _PAIRS[token]]
                 del opened[matching[-1] if matching else len(opened) :]
             if not opened and token in b";}":
-                start = event.end()
+                start = token_end
     if opened and not is_balanced:
         yield abandon(len(code))
 
 
-_FIRST_LINE = re.compile(rb"([ \t]*)\S")
+def _opens_scope(head: list[bytes]) -> bool:
+    is_namespace = head[:1] == [b"namespace"] or head[:2] == [b"inline", b"namespace"]
+    is_named = all(lexer.is_word(each) or each == b"::" for each in head)
+    return head == [b"extern"] or (is_namespace and is_named)

@@ -1,12 +1,12 @@
 """Reads structs, classes, unions and closures."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
@@ -41,8 +41,7 @@ _THIS = "this"
 _NOT_MODELLED = "abi-lsp: layout not modelled"
 _PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
 _LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
-_MS_STRUCT_PRAGMA = re.compile(rb'(?:pragma\s+|_Pragma\s*\(\s*")ms_struct')
-_SAME_IN_EVERY_LIBRARY = re.compile(r"std::(?:array|integral_constant|less|greater|plus)<")
+_SAME_IN_EVERY_LIBRARY = ("array", "integral_constant", "less", "greater", "plus")
 
 
 class RecordReader:
@@ -78,7 +77,7 @@ class RecordReader:
         if size < 0:
             return Unresolved(f"`{name}` is incomplete here", "Include its definition")
         if self._has_bundled_library and name.startswith("std::"):
-            if not _SAME_IN_EVERY_LIBRARY.match(name):
+            if cx.spelling(cx.declaration_of(type_)) not in _SAME_IN_EVERY_LIBRARY:
                 cause = f"the layout of `{name}` depends on the host's C++ library"
                 return Unresolved(cause, "Install that library's headers")
         if self._depth >= limits.RECORD_NESTING:
@@ -137,7 +136,7 @@ class RecordReader:
             return Unresolved(f"clang 23 packs the `ms_struct` `{name}` unlike our libclang 22")
         span = self._unit.name_span(declaration)
         if attributes.has_pack_pragma and any(field.bit_width for field in fields):
-            if _MS_STRUCT_PRAGMA.search(self._unit.text(span.path)):
+            if _has_ms_struct_pragma(self._unit.text(span.path)):
                 cause = f"libclang does not say whether `#pragma ms_struct` applies to `{name}`"
                 return Unresolved(cause, "Use the `ms_struct` attribute")
         record = Record(
@@ -247,6 +246,13 @@ def _side_of(closure: cx.Cursor) -> Literal["host", "device"]:
             return "device"
         scope = cx.parent(scope)
     return "host"
+
+
+def _has_ms_struct_pragma(text: bytes) -> bool:
+    tokens = lexer.spellings(text) if b"ms_struct" in text else []
+    return (b"pragma", b"ms_struct") in pairwise(tokens) or any(
+        token.startswith(b'"ms_struct') for token in tokens
+    )
 
 
 def _has_packed_bits(record: cx.Cursor, members: list[cx.Cursor]) -> bool:

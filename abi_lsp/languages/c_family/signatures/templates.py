@@ -2,6 +2,7 @@
 
 import re
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
@@ -13,8 +14,8 @@ def written_record(record: cx.Cursor, unit: Unit) -> cx.Cursor:
     while (template := cx.template_of(record)).node:
         if record.kind == CursorKind.PARTIAL_SPECIALIZATION and not _is_same_text(record, template):
             break
-        path, start, end = unit.extent(record)
-        if _EXPLICIT_SPECIALIZATION.match(unit.text(path), start, end):
+        path, start, _ = unit.extent(record)
+        if lexer.leading_spellings(unit.text(path), start, 3) == [b"template", b"<", b">"]:
             break
         defined = cx.definition(template)
         record = defined if defined.node else template
@@ -50,7 +51,7 @@ def shortened(spelling: str) -> str:
     return _FOLDERS.sub(" at ", spelling) if " at " in spelling else spelling
 
 
-_EXPLICIT_SPECIALIZATION = re.compile(rb"template\s*<\s*>")
+# These match what libclang prints, which holds paths that no lexer could take apart.
 _ANGLE = re.compile(r"<|(?<!-)>")
 _FOLDERS = re.compile(r" at (?:[A-Za-z]:)?[^:]*[/\\](?=[^/\\]+:\d+:\d+\))")
 

@@ -1,8 +1,9 @@
 """Evaluates a kernel's thread limits, which libclang shows only as unevaluated text."""
 
-import re
 from collections.abc import Sequence
+from itertools import pairwise
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
@@ -48,34 +49,42 @@ def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> s
         return _split(printed.partition(f"{attribute}(")[2])[position]
     # libclang prints no attribute of a template, so it is read as written, and then substituted.
     path, start, _ = unit.extent(template)
-    head = unit.text(path)[start : unit.position(template)[1]].decode(errors="replace")
-    written = re.search(rf"(__launch_bounds__|{attribute})\s*\(", head)
+    head = unit.text(path)[start : unit.position(template)[1]]
+    spellings = (b"__launch_bounds__", attribute.encode())
+    pairs = pairwise(lexer.tokens(head))
+    written = next(((a, b) for a, b in pairs if a.text in spellings and b.text == b"("), None)
     if not written:
         return ""
-    text = _split(head[written.end() :])[0 if written[1] != attribute else position]
+    arguments = _split(head[written[1].end :].decode(errors="replace"))
+    text = arguments[position if written[0].text == attribute.encode() else 0].encode()
     names = [cx.spelling(c) for c in cx.children(template) if c.kind in kinds.TEMPLATE_PARAMETERS]
     values = _split(template_arguments(kernel, cx.spelling(kernel))[1:-1] + ")")
     given = dict(zip(names, values, strict=True)) if len(names) == len(values) else {}
-
-    def substituted(word: re.Match[str]) -> str:
-        value = given.get(word[0], "")
-        return f"({value if value.isdecimal() else ''})" if word[0] in names else word[0]
-
-    return re.sub(r"\w+", substituted, " ".join(text.split()))
+    pieces, end = [], 0
+    for token in lexer.tokens(text):
+        word = token.text.decode()
+        value = given.get(word, "")
+        pieces += [
+            " " * (token.start > end),
+            f"({value if value.isdecimal() else ''})" if word in names else word,
+        ]
+        end = token.end
+    return "".join(pieces)
 
 
 def _split(text: str) -> list[str]:
-    """The arguments, up to the parenthesis that closes them."""
-    parts, depth = [""], 0
-    for piece in re.split(r"([(),])", text):
-        depth += (piece == "(") - (piece == ")")
+    """Returns the arguments, up to the parenthesis that closes them."""
+    source = text.encode(errors="replace")
+    parts, depth, start, end = [], 0, 0, len(source)
+    for token in lexer.tokens(source):
+        depth += (token.text == b"(") - (token.text == b")")
         if depth < 0:
+            end = token.start
             break
-        if piece == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    return [part.strip() for part in parts]
+        if token.text == b"," and depth == 0:
+            parts.append(source[start : token.start])
+            start = token.end
+    return [part.decode().strip() for part in (*parts, source[start:end])]
 
 
 def _evaluate(expressions: Sequence[tuple[str, str]], request: ParseRequest) -> list[int | None]:
