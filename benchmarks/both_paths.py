@@ -13,7 +13,7 @@ from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.cli.folders import files_in
 from abi_lsp.project.settings import Settings
 from abi_lsp.project.settings_file import Layer
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.snapshot import Snapshot
 from tests.oracles.histories.check import answers, counting_precompiled
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.interface import Mention
-from abi_lsp.project.setup import Setup, Surroundings
+from abi_lsp.languages.setup import Setup
+from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain

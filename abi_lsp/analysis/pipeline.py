@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
 from itertools import chain
 
 from abi_lsp.analysis.findings import findings_for
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.suppressions import without_suppressed
-from abi_lsp.languages.c_family.build.discovery import Interest
+from abi_lsp.languages.builds import Interest
 from abi_lsp.languages.interface import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
-from abi_lsp.project.setup import Pass, Setup, find_setup
+from abi_lsp.languages.registry import support_for
+from abi_lsp.languages.setup import Pass, Setup, find_setup
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.snapshot import Record, Snapshot
@@ -30,6 +30,7 @@ class Analysis:
     def __init__(self, job: Job, snapshot: Snapshot | None = None) -> None:
         """Jobs with the same buffers may share a `snapshot`."""
         self.job = job
+        self.support = support_for(job.path)
         self.snapshot = (snapshot or Snapshot(job.unsaved, is_plain=job.is_plain)).branch()
         self._for_setup, self._for_reading = self.snapshot.branch(), self.snapshot.branch()
         self.snapshot.adopt(self._for_setup.record)
@@ -93,7 +94,10 @@ class Analysis:
             raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
         if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
-        return find_setup(self._for_setup, job.path, job.text, job.surroundings, _interest(job))
+        builds = self.support.builds
+        return find_setup(
+            self._for_setup, builds, job.path, job.text, job.surroundings, _interest(job)
+        )
 
     @cached_property
     def _targets(self) -> list["_TargetAnalysis"]:
@@ -108,12 +112,9 @@ class Analysis:
             self._for_reading,
             self._setup.flags,
             self._setup.discovery.includers,
-            each.sdk_folders,
+            each.sdk_folders or (),
         )
-        # Loading a parser takes a while, which a file in another language should not wait for.
-        package = {Language.RUST: "rust", Language.D: "d"}.get(request.language, "c_family")
-        reading: Reading = import_module(f"abi_lsp.languages.{package}.reading").read(request)
-        return reading
+        return self.support.reader()(request)
 
     def _fresh_report(self, stage: Stage) -> Report:
         targets = self._targets

@@ -13,7 +13,7 @@ from abi_lsp.cli.folders import files_in
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
 from abi_lsp.project.settings_file import nearest_settings
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.disk import Kind
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot

@@ -4,7 +4,6 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from importlib import import_module
 
 from abi_lsp import __version__
 from abi_lsp.cli.options import UsageError, parse_options
@@ -36,8 +35,16 @@ def _run(options: Namespace, worker: Worker | None) -> int:
         return 0
     if options.command == "rule":
         return _rule(options.name)
-    status: int = import_module(f"abi_lsp.cli.{options.command}").run(options, worker or Worker())
-    return status
+    match options.command:  # Each is loaded alone, since start-up is most of a small run.
+        case "explain":
+            from abi_lsp.cli.explain import run
+        case "check":
+            from abi_lsp.cli.check import run
+        case "mirror":
+            from abi_lsp.cli.mirror import run
+        case _:
+            from abi_lsp.cli.doctor import run
+    return run(options, worker or Worker())
 
 
 def _rule(name: str | None) -> int:

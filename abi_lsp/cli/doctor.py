@@ -10,8 +10,8 @@ from abi_lsp.analysis.jobs import Diagnosis
 from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import faint, strong
-from abi_lsp.languages.c_family.build.sdks import sdk_folders
 from abi_lsp.present.render import printable
+from abi_lsp.project.sdks import sdk_folders
 from abi_lsp.project.settings import default_host
 from abi_lsp.resources.cache import cache_folder
 from abi_lsp.source.snapshot import Snapshot
@@ -75,18 +75,17 @@ def _setup(diagnosis: Diagnosis) -> Iterator[Row]:
         yield "flags", shlex.join(extra), "a search of the workspace"
     if includers := setup.discovery.includers:
         yield "context", includers[0], "a search of the workspace"
-    sdks = [
-        each.sdk_folders[0]
-        if is_used
-        else "stand-in headers"
-        + f", as {''.join(each.sdk_folders[:1])} did not fit" * bool(each.sdk_folders)
-        for each, is_used in zip(setup.passes, diagnosis.uses_sdk, strict=True)
-    ]
-    is_needed = setup.language.is_single_source
-    yield "SDK", ", ".join(dict.fromkeys(sdks)) if is_needed else "none needed", origins["sdk"]
+    sdks = map(_sdk_in_use, (each.sdk_folders for each in setup.passes), diagnosis.uses_sdk)
+    yield "SDK", ", ".join(dict.fromkeys(sdks)), origins["sdk"]
     yield from (("error", error, "") for error in diagnosis.errors[:_MAX_ERRORS])
     if len(diagnosis.errors) > _MAX_ERRORS:
         yield "error", f"and {len(diagnosis.errors) - _MAX_ERRORS} more", ""
+
+
+def _sdk_in_use(folders: tuple[str, ...] | None, is_used: bool) -> str:
+    if not folders:
+        return "none needed" if folders is None else "stand-in headers"
+    return folders[0] if is_used else f"stand-in headers, as {folders[0]} did not fit"
 
 
 def _print(rows: Iterator[Row]) -> None:

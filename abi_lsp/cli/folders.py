@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from abi_lsp.cli.options import UsageError
-from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
+from abi_lsp.languages.registry import SUFFIXES
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.source.disk import Kind
 from abi_lsp.source.snapshot import Snapshot
@@ -32,14 +32,14 @@ def files_in(snapshot: Snapshot, top: Path) -> Iterator[Path]:
     def walk(folder: Path, shown: Path, rules: Rules) -> Iterator[Path]:
         rules = rules + rules_of(folder)
         settings = nearest_settings(snapshot, folder / "any")
-        if (entries := snapshot.entries(str(folder), ALL_SUFFIXES)) is None:
+        if (entries := snapshot.entries(str(folder), SUFFIXES)) is None:
             raise UsageError(f"{shown}: the folder cannot be read")
         for entry in entries:
             path = folder / entry.name
             if entry.kind is Kind.FOLDER:
                 if not entry.name.startswith(".") and not is_ignored(path, rules, "/"):
                     yield from walk(path, shown / entry.name, rules)
-            elif entry.name.lower().endswith(ALL_SUFFIXES) and snapshot.is_file(str(path)):
+            elif entry.name.lower().endswith(SUFFIXES) and snapshot.is_file(str(path)):
                 if not is_ignored(path, rules, "") and not (settings and settings.excludes(path)):
                     yield shown / entry.name
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from abi_lsp.languages.c_family.build.sdks import is_sdk
 from abi_lsp.project import settings
+from abi_lsp.project.sdks import is_sdk
 from abi_lsp.project.settings_file import Layer
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Compiler
 

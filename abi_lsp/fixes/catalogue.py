@@ -1,7 +1,6 @@
 """Which fixes there are for a place in a file, and the trial that each has to pass."""
 
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import FixQuery
@@ -13,12 +12,10 @@ from abi_lsp.languages.rewriting import Context, Offer, Rewrites
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Edit, Fix, Refusal, edited
 from abi_lsp.source.snapshot import Snapshot
-from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
-
-_PACKAGES = {Language.RUST: "rust", Language.D: "d"}
 
 
 class _Placed(NamedTuple):
@@ -31,8 +28,7 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
     job, language = analysis.job, analysis.language
     if not language:
         return []
-    package = _PACKAGES.get(language, "c_family")
-    rewrites: Rewrites = import_module(f"abi_lsp.languages.{package}.rewrite.offers").REWRITES
+    rewrites = analysis.support.rewrites()
     findings = analysis.findings()
     snapshot = Snapshot({**job.unsaved, job.path: job.text}, is_plain=job.is_plain)
     reach = Reach(snapshot, job.path, job.surroundings)

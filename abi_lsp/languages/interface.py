@@ -21,7 +21,7 @@ class ParseRequest(NamedTuple):
     includers: tuple[str, ...] = ()  # Lead from the file to parse to this header, for its context.
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
-    has_header_bodies: bool = False  # The unit lists the headers' declarations too.
+    lists_headers: bool = False  # Their declarations too, which rules out a precompiled header.
 
     @property
     def includer(self) -> str | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from abi_lsp.project.settings_file import nearest_settings
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.disk import Kind

@@ -7,8 +7,8 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import from_fs_path
 
 from abi_lsp.analysis.jobs import FixQuery
+from abi_lsp.server.connection import ACTION_KINDS, Server
 from abi_lsp.server.documents import Document
-from abi_lsp.server.main import ACTION_KINDS, Server
 from abi_lsp.server.ranges import range_of
 from abi_lsp.source.edits import Fix, Refusal
 from abi_lsp.source.lines import Lines
@@ -19,7 +19,7 @@ async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp
     document = await server.current(params.text_document.uri)
     if not document:
         return []
-    lines, version = document.snapshot.lines, document.snapshot.version
+    lines, version = document.latest.lines, document.latest.version
     start, end = (
         lines.offset(at.line, at.character) for at in (params.range.start, params.range.end)
     )
@@ -43,7 +43,7 @@ async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp
         is_asked = not params.context.only or kind.startswith(tuple(params.context.only))
         if is_shown and is_asked:
             actions.append(action)
-    return actions if document.snapshot.version == version else []
+    return actions if document.latest.version == version else []
 
 
 async def resolve(server: Server, action: lsp.CodeAction) -> lsp.CodeAction:
@@ -52,7 +52,7 @@ async def resolve(server: Server, action: lsp.CodeAction) -> lsp.CodeAction:
     uri, version, start, end, place = action.data
     document = await server.current(uri)
     fixes = []
-    if document and document.snapshot.version == version:
+    if document and document.latest.version == version:
         fixes = await server.session.fixes(document, FixQuery(start, end, title=action.title))
     fix = next((fix for fix in fixes if fix.span.start == place), None)
     try:
@@ -87,7 +87,7 @@ def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
         uri = document.uri if document else from_fs_path(path) or path
         if original is None:
             changes.append(lsp.CreateFile(uri))
-        is_as_sent = document and original == document.snapshot.text
+        is_as_sent = document and original == document.latest.text
         lines = (Lines if is_as_sent else Lines.of_saved_file)(original or b"", server.encoding)
         edits = [
             lsp.TextEdit(range_of(lines, span.start, span.end), text.decode())
@@ -95,7 +95,7 @@ def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
             if span.path == path
         ]
         identifier = lsp.OptionalVersionedTextDocumentIdentifier(
-            uri, document.snapshot.version if document else None
+            uri, document.latest.version if document else None
         )
         changes.append(lsp.TextDocumentEdit(identifier, list(edits)))
     return lsp.WorkspaceEdit(document_changes=changes)
@@ -103,7 +103,7 @@ def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
 
 def _obstacle(original: bytes | None, saved: bytes | None, document: Document | None) -> str:
     """Returns why the editor might change other bytes of the file than the edits do."""
-    shown = document.snapshot.text if document else None
+    shown = document.latest.text if document else None
     is_decoded = shown is not None and shown == original and _REPLACEMENT not in shown
     if saved and not _is_utf8(saved) and not is_decoded:
         return "is not valid UTF-8, so the editor would change other bytes; use `check --fix`"

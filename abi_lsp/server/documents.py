@@ -64,12 +64,12 @@ class Watch:
 
 
 class Document:
-    def __init__(self, uri: str, snapshot: Version) -> None:
+    def __init__(self, uri: str, latest: Version) -> None:
         self.uri = uri
         self.path = path_of(uri)
-        self.snapshot = snapshot
+        self.latest = latest
         self.is_due = False  # It has to be analyzed again.
-        self.is_current = asyncio.Event()  # `answers` are for `snapshot`.
+        self.is_current = asyncio.Event()  # `answers` are for `latest`.
         self.answers: Answers | None = None
         self.stage = Stage.BODIES  # The first whose findings are published.
         self.shown: object = None
@@ -84,7 +84,7 @@ class Document:
 
     def holds(self, saved: bytes) -> bool:
         """Whether this is the text of a saved file. Most editors drop a byte order mark."""
-        return self.snapshot.text.removeprefix(BOM_UTF8) == saved.removeprefix(BOM_UTF8)
+        return self.latest.text.removeprefix(BOM_UTF8) == saved.removeprefix(BOM_UTF8)
 
     def may_offer_actions(self, start: int, end: int) -> bool:
         """Editors ask whenever the cursor moves, and mostly no worker need be troubled."""

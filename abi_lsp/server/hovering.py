@@ -5,7 +5,7 @@ from lsprotocol import types as lsp
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
 from abi_lsp.present.inlays import inlays
-from abi_lsp.server.main import Server
+from abi_lsp.server.connection import Server
 from abi_lsp.server.panel import hover_picture
 from abi_lsp.server.ranges import range_of
 
@@ -14,7 +14,7 @@ async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
     document = await server.current(params.text_document.uri)
     if not document:
         return None
-    offset = document.snapshot.lines.offset(params.position.line, params.position.character)
+    offset = document.latest.lines.offset(params.position.line, params.position.character)
     found = hover_at(document.targets, offset)
     if not found or not found.cards:
         return None
@@ -25,16 +25,16 @@ async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
         content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
     else:
         content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))
-    return lsp.Hover(content, range_of(document.snapshot.lines, found.start, found.end))
+    return lsp.Hover(content, range_of(document.latest.lines, found.start, found.end))
 
 
 async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
     document = await server.current(params.text_document.uri)
     if not (document and document.answers and document.answers.outline.has_inlay_hints):
         return []
-    lines, within = document.snapshot.lines, params.range
+    lines, within = document.latest.lines, params.range
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
     return [
         lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
-        for offset, label in inlays(document.targets, document.snapshot.text, start, end)
+        for offset, label in inlays(document.targets, document.latest.text, start, end)
     ]

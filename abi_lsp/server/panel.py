@@ -8,23 +8,19 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from abi_lsp.languages.c_family.build.dialects import (
-    OTHER_LANGUAGES,
-    language_by_suffix,
-    language_by_text,
-)
 from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
+from abi_lsp.languages.registry import support_for
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.settings_file import nearest_settings
+from abi_lsp.server.connection import Server
 from abi_lsp.server.documents import Document
-from abi_lsp.server.main import Server
 from abi_lsp.server.ranges import range_of
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
-from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.support import families_of
 from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
@@ -67,7 +63,7 @@ async def _place(server: Server, params: Any) -> tuple[Document, int] | None:
     document = await server.current(params.textDocument.uri)
     if not document:
         return None
-    offset = document.snapshot.lines.offset(params.position.line, params.position.character)
+    offset = document.latest.lines.offset(params.position.line, params.position.character)
     nearest = _nearest_subject(document, offset)
     return None if nearest is None else (document, nearest)
 
@@ -91,8 +87,8 @@ def _nearest_subject(document: Document, offset: int) -> int | None:
     drawable = (Signature, ParameterOf, NamedType)
     if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document, offset)):
         return offset
-    lines = document.snapshot.lines
-    line_end = lines.offset(lines.position(offset)[0], len(document.snapshot.text))
+    lines = document.latest.lines
+    line_end = lines.offset(lines.position(offset)[0], len(document.latest.text))
     starts = []
     for target in document.targets:
         end = bisect_right(target.mentions, line_end, key=lambda mention: mention.start)
@@ -118,25 +114,15 @@ def _targets(document: Document) -> Json:
 
 def _choices(document: Document) -> list[tuple[str, Family]]:
     """The targets that the document's language can be compiled for."""
-    language = _language(document)
+    builds, answers = support_for(document.path).builds, document.answers
+    # A file with no answers needs the list too.
+    known = answers.outline.language if answers else None
+    language = known or builds.likely_language(document.path, document.latest.text)
     choices = [(name, Family.AMDGPU) for name in sorted(AMD_PROCESSORS, key=lambda n: (len(n), n))]
     nvidia = (NVPTX._replace(processor=f"sm_{number}") for number in sorted(NVIDIA_SMS))
-    has_legacy = language not in OTHER_LANGUAGES.values()
-    choices += [(gpu.name, gpu.family) for gpu in nvidia if has_legacy or not gpu.is_legacy_ptx]
+    choices += [(gpu.name, gpu.family) for gpu in nvidia if builds.is_offered(gpu)]
     choices += [(name, target.family) for name, target in TARGETS.items() if not target.processor]
     return [(name, family) for name, family in choices if family in families_of(language)]
-
-
-def _language(document: Document) -> Language:
-    """A file with no answers needs the list too."""
-    text = document.snapshot.text
-    return (
-        (document.answers.outline.language if document.answers else None)
-        or OTHER_LANGUAGES.get(Path(document.path).suffix)
-        or language_by_suffix(document.path, text)
-        or language_by_text(text)
-        or Language.C
-    )
 
 
 def _full_card(document: Document, offset: int) -> str:

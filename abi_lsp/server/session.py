@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from abi_lsp.analysis.jobs import FixQuery, Job
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Version, Watch
 from abi_lsp.server.pool import Pool
@@ -27,7 +27,7 @@ Answer = TypeVar("Answer")
 
 
 class Listener(Protocol):
-    def publish(self, uri: str, snapshot: Version, findings: tuple[Finding, ...]) -> None: ...
+    def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None: ...
 
     def warn(self, problem: str) -> None: ...
 
@@ -44,10 +44,10 @@ class Session:
         self._pool = Pool(worker)
         self._watcher: asyncio.Task[None] | None = None
 
-    def update(self, uri: str, snapshot: Version) -> None:
+    def update(self, uri: str, latest: Version) -> None:
         """A document was opened or edited."""
-        document = self.documents.setdefault(uri, Document(uri, snapshot))
-        document.snapshot = snapshot
+        document = self.documents.setdefault(uri, Document(uri, latest))
+        document.latest = latest
         self._schedule(document)
         self._check_users_of(document)
         self._watcher = self._watcher or asyncio.create_task(self._watch())
@@ -114,7 +114,7 @@ class Session:
     def _unsaved(self) -> dict[str, bytes]:
         """Returns the text of each document that is not, byte for byte, what is on disk."""
         disk = Snapshot()
-        texts = {each.path: each.snapshot.text for each in self.documents.values()}
+        texts = {each.path: each.latest.text for each in self.documents.values()}
         return {path: text for path, text in texts.items() if text != disk.read(path)}
 
     def _refresh(self, is_affected: Callable[[Document], bool]) -> None:
@@ -146,7 +146,7 @@ class Session:
             self._listener.refresh_hints()
 
     def _job(self, document: Document) -> Job:
-        text = document.snapshot.text
+        text = document.latest.text
         return Job(
             document.path,
             text,
@@ -225,10 +225,10 @@ class Session:
         return answer.result()
 
     def _publish(self, document: Document, findings: tuple[Finding, ...]) -> None:
-        shown = (document.snapshot, [finding.key for finding in findings])
+        shown = (document.latest, [finding.key for finding in findings])
         if shown != document.shown:
             document.shown = shown
-            self._listener.publish(document.uri, document.snapshot, findings)
+            self._listener.publish(document.uri, document.latest, findings)
 
 
 def _others(unsaved: Mapping[str, bytes], document: Document) -> dict[str, bytes]:

@@ -10,11 +10,11 @@ import tempfile
 import threading
 import time
 import traceback
-from importlib import import_module
 from typing import IO, Any, NoReturn
 
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.languages import registry
 from abi_lsp.languages.interface import FrontEndError, ParserCrash
 from abi_lsp.resources import interruption, limits
 from abi_lsp.resources.cache import installation_stamp
@@ -128,7 +128,7 @@ def main() -> None:
     os.environ.update(dict.fromkeys(("TMPDIR", "TMP", "TEMP"), os.devnull))
     if "--serving" in sys.argv:
         # The editor is still starting the server, so this is time that nobody waits for.
-        import_module("abi_lsp.languages.c_family.reading")
+        registry.DEFAULT.reader()
         installation_stamp()
         for name in RULES:
             rule(name)

@@ -7,7 +7,7 @@ from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.project.settings import Settings, parse_compiler, parse_target
 from abi_lsp.project.settings_file import Layer
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model import ir
 from gpu_abi.model.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values

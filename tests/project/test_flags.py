@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from abi_lsp.languages.c_family.build.flags import split_words, translate_command
+from abi_lsp.languages.flags import split_words, translate_command
 from abi_lsp.source.snapshot import Snapshot
 
 

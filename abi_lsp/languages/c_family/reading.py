@@ -17,7 +17,7 @@ from abi_lsp.languages.c_family.signatures.function_reader import FunctionReader
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
-from abi_lsp.languages.interface import FrontEndError, Mention, ParseRequest, Reading
+from abi_lsp.languages.interface import FrontEndError, Mention, ParseRequest
 from abi_lsp.resources import limits
 from gpu_abi.model.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.model.signatures import Signature
@@ -25,10 +25,6 @@ from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
 
 _Functions = dict[int, tuple[cx.Cursor, Signature]]  # By `identity`.
-
-
-def read(request: ParseRequest) -> Reading:
-    return ClangReading(request)
 
 
 class ClangReading:

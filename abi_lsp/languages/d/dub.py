@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.project.inference import Inference
+from abi_lsp.languages.packages import Inference
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import TARGETS, Target, find_target

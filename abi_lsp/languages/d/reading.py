@@ -15,7 +15,6 @@ from abi_lsp.languages.interface import (
     NamedType,
     ParameterOf,
     ParseRequest,
-    Reading,
     Subject,
 )
 from abi_lsp.resources import limits
@@ -29,11 +28,7 @@ _NO_CODE = frozenset(("@disable", INTRINSIC))
 _INSTANTIATED = re.compile(rb"\b(\w+)\s*!(?!=)")
 
 
-def read(request: ParseRequest) -> Reading:
-    return _Reading(request)
-
-
-class _Reading:
+class DReading:
     uses_sdk = False
     last_stage = Stage.SIGNATURES
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from abi_lsp.languages.packages import Inference
 from abi_lsp.languages.rust import manifests
 from abi_lsp.languages.rust.manifests import Package, TomlFile, identifier, strings, table_at
 from abi_lsp.languages.rust.toolchains import find_compiler
-from abi_lsp.project.inference import Inference
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Target, find_target

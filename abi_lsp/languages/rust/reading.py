@@ -19,10 +19,6 @@ from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
 
 
-def read(request: ParseRequest) -> "RustReading":
-    return RustReading(request)
-
-
 class RustReading:
     uses_sdk = False
     last_stage = Stage.SIGNATURES

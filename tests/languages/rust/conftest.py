@@ -2,7 +2,7 @@ import pytest
 
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from abi_lsp.languages.interface import FrontEndError
 from abi_lsp.present.json_output import function_json
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
-from abi_lsp.project.setup import Surroundings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import cache
 from abi_lsp.source import disk
 from abi_lsp.source.lines import Lines

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
-from abi_lsp.languages.c_family.build.flags import (
+from abi_lsp.languages.flags import (
     Build,
     split_words,
     translate_command,

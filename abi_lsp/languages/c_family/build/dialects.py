@@ -13,8 +13,6 @@ OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl")
 GPU_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES)
 SOURCE_SUFFIXES = (*GPU_SUFFIXES, ".c", *CXX_SUFFIXES)
 C_FAMILY_SUFFIXES = SOURCE_SUFFIXES + HEADER_SUFFIXES + FRAGMENT_SUFFIXES
-OTHER_LANGUAGES = {".rs": Language.RUST, ".d": Language.D, ".di": Language.D}
-ALL_SUFFIXES = (*C_FAMILY_SUFFIXES, *OTHER_LANGUAGES)
 
 _LISP_STARTS = (b";", b"(", b"#|", b"#+", b"#-")
 _KEYWORD_PARTS = (b"__global", b"__device__", b"kernel", b"<<<")

@@ -1,16 +1,13 @@
 """Works out from a project's own files what a source file is and how it is compiled."""
 
-from collections.abc import Sequence
-from enum import Enum
-from importlib import import_module
+from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import Database, find_databases
-from abi_lsp.languages.c_family.build.flags import Build
 from abi_lsp.languages.c_family.build.include_graph import (
     Closure,
     IncludeGraph,
@@ -19,78 +16,32 @@ from abi_lsp.languages.c_family.build.include_graph import (
 )
 from abi_lsp.languages.c_family.build.keyword_macros import header_facts
 from abi_lsp.languages.c_family.build.runtime_includes import switched_off_headers
-from abi_lsp.project.inference import Inference
+from abi_lsp.languages.flags import Build
 from abi_lsp.project.workspace import project_root, source_files
-from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 
 
-class Interest(Enum):
-    """How hard to look for a reason to read the file as GPU code."""
-
-    IN_FOLDER = "it has to hold GPU functions"
-    NAMED = "a header that GPU code includes counts too, for its structs"
-    FORCED = "the user named a target as well, so even plain C counts"
+def discover(inquiry: Inquiry, command: Build | None) -> Discovery:
+    """`command` takes the place of the file's first one in the database."""
+    return _Search(inquiry).run(inquiry.interest, command)
 
 
-class Discovery(NamedTuple):
-    language: Language | None
-    language_origin: str
-    build: Build
-    origin: str  # Of the build.
-    includers: tuple[str, ...]  # Lead from a source file to this header.
-    extra_flags: list[str]  # Found by searching.
-    problems: list[str]
-    compiler_origin: str = ""  # If it is not `origin`.
+class _Clue(StrEnum):
+    """What tells a file's language."""
 
-
-def discover(
-    snapshot: Snapshot,
-    path: str,
-    text: bytes,
-    given: Sequence[Build],
-    roots: Sequence[str],
-    interest: Interest,
-    command: Build | None = None,
-) -> Discovery:
-    """`given` are the builds from settings. `command` takes the place of the database's first."""
-    if language := dialects.OTHER_LANGUAGES.get(Path(path).suffix):
-        return _from_package(snapshot, path, text, language, is_forced=interest is Interest.FORCED)
-    return _Search(snapshot, path, text, given, roots).run(interest, command)
-
-
-def _from_package(
-    snapshot: Snapshot, path: str, text: bytes, language: Language, *, is_forced: bool
-) -> Discovery:
-    module = import_module(
-        f"abi_lsp.languages.{'rust.cargo' if language is Language.RUST else 'd.dub'}"
-    )
-    found: Inference = module.infer(snapshot, path, text, is_forced=is_forced)
-    return Discovery(
-        language if found.is_gpu_code else None,
-        found.reason,
-        Build(processors=list(found.targets), compiler=found.compiler),
-        found.origin,
-        (),
-        [],
-        list(found.problems),
-        compiler_origin=found.compiler_origin,
-    )
+    FLAG = "the -x flag"
+    COMPILER = "the compiler in its command"
+    NAME = "the file name"
+    KEYWORDS = "its keywords"
+    TARGET = "the --target flag"
+    ATTRIBUTES = "its kernel attributes"
+    NONE = "neither its name, its flags nor its text says that it is for a GPU"
 
 
 class _Search:
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        path: str,
-        text: bytes,
-        given: Sequence[Build],
-        roots: Sequence[str],
-    ) -> None:
-        self._snapshot = snapshot
-        self._path = path
-        self._text = text
-        self._given = given
+    def __init__(self, inquiry: Inquiry) -> None:
+        snapshot, path, self._text, _, self._given, roots = inquiry
+        self._snapshot, self._path = snapshot, path
         build_root, self._databases = find_databases(snapshot, Path(path))
         self._root = project_root(snapshot, path, roots, build_root)
         self._problems = [database.problem for database in self._databases if database.problem]
@@ -105,7 +56,7 @@ class _Search:
         is_wanted = interest is Interest.FORCED or (
             is_header and interest is Interest.NAMED and self._has_gpu_sources()
         )
-        ordinary = Discovery(None, reason, build, origin, (), [], self._problems)
+        ordinary = Discovery(None, reason, build, origin, self._problems)
         includers = self._includers(build) if is_header and not command else ()
         main = includers[0] if includers else path
         main_text = (snapshot.read(main) or b"") if includers else text
@@ -113,11 +64,11 @@ class _Search:
         if includers:
             build, origin, is_listed = self._command_for(main)
             inherited = self._language(main, main_text, build)[0]
-        is_by_keywords = reason == _BY_KEYWORDS
+        is_by_keywords = reason is _Clue.KEYWORDS
         if not language:
             macros = header_facts(snapshot, self._closure(main, main_text, build).headers).macros
             if macros and not macros.isdisjoint(lexer.spellings(text)):
-                language, reason, is_by_keywords = Language.CUDA, _BY_KEYWORDS, True
+                language, reason, is_by_keywords = Language.CUDA, _Clue.KEYWORDS, True
         if inherited and (language or is_wanted) and not self._named_language():
             language, reason = inherited, f"{main}, which includes it"
         elif language is Language.CUDA and is_by_keywords:
@@ -138,7 +89,7 @@ class _Search:
             flags = [flag for each in (*self._given, build) for flag in each.other_flags]
             forced = switched_off_headers(snapshot, path, text, flags)
             extra += [word for header in forced for word in ("-include", header)]
-        return Discovery(language, reason, build, origin, includers, extra, self._problems)
+        return Discovery(language, reason, build, origin, self._problems, includers, extra)
 
     def _command_for(self, path: str) -> tuple[Build, str, bool]:
         """Returns the build, its origin, and whether the build system itself gave it."""
@@ -169,20 +120,20 @@ class _Search:
         builds = (*self._given, build)
         named = self._named_language() or build.language
         if named and named not in (Language.C, Language.CXX):
-            return named, "the -x flag"
+            return named, _Clue.FLAG
         by_suffix = dialects.language_by_suffix(path, text)
         if build.driver_language and by_suffix is not Language.OPENCL and not path.endswith(".c"):
-            return build.driver_language, "the compiler in its command"
+            return build.driver_language, _Clue.COMPILER
         if by_suffix:
-            return by_suffix, "the file name"
+            return by_suffix, _Clue.NAME
         by_text = dialects.language_by_text(text)
         if by_text and by_text is not Language.C:
-            return by_text, _BY_KEYWORDS
+            return by_text, _Clue.KEYWORDS
         if any(each.triple for each in builds):
-            return named or _plain_language(path), "the --target flag"
+            return named or _plain_language(path), _Clue.TARGET
         if by_text:
-            return named or _plain_language(path), "its kernel attributes"
-        return None, "neither its name, its flags nor its text says that it is for a GPU"
+            return named or _plain_language(path), _Clue.ATTRIBUTES
+        return None, _Clue.NONE
 
     def _has_gpu_sources(self) -> bool:
         files = source_files(self._snapshot, self._root, dialects.C_FAMILY_SUFFIXES)
@@ -208,9 +159,6 @@ class _Search:
     def _search_path(self, build: Build) -> tuple[str, ...]:
         flags = [flag for each in (*self._given, build) for flag in each.search_flags]
         return tuple(folder for flag, folder in pairwise(flags) if flag.startswith(("-I", "-i")))
-
-
-_BY_KEYWORDS = "its keywords"
 
 
 def _plain_language(path: str) -> Language:

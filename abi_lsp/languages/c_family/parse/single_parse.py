@@ -116,7 +116,7 @@ def _from_precompiled(
 ) -> Parsed | None:
     """Starts from the longest precompiled prefix that includes none of the files themselves."""
     snapshot = request.snapshot
-    if snapshot.is_plain or request.has_header_bodies:
+    if snapshot.is_plain or request.lists_headers:
         return None
     own = set(map(snapshot.identity, files))
     for hoisted in hoistings(files):

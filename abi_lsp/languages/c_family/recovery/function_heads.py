@@ -140,7 +140,7 @@ def _is_surely_pointer(
     rest = list(dropwhile(lambda token: not (token in unknown and lexer.is_word(token)), tokens))[
         1:
     ]
-    if unknown.isdisjoint(filter(lexer.is_word, tokens)):
+    if not any(token in unknown and lexer.is_word(token) for token in tokens):
         return "*" in text or "&" in text  # The pointee is the argument of a macro.
     while rest[:1] == [b"::"] or (rest[:1] == [b"<"] and b">" in rest):
         rest = rest[2:] if rest[0] == b"::" else rest[len(rest) - rest[::-1].index(b">") :]

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from abi_lsp.languages.c_family.build.discovery import Interest
-from abi_lsp.languages.c_family.build.flags import Build
+from abi_lsp.languages.builds import Interest
+from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
 from abi_lsp.languages.c_family.parse.parsing import Parsed, parse
 from abi_lsp.languages.c_family.rewrite.search import Search
+from abi_lsp.languages.flags import Build
 from abi_lsp.languages.interface import FrontEndError, ParseRequest
 from abi_lsp.languages.rewriting import Context
-from abi_lsp.project.setup import Setup, find_setup
+from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.source.edits import Refusal
 from gpu_abi.model.signatures import Language
 
 _PLAIN = (Language.C, Language.CXX)
-_DIALECTS = (*_PLAIN, Language.CUDA, Language.HIP, Language.OPENCL)
 
 
 def parses(path: str, search: Search, context: Context) -> Iterator[tuple[ParseRequest, Parsed]]:
@@ -34,12 +34,12 @@ def _requests(path: str, search: Search, context: Context) -> Iterator[ParseRequ
     seen = set()
     commands: Sequence[Build | None] = [entry.build(snapshot) for entry in entries]
     for command in commands or [None]:
-        setup = find_setup(snapshot, path, text, around, Interest.IN_FOLDER, command)
+        setup = find_setup(snapshot, CFamilyBuilds(command), path, text, around, Interest.IN_FOLDER)
         is_host_code = not setup.language and path != context.path
         if not setup.language:
-            setup = find_setup(snapshot, path, text, around, Interest.FORCED, command)
-        if setup.language not in _DIALECTS:
-            raise FrontEndError("it is in another language")
+            setup = find_setup(
+                snapshot, CFamilyBuilds(command), path, text, around, Interest.FORCED
+            )
         for request in _passes(path, text, setup, context, is_host_code=is_host_code):
             if (key := (request.flags, request.toolchain, request.is_host_pass)) not in seen:
                 seen.add(key)
@@ -52,7 +52,7 @@ def _passes(
     for position, (toolchain, language, sdk) in enumerate(setup.passes):
         request = ParseRequest(path, text, language, toolchain, context.snapshot, setup.flags)
         request = request._replace(
-            includers=setup.discovery.includers, sdk_folders=sdk, has_header_bodies=True
+            includers=setup.discovery.includers, sdk_folders=sdk or (), lists_headers=True
         )
         is_host_only = is_host_code and language in _PLAIN
         if not is_host_only:

@@ -2,36 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.languages.c_family.build.discovery import Discovery, Interest, discover
-from abi_lsp.languages.c_family.build.flags import Build, translate_flags
-from abi_lsp.languages.c_family.build.sdks import is_sdk, sdk_folders
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest
+from abi_lsp.languages.flags import Build, translate_flags
 from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.project.sdks import is_sdk, sdk_folders
 from abi_lsp.project.settings import default_host
 from abi_lsp.project.settings_file import Layer, nearest_settings
+from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.support import families_of
-from gpu_abi.model.targets import AMDGPU, NVPTX, Compiler, Family, Target, Toolchain
+from gpu_abi.model.targets import Family, Target, Toolchain
 from gpu_abi.rules.finding import Severity
-
-
-class Surroundings(NamedTuple):
-    """What the server or the command line adds to the project's own files."""
-
-    roots: tuple[str, ...] = ()
-    command_line: Layer | None = None
-    editor: Layer | None = None
-    named: tuple[str, ...] = ()  # The files that the user named, or has open.
 
 
 class Pass(NamedTuple):
     toolchain: Toolchain
     language: Language
-    sdk_folders: tuple[str, ...]
+    sdk_folders: tuple[str, ...] | None  # Empty for the stand-ins, and None if none is needed.
 
 
 class Setup(NamedTuple):
@@ -49,23 +40,20 @@ class Setup(NamedTuple):
 
 def find_setup(
     snapshot: Snapshot,
+    rules: Builds,
     path: str,
     text: bytes,
     around: Surroundings,
     interest: Interest,
-    command: Build | None = None,
 ) -> Setup:
     file = Path(path)
-    layers = [
-        layer
-        for layer in (around.command_line, nearest_settings(snapshot, file), around.editor)
-        if layer
-    ]
-    builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
-    discovery = discover(
-        snapshot, path, text, [build for _, build in builds], around.roots, interest, command
+    layers = list(
+        filter(None, (around.command_line, nearest_settings(snapshot, file), around.editor))
     )
-    problems = [problem for layer in layers for problem in layer.problems] + discovery.problems
+    builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
+    given = [build for _, build in builds]
+    discovery = rules.discover(Inquiry(snapshot, path, text, interest, given, around.roots))
+    problems = [problem for layer in layers for problem in layer.problems] + [*discovery.problems]
     builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}
 
@@ -87,10 +75,9 @@ def find_setup(
         families = families_of(language) if language else set(Family)
         return is_demanded or any(target.family in families for target in targets)
 
-    usual = NVPTX if language in (Language.CUDA, Language.D) else AMDGPU
-    targets = choose("targets", "targets", (usual,), suits_language)
-    compilers = _COMPILERS.get(language, (Compiler.CLANG_23, Compiler.CLANG_22, Compiler.NVCC))
-    compiler = choose("compiler", "compiler", None, compilers.__contains__)
+    usual = (rules.default_target(language),) if language else ()
+    targets = choose("targets", "targets", usual, suits_language)
+    compiler = choose("compiler", "compiler", None, rules.compilers.__contains__)
     if discovery.compiler_origin and origins["compiler"] == discovery.origin:
         origins["compiler"] = discovery.compiler_origin
     hosts = choose("hosts", "host", default_host())
@@ -102,13 +89,10 @@ def find_setup(
             raise FrontEndError(f"`{unmodelled[0]}` changes the ABI in a way that is not modelled")
         named_sdk = next((build.sdk for _, build in builds if build.sdk), None)
         for target in _usable(targets, language):
-            dialect = _dialect(language, target)
-            toolchain = Toolchain(
-                target, _compiler(compiler, language, target), hosts[0], hosts[1:]
-            )
-            folders = (
-                sdk_folders(snapshot, sdk, named_sdk, target) if language.is_single_source else ()
-            )
+            dialect, usable = rules.for_target(language, target, compiler)
+            toolchain = Toolchain(target, usable, hosts[0], hosts[1:])
+            needs_sdk = language.is_single_source
+            folders = sdk_folders(snapshot, sdk, named_sdk, target) if needs_sdk else None
             passes.append(Pass(toolchain, dialect, folders))
 
     # Of two `-I`s the first wins, and of two `-D`s the last.
@@ -119,7 +103,7 @@ def find_setup(
         language,
         tuple(passes),
         hosts,
-        (*_fitting(flags, language), *discovery.extra_flags),
+        (*(rules.fitting_flags(flags, language) if language else ()), *discovery.extra_flags),
         discovery,
         {
             name: level
@@ -171,41 +155,8 @@ def _sdk_choice(
     return "auto"
 
 
-_COMPILERS: dict[Language | None, tuple[Compiler, ...]] = {
-    Language.RUST: (Compiler.RUSTC, Compiler.RUSTC_LATEST, Compiler.RUSTC_1_95),
-    Language.D: (Compiler.LDC_1_42, Compiler.LDC_1_30),
-}
-
-
 def _usable(targets: Sequence[Target], language: Language) -> list[Target]:
     usable = [target for target in targets if target.family in families_of(language)]
     if not usable:
         raise FrontEndError(f"{language.value} cannot be compiled for {targets[0].name}")
     return list(dict.fromkeys(usable))
-
-
-def _dialect(language: Language, target: Target) -> Language:
-    """HIP reaches NVIDIA's GPUs as CUDA, and CUDA the others as HIP."""
-    if not language.is_single_source:
-        return language
-    return Language.CUDA if target.family is Family.NVPTX else Language.HIP
-
-
-def _compiler(chosen: Compiler | None, language: Language, target: Target) -> Compiler:
-    if language in _COMPILERS:
-        return chosen or _COMPILERS[language][0]
-    if target.family is not Family.NVPTX or not language.is_single_source:
-        return Compiler.CLANG_22 if chosen is Compiler.CLANG_22 else Compiler.CLANG_23
-    return chosen or (Compiler.NVCC if language is Language.CUDA else Compiler.CLANG_23)
-
-
-def _fitting(flags: Sequence[str], language: Language | None) -> Iterator[str]:
-    """Drops the flags that were meant for a project's other languages."""
-    for previous, flag in pairwise(["", *flags]):
-        if flag.startswith("-std=") and previous != "-include":
-            is_for_cxx = "++" in flag
-            if language is Language.OPENCL or is_for_cxx == (language is Language.C):
-                continue
-        if flag.startswith("-cl-std=") and language is not Language.OPENCL:
-            continue
-        yield flag

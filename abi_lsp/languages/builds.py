@@ -1,0 +1,74 @@
+"""What each language is asked about how a file is built, and what it answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from abi_lsp.languages.flags import Build
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import Compiler, Target
+
+
+class Interest(Enum):
+    """How hard to look for a reason to read the file as GPU code."""
+
+    IN_FOLDER = "it has to hold GPU functions"
+    NAMED = "a header that GPU code includes counts too, for its structs"
+    FORCED = "the user named a target as well, so even plain C counts"
+
+
+class Inquiry(NamedTuple):
+    snapshot: Snapshot
+    path: str
+    text: bytes
+    interest: Interest
+    given: Sequence[Build]  # What the flags in the settings say, the strongest first.
+    roots: Sequence[str]
+
+
+class Discovery(NamedTuple):
+    """What a project's own files say about one of them."""
+
+    language: Language | None  # None if it is not GPU code.
+    language_origin: str  # Completes "from ...", or "not GPU code: ...".
+    build: Build
+    origin: str = ""  # Of the build.
+    problems: Sequence[str] = ()
+    includers: tuple[str, ...] = ()  # Lead from a source file to this header.
+    extra_flags: Sequence[str] = ()  # Found by searching.
+    compiler_origin: str = ""  # If it is not `origin`.
+
+
+class Builds(ABC):
+    """How the files of a language are built."""
+
+    @abstractmethod
+    def discover(self, inquiry: Inquiry) -> Discovery: ...
+
+    @abstractmethod
+    def likely_language(self, path: str, text: bytes) -> Language:
+        """Returns what the file would be if it were GPU code, without looking at any other."""
+
+    @abstractmethod
+    def default_target(self, language: Language) -> Target: ...
+
+    @property
+    @abstractmethod
+    def compilers(self) -> Sequence[Compiler]:
+        """Those of the settings' compilers that apply."""
+
+    def for_target(
+        self, language: Language, target: Target, chosen: Compiler | None
+    ) -> tuple[Language, Compiler]:
+        """Returns the dialect and the compiler by which the language reaches the target."""
+        return language, chosen or self.compilers[0]
+
+    def fitting_flags(self, flags: Sequence[str], language: Language) -> Sequence[str]:
+        """Returns the flags without those meant for a project's other dialects."""
+        return flags
+
+    def is_offered(self, target: Target) -> bool:
+        """Returns whether editors list the target."""
+        return not target.is_legacy_ptx

@@ -1,0 +1,27 @@
+"""The C family, as the registry lists it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES
+from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
+from abi_lsp.languages.interface import ParseRequest, Reading
+from abi_lsp.languages.support import Support
+
+if TYPE_CHECKING:
+    from abi_lsp.languages.rewriting import Rewrites
+
+
+def _reader() -> Callable[[ParseRequest], Reading]:
+    from abi_lsp.languages.c_family.reading import ClangReading
+
+    return ClangReading
+
+
+def _rewrites() -> "Rewrites":
+    from abi_lsp.languages.c_family.rewrite.offers import REWRITES
+
+    return REWRITES
+
+
+C_FAMILY = Support(C_FAMILY_SUFFIXES, CFamilyBuilds(), _reader, _rewrites)

@@ -1,0 +1,36 @@
+"""D, as the registry lists it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from abi_lsp.languages.builds import Inquiry, Interest
+from abi_lsp.languages.interface import ParseRequest, Reading
+from abi_lsp.languages.packages import Inference, PackageBuilds
+from abi_lsp.languages.support import Support
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import NVPTX
+
+if TYPE_CHECKING:
+    from abi_lsp.languages.rewriting import Rewrites
+
+
+def _infer(inquiry: Inquiry) -> Inference:
+    from abi_lsp.languages.d.dub import infer
+
+    snapshot, path, text, interest, *_ = inquiry
+    return infer(snapshot, path, text, is_forced=interest is Interest.FORCED)
+
+
+def _reader() -> Callable[[ParseRequest], Reading]:
+    from abi_lsp.languages.d.reading import DReading
+
+    return DReading
+
+
+def _rewrites() -> "Rewrites":
+    from abi_lsp.languages.d.rewrite.offers import REWRITES
+
+    return REWRITES
+
+
+D = Support((".d", ".di"), PackageBuilds(Language.D, NVPTX, _infer), _reader, _rewrites)

@@ -1,0 +1,14 @@
+"""The languages. Another one takes a folder here and an entry in `SUPPORTED`."""
+
+from abi_lsp.languages.c_family.support import C_FAMILY
+from abi_lsp.languages.d.support import D
+from abi_lsp.languages.rust.support import RUST
+from abi_lsp.languages.support import Support
+
+SUPPORTED = (C_FAMILY, RUST, D)
+DEFAULT = C_FAMILY  # Its compilers take a file of any name.
+SUFFIXES = tuple(suffix for support in SUPPORTED for suffix in support.suffixes)
+
+
+def support_for(path: str) -> Support:
+    return next((each for each in SUPPORTED if path.endswith(each.suffixes)), DEFAULT)

@@ -1,0 +1,36 @@
+"""Rust, as the registry lists it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from abi_lsp.languages.builds import Inquiry, Interest
+from abi_lsp.languages.interface import ParseRequest, Reading
+from abi_lsp.languages.packages import Inference, PackageBuilds
+from abi_lsp.languages.support import Support
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import AMDGPU
+
+if TYPE_CHECKING:
+    from abi_lsp.languages.rewriting import Rewrites
+
+
+def _infer(inquiry: Inquiry) -> Inference:
+    from abi_lsp.languages.rust.cargo import infer
+
+    snapshot, path, text, interest, *_ = inquiry
+    return infer(snapshot, path, text, is_forced=interest is Interest.FORCED)
+
+
+def _reader() -> Callable[[ParseRequest], Reading]:
+    from abi_lsp.languages.rust.reading import RustReading
+
+    return RustReading
+
+
+def _rewrites() -> "Rewrites":
+    from abi_lsp.languages.rust.rewrite.offers import REWRITES
+
+    return REWRITES
+
+
+RUST = Support((".rs",), PackageBuilds(Language.RUST, AMDGPU, _infer), _reader, _rewrites)

@@ -1,0 +1,195 @@
+"""The connection to one editor: its notifications go to the session, and findings come back."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path
+
+from abi_lsp import __version__
+from abi_lsp.present import render
+from abi_lsp.project.settings import parse_settings
+from abi_lsp.project.settings_file import Layer
+from abi_lsp.project.surroundings import Surroundings
+from abi_lsp.server.documents import Document, Version, path_of
+from abi_lsp.server.ranges import range_of
+from abi_lsp.server.session import Session
+from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.workers.client import Worker
+from gpu_abi.rules.finding import Finding, Related, Severity
+
+_SECTION = "abi-lsp"
+ACTION_KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
+_SEVERITIES = {
+    Severity.ERROR: lsp.DiagnosticSeverity.Error,
+    Severity.WARNING: lsp.DiagnosticSeverity.Warning,
+    Severity.INFO: lsp.DiagnosticSeverity.Information,
+    Severity.HINT: lsp.DiagnosticSeverity.Hint,
+}
+
+
+class Server:
+    def __init__(self, worker: Worker, on_initialized: Callable[[], object]) -> None:
+        # pygls splits lines at form feeds too, so incremental edits would land in the wrong place.
+        full = lsp.TextDocumentSyncKind.Full
+        self.protocol = LanguageServer(_SECTION, __version__, text_document_sync_kind=full)
+        self.session = Session(self, worker)
+        self._editor_settings: dict[str, Any] = {}
+        self._progress_numbers = count()
+        self._warned: set[str] = set()
+        self._register(on_initialized)
+
+    @property
+    def encoding(self) -> str:
+        chosen = self.protocol.workspace.position_encoding or "utf-16"
+        return str(getattr(chosen, "value", chosen))
+
+    def lines_of(self, path: str) -> tuple[str, Lines]:
+        """The URI and lines of a file, which may be a header that is not open."""
+        disk = Snapshot()
+        for document in self.session.documents.values():
+            if disk.identity(document.path) == disk.identity(path):
+                return document.uri, document.latest.lines
+        # Under another spelling, the editor would take it for a file outside its folders.
+        for root in self.session.surroundings.roots:
+            if Path(path).is_relative_to(real := disk.real_path(root)):
+                path = str(root / Path(path).relative_to(real))
+                break
+        return from_fs_path(path) or path, Lines.of_saved_file(
+            disk.read(path) or b"", self.encoding
+        )
+
+    def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None:
+        diagnostics = [
+            lsp.Diagnostic(
+                range=range_of(latest.lines, *(finding.span or ("", 0, 0))[1:]),
+                message=render.printable(finding.message),
+                severity=_SEVERITIES[finding.severity],
+                code=finding.rule,
+                source=_SECTION,
+                related_information=list(map(self._related, finding.related)) or None,
+            )
+            for finding in findings
+        ]
+        self.protocol.text_document_publish_diagnostics(
+            lsp.PublishDiagnosticsParams(uri, diagnostics, latest.version)
+        )
+
+    def warn(self, problem: str) -> None:
+        if problem not in self._warned:
+            self._warned.add(problem)
+            message = lsp.ShowMessageParams(lsp.MessageType.Warning, render.printable(problem))
+            self.protocol.window_show_message(message)
+
+    def refresh_hints(self) -> None:
+        workspace = self.protocol.client_capabilities.workspace
+        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+            self.protocol.workspace_inlay_hint_refresh(None)
+
+    @contextmanager
+    def progress(self, title: str) -> Iterator[None]:
+        window, reporter = (
+            self.protocol.client_capabilities.window,
+            self.protocol.work_done_progress,
+        )
+        token = f"{_SECTION}/{next(self._progress_numbers)}"
+        is_over = False
+
+        def begin(*_: object) -> None:
+            if not is_over:
+                reporter.begin(token, lsp.WorkDoneProgressBegin(title))
+
+        if window and window.work_done_progress:
+            reporter.create(token, begin)
+        try:
+            yield
+        finally:
+            is_over = True
+            if reporter.tokens.pop(token, None):
+                reporter.end(token, lsp.WorkDoneProgressEnd())
+
+    def _register(self, on_initialized: Callable[[], object]) -> None:
+        feature, session = self.protocol.feature, self.session
+
+        @feature(lsp.INITIALIZE)
+        def initialize(params: lsp.InitializeParams) -> None:
+            if isinstance(params.initialization_options, dict):
+                self._editor_settings = _section_of(params.initialization_options)
+
+        @feature(lsp.INITIALIZED)
+        def initialized(_: lsp.InitializedParams) -> None:
+            self._configure()
+            on_initialized()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+        def change_folders(_: lsp.DidChangeWorkspaceFoldersParams) -> None:
+            self._configure()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        def change_settings(params: lsp.DidChangeConfigurationParams) -> None:
+            if isinstance(params.settings, dict) and _SECTION in params.settings:
+                self._editor_settings = _section_of(params.settings)
+                self._configure()
+
+        @feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+        def change_files(_: lsp.DidChangeWatchedFilesParams) -> None:
+            session.check_files()
+
+        @feature(lsp.TEXT_DOCUMENT_DID_OPEN)
+        def did_open(params: lsp.DidOpenTextDocumentParams) -> None:
+            document = params.text_document
+            session.update(document.uri, self._version(document.text, document.version))
+
+        @feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
+        def did_change(params: lsp.DidChangeTextDocumentParams) -> None:
+            document = params.text_document
+            if params.content_changes:
+                text = params.content_changes[-1].text
+                session.update(document.uri, self._version(text, document.version))
+
+        @feature(lsp.TEXT_DOCUMENT_DID_SAVE)
+        def did_save(_: lsp.DidSaveTextDocumentParams) -> None:
+            session.check_files()
+
+        @feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
+        def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
+            uri = params.text_document.uri
+            session.close(uri)
+            self.protocol.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
+
+    async def current(self, uri: str) -> Document | None:
+        """Waits for the analysis of the latest text: an older answer might be wrong."""
+        document = self.session.documents.get(uri)
+        while document and not document.is_current.is_set():
+            await document.is_current.wait()
+        return document
+
+    def _version(self, text: str, version: int) -> Version:
+        return Version(text.encode(errors="replace"), version, self.encoding)
+
+    def _related(self, related: Related) -> lsp.DiagnosticRelatedInformation:
+        path, start, end = related.span
+        uri, lines = self.lines_of(path)
+        place = lsp.Location(uri, range_of(lines, start, end))
+        return lsp.DiagnosticRelatedInformation(place, render.printable(related.message))
+
+    def _configure(self) -> None:
+        workspace = self.protocol.workspace
+        uris = [*workspace.folders, *filter(None, [workspace.root_uri])]
+        roots = tuple(dict.fromkeys(map(path_of, uris)))
+        origin = "the editor's settings"
+        settings, problems = parse_settings(self._editor_settings, origin)
+        for problem in problems:
+            self.warn(problem)
+        layer = Layer(settings, origin, Path(roots[0]) if roots else Path.cwd())
+        self.session.reconfigure(Surroundings(roots, editor=layer))
+
+
+def _section_of(settings: dict[str, Any]) -> dict[str, Any]:
+    section = settings.get(_SECTION, settings)
+    return section if isinstance(section, dict) else {}
