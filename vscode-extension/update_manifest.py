@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from abi_lsp import __version__
-from abi_lsp.languages.c_family.build.dialects import ALL_SUFFIXES
+from abi_lsp.languages.registry import SUFFIXES
 from abi_lsp.project.settings import DEFINITIONS, Definition
 
 MANIFEST = Path(__file__).with_name("package.json")
@@ -19,7 +19,7 @@ def updated_manifest() -> str:
         **{name: configuration["properties"][name] for name in _CLIENT_SETTINGS},
         **{f"abi-lsp.{definition.key}": _setting(definition) for definition in DEFINITIONS},
     }
-    manifest |= {"version": __version__, "sourceSuffixes": list(ALL_SUFFIXES)}
+    manifest |= {"version": __version__, "sourceSuffixes": list(SUFFIXES)}
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
 
 

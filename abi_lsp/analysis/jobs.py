@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.languages.interface import Mention
+from abi_lsp.languages.reading import Mention
 from abi_lsp.languages.setup import Setup
 from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.model.signatures import Language, Signature

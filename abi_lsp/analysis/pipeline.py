@@ -9,7 +9,7 @@ from abi_lsp.analysis.findings import findings_for
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest
-from abi_lsp.languages.interface import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
+from abi_lsp.languages.reading import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
 from abi_lsp.languages.registry import support_for
 from abi_lsp.languages.setup import Pass, Setup, find_setup
 from abi_lsp.resources import limits
@@ -166,7 +166,7 @@ def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:
 
 
 def _depends_on_usage(function: FunctionAbi) -> bool:
-    """Reading the bodies is slow, so it is done only where it can change an answer."""
+    """Returns whether calls in the bodies can change the answer. Finding them is slow."""
     signature = function.signature
     if signature.is_kernel:
         return False

@@ -61,7 +61,7 @@ class Batch:
         return list(dict.fromkeys(p for layer in layers if layer for p in layer.problems))
 
     def results(self) -> list[Result]:
-        """In the order of the inputs. Failures and problems go to standard error."""
+        """Returns the results in the order of the inputs. Failures go to standard error."""
         self._run += 1  # After fixes, the files are read again.
         outcomes = dict(with_progress(self._outcomes(), len(self._inputs)))
         results = []

@@ -64,7 +64,7 @@ class Changes:
             self.has_failed, self.count = True, 0
 
     def _fix_file(self, job: Job, query: FixQuery, worker: Worker) -> list[str]:
-        """Each fix is worked out on the result of the one before. Returns the refusals."""
+        """Applies each fix to the result of the one before. Returns the refusals."""
         refusals: dict[tuple[str, int], str] = {}  # By title and offset.
         for _ in range(limits.FIXES_IN_A_FILE):
             text = self.texts.get(self._name_of(job.path), job.text)
@@ -92,7 +92,7 @@ class Changes:
             self.texts[self._name_of(path)] = text
 
     def _name_of(self, path: str) -> str:
-        """Two fixes may reach one file by different links."""
+        """Returns one name for each file, since two fixes may reach it by different links."""
         return self._names.setdefault(self._files.identity(path), self._files.real_path(path))
 
 

@@ -6,7 +6,7 @@ from abi_lsp.analysis.jobs import Outline, Report
 from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.explain import is_named
 from abi_lsp.cli.options import UsageError, surroundings
-from abi_lsp.languages.interface import NamedType
+from abi_lsp.languages.reading import NamedType
 from abi_lsp.mirrors.model import Mirror, MirrorError, kernel_mirror, record_mirror
 from abi_lsp.mirrors.writers import mirror_source
 from abi_lsp.workers.client import AnalysisError, Worker

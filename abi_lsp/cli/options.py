@@ -38,9 +38,9 @@ def surroundings(options: argparse.Namespace) -> Surroundings:
         sdk=options.sdk,
         flags=options.flags,
     )
-    folders = [Path(path).absolute() for path in options.paths if Path(path).is_dir()]
-    roots = tuple(str(folder.resolve()) for folder in (Path.cwd(), *folders))
-    named = tuple(str(Path(path).absolute()) for path in options.paths if Path(path).is_file())
+    disk, paths = Snapshot(), [str(Path(path).absolute()) for path in options.paths]
+    roots = tuple(map(disk.real_path, (str(Path.cwd()), *filter(disk.is_folder, paths))))
+    named = tuple(filter(disk.is_file, paths))
     return Surroundings(roots, Layer(given, "the command line", Path.cwd()), named=named)
 
 

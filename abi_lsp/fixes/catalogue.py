@@ -7,7 +7,7 @@ from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.fixes.mirror_files import mirror_offers
 from abi_lsp.fixes.suppressing import suppression_offers
-from abi_lsp.languages.interface import NamedType
+from abi_lsp.languages.reading import NamedType
 from abi_lsp.languages.rewriting import Context, Offer, Rewrites
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Edit, Fix, Refusal, edited

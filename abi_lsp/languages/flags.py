@@ -37,7 +37,9 @@ class Build:
 
 
 def translate_command(snapshot: Snapshot, words: Sequence[str], folder: Path) -> Build:
-    """For a whole command, whose first word names the compiler. That program is never run."""
+    """Translates a whole command, whose first word names the compiler.
+
+    That program is never run."""
     words = list(words)
     while words and _program(words[0]) in _LAUNCHERS:
         del words[0]

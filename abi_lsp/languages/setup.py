@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest
 from abi_lsp.languages.flags import Build, translate_flags
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.reading import FrontEndError
 from abi_lsp.project.sdks import is_sdk, sdk_folders
 from abi_lsp.project.settings import default_host
 from abi_lsp.project.settings_file import Layer, nearest_settings
@@ -120,7 +120,7 @@ def find_setup(
 def _candidates(
     layers: Sequence[Layer], builds: Sequence[tuple[str, Build]], name: str, from_build: str
 ) -> Iterator[tuple[Any, str]]:
-    """A layer's setting, then what its flags imply, from the strongest layer down."""
+    """Yields a layer's setting, then what its flags imply, from the strongest layer down."""
     for index, (origin, build) in enumerate(builds):
         if index < len(layers):
             yield getattr(layers[index].settings, name), origin

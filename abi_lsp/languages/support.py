@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.builds import Builds
-from abi_lsp.languages.interface import ParseRequest, Reading
+from abi_lsp.languages.reading import ParseRequest, Reading
 
 if TYPE_CHECKING:  # The server starts sooner without the classifier.
     from abi_lsp.languages.rewriting import Rewrites

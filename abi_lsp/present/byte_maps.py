@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import count, islice, pairwise
 from typing import NamedTuple
 
-from abi_lsp.languages.interface import NamedType, ParameterOf, Subject
+from abi_lsp.languages.reading import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import and_more
 from abi_lsp.present.hovers import TargetIndex

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import Outline, TargetOutline
-from abi_lsp.languages.interface import Mention, NamedType, ParameterOf, Subject
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf, Subject
 from abi_lsp.present.card import Card, and_more
 from abi_lsp.present.comparisons import combined_card
 from abi_lsp.present.record_cards import record_card

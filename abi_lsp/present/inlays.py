@@ -5,7 +5,7 @@ from bisect import bisect_left
 from itertools import groupby
 from typing import NamedTuple
 
-from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf
 from abi_lsp.present import phrases
 from abi_lsp.present.hovers import TargetIndex, without_templates
 from abi_lsp.present.record_cards import bits_or_bytes

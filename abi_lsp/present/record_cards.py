@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from abi_lsp.languages.interface import NamedType
+from abi_lsp.languages.reading import NamedType
 from abi_lsp.present.card import Card, Table, count
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.layout.members import type_layout

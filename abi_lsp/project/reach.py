@@ -61,7 +61,7 @@ class Reach:
         return self.refusal_on_line(path, line, problem)
 
     def refusal_on_line(self, path: str, line: int, problem: str) -> Refusal:
-        """`line` counts from 0."""
+        """Returns a refusal that names the place. `line` counts from 0."""
         return Refusal(f"{problem} ({self.shown(path)}:{line + 1})")
 
     def buffers_with(self, texts: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -72,14 +72,14 @@ def parse_host(name: object) -> str:
 
 
 def default_host() -> str:
-    """This machine; macOS has no GPU toolchain, so it counts as Linux."""
+    """Returns this machine's triple. macOS has no GPU toolchain, so it counts as Linux."""
     if sys.platform == "win32":
         return HOSTS[2]
     return HOSTS[1] if platform.machine() in ("aarch64", "arm64") else HOSTS[0]
 
 
 def parse_settings(table: Mapping[str, object], origin: str) -> tuple[Settings, list[str]]:
-    """The valid settings, and a message for each of the others."""
+    """Returns the valid settings, and a message for each of the others."""
     values: dict[str, Any] = {}
     problems = []
     definitions = {definition.key: definition for definition in DEFINITIONS}

@@ -51,5 +51,5 @@ def source_files(snapshot: Snapshot, root: str, suffixes: tuple[str, ...]) -> li
 
 
 def _too_wide() -> set[str]:
-    """The home folder and those above it hold many projects."""
+    """Returns the home folder and those above it, which hold many projects."""
     return set(map(str, (Path.home(), *Path.home().parents)))

@@ -1,7 +1,6 @@
 """The user's cache folder. Anything in it may vanish at any time."""
 
 import os
-import shutil
 import time
 import zlib
 from contextlib import suppress
@@ -38,15 +37,13 @@ def write_atomically(path: Path, contents: bytes) -> None:
     temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
         temporary.write_bytes(contents)
-        if path.exists():
-            shutil.copymode(path, temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 
 
 def mark_used(path: str) -> None:
-    """Most file systems do not record every read, and pruning would take a file that is in use."""
+    """Keeps pruning from taking the file. Most file systems do not record every read."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(), Path(path).stat().st_mtime_ns))
 
@@ -77,7 +74,7 @@ def _checksum(path: str, *_stamp: int) -> int:
 
 
 def prune_now_and_then(written: int) -> None:
-    """On average once for every sixteenth of the limit, as listing the cache takes a while."""
+    """Prunes about once for every sixteenth of the limit written, as listing the cache is slow."""
     if int.from_bytes(os.urandom(4)) % (CACHE_LIMIT // 16) < written:
         with suppress(OSError):
             prune_cache()

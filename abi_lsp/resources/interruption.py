@@ -10,6 +10,6 @@ class Interrupted(Exception):
 
 
 def stop_if_requested() -> None:
-    """Call it only between steps, where no cache is half written."""
+    """Raises `Interrupted` if asked to. Call it only where no cache is half written."""
     if requested.is_set():
         raise Interrupted

@@ -118,7 +118,7 @@ def _is_utf8(text: bytes) -> bool:
 
 
 def _has_mixed_line_ends(text: bytes) -> bool:
-    """A carriage return alone counts too, as editors do not keep it."""
+    """Returns whether an editor would change some line ends. A lone carriage return counts."""
     pairs = text.count(b"\r\n")
     return text.count(b"\r") != pairs or 0 < pairs < text.count(b"\n")
 

@@ -50,7 +50,7 @@ class Server:
         return str(getattr(chosen, "value", chosen))
 
     def lines_of(self, path: str) -> tuple[str, Lines]:
-        """The URI and lines of a file, which may be a header that is not open."""
+        """Returns the URI and lines of a file, which may be a header that is not open."""
         disk = Snapshot()
         for document in self.session.documents.values():
             if disk.identity(document.path) == disk.identity(path):

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlparse
 from pygls.uris import to_fs_path
 
 from abi_lsp.analysis.jobs import Job, Outline
-from abi_lsp.languages.interface import NamedType
+from abi_lsp.languages.reading import NamedType
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Record
 from abi_lsp.workers.client import Worker
@@ -83,7 +83,7 @@ class Document:
         return self.answers.targets if self.answers else []
 
     def holds(self, saved: bytes) -> bool:
-        """Whether this is the text of a saved file. Most editors drop a byte order mark."""
+        """Returns whether this is the text of a saved file. Most editors drop a byte order mark."""
         return self.latest.text.removeprefix(BOM_UTF8) == saved.removeprefix(BOM_UTF8)
 
     def may_offer_actions(self, start: int, end: int) -> bool:
@@ -101,7 +101,7 @@ class Document:
 
 
 def path_of(uri: str) -> str:
-    """A document that is no file gets a place where no project is."""
+    """Returns the document's path. One that is no file gets a place where no project is."""
     if uri.startswith("file:") and (path := to_fs_path(uri)):
         return os.path.normpath(path)
     name = Path(unquote(urlparse(uri).path)).name or "untitled"

@@ -46,7 +46,7 @@ def _routed(server: Server, method: str) -> Callable[[Any], Awaitable[Any]]:
 
 @cache
 def _handlers() -> Mapping[str, _Handler]:
-    """Loaded late, so that the answer to `initialize` need not wait for them."""
+    """Returns the handlers. They load late, so that `initialize` need not wait for them."""
     from abi_lsp.server import actions, hovering, panel
 
     return {

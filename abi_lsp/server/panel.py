@@ -8,7 +8,7 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf
 from abi_lsp.languages.registry import support_for
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps, record_map
@@ -49,7 +49,7 @@ async def byte_maps(server: Server, params: Any) -> Json | None:
 
 
 def hover_picture(server: Server, document: Document, offset: int) -> str:
-    """Markdown to show under the card."""
+    """Returns the Markdown of the picture under a card."""
     wishes = server.protocol.client_capabilities.experimental
     if not isinstance(wishes, dict) or not wishes.get(_PICTURE_CAPABILITY):
         return ""
@@ -69,7 +69,10 @@ async def _place(server: Server, params: Any) -> tuple[Document, int] | None:
 
 
 def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
-    """A parameter's card lists the members of its struct, so its picture does too."""
+    """Returns the picture for a mention.
+
+    For a parameter it shows its struct's members, as the card does.
+    """
     if isinstance(subject := mention.subject, ParameterOf):
         for parameter in subject.signature.parameters[subject.position :][:1]:
             if isinstance(type_ := trusted_type(parameter.type, target.toolchain.compiler), Record):
@@ -83,7 +86,7 @@ def _mentions_at(document: Document, offset: int) -> list[tuple[TargetIndex, Men
 
 
 def _nearest_subject(document: Document, offset: int) -> int | None:
-    """The name at the offset, or else the last function or struct declared up to its line."""
+    """Returns the name at the offset, or else the last function or struct declared up to its line."""
     drawable = (Signature, ParameterOf, NamedType)
     if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document, offset)):
         return offset
@@ -113,7 +116,7 @@ def _targets(document: Document) -> Json:
 
 
 def _choices(document: Document) -> list[tuple[str, Family]]:
-    """The targets that the document's language can be compiled for."""
+    """Returns the targets that the document's language can be compiled for."""
     builds, answers = support_for(document.path).builds, document.answers
     # A file with no answers needs the list too.
     known = answers.outline.language if answers else None

@@ -45,7 +45,7 @@ class Session:
         self._watcher: asyncio.Task[None] | None = None
 
     def update(self, uri: str, latest: Version) -> None:
-        """A document was opened or edited."""
+        """Takes the text of a document that was opened or edited."""
         document = self.documents.setdefault(uri, Document(uri, latest))
         document.latest = latest
         self._schedule(document)
@@ -96,7 +96,7 @@ class Session:
         self._pool.close()
 
     async def _watch(self) -> None:
-        """Polls, since not every editor watches files, and none watches every folder."""
+        """Polls the files, since not every editor watches them, and none watches every folder."""
         while True:
             started = time.monotonic()
             watches = {each: each.watch for each in self.documents.values() if not each.task}

@@ -14,7 +14,7 @@ _Computation = Callable[Concatenate[Snapshot, Arguments], Value]
 def derived(
     capacity: int,
 ) -> Callable[[_Computation[Arguments, Value]], _Computation[Arguments, Value]]:
-    """Like `lru_cache`, for a function of a snapshot and of hashable, positional arguments.
+    """Caches a function of a snapshot and of hashable, positional arguments, as `lru_cache` does.
 
     The result must be complete when it is returned: what it asks of the snapshot later is lost.
     """

@@ -27,7 +27,7 @@ class Fix(NamedTuple):
 
 
 def edited(originals: Mapping[str, bytes], edits: Iterable[Edit]) -> dict[str, bytes]:
-    """The new text of each file that changes."""
+    """Returns the new text of each file that changes."""
     by_path: dict[str, list[Edit]] = {}
     for edit in sorted(set(edits)):
         by_path.setdefault(edit.span.path, []).append(edit)

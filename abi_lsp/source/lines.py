@@ -19,7 +19,9 @@ class Lines:
 
     @classmethod
     def of_saved_file(cls, text: bytes, encoding: str = "utf-32") -> "Lines":
-        """Unlike an editor's text, it may start with a byte order mark."""
+        """Returns the lines of a file on disk, which unlike an editor's text may have a byte order
+        mark.
+        """
         lines = cls(text, encoding)
         lines._starts[0] = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         return lines

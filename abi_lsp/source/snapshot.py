@@ -90,7 +90,7 @@ class Snapshot:
         return text
 
     def read_bytes(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
-        """Like `read`, but raises OSError with the reason."""
+        """Returns the contents, or raises OSError with the reason."""
         if (contents := self.read(path, limit)) is not None:
             return contents
         if not (status := self._status(path)) or not self.is_file(path):

@@ -38,43 +38,43 @@ class Worker:
         return record
 
     def still_holds(self, job: "Job") -> bool:
-        """Whether that is the last file analyzed."""
+        """Returns whether that is the last file analyzed."""
         return job is self._last_job and self._process.poll() is None
 
     def report(self, stage: "Stage") -> "Report":
-        """For the last file analyzed."""
+        """Returns the last file's report at that stage."""
         report: Report = self._call("report", None, stage)
         return report
 
     def reading_record(self) -> "Record":
-        """For the last file analyzed: what else its answers rest on."""
+        """Returns what the last file's answers rest on, besides its set-up."""
         record: Record = self._call("reading_record", None)
         return record
 
     def fixes(self, query: "FixQuery") -> "list[Fix]":
-        """For the last file analyzed."""
+        """Returns the fixes for a place in the last file."""
         fixes: list[Fix] = self._call("fixes", None, query)
         return fixes
 
     def outline(self) -> "Outline":
-        """For the last file analyzed."""
+        """Returns what hovers and hints need for the last file."""
         outline: Outline = self._call("outline", None)
         return outline
 
     def diagnosis(self) -> "Diagnosis":
-        """For the last file analyzed."""
+        """Returns how the last file was read."""
         diagnosis: Diagnosis = self._call("diagnosis", None)
         return diagnosis
 
     def interrupt(self) -> None:
-        """The call in progress may then raise `Interrupted`. Never waits."""
+        """Asks the call in progress to raise `Interrupted`. Never waits."""
         if self._writing.acquire(blocking=False):
             with suppress(OSError, ValueError):
                 self._write(None)
             self._writing.release()
 
     def kill(self) -> None:
-        """Safe while another thread waits for an answer."""
+        """Ends the process. It is safe while another thread waits for an answer."""
         self._process.kill()
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from typing import IO, Any, NoReturn
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.languages import registry
-from abi_lsp.languages.interface import FrontEndError, ParserCrash
+from abi_lsp.languages.reading import FrontEndError, ParserCrash
 from abi_lsp.resources import interruption, limits
 from abi_lsp.resources.cache import installation_stamp
 from gpu_abi.rules import RULES, rule

@@ -1,5 +1,13 @@
-"""The front end for C, C++, HIP, CUDA and OpenCL. Only worker processes import it."""
+"""C, C++, HIP, CUDA and OpenCL, read with libclang."""
 
+from functools import cache
 from pathlib import Path
 
 STANDINS = Path(__file__).resolve().parent / "standins"
+
+
+@cache
+def standin_names() -> frozenset[str]:
+    """Returns the names by which our own CUDA, HIP and C headers are included."""
+    folders = (STANDINS / name for name in ("cuda", "hip", "libc"))
+    return frozenset(h.relative_to(each).as_posix() for each in folders for h in each.rglob("*.h"))

@@ -5,19 +5,19 @@ from functools import cached_property
 from abi_lsp.languages.c_family.evidence.forced_copies import forced_copies
 from abi_lsp.languages.c_family.evidence.host_pass import host_twins
 from abi_lsp.languages.c_family.evidence.launches import untyped_launches
-from abi_lsp.languages.c_family.evidence.usage import Usage, identity
+from abi_lsp.languages.c_family.evidence.usage import Usage
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.recovery.guessed_instantiations import guessed_instantiations
-from abi_lsp.languages.c_family.signatures.declarations import declarations_in
+from abi_lsp.languages.c_family.signatures.declarations import declarations_in, identity
 from abi_lsp.languages.c_family.signatures.function_reader import FunctionReader
+from abi_lsp.languages.c_family.signatures.guessed_instantiations import guessed_instantiations
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
-from abi_lsp.languages.interface import FrontEndError, Mention, ParseRequest
+from abi_lsp.languages.reading import FrontEndError, Mention, ParseRequest
 from abi_lsp.resources import limits
 from gpu_abi.model.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.model.signatures import Signature

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES
 from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
-from abi_lsp.languages.interface import ParseRequest, Reading
+from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import Support
 
 if TYPE_CHECKING:

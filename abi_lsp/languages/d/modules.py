@@ -10,7 +10,7 @@ from abi_lsp.languages.d.dub import Package
 from abi_lsp.languages.d.members import Decide, collect
 from abi_lsp.languages.d.model import Imported, Scope, Source, Symbol
 from abi_lsp.languages.d.parsing import parse_module
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.types import Unresolved

@@ -10,7 +10,7 @@ from abi_lsp.languages.d.functions import FunctionReader
 from abi_lsp.languages.d.model import DType, Entity, Scope, Symbol, symbols_in
 from abi_lsp.languages.d.references import references
 from abi_lsp.languages.d.resolver import Resolver
-from abi_lsp.languages.interface import (
+from abi_lsp.languages.reading import (
     Mention,
     NamedType,
     ParameterOf,

@@ -29,7 +29,7 @@ from abi_lsp.languages.d.modules import Modules, missing_module
 from abi_lsp.languages.d.templates import BOUND, Instances, accepts
 from abi_lsp.languages.d.terms import Term, subterms
 from abi_lsp.languages.d.versions import Versions
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.types import Unresolved
 
 _STRINGS = {"string": "char", "wstring": "wchar", "dstring": "dchar"}

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from abi_lsp.languages.builds import Inquiry, Interest
-from abi_lsp.languages.interface import ParseRequest, Reading
 from abi_lsp.languages.packages import Inference, PackageBuilds
+from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import Support
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import NVPTX

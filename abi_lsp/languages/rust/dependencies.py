@@ -161,7 +161,7 @@ def _read_lock(snapshot: Snapshot, path: str) -> dict[str, list[Locked]]:
 
 @derived(2048)
 def _registry_folder(snapshot: Snapshot, home: Path, locked: Locked) -> str | None:
-    """Two registries may have the same name and version, which the checksum tells apart."""
+    """Returns where Cargo unpacked the crate. The checksum tells two registries' apart."""
     name, unverified = f"{locked.name}-{locked.version}", []
     for registry in _subfolders(snapshot, home / "registry" / "src"):
         if snapshot.is_file(str(registry / name / manifests.MANIFEST)):
@@ -176,7 +176,7 @@ def _registry_folder(snapshot: Snapshot, home: Path, locked: Locked) -> str | No
 
 @derived(256)
 def _git_folder(snapshot: Snapshot, home: Path, name: str, commit: str) -> str | None:
-    """A checkout is named after the start of its commit, and may hold the package anywhere."""
+    """Returns the package's folder in the checkout, which is named after the start of its commit."""
     folders = [
         checkout
         for repository in _subfolders(snapshot, home / "git" / "checkouts")

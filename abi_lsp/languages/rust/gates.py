@@ -31,7 +31,7 @@ def gating_features(tree: SourceTree) -> list[str]:
 
 
 def _attributes_above_kernels(root: Node, holders: set[Node]) -> Iterator[Node]:
-    """`holders` are the nodes that mark a kernel, and all those around them."""
+    """Finds the attributes above `holders`: the nodes that mark a kernel, and all around them."""
     bodies = [root]
     for body in bodies:
         written = []

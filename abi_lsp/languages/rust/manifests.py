@@ -124,7 +124,7 @@ def identifier(name: str) -> str:
 
 
 def joined(folder: Path, relative: object) -> str:
-    """Cargo resolves `..` without following links."""
+    """Returns the joined path. Cargo resolves `..` without following links."""
     return os.path.normpath(folder / str(relative).replace("\0", ""))
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from abi_lsp.languages.interface import Mention, NamedType, ParameterOf
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
 from abi_lsp.languages.rust.parsing import RUST, declares_items, matching
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term

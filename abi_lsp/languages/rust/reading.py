@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from abi_lsp.languages.interface import Mention, ParseRequest
+from abi_lsp.languages.reading import Mention, ParseRequest
 from abi_lsp.languages.rust import cargo
 from abi_lsp.languages.rust.crates import CrateGraph, Files
 from abi_lsp.languages.rust.function_reader import FunctionReader
@@ -52,7 +52,7 @@ class RustReading:
         return self._signatures
 
     def with_usage(self, signature: Signature) -> Signature:
-        """No rule of rustc's depends on how a function is used."""
+        """Returns the signature as it is: no rule of rustc's depends on how a function is used."""
         return signature
 
     def mentions(self) -> Sequence[Mention]:

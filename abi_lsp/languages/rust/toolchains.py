@@ -107,7 +107,7 @@ def _sysroot_of_program(snapshot: Snapshot, program: str) -> str | None:
 
 
 def _sysroots(snapshot: Snapshot, name: str, home: Path) -> list[Path]:
-    """A channel's folder has the host's triple after its name. There may be several hosts."""
+    """Finds a channel's folders. Each has a host's triple after the channel's name."""
     if Path(name).is_absolute():
         return [Path(name)]
     pattern = re.compile(re.escape(name) + r"(?:-(?!beta)[a-z][\w.]*(?:-[\w.]+){1,3})?")

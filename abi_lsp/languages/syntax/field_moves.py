@@ -16,7 +16,10 @@ _COMMENTS = ("comment", "line_comment", "block_comment")
 def moved_fields(
     tree: SourceTree, fields: Sequence[Node], order: Sequence[int], separator: str = ""
 ) -> Iterator[Edit]:
-    """`order` lists the old indices. `separator` follows a field's node, except maybe the last."""
+    """Moves the fields.
+
+    `order` lists the old indices; `separator` follows each, but maybe the last.
+    """
     text, slots = tree.text, [_slot(tree.text, field, separator) for field in fields]
     for position, source in enumerate(order):
         if position == source:

@@ -1,6 +1,6 @@
 import pytest
 
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.reading import FrontEndError
 from tests.projects import offsets, passes, sizes
 
 SOURCE = """// Größe

@@ -11,7 +11,7 @@ from unittest.mock import patch
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
 from abi_lsp.languages.c_family.parse import single_parse
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.reading import FrontEndError
 from abi_lsp.present.json_output import function_json
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer

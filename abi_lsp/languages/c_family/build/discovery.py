@@ -22,7 +22,7 @@ from gpu_abi.model.signatures import Language
 
 
 def discover(inquiry: Inquiry, command: Build | None) -> Discovery:
-    """`command` takes the place of the file's first one in the database."""
+    """Finds the file's dialect and command. `command` replaces its first one in the database."""
     return _Search(inquiry).run(inquiry.interest, command)
 
 

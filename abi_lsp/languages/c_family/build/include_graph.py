@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family import STANDINS, lexer
+from abi_lsp.languages.c_family import lexer, standin_names
 from abi_lsp.languages.c_family.build.databases import shared_folders
 from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, is_included_only
 from abi_lsp.languages.c_family.lexer import HeaderName
@@ -91,7 +91,7 @@ class IncludeGraph:
         name, here = include.name, includer.rpartition(os.sep)[0]
         if include.is_quoted and (header := self._file_in(here, name)):
             return header, ""
-        if name in _standin_names() or ("." not in name and "/" not in name):
+        if name in standin_names() or ("." not in name and "/" not in name):
             return "", ""
         for folder in (*self._search_path, *added):
             if header := self._file_in(folder, name):
@@ -161,7 +161,10 @@ def _users_by_name(snapshot: Snapshot, root: str) -> dict[str, list[tuple[str, H
 
 @lru_cache(maxsize=4096)
 def _folders_above(here: str, root: str, first_word: str) -> tuple[str, ...]:
-    """`<lib/x.h>` in `lib/y.h` is a sibling, even if the project's root is `lib`."""
+    """Returns the folders above, and their `include`s.
+
+    `<lib/x.h>` also leads above a root named `lib`.
+    """
     inside = f"{root}{os.sep}"
     return tuple(
         candidate
@@ -169,13 +172,4 @@ def _folders_above(here: str, root: str, first_word: str) -> tuple[str, ...]:
         if f"{folder}{os.sep}".startswith(inside)
         or inside.startswith(f"{folder.rstrip(os.sep)}{os.sep}{first_word}{os.sep}")
         for candidate in (folder, f"{folder}{os.sep}include")
-    )
-
-
-@cache
-def _standin_names() -> frozenset[str]:
-    return frozenset(
-        header.relative_to(folder).as_posix()
-        for folder in (STANDINS / "cuda", STANDINS / "hip", STANDINS / "libc")
-        for header in folder.rglob("*.h")
     )

@@ -47,7 +47,7 @@ def _first_block(directives: Sequence[Directive]) -> tuple[bytes, list[Directive
 
 
 def _is_computed(directive: Directive) -> bool:
-    """Whether it is like `#include NAME(...)`."""
+    """Returns whether it is like `#include NAME(...)`."""
     tokens = lexer.spellings(directive.operands) if directive.name == b"include" else []
     return tokens[1:2] == [b"("] and lexer.is_word(tokens[0])
 

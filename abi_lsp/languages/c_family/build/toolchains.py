@@ -32,7 +32,7 @@ class CFamilyBuilds(Builds):
     def for_target(
         self, language: Language, target: Target, chosen: Compiler | None
     ) -> tuple[Language, Compiler]:
-        """HIP reaches NVIDIA's GPUs as CUDA, and CUDA the others as HIP."""
+        """Returns CUDA for NVIDIA's GPUs and HIP for the others, whichever the file is in."""
         if language.is_single_source and target.family is Family.NVPTX:
             usual = Compiler.NVCC if language is Language.CUDA else Compiler.CLANG_23
             return Language.CUDA, chosen or usual

@@ -110,7 +110,9 @@ class _Body:
             )
 
     def _needs_no_address(self) -> bool:
-        """Whether it only reads a few fixed fields, which the optimiser then passes by value."""
+        """Returns whether it only reads a few fixed fields, which the optimiser then passes by
+        value.
+        """
         if not _statements(self._function) or self.uses:
             return False
         for cursor in cx.descendants(self._function, {CursorKind.SUBSCRIPT, CursorKind.CALL}):
@@ -127,7 +129,7 @@ class _Body:
         return bool(self._place(name) or self._address(name))
 
     def _enter(self, call: cx.Cursor) -> _Body | None:
-        """The callee, if it gets the address of a parameter."""
+        """Returns the callee, if it gets the address of a parameter."""
         callee = cx.referenced(call)
         if callee.kind not in kinds.FUNCTIONS or self._depth == _MAX_DEPTH:
             return None
@@ -150,7 +152,7 @@ class _Body:
         return _Body(callee, given, values, self._depth + 1, self._unit)
 
     def _bound(self, variable: cx.Cursor, value: cx.Cursor) -> _Place | None:
-        """What a reference or a pointer with this first value leads to."""
+        """Returns what a reference or a pointer with this first value leads to."""
         kind = _kind(variable)
         if kind == TypeKind.POINTER:
             return self._address(value)
@@ -197,13 +199,13 @@ class _Body:
         return self._address(objects[0]) if is_arrow else self._place(objects[0])
 
     def _element(self, sum_: cx.Cursor) -> _Place | None:
-        """For `p[i]` and `p + i`."""
+        """Returns the place of `p[i]` or `p + i`."""
         parts = operands(sum_)
         place = self._address(parts[0]) if len(parts) == 2 else None
         return place._replace(is_indexed=True) if place and self._values.varies(parts[1]) else place
 
     def _returned(self, call: cx.Cursor) -> _Place | None:
-        """For an accessor such as `operator[]`."""
+        """Returns the place that an accessor such as `operator[]` refers to."""
         if (
             cx.canonical(cx.result_type(cx.type_of(cx.referenced(call)))).kind
             not in kinds.REFERENCE_TYPES

@@ -13,7 +13,7 @@ _STUB = re.compile(r"(\d+)__device_stub__")
 def host_twins(
     device: Sequence[Signature], host: Sequence[Signature]
 ) -> Iterator[tuple[Signature, Signature]]:
-    """Each kernel with its own self in the host pass, where that is certain.
+    """Yields each kernel with its own self in the host pass, where that is certain.
 
     Several share a place and a name if one macro overloads them, or if they are instantiated for
     a lambda in a template. Symbols tell those apart, but may differ between the passes.
@@ -31,5 +31,5 @@ def host_twins(
 
 
 def _device_symbol(host: Signature) -> str:
-    """On the host a kernel goes by the name of its launch stub."""
+    """Returns the kernel's own symbol, given that of its launch stub."""
     return _STUB.sub(lambda found: str(int(found[1]) - len("__device_stub__")), host.symbol or "")

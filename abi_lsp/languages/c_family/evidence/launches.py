@@ -21,7 +21,7 @@ _KERNEL, _ARGUMENTS = 0, 3
 def untyped_launches(
     function: cx.Cursor, unit: Unit, types: TypeReader, damage: Damage
 ) -> Iterator[tuple[cx.Cursor, UntypedLaunch]]:
-    """Each with the kernel that it launches."""
+    """Yields each such launch in the function, with the kernel that it launches."""
     uses = cx.descendants(function, {CursorKind.CALL, CursorKind.DECL_REF})
     pairs = [
         (_named(cx.parameter(call, _KERNEL)), _named(cx.parameter(call, _ARGUMENTS)))

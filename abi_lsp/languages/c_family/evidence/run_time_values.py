@@ -74,7 +74,7 @@ class RunTimeValues:
 
 
 def may_never_run(cursor: cx.Cursor, function: cx.Cursor, unit: Unit) -> bool:
-    """Whether it is under `sizeof`, or under an `if` that is decided when compiling."""
+    """Returns whether it is under `sizeof`, or under an `if` that is decided when compiling."""
     path, start, end = unit.extent(cursor)
     for around in cx.descendants(function, {CursorKind.IF, CursorKind.SIZE_OF}):
         outer = unit.extent(around)

@@ -5,7 +5,7 @@ from collections import Counter
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.c_family.signatures.declarations import Declarations
+from abi_lsp.languages.c_family.signatures.declarations import Declarations, identity
 
 _USES = frozenset({CursorKind.CALL, CursorKind.DECL_REF, CursorKind.MEMBER_REF})
 
@@ -37,8 +37,3 @@ class Usage:
             reached |= fresh
             pending += fresh
         return start in reached
-
-
-def identity(function: cx.Cursor) -> int:
-    """The same for every declaration of one function."""
-    return cx.first_declaration(function).node

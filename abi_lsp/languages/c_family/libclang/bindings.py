@@ -205,12 +205,15 @@ def moved(location: Location, distance: int) -> Location:
 
 
 def unqualified(type_: Type) -> Type:
-    """libclang crashes if there is no type, as for an alias template."""
+    """Returns the type without qualifiers.
+
+    libclang crashes if there is none, as for an alias template.
+    """
     return _unqualified(type_) if type_.node else type_
 
 
 def printed(cursor: Cursor, *, initializers: bool = False) -> str:
-    """A declaration without its body, after macro expansion and with its attributes."""
+    """Returns a declaration without its body, after macro expansion and with its attributes."""
     policy = _printing_policy(cursor)
     _set_printing(policy, _TERSE, 1)
     _set_printing(policy, _SUPPRESS_INITIALIZERS, int(not initializers))

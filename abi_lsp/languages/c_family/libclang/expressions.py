@@ -23,12 +23,12 @@ def unwrapped(expression: cx.Cursor, *, casts: bool = False) -> cx.Cursor:
 
 
 def addressed(expression: cx.Cursor) -> cx.Cursor | None:
-    """`x`, for `&x`."""
+    """Returns `x` for `&x`."""
     return _operand_of(_ADDRESS_OF, expression)
 
 
 def dereferenced(expression: cx.Cursor) -> cx.Cursor | None:
-    """`p`, for `*p`."""
+    """Returns `p` for `*p`."""
     return _operand_of(_DEREFERENCE, expression)
 
 
@@ -42,7 +42,7 @@ def is_comparison(expression: cx.Cursor) -> bool:
 
 
 def assigned(operator: cx.Cursor) -> cx.Cursor | None:
-    """What an assignment, `++` or `--` writes to."""
+    """Returns what an assignment, `++` or `--` writes to."""
     if operator.kind == CursorKind.UNARY:
         is_write = cx.unary_operator(operator) in _STEPS
     else:

@@ -14,7 +14,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.errors import Error
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
-from abi_lsp.languages.interface import FrontEndError, ParserCrash
+from abi_lsp.languages.reading import FrontEndError, ParserCrash
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.source import Span
 
@@ -140,7 +140,10 @@ class Unit:
     def locate(
         self, location: cx.Location, resolve: Callable[..., None] = cx.file_location
     ) -> tuple[str, int]:
-        """The file and offset. Inside a macro: where the macro, or its argument, is written."""
+        """Returns the file and offset.
+
+        Inside a macro: where the macro, or its argument, is written.
+        """
         resolve(location, *self._outputs)
         return self._path_of(self._file), self._offset.value
 
@@ -151,7 +154,7 @@ class Unit:
         return self._span(cx.extent(cursor))
 
     def skipped_ranges(self) -> list[Span]:
-        """What the preprocessor switched off."""
+        """Returns what the preprocessor switched off."""
         return list(map(self._span, cx.skipped_ranges(self.handle)))
 
     def _span(self, whole: cx.Range) -> Span:
@@ -173,7 +176,10 @@ class Unit:
         return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
 
     def text(self, path: str) -> bytes:
-        """libclang has it too, but to find one file it loads a precompiled header's whole index."""
+        """Returns a file's text.
+
+        To find its own copy, libclang would load a precompiled header's whole index.
+        """
         if path not in self.texts:
             self.texts[path] = self._snapshot.read(path) or b""
         return self.texts[path]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import STANDINS
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.parse.search_path import search_folders
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
@@ -30,7 +30,7 @@ class Invocation(NamedTuple):
 
 
 def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocation:
-    """`with_runtime` declares `dim3`, `float4` and their kin even without an include."""
+    """Returns the arguments and the prelude. `with_runtime` declares `dim3` and its kin unasked."""
     language, toolchain = request.language, request.toolchain
     arguments = [*_COMMON, "-resource-dir", str(_RESOURCES)]
     includes: list[str] = []
@@ -104,7 +104,7 @@ _OLDEST_PARSEABLE_SM = 50
 
 
 def _host(toolchain: Toolchain) -> str:
-    """A 32-bit target takes its types from the host, so it needs a 32-bit host."""
+    """Returns the host's triple. A 32-bit target takes its types from a 32-bit host."""
     if toolchain.target.pointer_size == 8:
         return toolchain.host
     return "i686-" + toolchain.host.partition("-")[2]
@@ -138,7 +138,7 @@ def _standalone(request: ParseRequest) -> list[str]:
 
 
 def _compiler_macros(request: ParseRequest) -> Iterator[str]:
-    """The macros in which the modelled compiler differs from our libclang."""
+    """Yields directives for the macros in which the modelled compiler differs from libclang."""
     toolchain = request.toolchain
     macros: dict[str, int] = {}
     if toolchain.compiler is Compiler.CLANG_23:

@@ -95,7 +95,10 @@ def _is_movable(line: Directive) -> bool:
 
 
 def _split(path: str, text: bytes, lines: list[Directive], guard: bytes) -> tuple[Part, bytes]:
-    """What keeps the file from being included twice stays in it."""
+    """Returns the directives as a part, and the rest.
+
+    The guard or `#pragma once` stays in the rest.
+    """
     moved = [line for line in lines if (line.name, line.macro) != (b"pragma", b"once")]
     rest = bytearray(text)
     for line in moved[2 if guard else 0 :]:

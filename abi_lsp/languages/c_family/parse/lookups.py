@@ -70,7 +70,7 @@ class Lookups:
         return [place for place in places if snapshot.note_lookup(place) is not Kind.ABSENT]
 
     def _record_probes(self, inherited: frozenset[bytes]) -> frozenset[bytes]:
-        """libclang does not report `__has_include`, so every use counts, switched off or not."""
+        """Records every `__has_include`, switched off or not, since libclang reports none."""
         flags = (word[2:].replace("=", " ", 1) for word in self._arguments if word.startswith("-D"))
         paths = dict.fromkeys((*self.folders, *(each.target for each in self._unit.inclusions)))
         texts = {path: self._unit.text(path) for path in paths}

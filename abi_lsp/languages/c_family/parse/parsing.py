@@ -6,8 +6,8 @@ from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation, invo
 from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.single_parse import Parsed as Parsed
 from abi_lsp.languages.c_family.parse.single_parse import parse_once
-from abi_lsp.languages.c_family.recovery.unfinished_code import without_unfinished_code
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.c_family.parse.unfinished_code import without_unfinished_code
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
@@ -24,7 +24,10 @@ def parse(request: ParseRequest) -> Parsed:
 
 
 def _sdk_fits(request: ParseRequest) -> bool:
-    """Whether the SDK's runtime header parses alone. Both passes follow the device's verdict."""
+    """Returns whether the SDK's runtime header parses alone.
+
+    Both passes follow the device's verdict.
+    """
     standard = tuple(flag for flag in request.flags if flag.startswith("-std"))
     command = invocation(request._replace(flags=standard, is_host_pass=False))
     return _prelude_parses(request.snapshot, command)

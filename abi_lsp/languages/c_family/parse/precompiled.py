@@ -23,6 +23,7 @@ from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
 
 _MAIN = str(STANDINS / "abi-lsp-preamble")
+_TYPICAL_BYTES = 10 << 20
 _LAST_DECLARATION = b"typedef char __abi_lsp_end_of_preamble[1 + __COUNTER__];\n"
 
 
@@ -103,8 +104,7 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
         or (checksum := cache.checksum(str(file))) is None
     ):
         return None
-    with suppress(OSError):
-        cache.prune_now_and_then(file.stat().st_size)
+    cache.prune_now_and_then(_TYPICAL_BYTES)
     return Precompiled(str(file), checksum, facts, cx.size_of(cx.type_of(last)) - 1)
 
 

@@ -33,7 +33,7 @@ def search_folders(snapshot: Snapshot, arguments: tuple[str, ...]) -> list[str]:
 
 
 def _verbose_output(snapshot: Snapshot, arguments: tuple[str, ...]) -> str:
-    """libclang has no call for this, but prints it as the compiler does."""
+    """Returns what `-v` prints. libclang has no call for the search path."""
     empty = str(STANDINS / "empty")
     original = os.dup(_STANDARD_ERROR)
     with tempfile.TemporaryFile() as output:

@@ -14,7 +14,7 @@ from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Hoisted, hoistings
 from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.precompiled import Precompiled, part_texts, precompiled
-from abi_lsp.languages.interface import FrontEndError, ParseRequest
+from abi_lsp.languages.reading import FrontEndError, ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 
 _Placed = TypeVar("_Placed", Error, Inclusion)
@@ -76,7 +76,7 @@ class Parsed:
         return found
 
     def is_faithful(self, hoisted: Hoisted) -> bool:
-        """Whether the preprocessor went the way that the hoisting took for granted."""
+        """Returns whether the preprocessor went the way that the hoisting took for granted."""
         unit = self.unit
         chain = [unit.path_of(path) for path in hoisted.remains]
         for includer, included in pairwise(chain):
@@ -133,7 +133,7 @@ def _from_precompiled(
 
 
 def _pops_earlier_macro(text: bytes) -> bool:
-    """A precompiled header forgets what `#pragma push_macro` saved."""
+    """Returns whether it may pop what another file pushed, which a precompiled header forgets."""
     if b"pop_macro" not in text:
         return False
     pushed: Counter[bytes] = Counter()

@@ -15,10 +15,10 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.templates import written_record
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
-from abi_lsp.languages.c_family.signatures.templates import written_record
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.signatures import Rejection
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Unresolved
@@ -61,7 +61,7 @@ class Damage:
         return Unresolved(cause, remedy)
 
     def rejection(self, parameter: cx.Cursor) -> Rejection | None:
-        """Why OpenCL forbids the kernel's parameter, if it does."""
+        """Returns why OpenCL forbids the kernel's parameter, if it does."""
         if not self._rejections:
             return None
         place = self._unit.position(parameter)
@@ -70,7 +70,7 @@ class Damage:
         return self._rejections.get(place) if is_plain else None
 
     def has_lost_kernel_mark(self, function: cx.Cursor) -> bool:
-        """clang takes an unknown macro before `__global__` for a result, which no kernel has."""
+        """Returns whether clang took an unknown macro before `__global__` for a result."""
         if not self.exists or not cx.is_invalid(function):
             return False
         errors = self.errors_in(*self._unit.extent(function))
@@ -82,7 +82,7 @@ class Damage:
         return errors[first : bisect_left(errors, end + 1, key=lambda error: error.offset)]
 
     def cause(self, declaration: cx.Cursor) -> str | None:
-        """Why the declaration's type, layout or value may be a guess."""
+        """Returns why the declaration's type, layout or value may be a guess."""
         if not self.exists:
             return None
         if declaration.node not in self._causes:
@@ -91,7 +91,7 @@ class Damage:
         return self._causes[declaration.node]
 
     def inherited_cause(self, cursor: cx.Cursor) -> str | None:
-        """The first cause among the declarations that the cursor's text refers to."""
+        """Returns the first cause among the declarations that the cursor's text refers to."""
         references = cx.descendants(cursor, _REFERENCES)
         return next(filter(None, map(self.referenced_cause, references)), None)
 
@@ -104,7 +104,10 @@ class Damage:
         return self.cause(target)
 
     def conditional_cause(self, span: Span, *, inside: bool = False) -> str | None:
-        """With `inside`, a conditional that encloses the whole span does not count."""
+        """Returns why the text may be switched off.
+
+        With `inside`, a conditional around it all is ignored.
+        """
         if not self._conditionals:
             return None
         return self._conditionals.inside(span) if inside else self._conditionals.around(span)
@@ -195,7 +198,7 @@ class Damage:
         return self._conditionals.in_macros(text)
 
     def _is_in_include(self, error: Error) -> bool:
-        """Whether it only says that a header is missing."""
+        """Returns whether it only says that a header is missing."""
         starts = self._missing_at.get(error.path)
         lines = lexer.directives(self._unit.text(error.path)) if starts else ()
         return any(e.start in starts and e.start <= error.offset <= e.end for e in lines if starts)
@@ -209,7 +212,9 @@ class Damage:
         return self.inherited_cause(member) if member.kind in _LAYOUT_MEMBERS else None
 
     def _is_within_method(self, error: Error, member: cx.Cursor) -> bool:
-        """Whether the error is in a method's parameters or body, where it cannot cost a field."""
+        """Returns whether the error is in a method's parameters or body, where it cannot cost a
+        field.
+        """
         if member.kind not in kinds.FUNCTIONS:
             return False
         span, name = self._unit.extent(member), self._unit.position(member)[1]

@@ -83,7 +83,7 @@ def checked_head(
 def may_be_hidden_kernel(
     function: cx.Cursor, language: Language, unit: Unit, damage: Damage
 ) -> bool:
-    """Whether an unknown word before `void` could be a macro for `kernel`."""
+    """Returns whether an unknown word before `void` could be a macro for `kernel`."""
     if language is not Language.OPENCL:
         return False
     path, name = unit.position(function)
@@ -96,7 +96,7 @@ _NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
 
 
 def _gap_cause(parameters: list[cx.Cursor], head: Span, unit: Unit, damage: Damage) -> str | None:
-    """A macro that expands to nothing here lies between the parameters, and might add one."""
+    """Returns why an empty macro between the parameters might add one."""
     spans = [span for span in map(unit.extent, parameters) if span.path == head.path]
     starts = (head.start, *(span.end for span in spans))
     gaps = zip(starts, (*(span.start for span in spans), head.end), strict=True)
@@ -104,7 +104,7 @@ def _gap_cause(parameters: list[cx.Cursor], head: Span, unit: Unit, damage: Dama
 
 
 def _written(parameter: cx.Cursor, unit: Unit) -> str:
-    """The parameter's text, from the macro's definition if that is where it stands."""
+    """Returns the parameter's text, from the macro's definition if that is where it stands."""
     path, start, end = unit.extent(parameter)
     text = unit.text(path)[start:end]
     defined_in, name = unit.locate(cx.location(parameter), cx.spelling_location)
@@ -129,7 +129,10 @@ def _last_item(text: bytes) -> bytes:
 def _is_surely_pointer(
     parameter: Parameter, text: str, language: Language, errors: list[Error]
 ) -> bool:
-    """Whether only the pointee is unknown. Any other unknown word may be a macro for anything."""
+    """Returns whether only the pointee is unknown.
+
+    Any other unknown word may be a macro for anything.
+    """
     type_ = parameter.type
     if not isinstance(type_, Pointer) or type_.space is Space.CODE or not errors:
         return False

@@ -85,5 +85,5 @@ def _macros_of(header: str, is_quoted: bool) -> list[str] | None:
 
 
 def _is_ambiguous(pattern: str) -> bool:
-    """Whether a project may well have its own header of that name."""
+    """Returns whether a project may well have its own header of that name."""
     return pattern.startswith(("cuda/", "sys/", "net/", "linux/", "io.", "process."))

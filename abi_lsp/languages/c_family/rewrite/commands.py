@@ -7,7 +7,7 @@ from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
 from abi_lsp.languages.c_family.parse.parsing import Parsed, parse
 from abi_lsp.languages.c_family.rewrite.search import Search
 from abi_lsp.languages.flags import Build
-from abi_lsp.languages.interface import FrontEndError, ParseRequest
+from abi_lsp.languages.reading import FrontEndError, ParseRequest
 from abi_lsp.languages.rewriting import Context
 from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.source.edits import Refusal

@@ -15,7 +15,7 @@ from abi_lsp.languages.c_family.rewrite.meaning import Fact, facts_of, first_dif
 from abi_lsp.languages.c_family.rewrite.mentions import Coverage, Names
 from abi_lsp.languages.c_family.rewrite.search import Role, Search, has_word
 from abi_lsp.languages.c_family.rewrite.tree import Node, Place, Shifts, Tree
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.languages.rewriting import Context
 from abi_lsp.resources import limits
 from abi_lsp.source.edits import Edit, Refusal, edited

@@ -15,7 +15,7 @@ from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.rewrite.search import Search
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized, tokenized
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.edits import Edit, Refusal
 from gpu_abi.model.source import Span
 

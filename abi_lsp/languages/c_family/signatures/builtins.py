@@ -12,7 +12,10 @@ _AS_ARGUMENT = re.compile(rf"[<,] *({'|'.join(_BY_KIND.values())}) *(?=[,>])")
 
 
 def builtin_name(written: cx.Type) -> str:
-    """For `long` behind any other typedef, nothing: that typedef may well follow the platform."""
+    """Returns `long`, `size_t` or the like.
+
+    Nothing behind another typedef, which may follow the platform.
+    """
     while written.kind in kinds.ARRAY_TYPES:
         written = cx.element(written)
     if written.kind in _BY_KIND:
@@ -26,12 +29,12 @@ def builtin_name(written: cx.Type) -> str:
 
 
 def builtin_arguments(spelling: str) -> tuple[str, ...]:
-    """Those among a type's template arguments, in libclang's spelling, which keeps typedefs."""
+    """Returns those among a type's template arguments. libclang's spelling keeps typedefs."""
     return tuple(_AS_ARGUMENT.findall(spelling))
 
 
 def substituted_builtin(written: cx.Type) -> str:
-    """The one that took the place of a template parameter, also as the element of an array."""
+    """Returns the one that took the place of a template parameter, also as the element of an array."""
     while written.kind in kinds.ARRAY_TYPES:
         written = cx.element(written)
     is_substituted = written.kind == TypeKind.UNEXPOSED and not cx.is_const(written)

@@ -8,8 +8,8 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
+from abi_lsp.languages.c_family.libclang.templates import shortened, written_record
 from abi_lsp.languages.c_family.libclang.unit import Unit
-from abi_lsp.languages.c_family.signatures.templates import shortened, written_record
 from gpu_abi.model.types import Copying, SpecialMember
 
 
@@ -74,7 +74,7 @@ class Classes:
                 yield SpecialMember(is_destructor, self._unit.name_span(member))
 
     def is_pod(self, record: cx.Type) -> bool:
-        """In C++03's sense, as clang applies it to layout."""
+        """Returns whether it is POD in C++03's sense, as clang applies it to layout."""
         if record.node not in self._pods:
             self._pods[record.node] = self._check_pod(record)
         return self._pods[record.node]
@@ -153,7 +153,7 @@ class Classes:
         )
 
     def _defaults(self, record: cx.Type, declared: _Declared) -> tuple[_Special, ...]:
-        """What `= default` would give for the copy, the move and the destructor."""
+        """Returns what `= default` would give for the copy, the move and the destructor."""
         copies, moves, destructions = [_Special()], [_Special()], [_Special()]
         bases = cx.bases(record)
         if declared.has_virtual or any(map(cx.is_virtual_base, bases)):
@@ -253,7 +253,7 @@ def _declared_state(member: cx.Cursor, default: _Special, record: cx.Type, what:
 
 
 def _is_implicit(method: cx.Cursor) -> bool:
-    """clang declares special members on demand. They are the defaulted ones with no text."""
+    """Returns whether clang declared it on demand: such members are defaulted, and have no text."""
     if not cx.is_defaulted(method):
         return False
     whole = cx.extent(method)

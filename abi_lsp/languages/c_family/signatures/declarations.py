@@ -38,6 +38,11 @@ def declarations_in(unit: Unit, path: str) -> Declarations:
     return found
 
 
+def identity(function: cx.Cursor) -> int:
+    """Returns the same number for every declaration of one function."""
+    return cx.first_declaration(function).node
+
+
 _CONTAINERS = kinds.SCOPES | {CursorKind.FRIEND}
 _WANTED = (
     kinds.FUNCTIONS

@@ -6,6 +6,11 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
+from abi_lsp.languages.c_family.libclang.templates import (
+    is_in_template,
+    shortened,
+    template_arguments,
+)
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.recovery.function_heads import (
@@ -15,13 +20,8 @@ from abi_lsp.languages.c_family.recovery.function_heads import (
     parameter_cursors,
 )
 from abi_lsp.languages.c_family.signatures.builtins import builtin_arguments, builtin_name
-from abi_lsp.languages.c_family.signatures.templates import (
-    is_in_template,
-    shortened,
-    template_arguments,
-)
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.types import Pointer, Space, Unresolved
@@ -44,7 +44,7 @@ class FunctionReader:
         self._scopes: dict[int, tuple[str, bool]] = {}
 
     def read(self, function: cx.Cursor) -> Signature | None:
-        """None for a function that does not run on the device."""
+        """Returns None for a function that does not run on the device."""
         if function.node not in self._known:
             self._known[function.node] = self._read(function)
         return self._known[function.node]
@@ -173,7 +173,7 @@ class FunctionReader:
         return ""
 
     def _scope(self, parent: cx.Cursor) -> tuple[str, bool]:
-        """The qualifier of a name declared in `parent`, and whether that is in a template."""
+        """Returns the qualifier of a name declared in `parent`, and whether that is in a template."""
         if not parent.node or parent.kind == CursorKind.UNIT:
             return "", False
         if parent.node not in self._scopes:

@@ -10,7 +10,7 @@ from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.recovery.function_heads import parameter_cursors
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
-from abi_lsp.languages.interface import Mention, NamedType, ParameterOf, ParseRequest, Subject
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf, ParseRequest, Subject
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.model.signatures import Language, Signature

@@ -12,7 +12,10 @@ from gpu_abi.model.types import NvccFacts, Record
 def with_nvcc_facts(
     record: Record, attributes: Attributes, members: list[cx.Cursor], classes: Classes
 ) -> Record:
-    """`members` are the bases, then the fields."""
+    """Returns the record with the facts that nvcc's layout needs.
+
+    `members` are the bases, then the fields.
+    """
     fields = members[len(record.bases) :]
     types = list(map(cx.type_of, fields))
     on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
@@ -34,7 +37,7 @@ def with_nvcc_facts(
 
 
 def has_realigned_argument(written: cx.Type) -> bool:
-    """clang drops a typedef's alignment from a template argument, and nvcc keeps it."""
+    """Returns whether a template argument is an aligned typedef, which nvcc keeps and clang drops."""
     indexes = range(cx.template_argument_count(written))
     arguments = (cx.template_argument_type(written, index) for index in indexes)
     return any(

@@ -12,13 +12,13 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
+from abi_lsp.languages.c_family.libclang.templates import is_in_template, shortened
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.builtins import builtin_name, substituted_builtin
 from abi_lsp.languages.c_family.signatures.classes import Classes
 from abi_lsp.languages.c_family.signatures.nvcc_facts import with_nvcc_facts
-from abi_lsp.languages.c_family.signatures.templates import is_in_template, shortened
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources import limits
 from gpu_abi.layout.c_family.nvcc_doubts import unmodelled_record
 from gpu_abi.layout.c_family.subobjects import field_end
@@ -185,7 +185,7 @@ class RecordReader:
         )
 
     def _capture_name(self, field: cx.Cursor) -> str:
-        """A capture has no name, but stands where the variable is first mentioned."""
+        """Returns the name of what is captured. The field stands where that is first mentioned."""
         mention = cx.referenced(cx.cursor_at(self._unit.handle, cx.location(field)))
         if mention.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER):
             return cx.spelling(mention)
@@ -238,7 +238,7 @@ class RecordReader:
 
 
 def _side_of(closure: cx.Cursor) -> Literal["host", "device"]:
-    """`device` if any function around the lambda runs there."""
+    """Returns `device` if any function around the lambda runs there."""
     scope = cx.parent(closure)
     while scope.node and scope.kind != CursorKind.UNIT:
         written = attributes_of(scope).written_kinds

@@ -6,12 +6,12 @@ from dataclasses import replace
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import TypeKind
+from abi_lsp.languages.c_family.libclang.templates import shortened
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.nvcc_facts import has_realigned_argument
 from abi_lsp.languages.c_family.signatures.record_reader import RecordReader
-from abi_lsp.languages.c_family.signatures.templates import shortened
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.layout.c_family.conversion import type_converter
 from gpu_abi.layout.c_family.nvcc_doubts import unmodelled_record
 from gpu_abi.model.targets import Compiler, Family
@@ -78,7 +78,7 @@ class TypeReader:
         return known
 
     def spell(self, type_: cx.Type) -> str:
-        """The type as the user wrote it, without the `__private` that OpenCL adds."""
+        """Returns the type as the user wrote it, without the `__private` that OpenCL adds."""
         if type_.node not in self._spellings:
             spelling = shortened(cx.type_spelling(type_))
             if cx.address_space(type_) == 4:
@@ -92,7 +92,7 @@ class TypeReader:
         return record if isinstance(record, Record) else None
 
     def instances(self, template: cx.Cursor) -> list[cx.Type]:
-        """The instantiations of a class template that have been read so far."""
+        """Returns the instantiations of a class template that have been read so far."""
         wanted = cx.first_declaration(template).node
         return [
             type_
@@ -175,7 +175,9 @@ class TypeReader:
         return named
 
     def _has_private_events(self) -> bool:
-        """On AMDGPU, clang 22 makes an event a private pointer if there is no generic space."""
+        """Returns whether an event is a private pointer, as for clang 22 on AMDGPU with no generic
+        space.
+        """
         toolchain = self._request.toolchain
         standards = [flag for flag in self._request.flags if flag.startswith("-cl-std=")]
         is_first = not standards or standards[-1].lower().startswith("-cl-std=cl1")

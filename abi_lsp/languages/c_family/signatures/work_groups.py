@@ -8,10 +8,10 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.templates import template_arguments
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import parse
-from abi_lsp.languages.c_family.signatures.templates import template_arguments
-from abi_lsp.languages.interface import ParseRequest
+from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.signatures import Signature
 
 _DEFAULT_THREADS = 1024
@@ -42,7 +42,10 @@ def with_thread_limits(
 
 
 def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> str:
-    """The text of one of the attribute's arguments. Nothing, which is no expression, if unknown."""
+    """Returns the text of one of the attribute's arguments.
+
+    Nothing, which is no expression, if unknown.
+    """
     template = kernel if kernel.kind == CursorKind.FUNCTION_TEMPLATE else cx.template_of(kernel)
     if template.kind != CursorKind.FUNCTION_TEMPLATE:
         printed = cx.printed(kernel) + cx.printed(cx.first_declaration(kernel))

@@ -80,7 +80,7 @@ class _Search:
         self._follow(b"this", _Role.VALUE, struct)
 
     def refuse_copies(self) -> None:
-        """Host code may declare the struct again, and the two must stay the same."""
+        """Refuses if host code declares the struct again, since the two must stay the same."""
         name = nodes.name_of(self._struct.node)
         others = set(self._modules.declarations(name, *nodes.AGGREGATES))
         for path, field in self._modules.occurrences(self._own_fields[0]):
@@ -92,7 +92,10 @@ class _Search:
             raise self._refusal(place, "another struct may be a copy of it")
 
     def follow_all(self) -> None:
-        """A use may be explained by a name that is found later, so only the last round counts."""
+        """Follows names until no more turn up.
+
+        Only the last round may refuse, as a later name may explain a use.
+        """
         known = 0
         while known < len(self._followed) + len(self._fields):
             known = len(self._followed) + len(self._fields)
@@ -111,7 +114,7 @@ class _Search:
             self.refuse_reflection(template)
 
     def refuse_reflection(self, scope: Place) -> None:
-        """These reach the struct or its fields without naming it."""
+        """Refuses code that reaches the struct or its fields without naming it."""
         for node in descendants(scope.node):
             place, text = scope._replace(node=node), nodes.text(node) if not node.children else b""
             if node.type in ("mixin_expression", "template_mixin"):
@@ -167,7 +170,9 @@ class _Search:
                 next_node = self._step(Place(path, next_node), role is _Role.STRUCT)
 
     def _account_for_function_name(self, place: Place) -> None:
-        """A template could take the struct from the function's parameters."""
+        """Checks a use of a function's name, from whose parameters a template could take the
+        struct.
+        """
         for each in ancestors(place.node):
             if each.type in ("call_expression", "named_arguments", "module_fqn", "function_body"):
                 return
@@ -324,7 +329,10 @@ class _Search:
         return any(each == name and role is _Role.STRUCT for each, role, _ in self._followed)
 
     def _account_for_literal(self, listed: Place) -> None:
-        """Named values go to the right fields, but are evaluated in the fields' order."""
+        """Checks a literal.
+
+        Named values go to the right fields, but are evaluated in the fields' order.
+        """
         items = [each for each in listed.node.named_children if each.type != "comment"]
         if not all(nodes.child(each, ":") for each in items):
             raise _Unexplained(listed, "it may be initialised by position")
@@ -334,7 +342,7 @@ class _Search:
             raise _Unexplained(listed, "its initialisers would be evaluated in another order")
 
     def _may_have_effects(self, value: Node) -> bool:
-        """A function can be called without parentheses."""
+        """Returns whether it may call a function, which needs no parentheses."""
         return any(each.type in _EFFECTS for each in descendants(value)) or any(
             self._modules.declarations(name, "function_declaration")
             or not self._modules.declarations(name, *_VARIABLE_DECLARATIONS)
@@ -371,7 +379,7 @@ class _Search:
         return None if kinds == {"function_declaration"} else instance.node
 
     def _enter(self, template: Place) -> None:
-        """Any of its parameters may now stand for the struct."""
+        """Follows the struct into a template, where any parameter may stand for it."""
         if listed := nodes.child(template.node, "template_parameters"):
             self._templates.add(template)
             for parameter in listed.named_children:
@@ -446,7 +454,7 @@ def _is_foreign(function: Node) -> bool:
 
 
 def _has_constructor(struct: Node) -> bool:
-    """With one that is neither the default nor a copy constructor, there are no literals."""
+    """Returns whether it has one but the default and the copy, which rules out literals."""
     constructors = (each for each in struct.children[-1].children if each.type == "constructor")
     return any(
         parameters and all(part.type != "ref" for part in descendants(parameters[0]))

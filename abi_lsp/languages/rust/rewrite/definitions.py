@@ -131,7 +131,9 @@ _OPENERS, _CLOSERS = (b"(", b"[", b"{"), (b")", b"]", b"}")
 def _risks_at(
     texts: list[bytes], index: int, node: Node, pointers: set[bytes]
 ) -> Iterator[tuple[Risk, bytes]]:
-    """`pointers` are the names that are known to be raw pointers."""
+    """Finds what may depend on the layout here.
+
+    `pointers` are the names known to be raw pointers."""
     before, text, after = texts[index - 1], texts[index], texts[index + 1]
     if text in _REINTERPRETING:
         is_used = after[:1].isalpha() if text == b"union" else after in (b"(", b"::", b"!", b"as")
@@ -240,7 +242,7 @@ def _field(node: Node, name: str) -> Iterator[Node]:
 
 
 def _name(node: Node) -> bytes:
-    """An `impl` goes by the last name of the type that it is for."""
+    """Returns the item's name. An `impl` goes by the last name of the type that it is for."""
     if node.type != "impl_item":
         return b"".join(words_of(node.child_by_field_name("name")))
     names = (each for each in _field(node, "type") if each.type == "type_identifier")

@@ -69,7 +69,10 @@ class Uses:
         self._refuse_pinned_size(users, types)
 
     def may_implement_drop(self, name: bytes) -> bool:
-        """A macro may be given the name, so one that mentions `Drop` counts for every type."""
+        """Returns whether the type may implement `Drop`.
+
+        A macro that mentions `Drop` counts for every type.
+        """
         return any(
             name in each.words or b"macro_rules!" in each.words for each in self._naming({b"Drop"})
         )
@@ -127,7 +130,7 @@ class Uses:
                     layer.append(each)
 
     def _refuse_copies(self, tree: SourceTree, item: Node, name: bytes, change: Change) -> None:
-        """A host crate often declares the struct again, and the two must stay the same."""
+        """Refuses if a host crate declares the struct again, since the two must stay the same."""
         names, types = _field_words(item, "name"), _field_words(item, "type")
         candidates = self.search.trees_with_any({name})
         if names:
@@ -154,7 +157,9 @@ class Uses:
                     raise self._reach.refusal_at(other.path, keyword.start_byte, problem)
 
     def _refuse_unread_macros(self, definition: Definition, types: set[bytes]) -> None:
-        """One that is given the type, or that declares items, may do anything with it."""
+        """Refuses a macro that is given the type or declares items, since it may do anything with
+        it.
+        """
         node = definition.node
         if node.type == "ERROR" or (node.has_error and node.type not in (*FUNCTIONS, "impl_item")):
             raise self._refusal(definition, node, "a use of it cannot be parsed")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.languages.interface import FrontEndError
+from abi_lsp.languages.reading import FrontEndError
 from tests.oracles import tools
 from tests.projects import offsets, sizes
 

@@ -1,4 +1,4 @@
-"""What every front end is asked, and what it answers."""
+"""What each language is asked when a file is read, and what it answers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol

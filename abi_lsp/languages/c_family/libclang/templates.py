@@ -10,7 +10,7 @@ from abi_lsp.languages.c_family.libclang.unit import Unit
 
 
 def written_record(record: cx.Cursor, unit: Unit) -> cx.Cursor:
-    """The definition whose text lists the members: for an instantiation, its template's."""
+    """Returns the definition whose text lists the members: for an instantiation, its template's."""
     while (template := cx.template_of(record)).node:
         if record.kind == CursorKind.PARTIAL_SPECIALIZATION and not _is_same_text(record, template):
             break
@@ -23,7 +23,7 @@ def written_record(record: cx.Cursor, unit: Unit) -> cx.Cursor:
 
 
 def template_arguments(function: cx.Cursor, name: str) -> str:
-    """`<float, 4>` for an instantiation of a function template, else nothing."""
+    """Returns `<float, 4>` for an instantiation of a function template, else nothing."""
     if cx.template_of(function).kind != CursorKind.FUNCTION_TEMPLATE:
         return ""
     printed = cx.printed(function)
@@ -38,7 +38,7 @@ def template_arguments(function: cx.Cursor, name: str) -> str:
 
 
 def is_in_template(declaration: cx.Cursor) -> bool:
-    """Whether it, or a class around it, is a class template or an instantiation of one."""
+    """Returns whether it, or a class around it, is a class template or an instantiation of one."""
     while declaration.kind in kinds.RECORDS | kinds.CLASS_TEMPLATES:
         if declaration.kind in kinds.CLASS_TEMPLATES or cx.template_of(declaration).node:
             return True

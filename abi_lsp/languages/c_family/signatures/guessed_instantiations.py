@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from abi_lsp.languages.c_family import lexer
-from abi_lsp.languages.c_family.evidence.usage import identity
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.recovery.damage import Damage
-from abi_lsp.languages.c_family.signatures.declarations import Declarations
+from abi_lsp.languages.c_family.signatures.declarations import Declarations, identity
 
 
 def guessed_instantiations(declarations: Declarations, text: bytes, damage: Damage) -> set[int]:
-    """After `typedef Missing T;`, a launch with a `T` quietly instantiates the kernel for `int`."""
+    """Returns their identities.
+
+    After `typedef Missing T;`, a launch with a `T` instantiates for `int`.
+    """
     instances = {identity(f): f for f in declarations.functions if cx.template_of(f).node}
     if not damage.exists or not instances or not damage.guessed_names:
         return set()
