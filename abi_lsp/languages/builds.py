@@ -38,7 +38,6 @@ class Discovery(NamedTuple):
     problems: Sequence[str] = ()
     includers: tuple[str, ...] = ()  # Lead from a source file to this header.
     extra_flags: Sequence[str] = ()  # Found by searching.
-    compiler_origin: str = ""  # If it is not `origin`.
 
 
 class Builds(ABC):

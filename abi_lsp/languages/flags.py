@@ -29,6 +29,7 @@ class Build:
     compiler: Compiler | None = None
     host: str | None = None
     sdk: str | None = None
+    origins: dict[str, str] = field(default_factory=dict)  # Of the fields that came from elsewhere.
     unmodelled: list[str] = field(default_factory=list)  # These change the ABI in unknown ways.
 
     @property

@@ -31,13 +31,13 @@ class PackageBuilds(Builds):
 
     def discover(self, inquiry: Inquiry) -> Discovery:
         found = self.infer(inquiry)
+        origins = {"compiler": found.compiler_origin or found.origin}
         return Discovery(
             self.language if found.is_gpu_code else None,
             found.reason,
-            Build(processors=list(found.targets), compiler=found.compiler),
+            Build(processors=list(found.targets), compiler=found.compiler, origins=origins),
             found.origin,
             found.problems,
-            compiler_origin=found.compiler_origin,
         )
 
     def likely_language(self, path: str, text: bytes) -> Language:

@@ -78,8 +78,6 @@ def find_setup(
     usual = (rules.default_target(language),) if language else ()
     targets = choose("targets", "targets", usual, suits_language)
     compiler = choose("compiler", "compiler", None, rules.compilers.__contains__)
-    if discovery.compiler_origin and origins["compiler"] == discovery.origin:
-        origins["compiler"] = discovery.compiler_origin
     hosts = choose("hosts", "host", default_host())
     hosts = (hosts,) if isinstance(hosts, str) else hosts
     sdk = _sdk_choice(snapshot, layers, problems, origins)
@@ -124,7 +122,7 @@ def _candidates(
     for index, (origin, build) in enumerate(builds):
         if index < len(layers):
             yield getattr(layers[index].settings, name), origin
-        yield getattr(build, from_build, None), origin
+        yield getattr(build, from_build, None), build.origins.get(from_build, origin)
 
 
 def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:

@@ -86,7 +86,7 @@ def _mentions_at(document: Document, offset: int) -> list[tuple[TargetIndex, Men
 
 
 def _nearest_subject(document: Document, offset: int) -> int | None:
-    """Returns the name at the offset, or else the last function or struct declared up to its line."""
+    """Returns the name at the offset, or the last function or struct declared up to its line."""
     drawable = (Signature, ParameterOf, NamedType)
     if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document, offset)):
         return offset

@@ -176,7 +176,7 @@ def _registry_folder(snapshot: Snapshot, home: Path, locked: Locked) -> str | No
 
 @derived(256)
 def _git_folder(snapshot: Snapshot, home: Path, name: str, commit: str) -> str | None:
-    """Returns the package's folder in the checkout, which is named after the start of its commit."""
+    """Returns the package's folder in the checkout, which is named after its commit."""
     folders = [
         checkout
         for repository in _subfolders(snapshot, home / "git" / "checkouts")

@@ -34,7 +34,7 @@ def builtin_arguments(spelling: str) -> tuple[str, ...]:
 
 
 def substituted_builtin(written: cx.Type) -> str:
-    """Returns the one that took the place of a template parameter, also as the element of an array."""
+    """Returns the one that replaced a template parameter, also as the element of an array."""
     while written.kind in kinds.ARRAY_TYPES:
         written = cx.element(written)
     is_substituted = written.kind == TypeKind.UNEXPOSED and not cx.is_const(written)

@@ -173,7 +173,7 @@ class FunctionReader:
         return ""
 
     def _scope(self, parent: cx.Cursor) -> tuple[str, bool]:
-        """Returns the qualifier of a name declared in `parent`, and whether that is in a template."""
+        """Returns the qualifier of a name in `parent`, and whether that is in a template."""
         if not parent.node or parent.kind == CursorKind.UNIT:
             return "", False
         if parent.node not in self._scopes:

@@ -37,7 +37,7 @@ def with_nvcc_facts(
 
 
 def has_realigned_argument(written: cx.Type) -> bool:
-    """Returns whether a template argument is an aligned typedef, which nvcc keeps and clang drops."""
+    """Returns whether a template argument is an aligned typedef, which only nvcc keeps."""
     indexes = range(cx.template_argument_count(written))
     arguments = (cx.template_argument_type(written, index) for index in indexes)
     return any(
