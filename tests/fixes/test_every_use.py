@@ -84,6 +84,9 @@ def test_prose_binaries_and_namesakes_are_no_obstacle(project):
         ("#include <stdlib.h>\n#include <string.h>\nvoid g(float *); void f(Body a, int n) { Body *p = (Body *)malloc(n * sizeof *p); memcpy(p, &a, sizeof(Body)); memset(p, 0, sizeof a); g(&p->a); free(p); }", ""),
         ("void f(Body x) {\n#ifdef DEBUG\nprint(x.a);\n#endif\n}", ""),
         ("struct Two { int n; Body b; }; void f(Two t) { auto [n, b] = t; }", ""),
+        ("#include <map>\nvoid f(std::map<int, Body> m) { m[1] = {1, 2, 3}; for (auto &[key, value] : m) {} }", "{2, 1, 3}"),
+        ("struct W { Body x{1, 2, 3}, y; W() : y{4, 5, 6} {} };", "x{2, 1, 3}, y; W() : y{5, 4, 6}"),
+        ("#define PASTE(a, b) a##b\nPASTE(Bo, dy) x{1, 2, 3};", "{2, 1, 3}"),
         ("constexpr int size = sizeof(Body); char raw[size];", ""),
     ],
 )  # fmt: skip
@@ -128,6 +131,11 @@ def test_ordinary_gpu_code(project):
         ("Body f() {\n#ifdef X\nreturn {1, 2, 3};\n#endif\nreturn {}; }", "switched off"),
         ("void f(Body x) {\n#ifdef X\nauto [i, j, l] = x;\n#endif\n}", "switched off"),
         ("template <class T> void f(T *p) {\n#ifdef X\nT t{1, 2, 3};\n#endif\n} void g(Body x) { f(&x); }", "switched off"),
+        ("constexpr int g(Body x) { return x.a; } struct alignas(g({8, 2, 4})) Q {};", "does not show"),
+        ("constexpr int g(Body x) { return x.a; } template <int N> int v = N * g({1, 2, 3});", "does not show"),
+        ("#define CHECK(x)\nbool g(Body); void f() { CHECK(g({1})); }", "does not show"),
+        ("template <class T> Body g(T t) { return Body(t, t, t); }", "parentheses"),
+        ("template <class T> void g(T t) { Body x(t, t, t); }", "parentheses"),
         ("#define B Body\nB x;\n#if 0\nB y{1, 2, 3};\n#endif", "switched off"),
         ("void f(Body, int); void g() { f({1, 2, 3}, missing); }", "error|not known"),
         ("#define TWO(...) Body x __VA_ARGS__; int y[] __VA_ARGS__;\nTWO({1, 2, 3})", "several meanings"),
@@ -204,3 +212,15 @@ def test_a_folder_with_a_build_file_is_searched_without_a_repository(project):
     project.write("gpu/body.h", HEADER)
     project.write("host/u.cpp", '#include "../gpu/body.h"\n' + USE)
     assert "u.cpp is outside the project" in project.fix("Reorder", KERNEL, "gpu/k.cu").refusal
+
+
+def test_a_field_that_points_to_a_function(project):
+    header = "struct Body { bool a; void (*b)(int, int); char c[3]; };"
+    assert not reorder(project, {"body.h": header, "u.cpp": INCLUDE + 'Body x{true, 0, "ab"};'})
+    assert project.read("u.cpp").endswith('{0, true, "ab"};')
+
+
+def test_an_earlier_header_may_use_the_same_words(project):
+    earlier = "int other;\n#ifdef X\nint shared = 1;\n#endif\n"
+    user = f'#include "earlier.h"\n{INCLUDE}struct W {{ Body shared; }};'
+    assert not reorder(project, {"earlier.h": earlier, "u.cpp": user})

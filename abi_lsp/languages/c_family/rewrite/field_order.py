@@ -43,7 +43,7 @@ def field_declaration(field: Node) -> Span:
     directives = lexer.directives(code.text)
     ends = [each.end for each in directives if code[first].start <= each.start < code[start].start]
     first = code.index(ends[-1]) if ends else first
-    last = code.find(code.index(field.place[1]), b";")
+    last = code.find(first, b";")
     if (first < start and code[first].text not in _ATTRIBUTES) or code[last].text != b";":
         raise field.refusal(f"`{field.name.decode()}` is declared with a macro")
     return Span(field.place[0], code[first].start, code[last].end)

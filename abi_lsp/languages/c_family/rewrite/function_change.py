@@ -49,6 +49,8 @@ class FunctionChange(Change):
             raise Refusal("the function is declared in a library")
         super().__init__(context, signature.span)
         self._name = context.reach.text(self.anchor[0])[signature.span.start : signature.span.end]
+        if self._name == b"operator":
+            raise Refusal("the function is an operator")
         self._positions = list(positions)
         self._count = len(written_parameters(signature))
         self._usr = ""

@@ -45,6 +45,8 @@ class Initializers:
                     instances += _instantiated_values(node.target)
                 elif is_written and node.kind in _LISTS and _is_untyped(node):
                     untyped.append((top, node))
+                elif is_written and self._awaits_arguments(node):
+                    raise node.refusal("a template may initialise it by position with parentheses")
                 elif is_written and node.kind in _POSITIONAL:
                     yield from self._in_use(node, is_instance=False)
                 elif is_written and node.kind == CursorKind.CONSTRUCTOR:
@@ -58,6 +60,19 @@ class Initializers:
                 is_named = has_word(top.text, self._change.names.where_seen)
                 if is_named or any(types.involves(each.type) for each in top.walk()):
                     raise node.refusal("an initialiser has a type that is not known yet")
+
+    def _awaits_arguments(self, node: Node) -> bool:
+        """Whether a struct with no constructor is made from values of types not known yet."""
+        is_call = node.kind == CursorKind.CALL and node.target.kind not in kinds.FUNCTIONS
+        is_list = node.kind == CursorKind.IMPLICIT and not node.type.node
+        made = node if is_call else node.parent if is_list else None
+        if not (made and self._types.is_ours(made.type) and len(node.operands) > 1):
+            return False
+        is_through_pointer = is_call and node.children[0].kind in kinds.EXPRESSIONS
+        methods = (each for each in cx.methods(bare(made.type)) if not cx.is_defaulted(each))
+        return not is_through_pointer and all(
+            each.kind != CursorKind.CONSTRUCTOR for each in methods
+        )
 
     def _in_instance(self, instance: Node) -> Iterator[Node]:
         """Yields its lists. They may need no edit but the one that the template's text gets."""

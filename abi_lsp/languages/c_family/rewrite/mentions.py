@@ -199,13 +199,13 @@ class Coverage:
         ]
         if not active:
             return "in code that is switched off"
-        is_keyword = token.text in (b"return", b"this")
-        is_plain = token.text not in self._names.own or (
-            not self._names.is_function and _is_type_in_template_head(code, index)
-        )
-        if is_plain and (is_keyword or any(each.is_clean for each in active)):
+        is_clean = any(each.is_clean for each in active)
+        is_in_head = not self._names.is_function and _is_in_template_head(code, index)
+        if token.text in (b"return", b"this") or (is_clean and is_in_head):
             return ""
-        return "where the parser does not show how" + ", after an error" * (not active[0].is_clean)
+        return (
+            "where the parser does not show how" if is_clean else "in code that an error may hide"
+        )
 
 
 def _directive_at(text: bytes, offset: int) -> Directive | None:
@@ -219,12 +219,17 @@ def _expansion(definition: Directive) -> set[bytes]:
     return lexer.words(body) - lexer.words(parameters)
 
 
-def _is_type_in_template_head(code: Tokenized, index: int) -> bool:
+def _is_in_template_head(code: Tokenized, index: int) -> bool:
     """libclang has no nodes for an explicit instantiation, nor for a specialisation's arguments."""
     first = index
     while code[first].text not in (b"template", b";", b"{", b"}", b"=", b""):
         first -= 1
-    return code[first].text == b"template" and code[index + 1].text not in (b"{", b"(")
+    last = index
+    while code[last].text not in (b";", b"{", b""):
+        last += 1
+    has_list = code[last].text == b"{" and code[last - 1].text not in (b")", b">", b"const")
+    is_explicit = code[first + 1].text != b"<" or code[first + 2].text == b">"
+    return code[first].text == b"template" and is_explicit and not has_list
 
 
 def _statement(code: Tokenized, offset: int) -> tuple[int, int]:

@@ -56,6 +56,8 @@ class _CopyOrOriginal(ParameterChange):
     _may_write = True  # Until its body is seen.
 
     def refuse_parameter(self, parameter: Node, function: Node) -> None:
+        if not all(effects.is_temporary(each.inner()) for each in parameter.operands[-1:]):
+            raise parameter.refusal("its default argument names an object")
         if effects.copying_runs_code(bare(parameter.type), function.tree):
             raise parameter.refusal("making and destroying a copy runs code")
         effects.refuse_writes_through_const(function, bare(parameter.type))

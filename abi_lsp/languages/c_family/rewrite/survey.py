@@ -84,7 +84,8 @@ class _Survey:
         self._search = Search(self._reach)
         self._coverage = Coverage(self._search, change.names)
         self._seeing = self._search.seeing(change.declaring)
-        self._seen_with: set[str] = set()  # The files of the units that see the subject.
+        self._read_with: set[str] = set()  # The files of the units that see the subject.
+        self._seen_with: set[str] = set()  # Those of them that may use it.
         self._units: list[_Unit] = []
         self._edits: set[Edit] = set()
 
@@ -119,7 +120,7 @@ class _Survey:
         left = sorted(self._seeing - parsed)
         if sources := [path for path in left if not self._is_included(path)]:
             return sources
-        self._coverage.learn_macros(self._seeing | self._seen_with)
+        self._coverage.learn_macros(self._seeing | self._read_with)
         strangers = self._coverage.strangers(self._seeing)
         self._coverage.learn_macros(strangers)
         others = {*strangers, *self._vaguely_seeing()} - parsed
@@ -173,7 +174,9 @@ class _Survey:
         self._edits.update(change.edits_in(tree, declarations()))
         self._coverage.add(tree, tops, change.cured_errors(tops))
         if sees_subject := not tree.paths.isdisjoint(change.declaring):
-            self._seen_with |= tree.paths
+            self._read_with |= tree.paths
+            # A file that came before any name was known cannot mean it.
+            self._seen_with |= tree.paths - ({path for path, _ in verdicts} - examined)
         self._coverage.add_definitions(tree, tops, sees_subject=sees_subject)
         errors = _errors(tree)
         facts = facts_of(tops, change.changed, keeps_layout=change.keeps_layout)
