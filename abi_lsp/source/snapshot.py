@@ -29,6 +29,7 @@ class _About(IntEnum):
     REAL_PATH = 3
     VARIABLE = 4
     SUBFOLDERS = 5
+    STAMP = 6
 
 
 _Question = tuple[
@@ -160,6 +161,11 @@ class Snapshot:
             answer = _digest(contents())
         self.record.answers.setdefault((_About.CONTENTS.value, path, None), answer)
 
+    def note_stamp(self, path: str) -> None:
+        """Records that a result rests on the file's time and place too, not only on its text."""
+        if not isinstance(self.record.answers.get((_About.CONTENTS.value, path, None)), tuple):
+            self.record.answers[_About.STAMP.value, path, None] = self._stamp(path)
+
     def note_lookup(self, path: str) -> Kind:
         """Records that a parser has looked for the file by itself, some time ago."""
         kind, status = self.kind(path), self._status(path)
@@ -225,6 +231,8 @@ class Snapshot:
                 return _digest(self._contents(path, sys.maxsize if like else limits.FILE_BYTES))
             status = self._status(path)
             return disk.stamp_of(status) if status and self._buffer(path) is None else None
+        if about == _About.STAMP:
+            return self._stamp(path)
         if about == _About.SUBFOLDERS:
             return self._subfolders(path, *suffixes or ())
         if about == _About.ENTRIES:
@@ -235,6 +243,10 @@ class Snapshot:
         if path not in self._statuses:
             self._statuses[path] = disk.status_of(path)
         return self._statuses[path]
+
+    def _stamp(self, path: str) -> object:
+        status = self._status(path)
+        return status and disk.stamp_of(status), self._buffer(path) is None
 
     def _real_path(self, path: str) -> str:
         """Resolves each folder once, since hundreds of headers share a few."""

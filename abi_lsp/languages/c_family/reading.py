@@ -35,7 +35,9 @@ class ClangReading:
         self._types = TypeReader(parsed, request, damage)
         self._functions = FunctionReader(parsed, request, damage, self._types)
         self._declarations = declarations_in(parsed.unit, request.path)
-        self._guessed = guessed_instantiations(self._declarations, request.text, damage)
+        self._guessed = guessed_instantiations(
+            self._declarations, request.text, damage, parsed.unit
+        )
         self.uses_sdk = parsed.uses_sdk
         self.last_stage = Stage.HOST_PASS if request.language.is_single_source else Stage.BODIES
 

@@ -17,5 +17,6 @@ for seed in range(options.first, options.first + options.seeds):
     except Difference as difference:
         tally["failed"] += 1
         print(difference, end="\n\n", flush=True)
+    print(f"{seed}\r", end="", file=sys.stderr, flush=True)
 print(*(f"{what}: {count}" for what, count in tally.items()), sep="\n")
 sys.exit(bool(tally["failed"]))

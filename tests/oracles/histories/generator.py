@@ -41,7 +41,7 @@ class History:
                 *(self._delete_header, self._link_header, self._link_folder, self._toggle_buffer),
                 *(self._change_flags, self._change_database, self._change_variable),
                 *(self._change_sdk, self._edit_body, self._edit_body, self._swap_headers),
-                *(self._toggle_optional_header, self._change_variable),
+                *(self._toggle_optional_header, self._change_variable, self._save_again),
             ]
             for name in NAMES:
                 self._write_header(name, "include/lib")
@@ -188,6 +188,7 @@ class History:
         if self.uses_library:
             lines += [f"#include <{pick(['cstdint', 'utility', 'cstdio', 'array'])}>\n"]
         chooser.shuffle(lines)
+        lines += ["int again();\n", self._include(pick(NAMES))] * (chooser.random() < 0.5)
         lines += chooser.sample(
             [*['#pragma pop_macro("WIDE")\n'] * 4, "#pragma clang attribute pop\n", *[""] * 5], 1
         )
@@ -230,6 +231,14 @@ class History:
         for path in self._some_header():
             self.log.append(f"--- deleted {path}")
             Path(path).unlink()
+
+    def _save_again(self):
+        """The same bytes, at another time."""
+        for path in filter(os.path.isfile, self._headers()):
+            if path in self.buffers:
+                Path(path).write_bytes(self.buffers.pop(path))
+            os.utime(path, (self.random.randrange(10**9),) * 2)
+        self.log.append("--- saved every header again")
 
     def _swap_headers(self):
         """A file that is moved into place keeps its old time."""

@@ -90,7 +90,7 @@ def _leading_directives(text: bytes, until: str | None) -> tuple[list[Directive]
 def _is_movable(line: Directive) -> bool:
     if line.name == b"pragma":
         return line.macro in _MOVABLE_PRAGMAS or line.words[1:2] == [b"diagnostic"]
-    names_its_place = line.name != b"define" and any(m in line.operands for m in _PLACE_MACROS)
+    names_its_place = any(m in line.operands for m in _PLACE_MACROS)
     return line.name in _MOVABLE and not names_its_place
 
 

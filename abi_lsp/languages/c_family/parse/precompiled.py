@@ -93,9 +93,9 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
     inclusions = tuple(each for each in unit.inclusions if each.path != _MAIN)
     facts = Preprocessed(tuple(unit.errors), inclusions, unit.definitions, probes)
     last = _last_declaration(unit, len(includes))
-    if not last or any(
-        b"__INCLUDE_LEVEL__" in unit.text(path) for path in (*files, *facts.headers)
-    ):
+    for header in facts.headers:
+        snapshot.note_stamp(header)  # clang knows a `#pragma once` header by its size and time.
+    if not last or any(_needs_whole_parse(unit.text(path)) for path in (*files, *facts.headers)):
         return Precompiled("")
     # A name of its own, so that no other process ever reads a half-replaced file.
     file = cache.cache_folder() / f"{os.urandom(12).hex()}.pch"
@@ -114,6 +114,13 @@ def _last_declaration(unit: Unit, start: int) -> cx.Cursor | None:
         return None
     last = next((each for each in unit.top_level()[::-1] if each.kind == CursorKind.TYPEDEF), None)
     return last if last and unit.extent(last)[:2] == (_MAIN, start) else None
+
+
+def _needs_whole_parse(text: bytes) -> bool:
+    """Returns whether it asks how it was included, or has a macro that pops another."""
+    lines = lexer.directives(text) if b"pop_macro" in text else ()
+    pops = any(each.name == b"define" and b"pop_macro" in each.operands for each in lines)
+    return pops or b"__INCLUDE_LEVEL__" in text or b"__BASE_FILE__" in text
 
 
 def _is_in_pragma(error: Error, unit: Unit) -> bool:

@@ -143,4 +143,6 @@ def _pops_earlier_macro(text: bytes) -> bool:
             pushed[name] += 1 if directive.macro == b"push_macro" else -1
             if pushed[name] < 0:
                 return True
-    return any(b"pop_macro" in token for token in lexer.spellings(text) if token.endswith(b'"'))
+    # Any other mention may be the operand of a `_Pragma`.
+    mentions = pairwise(lexer.spellings(text))
+    return any(b"pop_macro" in token and before != b"pragma" for before, token in mentions)

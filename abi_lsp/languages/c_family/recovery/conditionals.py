@@ -14,19 +14,7 @@ from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.known_headers import may_define
 from gpu_abi.model.source import Span
 
-# Only the compiler, the build or the C++ library defines these.
-_RESERVED = (
-    b"__",
-    b"_WIN",
-    b"_MSC",
-    b"_MSVC",
-    b"_M_",
-    b"_OPENMP",
-    b"_NVHPC",
-    b"_LIBCPP",
-    b"_GLIBC",
-)
-_BUILT_IN = frozenset(b"true false and or not NDEBUG _DEBUG WIN32 WIN64 linux unix".split())
+_TYPE_KEYWORDS = (b"struct", b"class", b"union", b"enum")
 
 
 class _Conditional(NamedTuple):
@@ -48,6 +36,8 @@ class Conditionals:
         undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
         self._bodies: dict[bytes, list[bytes]] = {name.encode(): [] for name in undefined}
         self._causes: dict[bytes, str] = {}  # Of the macros that might have another value.
+        self._virtual: set[bytes] = set()  # Those of them that may stand for `virtual`.
+        self._names: dict[bytes, str] = {}  # Of the types and namespaces that might be others.
         self._doubtful: dict[str, list[_Conditional]] = {}
         self._doubtful_files: dict[str, str] = {}
         self._packings: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)  # By offset.
@@ -79,9 +69,24 @@ class Conditionals:
                     return cause
         return None
 
-    def in_macros(self, text: bytes) -> str | None:
-        """Returns why a macro in the text might expand differently."""
-        return self._macro_cause(sorted(lexer.words(text))) if self._causes else None
+    def in_words(self, text: bytes) -> str | None:
+        """Returns why a macro or the name of a type in the text might mean something else."""
+        words = sorted(lexer.words(text)) if self._causes or self._names else []
+        return self._macro_cause(words) or next(filter(None, map(self._names.get, words)), None)
+
+    def may_add_virtual(self, text: bytes) -> str | None:
+        """Returns why a macro in the text might make a method virtual."""
+        return (
+            self._macro_cause(sorted(self._virtual & lexer.words(text))) if self._virtual else None
+        )
+
+    def of_name(self, name: str) -> str | None:
+        """Returns why the name of a type or of a namespace might mean another."""
+        return self._names.get(name.encode(errors="surrogateescape"))
+
+    @property
+    def exist(self) -> bool:
+        return any(self._doubtful.values())
 
     def packing_at(self, span: Span) -> str | None:
         """Returns why another `#pragma pack` might be in force."""
@@ -121,12 +126,20 @@ class Conditionals:
                 first, own_cause = opened.pop()
                 if own_cause:
                     self._doubtful[path].append(_Conditional(first, directive.end, own_cause))
+                    code = lexer.code_only(self._unit.text(path)[first : directive.end])
+                    self._names |= dict.fromkeys(_declared_names(lexer.spellings(code)), own_cause)
             elif name in (b"define", b"undef"):
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
                 is_executed = next_executed is not None and next_executed < directive.end
                 if cause:
                     self._causes[directive.macro] = cause
+                    self._virtual |= {directive.macro} if b"virtual" in directive.words else set()
+                    if b"_Pragma" in directive.operands and b"pack" in directive.operands:
+                        self._packing = cause
+                        self._note_packing(path, start)
+                elif name == b"undef" and not self._missing:
+                    self._bodies.pop(directive.macro, None)
                 elif is_executed or (name == b"undef" and all(at in guards for at, _ in opened)):
                     self._bodies[directive.macro] = _body_words(directive)
                     self._causes.pop(directive.macro, None)
@@ -137,7 +150,10 @@ class Conditionals:
                 else:
                     self._packing = self._packing or cause or self._macro_cause(arguments) or ""
                 self._note_packing(path, start)
-            elif inclusion := self._inclusions[path].get(start):
+            elif name == b"include" and cause and _is_packing_header(directive):
+                self._packing = "" if b"pop" in directive.operands else cause
+                self._note_packing(path, start)
+            if inclusion := self._inclusions[path].get(start):
                 cause = cause or self._macro_cause(_computing_words(directive)) or ""
                 self._include(inclusion, directive.operands, cause)
                 self._note_packing(path, start)
@@ -171,10 +187,7 @@ class Conditionals:
         for macro in (*tested, *self._expansion(expanded)):
             if macro in self._causes:
                 return self._causes[macro]
-            is_free = not (
-                macro in self._bodies or macro in _BUILT_IN or macro.startswith(_RESERVED)
-            )
-            if is_free and (header := self.header_defining(macro)):
+            if macro not in self._bodies and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
                 return f"it depends on `{name}`, which the missing `{header}` may define"
         return ""
@@ -211,6 +224,23 @@ def _guards(text: bytes) -> set[int]:
     return guards
 
 
+def _declared_names(tokens: list[bytes]) -> Iterator[bytes]:
+    """Yields the types that the tokens define, and the namespaces that they make visible."""
+    depth, keyword = 0, b""
+    for before, token, after in zip([b"", *tokens], tokens, tokens[1:], strict=False):
+        if depth == 0 and token in (b"typedef", b"using", b"namespace"):
+            keyword = token
+        elif keyword == b"namespace" and token == b"{":
+            keyword = b""  # What a namespace holds counts too.
+        elif depth == 0 and lexer.is_word(token):
+            is_record = before in _TYPE_KEYWORDS and after in (b"{", b"<", b":")
+            if is_record or (keyword and after in (b";", b"=", b",", b"[")):
+                yield token
+        else:
+            depth = max(0, depth + (token in (b"{", b"(")) - (token in (b"}", b")")))
+        keyword = b"" if token == b";" and depth == 0 else keyword
+
+
 def _branch_starts(text: bytes, start: int, end: int) -> Iterator[int]:
     depth = 0
     for line in lexer.directives(text):
@@ -228,7 +258,7 @@ def _operands(condition: Directive) -> tuple[list[bytes], list[bytes]]:
     tokens = iter(lexer.spellings(condition.operands))
     for token in tokens:
         if token == b"defined":
-            tested.append(next(filter(lexer.is_word, tokens), b"__"))
+            tested.append(next(filter(lexer.is_word, tokens), b"true"))
         elif token.startswith(b"__has_"):
             next((each for each in tokens if each == b")"), None)  # Its operand is no macro.
         elif lexer.is_word(token):
@@ -244,6 +274,11 @@ def _body_words(definition: Directive) -> list[bytes]:
     end = spellings.index(b")") if has_parameters and b")" in spellings else 0
     own = {*spellings[:end], b"defined"}
     return [word for word in spellings[end:] if lexer.is_word(word) and word not in own]
+
+
+def _is_packing_header(include: Directive) -> bool:
+    """Returns whether it is one of those by which Windows code packs its structs."""
+    return b"pshpack" in include.operands or b"poppack" in include.operands
 
 
 def _computing_words(include: Directive) -> list[bytes]:

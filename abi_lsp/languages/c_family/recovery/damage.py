@@ -14,7 +14,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
-from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import written_record
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
@@ -123,6 +123,27 @@ class Damage:
         """Returns why a macro in the text might expand differently."""
         return self._macro_cause(span, is_pointer=False)
 
+    def hidden_cause(self, written: cx.Type) -> str | None:
+        """Returns why an `int` may be a guess. libclang hides what `using f::name` leads to."""
+        while written.kind in kinds.ARRAY_TYPES:
+            written = cx.element(written)
+        if written.kind != TypeKind.UNEXPOSED or not self.guessed_names:
+            return None
+        name, actual = (
+            cx.type_spelling(cx.unqualified(t)) for t in (written, cx.canonical(written))
+        )
+        is_suspect = actual == "int" and name != actual and name.isidentifier()
+        return f"`{name}` may stand for a type that has an error" if is_suspect else None
+
+    def word_cause(self, word: str) -> str | None:
+        """Returns why a name, of a macro or of a type, might mean something else."""
+        doubts = self._conditionals
+        return doubts.in_words(word.encode()) if doubts else None
+
+    @property
+    def may_guess_types(self) -> bool:
+        return bool(self.guessed_names or (self._conditionals and self._conditionals.exist))
+
     @cached_property
     def guessed_names(self) -> frozenset[str]:
         """Typedefs and constants that hold a guess, and can be used with no further error."""
@@ -130,6 +151,8 @@ class Damage:
         return frozenset(error.guessed_name for error in errors if error.guessed_name)
 
     def _find_cause(self, declaration: cx.Cursor) -> str | None:
+        if cause := self._name_cause(declaration):
+            return cause
         if declaration.kind in kinds.RECORDS:
             return self._record_cause(declaration)
         span = self._unit.extent(declaration)
@@ -149,9 +172,23 @@ class Damage:
         if conditional := self.conditional_cause(span, inside=is_parameter):
             return conditional
         is_pointer = cx.canonical(cx.type_of(declaration)).kind in kinds.POINTER_TYPES
+        if self._conditionals and declaration.kind in kinds.ALIASES:  # An attribute may follow.
+            span = span._replace(end=_end_of_declaration(self._unit.text(span.path), span.end))
         if cause := self._macro_cause(span, is_pointer=is_pointer):
             return cause
-        return None if is_pointer else self.inherited_cause(declaration)
+        if is_pointer:
+            return None
+        return self.inherited_cause(declaration) or self.hidden_cause(_declared_type(declaration))
+
+    def _name_cause(self, declaration: cx.Cursor) -> str | None:
+        """Returns why a type's name might lead to another declaration."""
+        is_type = declaration.kind in kinds.RECORDS or declaration.kind in kinds.ALIASES
+        if not (self._conditionals and is_type):
+            return None
+        if is_installed_header(self._unit.position(declaration)[0]):
+            return None
+        names = map(cx.spelling, (declaration, cx.parent(declaration)))
+        return next(filter(None, map(self._conditionals.of_name, names)), None)
 
     def _record_cause(self, record: cx.Cursor) -> str | None:
         name = cx.type_spelling(cx.type_of(record))
@@ -169,9 +206,10 @@ class Damage:
             if macro and self._conditionals.header_defining(macro):
                 return f"`{macro.decode()}` after `{name}` may be a macro from a missing header"
             if cause := (
-                self._conditionals.around(span)
+                self._conditionals.around(span._replace(end=end))
+                or self._conditionals.may_add_virtual(text[span.start : span.end])
                 or self._conditionals.packing_at(span)
-                or self._conditionals.in_macros(self._between(members, span._replace(end=end)))
+                or self._conditionals.in_words(self._between(members, span._replace(end=end)))
             ):
                 return cause
         if cause := next(filter(None, map(self._member_cause, members)), None):
@@ -195,7 +233,7 @@ class Damage:
         text = self._unit.text(span.path)[span.start : span.end]
         if is_pointer and self._is_single_source:
             text = text[max(0, text.rfind(b"*"), text.rfind(b"&")) :]  # Any pointee will do.
-        return self._conditionals.in_macros(text)
+        return self._conditionals.in_words(text)
 
     def _is_in_include(self, error: Error) -> bool:
         """Returns whether it only says that a header is missing."""
@@ -222,6 +260,11 @@ class Damage:
             return name < error.offset <= span.end and not cx.is_invalid(member)
         # `DECLARE_FIELDS(x);` also looks like a method, but has nothing before its name.
         return span.start < name < error.offset <= span.end
+
+
+def _declared_type(declaration: cx.Cursor) -> cx.Type:
+    is_alias = declaration.kind in (CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS)
+    return cx.aliased_type(declaration) if is_alias else cx.type_of(declaration)
 
 
 def _end_of_declaration(text: bytes, start: int) -> int:

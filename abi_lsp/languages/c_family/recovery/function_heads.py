@@ -189,4 +189,4 @@ def _result_cause(function: cx.Cursor, list_end: int, unit: Unit, damage: Damage
     # For a method defined outside its class, the class is among these, but is no part of the type.
     owner = cx.parent(function).node if function.kind in kinds.METHODS else None
     causes = (damage.referenced_cause(m) for m in references if cx.referenced(m).node != owner)
-    return next(filter(None, causes), None)
+    return next(filter(None, causes), damage.hidden_cause(cx.result_type(cx.type_of(function))))

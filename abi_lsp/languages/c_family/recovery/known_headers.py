@@ -64,7 +64,23 @@ _KNOWN = {
 }
 
 
+# Only the compiler, the build or the C++ library defines the macros that start so.
+_RESERVED = """
+    __CUDA __NV __PTX __HIP __HCC __AMD __ROCM __gfx __GFX __OPENCL __SPIR __SYCL __GNU __GXX
+    __GLIBC __clang __llvm __INTEL __ICC __ICL __PGI __IBM __xlC __cpp __cplusplus __STDC __has_
+    __linux __unix __APPLE __MACH __ANDROID __CYGWIN __MINGW __QNX __FreeBSD __WIN __EMSCRIPTEN
+    __x86 __amd64 __i386 __aarch64 __arm __ARM __powerpc __ppc __PPC __riscv __SSE __AVX __FMA
+    __F16C __LP64 __SIZEOF __BYTE_ORDER __ORDER_ __BIG_ENDIAN __LITTLE_ENDIAN __FAST_ __OPTIMIZE
+    __SANITIZE __EXCEPTIONS _WIN _MSC _MSVC _M_ _OPENMP _NVHPC _LIBCPP _GLIBC _DEBUG NDEBUG WIN32
+    WIN64
+"""
+_RESERVED_STARTS = tuple(_RESERVED.split())
+_NO_MACROS = ("true", "false", "and", "or", "not", "linux", "unix")
+
+
 def may_define(header: str, macro: str, *, is_quoted: bool) -> bool:
+    if macro.startswith(_RESERVED_STARTS) or macro in _NO_MACROS:
+        return False
     macros = _macros_of(header, is_quoted)
     return macros is None or any(fnmatchcase(macro, pattern) for pattern in macros)
 

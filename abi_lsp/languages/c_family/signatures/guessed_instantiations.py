@@ -7,24 +7,29 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.declarations import Declarations, identity
 
+_NAMES = frozenset({CursorKind.TYPE_REF, CursorKind.DECL_REF})
 
-def guessed_instantiations(declarations: Declarations, text: bytes, damage: Damage) -> set[int]:
+
+def guessed_instantiations(
+    declarations: Declarations, text: bytes, damage: Damage, unit: Unit
+) -> set[int]:
     """Returns their identities.
 
     After `typedef Missing T;`, a launch with a `T` instantiates for `int`.
     """
     instances = {identity(f): f for f in declarations.functions if cx.template_of(f).node}
-    if not damage.exists or not instances or not damage.guessed_names:
+    if not damage.exists or not instances or not damage.may_guess_types:
         return set()
     guessed_names = damage.guessed_names | {
         cx.spelling(alias)
         for alias in declarations.others
         if alias.kind in kinds.ALIASES and damage.cause(alias)
     }
-    if not guessed_names.isdisjoint(_in_explicit_instantiations(text)):
+    if any(w in guessed_names or damage.word_cause(w) for w in _in_explicit_instantiations(text)):
         return set(instances)  # Those have no cursor to tell them apart by.
 
     sound: dict[int, set[int]] = {}
@@ -34,7 +39,9 @@ def guessed_instantiations(declarations: Declarations, text: bytes, damage: Dama
             callee = identity(cx.referenced(call))
             if callee in instances:
                 called.add(callee)
-                if not _has_guessed_operand(call, damage):
+                if not (
+                    _has_guessed_operand(call, damage) or _has_doubtful_macro(call, damage, unit)
+                ):
                     sound.setdefault(identity(function), set()).add(callee)
     trusted = {identity(function) for function in declarations.functions} - called
     pending = list(trusted)
@@ -56,8 +63,23 @@ def _in_explicit_instantiations(text: bytes) -> Iterator[str]:
                 yield from (token.decode(errors="replace") for token in statement)
 
 
+def _has_doubtful_macro(call: cx.Cursor, damage: Damage, unit: Unit) -> bool:
+    return any(damage.text_cause(unit.extent(each)) for each in _without_configuration(call))
+
+
+def _without_configuration(call: cx.Cursor) -> list[cx.Cursor]:
+    """Returns the callee and the arguments. What is between `<<<` and `>>>` decides no type."""
+    count = cx.declared_parameter_count(call)
+    return [*cx.children(call)[:1], *(cx.parameter(call, index) for index in range(count))]
+
+
 def _has_guessed_operand(call: cx.Cursor, damage: Damage) -> bool:
-    for reference in cx.descendants(call, {CursorKind.TYPE_REF, CursorKind.DECL_REF}):
+    for reference in (
+        each
+        for part in _without_configuration(call)
+        for each in (part, *cx.descendants(part, _NAMES))
+        if each.kind in _NAMES
+    ):
         target = cx.referenced(reference)
         if target.kind in kinds.FUNCTIONS:
             continue

@@ -1,5 +1,6 @@
 """What is precompiled, and that an answer never depends on it."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,8 @@ def test_a_header_that_its_own_includes_lead_back_to_is_read_afresh(project):
     ("header", "rest", "size"),
     [
         ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9', '#pragma pop_macro("N")\nstruct T { char c[N]; };', 3),
+        ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9\n#define DO(x) _Pragma(#x)', 'DO(pop_macro("N"))\nstruct T { char c[N]; };', 3),
+        ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9\n#define BACK _Pragma("pop_macro(\\"N\\")")', 'BACK\nstruct T { char c[N]; };', 3),
         ("namespace open { typedef short R;", "struct T { R r; }; }\nusing open::T;", 2),
         ("template <class U>", "struct V { U u; }; typedef V<short> T;", 2),
         ("#pragma pack(push, 1)", "struct T { char c; int n; };\n#pragma pack(pop)", 5),
@@ -113,6 +116,13 @@ def test_a_header_that_its_own_includes_lead_back_to_is_read_afresh(project):
 def test_what_a_header_leaves_open_carries_on(project, header, rest, size):
     project.write("first.h", header + "\n")
     assert steady_size(project, f'#include "first.h"\n{rest}\n{KERNEL}') == size
+
+
+def test_a_header_that_is_saved_again_is_still_read_once(project):
+    source = f'#include "t.h"\nint n;\n#include "t.h"\n{KERNEL}'
+    for time in (10**9, 2 * 10**9):
+        os.utime(project.write("t.h", "#pragma once\nstruct T { int a; };"), (time, time))
+        assert steady_size(project, source) == 4
 
 
 def test_a_header_that_is_read_twice_keeps_its_directives(project):

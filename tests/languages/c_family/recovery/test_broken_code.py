@@ -168,3 +168,13 @@ def test_a_missing_header_does_not_hide_the_sdks_types(project, type_):
 def test_an_unknown_macro_does_not_hide_a_kernel(project, name, head):
     kernel = project.explain(f"{head} k(char c, double d) {{}}", name)["k"]
     assert (kernel["kind"], offsets(kernel), kernel["symbol"]) == ("kernel", [0, 8], None)
+
+
+@pytest.mark.parametrize(
+    "declarations",
+    ["using f::T;", "using f::U; typedef const U T;", "using f::U; struct T { U cells[2]; };"],
+)
+def test_a_guess_behind_a_using_declaration_is_unknown(project, declarations):
+    guesses = "namespace f { typedef Missing T; using U = T; }"
+    function = project.explain(f"{guesses}\n{declarations}\n__device__ T k(T t, int n) {{}}")["k"]
+    assert (sizes(function), function["return"]["size"]) == ([None, 4], None)

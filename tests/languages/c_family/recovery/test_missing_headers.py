@@ -13,6 +13,7 @@ def either(test, one, other):
 
 TYPEDEF = either("#ifdef USE_DOUBLE", "typedef double real;", "typedef float real;")
 MACRO = either("#ifdef USE_DOUBLE", "#define REAL double", "#define REAL float")
+TWO_NAMESPACES = "namespace d { typedef double real; }\nnamespace f { typedef float real; }\n"
 UNDECIDED = {
     "typedef": TYPEDEF,
     "value": either("#if BITS == 64", "typedef double real;", "typedef float real;"),
@@ -31,6 +32,16 @@ UNDECIDED = {
     "attribute": either("#ifdef TIGHT", "#define P __attribute__((packed))", "#define P") + "struct real { char c; int a; } P;",
     "pragma": "#ifdef TIGHT\n#pragma pack(1)\n#endif\nstruct real { char c; int a; };",
     "include": either("#ifdef USE_DOUBLE", '#include "double.h"', '#include "float.h"'),
+    "reserved name": TYPEDEF.replace("USE_DOUBLE", "__USE_DOUBLE__"),
+    "using": TWO_NAMESPACES + either("#ifdef USE_DOUBLE", "using namespace d;", "using namespace f;"),
+    "using a name": TWO_NAMESPACES + either("#ifdef USE_DOUBLE", "using d::real;", "using f::real;"),
+    "namespace alias": TWO_NAMESPACES + either("#ifdef USE_DOUBLE", "namespace p = d;", "namespace p = f;") + "typedef p::real real;",
+    "specialisation": "template <class> struct V { float x; };\n#ifdef WIDE\ntemplate <> struct V<int> { double x; };\n#endif\ntypedef V<int> real;",
+    "trailing attribute": "struct real { char c; int a; }\n#ifdef TIGHT\n__attribute__((packed))\n#endif\n;",
+    "after a typedef": either("#ifdef WIDE", "#define A __attribute__((aligned(16)))", "#define A") + "typedef float real A;",
+    "pragma operator": either("#ifdef TIGHT", '#define BEGIN _Pragma("pack(1)")', "#define BEGIN") + "BEGIN\nstruct real { char c; int a; };",
+    "packing header": "#ifdef TIGHT\n#include <pshpack1.h>\n#endif\nstruct real { char c; int a; };",
+    "virtual": either("#ifdef DYNAMIC", "#define V virtual", "#define V") + "struct real { int a; __device__ V void f() {} };",
     "in a header": '#include "choice.h"',
 }  # fmt: skip
 
@@ -69,6 +80,7 @@ def test_it_may_choose_other_parameters(project, kernels):
         "#include <lib.h>\n#define SINGLE\n" + either("#ifndef SINGLE", "typedef double real;", "typedef float real;"),
         "#include <lib.h>\n#undef USE_DOUBLE\n" + TYPEDEF,
         "#include <lib.h>\n" + TYPEDEF.replace("USE_DOUBLE", "_WIN32"),
+        "#include <lib.h>\nstruct real { int a; };\n#ifdef TRACE\nvoid dump(struct real r) { real copy = r; }\n#endif",
         "#include <lib.h>\n" + MACRO + "typedef float real;",
         "#include <lib.h>\n#ifdef X\n#pragma pack(push, 1)\n#endif\nstruct A { char c; };\n#ifdef X\n#pragma pack(pop)\n#endif\nstruct real { int a; };",
         *(f"#include {header}\n{TYPEDEF}" for header in (
@@ -91,6 +103,27 @@ def test_a_pointer_stays_one_whatever_it_points_to(project):
 def test_a_missing_type_behind_a_macro_makes_no_instantiation(project, alias):
     kernel = "template <class U> __global__ void k(U u) {}\nvoid f(T t) { k<<<1, 1>>>(t); }"
     assert list(project.explain(f"#define NAME Missing\n{alias}\n{kernel}")) == ["k"]
+
+
+@pytest.mark.parametrize(
+    ("use", "name"),
+    [
+        ("template __global__ void k<real>(real);", "k"),
+        ("template __global__ void k<REAL>(REAL);", "k"),
+        ("void f(real r) { k<<<1, 1>>>(r); }", "k"),
+        ("void f() { k<REAL><<<1, 1>>>(0); }", "k"),
+        ("void f() { k<<<sizeof(REAL), sizeof(real)>>>(1); }", "k<int>"),
+    ],
+)
+def test_an_instantiation_that_it_decides_is_not_listed(project, use, name):
+    kernel = "template <class T> __global__ void k(T t) {}"
+    assert list(project.explain(f"#include <lib.h>\n{TYPEDEF}{MACRO}{kernel}\n{use}")) == [name]
+
+
+def test_an_undef_before_it_settles_nothing(project):
+    assert sizes(
+        project.explain(f"#undef USE_DOUBLE\n#include <lib.h>\n{TYPEDEF}{KERNEL}")["k"]
+    ) == [None, 4]
 
 
 def test_a_flag_settles_it(project):
