@@ -72,7 +72,7 @@ class Project:
         """The source with its inlay hints written in."""
         source = text.encode()
         targets = index_outline(Analysis(self.job(text, *arguments, **settings)).outline())
-        for offset, label in reversed(inlays(targets, source, 0, len(source))):
+        for offset, label in reversed(inlays(targets, 0, len(source))):
             source = source[:offset] + f"«{label}»".encode() + source[offset:]
         return source.decode()
 

@@ -67,7 +67,7 @@ def _for_names(
 ) -> Iterator[_Placed]:
     """Yields what a struct or a kernel offers at its name, with no finding."""
     target = analysis.outline().targets[0]
-    for start, end, subject, is_declaration in target.mentions:
+    for start, end, subject, is_declaration, _ in target.mentions:
         span = Span(context.path, start, end)
         if not is_declaration or not start <= query.start <= end:
             continue

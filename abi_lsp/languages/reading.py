@@ -59,6 +59,7 @@ class Mention(NamedTuple):
     end: int
     subject: Subject
     is_declaration: bool = False
+    field_end: int | None = None  # Where a field is declared: after its `;` or `,`, if it has one.
 
 
 class Reading(Protocol):

@@ -1,6 +1,5 @@
 """Inlay hints: where each parameter goes, and the holes in each struct."""
 
-import re
 from bisect import bisect_left
 from itertools import groupby
 from typing import NamedTuple
@@ -14,18 +13,13 @@ from gpu_abi.layout.memo import per_record
 from gpu_abi.model.passing import ByPointer, ByRef, ByVal, Ignore
 from gpu_abi.model.types import Record
 
-_MAX_DECLARATION = 400
-_TOKEN = re.compile(
-    rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[][(){}<>;,\n]""", re.DOTALL
-)
-
 
 class Inlay(NamedTuple):
     offset: int
     label: str
 
 
-def inlays(targets: list[TargetIndex], text: bytes, start: int, end: int) -> list[Inlay]:
+def inlays(targets: list[TargetIndex], start: int, end: int) -> list[Inlay]:
     labels: dict[int, dict[str, list[str]]] = {}
     for target in targets:
         first = bisect_left(target.mentions, start, key=lambda mention: mention.start)
@@ -36,29 +30,10 @@ def inlays(targets: list[TargetIndex], text: bytes, start: int, end: int) -> lis
             found = {_label(target, mention) for mention in mentions}
             # Instantiations that disagree have no one answer to show.
             if len(found) == 1 and (label := found.pop()):
-                is_field = isinstance(mentions[0].subject, NamedType)
-                at = _end_of_field(text, mentions[0].end) if is_field else mentions[0].end
+                at = mentions[0].field_end or mentions[0].end
                 names = labels.setdefault(at, {}).setdefault(label, [])
                 names.append(target.toolchain.target.name)
     return [Inlay(offset, _joined(found, len(targets))) for offset, found in sorted(labels.items())]
-
-
-def _end_of_field(text: bytes, name_end: int) -> int:
-    """Returns the offset after the field's `;` or `,`, which is where its padding is shown."""
-    brackets = angles = 0
-    for token in _TOKEN.finditer(text, name_end, name_end + _MAX_DECLARATION):
-        mark = token[0]
-        brackets += (mark in (b"(", b"[", b"{")) - (mark in (b")", b"]", b"}"))
-        if mark == b")" and brackets < 0 and text.startswith((b"(", b"["), token.end()):
-            brackets = 0  # The name was inside a declarator, as in `void (*name)(int);`.
-        if brackets < 0 or (brackets == 0 and mark[:2] in (b"\n", b"//")):
-            # Rust's last field needs no comma.
-            return name_end + len(text[name_end : token.start()].rstrip())
-        if brackets == 0:
-            angles = max(0, angles + (mark == b"<") - (mark == b">"))
-            if mark == b";" or (mark == b"," and not angles):
-                return token.end()
-    return name_end
 
 
 def _joined(labels: dict[str, list[str]], targets: int) -> str:

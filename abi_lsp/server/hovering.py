@@ -36,5 +36,5 @@ async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.I
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
     return [
         lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
-        for offset, label in inlays(document.targets, document.latest.text, start, end)
+        for offset, label in inlays(document.targets, start, end)
     ]

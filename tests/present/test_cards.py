@@ -218,10 +218,15 @@ def test_long_names_cost_neither_their_ends_nor_the_places(project):
         ("k.rs", "#[repr(C)] struct S { a: Result<u8, u8>,«» b: u64 }"),
         ("k.rs", "#[repr(C)] struct S { b: u64, a: [u8; 3]«» }"),
         ("k.rs", "#[repr(C)] struct S {\n b: u64,\n a: u8«» // one, two\n}"),
+        ("k.hip", "struct S { char a __attribute__((aligned(2))) /* ; */,«» *b; };"),
+        ("k.rs", "#[repr(C)] struct S(u8 /* , */,«» u64, [u8; 3]«»);"),
+        ("k.d", "@compute module k; struct S { byte a = ';', b;«» long c; auto d = byte(1);«» }"),
     ],
 )
 def test_padding_is_hinted_after_the_whole_field(project, name, hinted):
-    kernel = "__global__ void k() {}" if name == "k.hip" else 'extern "gpu-kernel" fn k() {}'
+    kernel = {"k.hip": "__global__ void k() {}", "k.rs": 'extern "gpu-kernel" fn k() {}'}.get(
+        name, ""
+    )
     found = project.hinted(f"{hinted.replace('«»', '')}\n{kernel}", name)
     assert re.sub(r"«\+\d+ bytes? padding»", "«»", found) == f"{hinted}\n{kernel}"
 

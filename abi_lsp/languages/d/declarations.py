@@ -68,7 +68,6 @@ class Group(NamedTuple):
 class Conditional(NamedTuple):
     keyword: str  # `version`, `debug` or `static if`.
     test: Term
-    spelling: str
     then: Group
     otherwise: Group
 
@@ -98,6 +97,7 @@ class Variable(NamedTuple):
     is_manifest: bool = False
     is_bit_field: bool = False
     uses: tuple[Reference, ...] = ()  # In its type.
+    end: int = 0  # After its `;` or `,`.
 
 
 class Alias(NamedTuple):

@@ -7,31 +7,20 @@ from functools import cached_property
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d.attributes import INTRINSIC
 from abi_lsp.languages.d.functions import FunctionReader
-from abi_lsp.languages.d.model import DType, Entity, Scope, Symbol, symbols_in
+from abi_lsp.languages.d.model import DType, Entity, Entry, Scope, Symbol, symbols_in
 from abi_lsp.languages.d.references import references
 from abi_lsp.languages.d.resolver import Resolver
-from abi_lsp.languages.reading import (
-    Mention,
-    NamedType,
-    ParameterOf,
-    ParseRequest,
-    Subject,
-)
+from abi_lsp.languages.reading import Mention, NamedType, ParseRequest, Subject
+from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
 from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
-from gpu_abi.layout.d.structs import named_fields
-from gpu_abi.model.signatures import Signature
-from gpu_abi.model.stages import Stage
 from gpu_abi.model.types import Record, Unresolved
 
 _NO_CODE = frozenset(("@disable", INTRINSIC))
 _INSTANTIATED = re.compile(rb"\b(\w+)\s*!(?!=)")
 
 
-class DReading:
-    uses_sdk = False
-    last_stage = Stage.SIGNATURES
-
+class DReading(SignaturesOnly):
     def __init__(self, request: ParseRequest) -> None:
         self._request = request
         self._resolver = Resolver(request)
@@ -53,13 +42,6 @@ class DReading:
             if isinstance(each.declaration, d.Unreadable) and each.declaration.is_error
         ]
         return list(dict.fromkeys(found))
-
-    def signatures_at(self, stage: Stage) -> Sequence[Signature]:
-        return self._signatures
-
-    def with_usage(self, signature: Signature) -> Signature:
-        """LDC's lowering does not depend on how a function is used."""
-        return signature
 
     def mentions(self) -> Sequence[Mention]:
         found = [mention for symbol in self._symbols for mention in self._mentions_by(symbol)]
@@ -96,27 +78,18 @@ class DReading:
     def _mentions_by(self, symbol: Symbol) -> Iterator[Mention]:
         declared = symbol.declaration
         if isinstance(declared, d.Function) and _is_compiled(symbol):
-            yield from self._in_function(symbol, declared)
+            yield from function_mentions(self._functions.signature(symbol))
+            yield from self._uses(symbol, declared.uses, 0)
+            yield from self._uses(symbol, _references(declared), declared.body_start)
         elif isinstance(declared, (d.Aggregate, d.Alias)) and declared.name.text:
             named = self._subject(self._resolver.resolve([symbol]))
             if named:
                 yield Mention(*symbol.span()[1:], named, is_declaration=True)
             if isinstance(declared, d.Aggregate) and isinstance(named, NamedType):
-                fields = named_fields(named.type) if isinstance(named.type, Record) else ()
-                spans = (field.span for _, field in fields if field.span)
-                yield from (Mention(s.start, s.end, named, is_declaration=True) for s in spans)
+                if isinstance(named.type, Record):
+                    yield from _field_mentions(self._resolver.inside(symbol).entries, named)
         elif isinstance(declared, d.Variable):
             yield from self._uses(symbol, declared.uses, 0)
-
-    def _in_function(self, symbol: Symbol, declared: d.Function) -> Iterator[Mention]:
-        signature = self._functions.signature(symbol)
-        yield Mention(*symbol.span()[1:], signature, is_declaration=True)
-        for position, parameter in enumerate(signature.parameters):
-            if parameter.span and parameter.span != signature.span:
-                subject = ParameterOf(signature, position)
-                yield Mention(*parameter.span[1:], subject, is_declaration=True)
-        yield from self._uses(symbol, declared.uses, 0)
-        yield from self._uses(symbol, _references(declared), declared.body_start)
 
     def _uses(self, user: Symbol, uses: Sequence[d.Reference], start: int) -> Iterator[Mention]:
         for name, term in uses:
@@ -134,6 +107,15 @@ class DReading:
             if is_single and not entity.scope.source.is_standin:
                 return self._functions.signature(entity)
         return None
+
+
+def _field_mentions(entries: list[Entry], struct: NamedType) -> Iterator[Mention]:
+    """Yields the names of the fields, those of anonymous members too."""
+    for symbol in symbols_in(entries):
+        declared = symbol.declaration
+        if isinstance(declared, d.Variable) and not (declared.is_manifest or symbol.is_static):
+            yield Mention(*symbol.span()[1:], struct, True, symbol.base + declared.end)
+        yield from _field_mentions(symbol.entries or [], struct)
 
 
 def _references(declared: d.Function) -> tuple[d.Reference, ...]:

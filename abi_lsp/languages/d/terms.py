@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -122,7 +123,7 @@ def read_term(node: Node, depth: int = 0) -> Term:
         case "unary_expression" | "binary_expression" | "cast_expression" | "call_expression":
             return _operation(node, depth)
         case "ternary_expression":
-            runs = _split(children, "?", ":")
+            runs = split_at(children, "?", ":")
             return Term("ternary", "", tuple(read_terms(run, depth) for run in runs))
         case "is_expression" if len(children) == 6 and children[3].type == "==":
             return Term("is", "", (read_term(children[2], depth), read_term(children[4], depth)))
@@ -131,7 +132,7 @@ def read_term(node: Node, depth: int = 0) -> Term:
 
 def read_list(node: Node, depth: int = 0) -> tuple[Term, ...]:
     """Returns the comma-separated terms between the node's brackets."""
-    return tuple(read_terms(run, depth) for run in _split(node.children[1:-1], ",") if run)
+    return tuple(read_terms(run, depth) for run in split_at(node.children[1:-1], ",") if run)
 
 
 def split_qualifiers(nodes: Sequence[Node]) -> tuple[list[str], Sequence[Node]]:
@@ -166,7 +167,7 @@ def _member(owner: Term | None, node: Node, depth: int) -> Term:
 
 def _instance(template: Term, node: Node, depth: int) -> Term:
     after_mark = node.children[1].children[1:]
-    runs = _split(after_mark[1:-1], ",") if after_mark[0].type == "(" else [after_mark]
+    runs = split_at(after_mark[1:-1], ",") if after_mark[0].type == "(" else [after_mark]
     return Term("instance", "", (template, *(read_terms(run, depth) for run in runs if run)))
 
 
@@ -229,7 +230,7 @@ def _with_suffixes(type_: Term, suffixes: Term) -> Term | None:
     return None
 
 
-def _split(nodes: Sequence[Node], *separators: str) -> list[list[Node]]:
+def split_at(nodes: Sequence[Node], *separators: str) -> list[list[Node]]:
     runs: list[list[Node]] = [[]]
     for node in nodes:
         if node.type in separators:
@@ -240,12 +241,7 @@ def _split(nodes: Sequence[Node], *separators: str) -> list[list[Node]]:
 
 
 def _until(pending: Iterator[Node], closer: str) -> list[Node]:
-    inside = []
-    for node in pending:
-        if node.type == closer:
-            break
-        inside.append(node)
-    return inside
+    return list(takewhile(lambda node: node.type != closer, pending))
 
 
 def _opaque(nodes: Sequence[Node]) -> Term:

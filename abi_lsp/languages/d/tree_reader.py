@@ -1,12 +1,20 @@
 """Turns the tree of one piece, which has no syntax error, into declarations."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 from tree_sitter import Node
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d.attributes import ATTRIBUTE_NODES, read_attributes
-from abi_lsp.languages.d.terms import Term, qualified, read_term, read_terms, split_qualifiers
+from abi_lsp.languages.d.terms import (
+    Term,
+    qualified,
+    read_term,
+    read_terms,
+    split_at,
+    split_qualifiers,
+)
 from abi_lsp.languages.syntax.trees import node_text, spelling
 
 _MAX_CHAIN = 64  # Of `else version`s and `pragma`s.
@@ -55,7 +63,7 @@ class TreeReader:
         self._depth += 1
         children, words = node.children, []
         if node.type in ("conditional_declaration", "pragma_declaration"):
-            own = list(_leading_attributes(children))
+            own = list(takewhile(lambda child: child.type in ATTRIBUTE_NODES, children))
             rest = children[len(own) :]
             is_pragma = node.type == "pragma_declaration"
             found: list[d.Declaration] = [(self._branch if is_pragma else self._conditional)(rest)]
@@ -82,7 +90,7 @@ class TreeReader:
             test = Term("name", node_text(inside[0]) if inside else "")
         split = next((i for i, node in enumerate(nodes) if node.type == "else"), len(nodes))
         branches = self._branch(nodes[1:split]), self._branch(nodes[split + 1 :])
-        return d.Conditional(keyword, test, spelling(condition), *branches)
+        return d.Conditional(keyword, test, *branches)
 
     def _branch(self, nodes: Sequence[Node]) -> d.Group:
         has_colon = bool(nodes) and nodes[0].type == ":"
@@ -97,7 +105,7 @@ class TreeReader:
             case "variable_declaration" | "manifest_constant":
                 yield from _variables(children, is_manifest=node.type == "manifest_constant")
             case "auto_declaration":
-                for run in _runs(children):
+                for run in split_at(children, ",", ";")[:-1]:
                     yield _templated(_variable(run, None, is_manifest=False), run)
             case "struct_declaration" | "union_declaration":
                 body = _child(children, "aggregate_body")
@@ -184,7 +192,11 @@ def _variables(children: Sequence[Node], *, is_manifest: bool) -> Iterator[d.Dec
 
 def _variable(nodes: Sequence[Node], written: Node | None, *, is_manifest: bool) -> d.Variable:
     type_ = read_term(written) if written else None
-    return d.Variable(_name(nodes), type_, spelling(written), _after(nodes, "="), is_manifest)
+    # Only the declarators of `auto` have no node of their own, which the separator would follow.
+    last = nodes[-1]
+    separator = last.next_sibling or (last.parent and last.parent.next_sibling) or last
+    value, end = _after(nodes, "="), separator.end_byte
+    return d.Variable(_name(nodes), type_, spelling(written), value, is_manifest, end=end)
 
 
 def _enumeration(children: Sequence[Node]) -> d.Enumeration:
@@ -260,18 +272,6 @@ def _is_open(found: Sequence[d.Declaration]) -> bool:
         or (isinstance(each, d.Conditional) and (each.then.is_open or each.otherwise.is_open))
         for each in found
     )
-
-
-def _leading_attributes(children: Sequence[Node]) -> Iterator[Node]:
-    for child in children:
-        if child.type not in ATTRIBUTE_NODES:
-            return
-        yield child
-
-
-def _runs(children: Sequence[Node]) -> Iterator[Sequence[Node]]:
-    ends = [index for index, child in enumerate(children) if child.type in (",", ";")]
-    return (children[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False))
 
 
 def _after(nodes: Sequence[Node], token: str) -> Term | None:

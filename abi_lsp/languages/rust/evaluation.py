@@ -11,10 +11,9 @@ from tree_sitter import Node
 from abi_lsp.languages.rust.attributes import undecided
 from abi_lsp.languages.rust.declarations import repr_of
 from abi_lsp.languages.rust.items import Item, Namespace, attributed, name_of, path_of
-from abi_lsp.languages.rust.parsing import children
 from abi_lsp.languages.rust.terms import Kind, Scope, Term
 from abi_lsp.languages.syntax.constants import apply_binary, power, wrap
-from abi_lsp.languages.syntax.trees import node_text, spelling
+from abi_lsp.languages.syntax.trees import children, node_text, spelling
 from gpu_abi.layout.rust.values import INTEGERS
 from gpu_abi.model.types import Unresolved, align_up
 

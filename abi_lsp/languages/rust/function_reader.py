@@ -6,12 +6,12 @@ from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attributes, undecided
 from abi_lsp.languages.rust.items import Item, attributed
-from abi_lsp.languages.rust.parsing import children, matching, modifiers_of
+from abi_lsp.languages.rust.parsing import matching, modifiers_of
 from abi_lsp.languages.rust.roles import Role
 from abi_lsp.languages.rust.shaders import binding_of
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
-from abi_lsp.languages.syntax.trees import node_text, spelling
+from abi_lsp.languages.syntax.trees import children, node_text, spelling
 from gpu_abi.layout.rust.values import Layout, thin_pointer_layout
 from gpu_abi.lowering.rustc.details import Backend, RustValue
 from gpu_abi.model.signatures import Language, Parameter, Signature

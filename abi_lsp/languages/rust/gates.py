@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attribute, parse_attribute
-from abi_lsp.languages.rust.parsing import children, matching
-from abi_lsp.languages.syntax.trees import SourceTree, ancestors
+from abi_lsp.languages.rust.parsing import matching
+from abi_lsp.languages.syntax.trees import SourceTree, ancestors, children
 
 _ATTRIBUTES = "[(attribute_item) (inner_attribute_item)] @attribute"
 _KERNEL_ABIS = """(extern_modifier (_ (string_content) @abi)

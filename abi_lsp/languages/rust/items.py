@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import NO_ATTRIBUTES, Attributes, Configuration
-from abi_lsp.languages.rust.parsing import COMMENTS, children
-from abi_lsp.languages.syntax.trees import SourceTree, node_text
+from abi_lsp.languages.syntax.trees import COMMENTS, SourceTree, children, node_text
 
 if TYPE_CHECKING:
     from abi_lsp.languages.rust.crates import Crate

@@ -5,24 +5,17 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from abi_lsp.languages.reading import Mention, NamedType, ParameterOf
+from abi_lsp.languages.reading import Mention, NamedType
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
 from abi_lsp.languages.rust.parsing import RUST, declares_items, matching
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
-from abi_lsp.languages.syntax.trees import node_text
+from abi_lsp.languages.syntax.trees import next_sibling, node_text
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record, Unresolved
 
 SignatureOf = Callable[[Item], Signature | None]
-
-
-def function_mentions(signature: Signature) -> Iterator[Mention]:
-    if signature.span:
-        yield Mention(signature.span.start, signature.span.end, signature, True)
-    for position, parameter in enumerate(signature.parameters):
-        if span := parameter.span:
-            yield Mention(span.start, span.end, ParameterOf(signature, position), True)
 
 
 def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
@@ -36,7 +29,16 @@ def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
         yield Mention(name.start_byte, name.end_byte, named, True)
         for field in named.type.fields if isinstance(named.type, Record) else ():
             if field.span:
-                yield Mention(field.span.start, field.span.end, named, True)
+                yield Mention(*field.span[1:], named, True, _field_end(item, field.span))
+
+
+def _field_end(item: Item, name: Span) -> int:
+    """Returns the offset after the field's comma, which the last one need not have."""
+    field = item.node.descendant_for_byte_range(name.start, name.end) or item.node
+    if field.parent and field.parent.type == "field_declaration":
+        field = field.parent
+    comma = next_sibling(field)
+    return (comma if comma and comma.type == "," else field).end_byte
 
 
 def use_mentions(

@@ -12,7 +12,6 @@ from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 
 RUST = Language(tree_sitter_rust.language())
-COMMENTS = ("line_comment", "block_comment")
 
 
 @lru_cache(maxsize=4)
@@ -40,10 +39,6 @@ def syntax_errors(path: str, text: bytes) -> list[str]:
             pending += [child for child in reversed(node.children) if child.has_error]
     lines = (text.count(b"\n", 0, start) + 1 for start in starts)
     return [f"{path}:{line}: syntax error" for line in lines]
-
-
-def children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
 
 
 def modifiers_of(item: Node) -> list[Node]:

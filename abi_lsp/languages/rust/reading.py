@@ -8,28 +8,24 @@ from abi_lsp.languages.rust.crates import CrateGraph, Files
 from abi_lsp.languages.rust.function_reader import FunctionReader
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.languages.rust.memo import Memo
-from abi_lsp.languages.rust.mentions import function_mentions, record_mentions, use_mentions
+from abi_lsp.languages.rust.mentions import record_mentions, use_mentions
 from abi_lsp.languages.rust.names import Names
 from abi_lsp.languages.rust.parsing import parse_with_recovery, syntax_errors
 from abi_lsp.languages.rust.roles import gpu_functions, items_in_file
 from abi_lsp.languages.rust.type_reader import TypeReader
+from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
 from gpu_abi.lowering.rustc.details import Backend
 from gpu_abi.model.signatures import Signature
-from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
 
 
-class RustReading:
-    uses_sdk = False
-    last_stage = Stage.SIGNATURES
-
+class RustReading(SignaturesOnly):
     def __init__(self, request: ParseRequest) -> None:
         self._target = target = request.toolchain.target
         self._request = request
         tree = parse_with_recovery(request.path, request.text)
         self._project = cargo.survey(request.snapshot, request.path, request.text)
-        self._files = Files(request.snapshot, tree)
-        graph = CrateGraph(self._files, self._project, target.family)
+        graph = CrateGraph(Files(request.snapshot, tree), self._project, target.family)
         memo = Memo(len(request.text))
         self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
         self._reader = FunctionReader(self._types, graph.added_features)
@@ -47,13 +43,6 @@ class RustReading:
     @property
     def errors(self) -> Sequence[str]:
         return syntax_errors(self._request.path, self._request.text)
-
-    def signatures_at(self, stage: Stage) -> Sequence[Signature]:
-        return self._signatures
-
-    def with_usage(self, signature: Signature) -> Signature:
-        """Returns the signature as it is: no rule of rustc's depends on how a function is used."""
-        return signature
 
     def mentions(self) -> Sequence[Mention]:
         declared = (self._known[item] for item in self._roles)

@@ -8,8 +8,8 @@ from abi_lsp.languages.rust.cargo import Project
 from abi_lsp.languages.rust.declarations import INERT_ATTRIBUTES
 from abi_lsp.languages.rust.items import FUNCTIONS, Item, Module, Namespace, identifier
 from abi_lsp.languages.rust.names import Names
-from abi_lsp.languages.rust.parsing import children, declares_items, matching, modifiers_of
-from abi_lsp.languages.syntax.trees import node_text
+from abi_lsp.languages.rust.parsing import declares_items, matching, modifiers_of
+from abi_lsp.languages.syntax.trees import children, node_text
 from gpu_abi.lowering.rustc.details import Backend, RustFunction
 
 

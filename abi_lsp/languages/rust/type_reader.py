@@ -10,9 +10,8 @@ from abi_lsp.languages.rust.items import RECORDS, Item, Module, Namespace, name_
 from abi_lsp.languages.rust.layouts import Layouts
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.names import Names
-from abi_lsp.languages.rust.parsing import children
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term, dependent, spell
-from abi_lsp.languages.syntax.trees import node_text, spelling
+from abi_lsp.languages.syntax.trees import children, node_text, spelling
 from gpu_abi.layout.rust.values import PRIMITIVES
 from gpu_abi.model.types import Unresolved
 

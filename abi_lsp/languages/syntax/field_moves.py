@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from abi_lsp.languages.syntax.trees import SourceTree
+from abi_lsp.languages.syntax.trees import COMMENTS, SourceTree, next_sibling
 from abi_lsp.source.edits import Edit, indentation, line_end, line_start
 from gpu_abi.model.source import Span
-
-_COMMENTS = ("comment", "line_comment", "block_comment")
 
 
 def moved_fields(
@@ -48,15 +46,12 @@ class _Slot(NamedTuple):
 
 def _slot(text: bytes, field: Node, separator: str) -> _Slot:
     first = field
-    while (before := first.prev_sibling) and before.type in (*_COMMENTS, "attribute_item"):
+    while (before := first.prev_sibling) and before.type in (*COMMENTS, "attribute_item"):
         first = before
     if before:
         first = _last_trailing_comment(text, before).next_sibling or first
     last, missing = field, separator.encode()
-    after = field.next_sibling
-    while after and after.type in _COMMENTS:
-        after = after.next_sibling
-    if after and after.type == separator:
+    if (after := next_sibling(field)) and after.type == separator:
         last, missing = after, b""
     last = _last_trailing_comment(text, last)
     end = last.start_byte + len((last.text or b"").rstrip())
@@ -67,7 +62,7 @@ def _slot(text: bytes, field: Node, separator: str) -> _Slot:
 def _last_trailing_comment(text: bytes, node: Node) -> Node:
     """Returns the last comment that is on the node's line or continues one that is, or the node."""
     last = node
-    while (comment := last.next_sibling) and comment.type in _COMMENTS:
+    while (comment := last.next_sibling) and comment.type in COMMENTS:
         following = comment.next_sibling
         is_on_the_line = _breaks(text, node.end_byte, comment.start_byte) == 0
         is_continuation = (

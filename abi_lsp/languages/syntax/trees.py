@@ -7,6 +7,8 @@ from tree_sitter import Language, Node, Parser
 
 from gpu_abi.model.source import Span
 
+COMMENTS = ("comment", "line_comment", "block_comment")
+
 
 class SourceTree(NamedTuple):
     path: str
@@ -30,6 +32,19 @@ def node_text(node: Node | None) -> str:
 def spelling(node: Node | None) -> str:
     """Returns the node's text on one line."""
     return " ".join(node_text(node).split())
+
+
+def children(node: Node | None) -> list[Node]:
+    """Returns the named children, without comments."""
+    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
+
+
+def next_sibling(node: Node) -> Node | None:
+    """Returns the node after it, comments aside."""
+    sibling = node.next_sibling
+    while sibling and sibling.type in COMMENTS:
+        sibling = sibling.next_sibling
+    return sibling
 
 
 def descendants(node: Node, skipped: Container[str] = ()) -> Iterator[Node]:

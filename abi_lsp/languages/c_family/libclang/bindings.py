@@ -222,16 +222,6 @@ def printed(cursor: Cursor, *, initializers: bool = False) -> str:
     return text
 
 
-_notes = _returning("getChildDiagnostics", Handle)
-_note_count = _number("getNumDiagnosticsInSet")
-_note = _returning("getDiagnosticInSet", Handle)
-
-
-def note_locations(diagnostic: Handle) -> list[Location]:
-    notes = _notes(diagnostic)
-    return [diagnostic_location(_note(notes, index)) for index in range(_note_count(notes))]
-
-
 _evaluate = _returning("Cursor_Evaluate", Handle)
 _dispose_value = _action("EvalResult_dispose")
 

@@ -32,7 +32,6 @@ class CursorKind:
     NAMESPACE_REF: Final = 46
     FIELD_REF: Final = 47
     OVERLOADED_REF: Final = 49
-    VARIABLE_REF: Final = 50
     IMPLICIT: Final = 100
     DECL_REF: Final = 101
     MEMBER_REF: Final = 102
@@ -92,7 +91,6 @@ class TypeKind:
     LONG_DOUBLE: Final = 23
     NULLPTR: Final = 24
     DEPENDENT: Final = 26
-    FLOAT128: Final = 30
     HALF: Final = 31
     FLOAT16: Final = 32
     COMPLEX: Final = 100

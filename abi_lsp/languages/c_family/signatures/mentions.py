@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
@@ -59,16 +60,38 @@ class MentionCollector:
                 self._add_function(function, signature)
             self._add_inside(function, is_on_device=signature is not None)
         for cursor in declarations.others:
-            self._add(self._unit.name_span(cursor), self._declared(cursor), is_declaration=True)
+            name = self._unit.name_span(cursor)
+            end = self._field_end(cursor, name) if cursor.kind == CursorKind.FIELD else None
+            self._add(name, self._declared(cursor), is_declaration=True, field_end=end)
             if cursor.kind not in kinds.RECORDS and cursor.kind not in kinds.CLASS_TEMPLATES:
                 self._add_inside(cursor, is_on_device=False)
         return sorted(self._found.values(), key=lambda mention: mention.start)
 
-    def _add(self, span: Span, subjects: Sequence[Subject], *, is_declaration: bool) -> None:
+    def _add(
+        self,
+        span: Span,
+        subjects: Sequence[Subject],
+        *,
+        is_declaration: bool,
+        field_end: int | None = None,
+    ) -> None:
         if span.path == self._request.path and span.end > span.start:
             for subject in subjects:
-                mention = Mention(span.start, span.end, subject, is_declaration)
+                mention = Mention(span.start, span.end, subject, is_declaration, field_end)
                 self._found.setdefault((span.start, id(subject)), mention)
+
+    def _field_end(self, field: cx.Cursor, name: Span) -> int:
+        """Returns the offset after its `;` or `,`. libclang's extent ends before any attribute."""
+        text, end, depth = self._request.text, max(name.end, self._unit.extent(field).end), 0
+        for token in lexer.tokens(text, end):
+            depth += (token.text in b"([{") - (token.text in b")]}")
+            # A field that a macro declares may have no separator of its own.
+            if depth < 0 or (depth == 0 and b"\n" in text[end : token.start]):
+                break
+            end = token.end
+            if depth == 0 and token.text in b";,":
+                break
+        return end
 
     def _add_function(self, function: cx.Cursor, signature: Signature) -> None:
         name = self._unit.name_span(function)

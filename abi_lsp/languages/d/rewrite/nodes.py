@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from abi_lsp.languages.syntax.trees import ancestors, descendants
+from abi_lsp.languages.syntax.trees import ancestors, children, descendants
 
 AGGREGATES = (
     "struct_declaration",
@@ -44,13 +44,6 @@ def before(node: Node) -> str:
     return sibling.type if sibling else ""
 
 
-def next_sibling(node: Node) -> Node | None:
-    sibling = node.next_sibling
-    while sibling and sibling.type == "comment":
-        sibling = sibling.next_sibling
-    return sibling
-
-
 def declared_variables(declaration: Node) -> list[Node]:
     """Returns the names that a declaration of variables or constants introduces."""
     if declaration.type == "auto_declaration":
@@ -59,8 +52,7 @@ def declared_variables(declaration: Node) -> list[Node]:
 
 
 def parameters_of(function: Node) -> list[Node]:
-    listed = child(function, "parameters")
-    return [each for each in listed.named_children if each.type != "comment"] if listed else []
+    return children(child(function, "parameters"))
 
 
 def last_name(node: Node) -> bytes:

@@ -12,7 +12,13 @@ from tree_sitter import Node
 
 from abi_lsp.languages.d.rewrite import nodes
 from abi_lsp.languages.d.rewrite.modules import Place, ProjectModules
-from abi_lsp.languages.syntax.trees import SourceTree, ancestors, descendants
+from abi_lsp.languages.syntax.trees import (
+    SourceTree,
+    ancestors,
+    children,
+    descendants,
+    next_sibling,
+)
 from abi_lsp.source.edits import Refusal
 
 
@@ -129,7 +135,7 @@ class _Search:
                 raise self._refusal(place, "an assert pins its layout, or an offset is used")
             if text == b"tupleof" and nodes.before(node) != ".":
                 raise self._refusal(place, "`tupleof` lists the fields in order")
-            if node.type == "&" and (operand := nodes.next_sibling(node)) and not node.prev_sibling:
+            if node.type == "&" and (operand := next_sibling(node)) and not node.prev_sibling:
                 if nodes.last_name(operand) in self._own_fields and self._is_own_field(
                     place, operand
                 ):
@@ -189,8 +195,8 @@ class _Search:
         node, parent = place.node, place.node.parent
         assert parent
         kind, here = parent.type, place._replace(node=parent)
-        following = nodes.next_sibling(node)
-        if following and following.type == "." and (member := nodes.next_sibling(following)):
+        following = next_sibling(node)
+        if following and following.type == "." and (member := next_sibling(following)):
             return self._member(place._replace(node=member))
         is_bracketed = nodes.before(node) == "["
         is_key = kind == "array_literal" and following is not None and following.type == ":"
@@ -333,7 +339,7 @@ class _Search:
 
         Named values go to the right fields, but are evaluated in the fields' order.
         """
-        items = [each for each in listed.node.named_children if each.type != "comment"]
+        items = children(listed.node)
         if not all(nodes.child(each, ":") for each in items):
             raise _Unexplained(listed, "it may be initialised by position")
         values = [each.named_children[-1] for each in items]
@@ -416,7 +422,7 @@ _MEMBER_DECLARATIONS = (
 
 def _is_declared_here(name: Node, parent: Node) -> bool:
     """Returns whether the identifier introduces a name or labels an argument, and uses nothing."""
-    following = nodes.next_sibling(name)
+    following = next_sibling(name)
     if parent.type in ("named_argument", "member_initializer"):
         return following is not None and following.type == ":"
     declarations = (

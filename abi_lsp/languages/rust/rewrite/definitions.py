@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from abi_lsp.languages.rust.parsing import COMMENTS, children
-from abi_lsp.languages.syntax.trees import SourceTree, ancestors, descendants
+from abi_lsp.languages.syntax.trees import COMMENTS, SourceTree, ancestors, children, descendants
 
 
 class Risk(Enum):

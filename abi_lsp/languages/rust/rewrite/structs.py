@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attribute, parse_attribute
 from abi_lsp.languages.rust.declarations import is_inert
-from abi_lsp.languages.rust.parsing import COMMENTS, children
+from abi_lsp.languages.syntax.trees import COMMENTS, children
 
 
 def named_fields(item: Node) -> list[Node]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS
-from abi_lsp.languages.rust.parsing import RUST, children, matching
+from abi_lsp.languages.rust.parsing import RUST, matching
 from abi_lsp.languages.rust.rewrite import structs
 from abi_lsp.languages.rust.rewrite.definitions import (
     Definition,
@@ -24,7 +24,7 @@ from abi_lsp.languages.rust.rewrite.definitions import (
 )
 from abi_lsp.languages.rust.rewrite.related_files import related_files
 from abi_lsp.languages.syntax.search import SourceSearch
-from abi_lsp.languages.syntax.trees import SourceTree
+from abi_lsp.languages.syntax.trees import SourceTree, children
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Refusal
 from gpu_abi.layout.rust.values import PRIMITIVES
