@@ -1,44 +1,35 @@
 """Builds for a language whose package manager has manifests, as Cargo and dub do."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from abi_lsp.languages.builds import Builds, Discovery, Inquiry
-from abi_lsp.languages.flags import Build
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.support import compilers_of
 from gpu_abi.model.targets import Compiler, Target
 
+Table = dict[str, Any]
 
-class Inference(NamedTuple):
-    """What the manifests and the text say about one file."""
 
-    is_gpu_code: bool
-    reason: str  # Completes "from ...", or "not GPU code: ...".
-    targets: tuple[Target, ...] = ()  # Empty if nothing says.
-    compiler: Compiler | None = None
-    origin: str = ""  # Of the targets.
-    problems: tuple[str, ...] = ()
-    compiler_origin: str = ""
+class Manifest(NamedTuple):
+    """A package manager's file. A broken one has an empty table."""
+
+    path: Path
+    table: Table
+    problem: str = ""
 
 
 @dataclass(frozen=True)
 class PackageBuilds(Builds):
     language: Language
     usual_target: Target
-    infer: Callable[[Inquiry], Inference]
+    infer: Callable[[Inquiry], Discovery]
 
     def discover(self, inquiry: Inquiry) -> Discovery:
-        found = self.infer(inquiry)
-        origins = {"compiler": found.compiler_origin or found.origin}
-        return Discovery(
-            self.language if found.is_gpu_code else None,
-            found.reason,
-            Build(processors=list(found.targets), compiler=found.compiler, origins=origins),
-            found.origin,
-            found.problems,
-        )
+        return self.infer(inquiry)
 
     def likely_language(self, path: str, text: bytes) -> Language:
         return self.language
@@ -49,3 +40,15 @@ class PackageBuilds(Builds):
     @property
     def compilers(self) -> Sequence[Compiler]:
         return compilers_of(self.language, self.usual_target.family)
+
+
+def table_at(value: object, *keys: str) -> Table:
+    """Returns the table that the keys lead to, or an empty one if anything else is there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def joined(folder: Path, relative: object) -> str:
+    """Returns the joined path. Cargo and dub resolve `..` without following links."""
+    return os.path.normpath(folder / str(relative).replace("\0", ""))

@@ -1,22 +1,23 @@
 """What a D file's header and its dub package say. The recipes are only read, never run."""
 
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.languages.packages import Inference
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest
+from abi_lsp.languages.flags import Build
+from abi_lsp.languages.packages import Manifest, Table, joined, table_at
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import TARGETS, Target, find_target
 
 _RECIPE_NAMES = ("dub.json", "dub.sdl")
 _SELECTIONS_NAME = "dub.selections.json"
 _MAX_PACKAGES = 200
 _MAX_RECIPE_BYTES = 1 << 20
-Table = Mapping[str, Any]
 
 
 class Package(NamedTuple):
@@ -32,18 +33,19 @@ class Package(NamedTuple):
         return any(re.fullmatch(r"--?preview=(?:in|all)", flag) for flag in self.flags)
 
 
-def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
+def infer(inquiry: Inquiry) -> Discovery:
+    snapshot, path, text, interest, *_ = inquiry
     if b"compute" in text and _is_compute_module(text):
         reason = "its `@compute` attribute"
     elif is_make_rule(text):
-        return Inference(False, "it is a dependency file for make")
-    elif is_forced:
+        return Discovery(None, "it is a dependency file for make", Build())
+    elif interest is Interest.FORCED:
         reason = "the target on the command line"
     else:
-        return Inference(False, "the module has no `@compute` attribute")
+        return Discovery(None, "the module has no `@compute` attribute", Build())
     package = package_of(snapshot, path)
-    targets = tuple(dict.fromkeys(_targets(package.flags)))
-    return Inference(True, reason, targets, None, package.recipe, problems=package.problems)
+    build = Build(processors=list(_targets(package.flags)))
+    return Discovery(Language.D, reason, build, package.recipe, package.problems)
 
 
 def is_make_rule(text: bytes) -> bool:
@@ -58,20 +60,14 @@ def package_of(snapshot: Snapshot, path: str) -> Package:
     return _package(root, _with_dependencies(snapshot, root)) if root else Package()
 
 
-class _Recipe(NamedTuple):
-    path: Path
-    table: Table
-    problem: str = ""
-
-
 def _recipe_in(
     snapshot: Snapshot, folder: Path, names: tuple[str, ...] = _RECIPE_NAMES
-) -> _Recipe | None:
+) -> Manifest | None:
     path = next(filter(snapshot.is_file, (str(folder / name) for name in names)), None)
     return _read_recipe(snapshot, path) if path else None
 
 
-def _package(root: _Recipe, recipes: list[_Recipe]) -> Package:
+def _package(root: Manifest, recipes: list[Manifest]) -> Package:
     always: set[str] = set()
     sometimes: set[str] = set()
     for recipe in recipes:
@@ -79,7 +75,7 @@ def _package(root: _Recipe, recipes: list[_Recipe]) -> Package:
             for key in table:
                 is_plain = table is recipe.table and key in ("versions", "dflags")
                 (always if is_plain else sometimes).update(_versions(key, table))
-    for names in (_mapping(each.table.get("dependencies")) for each in recipes):
+    for names in (table_at(each.table, "dependencies") for each in recipes):
         always.update("Have_" + re.sub(r"\W", "_", name) for name in names)
     return Package(
         str(root.path),
@@ -91,9 +87,9 @@ def _package(root: _Recipe, recipes: list[_Recipe]) -> Package:
     )
 
 
-def _with_dependencies(snapshot: Snapshot, root: _Recipe) -> list[_Recipe]:
+def _with_dependencies(snapshot: Snapshot, root: Manifest) -> list[Manifest]:
     selections = _recipe_in(snapshot, root.path.parent, (_SELECTIONS_NAME,))
-    selected = _mapping(selections.table.get("versions")) if selections else {}
+    selected = table_at(selections.table, "versions") if selections else {}
     recipes, seen = [root], {root.path.parent}
     for recipe in recipes:
         for folder in _dependency_folders(snapshot, recipe, root.path.parent, selected):
@@ -104,16 +100,16 @@ def _with_dependencies(snapshot: Snapshot, root: _Recipe) -> list[_Recipe]:
 
 
 def _dependency_folders(
-    snapshot: Snapshot, recipe: _Recipe, root: Path, selected: Table
+    snapshot: Snapshot, recipe: Manifest, root: Path, selected: Table
 ) -> Iterator[Path]:
     here = recipe.path.parent
     for table in _tables(recipe.table):
-        for name, wanted in _mapping(table.get("dependencies")).items():
+        for name, wanted in table_at(table, "dependencies").items():
             name = name.partition(":")[0]
             choice = selected.get(name)
-            if isinstance(path := _mapping(choice).get("path"), str):
+            if isinstance(path := table_at(choice).get("path"), str):
                 yield _joined(root, path)
-            elif isinstance(path := _mapping(wanted).get("path"), str):
+            elif isinstance(path := table_at(wanted).get("path"), str):
                 yield _joined(here, path)
             elif isinstance(choice, str):
                 # dub has changed how it names the folders of fetched packages.
@@ -130,7 +126,7 @@ def _fetched_packages(snapshot: Snapshot) -> Path:
     return Path(snapshot.variable("HOME") or Path.home(), ".dub", "packages")
 
 
-def _import_folders(recipe: _Recipe) -> list[str]:
+def _import_folders(recipe: Manifest) -> list[str]:
     tables = list(_tables(recipe.table))
     named = [p for key in ("importPaths", "sourcePaths") for t in tables for p in _setting(t, key)]
     defaults = [] if "importPaths" in recipe.table else ["source", "src"]
@@ -167,8 +163,8 @@ def _tables(recipe: Table) -> Iterator[Table]:
     """Yields the package's own settings, then those of each configuration and build type."""
     yield recipe
     configurations = recipe.get("configurations")
-    yield from map(_mapping, configurations if isinstance(configurations, list) else ())
-    yield from map(_mapping, _mapping(recipe.get("buildTypes")).values())
+    yield from map(table_at, configurations if isinstance(configurations, list) else ())
+    yield from map(table_at, table_at(recipe, "buildTypes").values())
 
 
 def _setting(table: Table, name: str) -> list[str]:
@@ -180,27 +176,23 @@ def _strings(value: object) -> list[str]:
     return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
-def _mapping(value: object) -> Table:
-    return value if isinstance(value, dict) else {}
-
-
 def _joined(folder: Path, path: str) -> Path:
-    return Path(os.path.normpath(folder / path.replace("$PACKAGE_DIR", ".").replace("\0", "")))
+    return Path(joined(folder, path.replace("$PACKAGE_DIR", ".")))
 
 
 @derived(2 * _MAX_PACKAGES)
-def _read_recipe(snapshot: Snapshot, name: str) -> _Recipe:
+def _read_recipe(snapshot: Snapshot, name: str) -> Manifest:
     path = Path(name)
     try:
         text = snapshot.read_text(name)
         if len(text) > _MAX_RECIPE_BYTES:
             raise ValueError("it is too large")
         if path.suffix == ".sdl":
-            return _Recipe(path, _sdl_table(text))
+            return Manifest(path, _sdl_table(text))
         # dub accepts a comma before a closing bracket, and recipes do have them.
-        return _Recipe(path, _mapping(json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)))
+        return Manifest(path, table_at(json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)))
     except (OSError, ValueError, RecursionError) as error:
-        return _Recipe(path, {}, f"{path}: cannot be read: {error}")
+        return Manifest(path, {}, f"{path}: cannot be read: {error}")
 
 
 def _sdl_table(text: str) -> Table:

@@ -1,7 +1,7 @@
 """Makes the signature of a D function."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
@@ -40,13 +40,8 @@ class FunctionReader:
         self._resolver = resolver
         self._layouts = resolver.layouts
         self._is_old = toolchain.compiler is Compiler.LDC_1_30
-        self._known: dict[Symbol, Signature] = {}
-        self._marks: dict[tuple[Term, Scope], tuple[KernelMark | None, bool]] = {}
-
-    def signature(self, symbol: Symbol) -> Signature:
-        if (known := self._known.get(symbol)) is None:
-            known = self._known[symbol] = self._read(symbol)
-        return known
+        self.signature = cache(self._read)
+        self._mark = cache(self._read_mark)
 
     def _read(self, symbol: Symbol) -> Signature:
         declared, scope = symbol.declaration, symbol.scope
@@ -194,9 +189,7 @@ class FunctionReader:
         """Returns the function's `@kernel()` mark, or else the place of a bare `@kernel`."""
         bare = None
         for term, start, end in symbol.attributes.marks:
-            if (term, symbol.scope) not in self._marks:
-                self._marks[term, symbol.scope] = self._read_mark(term, symbol.scope)
-            mark, is_bare = self._marks[term, symbol.scope]
+            mark, is_bare = self._mark(term, symbol.scope)
             if mark or (is_bare and self._is_old):
                 return mark or KernelMark(None), None
             bare = Span(symbol.scope.source.path, start, end) if is_bare else bare

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gpu_abi.model.targets import Family
@@ -42,13 +42,7 @@ class Configuration:
     def __init__(self, family: Family, has_feature: Callable[[str], bool | None]) -> None:
         self._values = _TARGET_VALUES[family]
         self._has_feature = has_feature
-        self._applied: dict[tuple[bytes, ...], Attributes | None] = {}
-
-    def apply(self, written: tuple[bytes, ...]) -> Attributes | None:
-        """Returns the attributes in force, or None if a `cfg` removes the item."""
-        if written not in self._applied:
-            self._applied[written] = self._apply(written)
-        return self._applied[written]
+        self.apply = cache(self._apply)
 
     def holds(self, condition: Attribute) -> bool | None:
         name, value = condition.name, condition.value
@@ -64,6 +58,7 @@ class Configuration:
         return self._values[name] == value if name in self._values else None
 
     def _apply(self, written: tuple[bytes, ...]) -> Attributes | None:
+        """Returns the attributes in force, or None if a `cfg` removes the item."""
         active, doubt = [], ""
         for each in self._expanded(filter(None, map(parse_attribute, written)), ""):
             if each.name != "cfg":

@@ -6,12 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.packages import Inference
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest
+from abi_lsp.languages.flags import Build
+from abi_lsp.languages.packages import Manifest, table_at
 from abi_lsp.languages.rust import manifests
-from abi_lsp.languages.rust.manifests import Package, TomlFile, identifier, strings, table_at
+from abi_lsp.languages.rust.manifests import Package, identifier, strings
 from abi_lsp.languages.rust.toolchains import find_compiler
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Target, find_target
 
 GPU_CRATES = {
@@ -24,22 +27,28 @@ GPU_CRATES = {
 
 
 class Project(NamedTuple):
-    inference: Inference
+    discovery: Discovery
     package: Package | None = None
-    configurations: Sequence[TomlFile] = ()
+    configurations: Sequence[Manifest] = ()
     gpu_crates: tuple[str, ...] = ()  # Those in use, the file's own first.
     is_device_only: bool = False  # No function in the file is for the host alone.
 
 
-def infer(snapshot: Snapshot, path: str, text: bytes, *, is_forced: bool) -> Inference:
+def infer(inquiry: Inquiry) -> Discovery:
+    snapshot, path, text, interest, *_ = inquiry
     project = survey(snapshot, path, text)
-    found = project.inference
-    if not found.is_gpu_code:
-        if not is_forced:
+    found = project.discovery
+    if not found.language:
+        if interest is not Interest.FORCED:
             return found
-        found = found._replace(is_gpu_code=True, reason="the target on the command line")
-    compiler, origin = find_compiler(snapshot, path, project.configurations)
-    return found._replace(compiler=compiler, compiler_origin=origin)
+        found = found._replace(
+            language=Language.RUST, language_origin="the target on the command line"
+        )
+    build = found.build
+    build.compiler, build.origins["compiler"] = find_compiler(
+        snapshot, path, project.configurations
+    )
+    return found
 
 
 def survey(snapshot: Snapshot, path: str, text: bytes) -> Project:
@@ -76,14 +85,14 @@ def survey(snapshot: Snapshot, path: str, text: bytes) -> Project:
     elif not targets and "ptx-kernel" in marks | root_marks:
         targets, origin = (NVPTX,), '`extern "ptx-kernel"`'
     problems = [*(package.problems if package else ()), *(each.problem for each in configurations)]
-    inference = Inference(
-        bool(reason),
+    discovery = Discovery(
+        Language.RUST if reason else None,
         reason or "neither it nor its crate has kernels, a GPU target or a GPU crate",
-        targets,
-        origin=origin,
-        problems=tuple(filter(None, problems)) if reason else (),
+        Build(processors=list(targets)),
+        origin,
+        tuple(filter(None, problems)) if reason else (),
     )
-    return Project(inference, package, configurations, crates, is_device_only or not reason)
+    return Project(discovery, package, configurations, crates, is_device_only or not reason)
 
 
 _ABIS = frozenset(("gpu-kernel", "ptx-kernel"))
@@ -128,7 +137,7 @@ def _file_marks(snapshot: Snapshot, path: str) -> frozenset[str]:
     return _marks(snapshot.read(path) or b"")
 
 
-def _configured_targets(configurations: Sequence[TomlFile]) -> tuple[tuple[Target, ...], str]:
+def _configured_targets(configurations: Sequence[Manifest]) -> tuple[tuple[Target, ...], str]:
     for file in configurations:
         if triples := strings(table_at(file.table, "build").get("target")):
             targets = tuple(filter(None, (_target(triple, configurations) for triple in triples)))
@@ -136,7 +145,7 @@ def _configured_targets(configurations: Sequence[TomlFile]) -> tuple[tuple[Targe
     return (), ""
 
 
-def _target(triple: str, configurations: Sequence[TomlFile]) -> Target | None:
+def _target(triple: str, configurations: Sequence[Manifest]) -> Target | None:
     if triple.startswith("spirv-unknown-"):
         return GPU_CRATES["spirv_std"]
     if triple not in (AMDGPU.triple, NVPTX.triple):

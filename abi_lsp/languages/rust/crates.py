@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from abi_lsp.languages.rust import cargo, libraries
@@ -76,9 +76,10 @@ class CrateGraph:
             files.snapshot, project.package, project.configurations
         )
         self._project = project
-        self._crates: dict[Source | str, Crate | None] = {}  # A stand-in goes by its name.
-        self._externals: dict[tuple[str, Crate], Crate | Unresolved | None] = {}
-        self._features: dict[str, dict[Source, Features]] = {}
+        # Crates are compared by identity, so each is made once.
+        self.external, self.stand_in = cache(self._external), cache(self._stand_in)
+        self._library_of = cache(self._read_library)
+        self._features_of = cache(self._find_features)
 
     def main_module(self) -> Module:
         main, package = self.files.main, self._project.package
@@ -96,17 +97,9 @@ class CrateGraph:
         crate.has_known_root = bool(own_root) or not is_in_library or "bin" in Path(main.path).parts
         return crate.root
 
-    def external(self, name: str, user: Crate) -> Crate | Unresolved | None:
-        """Returns the crate that `user` knows by that name, or None if there is none."""
-        if (name, user) not in self._externals:
-            self._externals[name, user] = self._external(name, user)
-        return self._externals[name, user]
-
-    def stand_in(self, name: str) -> Crate | None:
-        if name not in self._crates:
-            tree = libraries.stand_in(name)
-            self._crates[name] = tree and Crate(name, tree.path, tree, None, self, is_stand_in=True)
-        return self._crates[name]
+    def _stand_in(self, name: str) -> Crate | None:
+        tree = libraries.stand_in(name)
+        return tree and Crate(name, tree.path, tree, None, self, is_stand_in=True)
 
     def has_feature(self, crate: Crate, feature: str) -> bool | None:
         """Returns None if that cannot be told."""
@@ -134,11 +127,9 @@ class CrateGraph:
         default = enabled_features(graph, graph.root.name, (), self._fits)[graph.root]
         return tuple(name for name in gates if name not in default)
 
-    def _features_of(self, name: str) -> dict[Source, Features]:
-        if self.dependencies and name not in self._features:
-            chosen = self.added_features
-            self._features[name] = enabled_features(self.dependencies, name, chosen, self._fits)
-        return self._features.get(name, {})
+    def _find_features(self, name: str) -> dict[Source, Features]:
+        graph = self.dependencies
+        return enabled_features(graph, name, self.added_features, self._fits) if graph else {}
 
     def _fits(self, platform: str) -> bool | None:
         """Returns whether a manifest's `[target.PLATFORM]` applies."""
@@ -148,6 +139,7 @@ class CrateGraph:
         return Configuration(self.family, lambda _: None).holds(condition.arguments[0])
 
     def _external(self, name: str, user: Crate) -> Crate | Unresolved | None:
+        """Returns the crate that `user` knows by that name, or None if there is none."""
         graph, package, source = self.dependencies, user.package, user.source
         if not graph or not package or not source or name in _STANDARD_CRATES:
             return self.stand_in(name)
@@ -175,14 +167,10 @@ class CrateGraph:
         missing = Unresolved(f"the source of the crate `{name}` was not found", remedy)
         return self._library_of(dependency) or missing
 
-    def _library_of(self, source: Source) -> Crate | None:
-        if source not in self._crates:
-            package = self.dependencies.package(source) if self.dependencies else None
-            tree = self.files.read(package.library) if package else None
-            self._crates[source] = (
-                package and tree and Crate(package.crate_name, package.library, tree, source, self)
-            )
-        return self._crates[source]
+    def _read_library(self, source: Source) -> Crate | None:
+        package = self.dependencies.package(source) if self.dependencies else None
+        tree = self.files.read(package.library) if package else None
+        return package and tree and Crate(package.crate_name, package.library, tree, source, self)
 
     @staticmethod
     def _crate_name(graph: DependencyGraph, user: Source, dependency: Dependency) -> str | None:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from abi_lsp.languages.graphs import reachable
+from abi_lsp.languages.packages import Manifest, joined, table_at
 from abi_lsp.languages.rust import manifests
-from abi_lsp.languages.rust.manifests import Dependency, Package, TomlFile, strings, table_at
+from abi_lsp.languages.rust.manifests import Dependency, Package, strings
 from abi_lsp.languages.rust.versions import satisfies
 from abi_lsp.source.derived import derived
 from abi_lsp.source.disk import Kind
@@ -40,30 +43,21 @@ class Source(NamedTuple):
 
 class DependencyGraph:
     def __init__(
-        self, snapshot: Snapshot, root: Package, configurations: Sequence[TomlFile]
+        self, snapshot: Snapshot, root: Package, configurations: Sequence[Manifest]
     ) -> None:
         self._snapshot = snapshot
         self._root = root
         self._configurations = configurations
-        self._resolved: dict[tuple[Source, Dependency], Source] = {}
+        self.resolve = cache(self._resolve)
         self.root = Source(root.name, root.folder, None, False)
 
     def package(self, source: Source) -> Package | None:
         return manifests.package_in(self._snapshot, source.folder) if source.folder else None
 
-    def resolve(self, user: Source, dependency: Dependency) -> Source:
-        if (user, dependency) not in self._resolved:
-            self._resolved[user, dependency] = self._resolve(user, dependency)
-        return self._resolved[user, dependency]
-
     def locked_users(self, name: str) -> set[Locked]:
         """Returns the entries that depend on a package of that name, directly or not."""
-        users: set[Locked] = set()
-        pending = list(self._lock.get(name, ()))
-        for each in pending:
-            pending += self._direct_users.get(each, set()) - users
-            users |= self._direct_users.get(each, set())
-        return users
+        direct = (user for each in self._lock.get(name, ()) for user in self._direct_users[each])
+        return set(reachable(direct, self._direct_users.__getitem__))
 
     def _resolve(self, user: Source, dependency: Dependency) -> Source:
         name = dependency.package
@@ -90,10 +84,10 @@ class DependencyGraph:
 
     @cached_property
     def _direct_users(self) -> dict[Locked, set[Locked]]:
-        users: dict[Locked, set[Locked]] = {}
+        users = defaultdict(set)
         for user in (entry for entries in self._lock.values() for entry in entries):
             for needed in self._entries_needed_by(user):
-                users.setdefault(needed, set()).add(user)
+                users[needed].add(user)
         return users
 
     def _entry_of_local(self, source: Source) -> Locked | None:
@@ -116,7 +110,7 @@ class DependencyGraph:
             for patches in table_at(table, "patch").values():
                 for entry in map(table_at, table_at(patches).values()):
                     for path in strings(entry.get("path")):
-                        package = manifests.package_in(self._snapshot, manifests.joined(base, path))
+                        package = manifests.package_in(self._snapshot, joined(base, path))
                         if package and package.name == dependency.package:
                             if satisfies(package.version, dependency.requirement):
                                 return package.folder

@@ -247,14 +247,8 @@ def _limit(type_: str, name: str) -> Value | None:
         return None
     size, signed = INTEGERS[type_]
     largest = (1 << size * 8 - signed) - 1
-    limits = {"MAX": largest, "MIN": -largest - 1 if signed else 0}
-    return (
-        Value(size * 8, "u32")
-        if name == "BITS"
-        else Value(limits[name], type_)
-        if name in limits
-        else None
-    )
+    limits = {"MAX": Value(largest, type_), "MIN": Value(-largest - 1 if signed else 0, type_)}
+    return Value(size * 8, "u32") if name == "BITS" else limits.get(name)
 
 
 def _wrapped(number: int, type_: str) -> int:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from abi_lsp.languages.packages import table_at
 from abi_lsp.languages.rust import libraries
 from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
-from abi_lsp.languages.rust.manifests import Dependency, Package, table_at
+from abi_lsp.languages.rust.manifests import Dependency, Package
 
 ANY_OTHER = "*"  # Present if a package that was not read may turn on more.
 Features = dict[str, bool | None]

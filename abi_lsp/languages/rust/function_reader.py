@@ -27,7 +27,6 @@ class FunctionReader:
     def __init__(self, types: TypeReader, added_features: tuple[str, ...]) -> None:
         self._added_features = added_features
         self._types = types
-        self._values: dict[Argument, tuple[Type | Unresolved, RustValue]] = {}
 
     def read(self, item: Item, role: Role) -> Signature:
         node, scope = item.node, self._types.open_scope(item)
@@ -45,8 +44,8 @@ class FunctionReader:
             location = thin_pointer_layout(is_nullable=False)
             value = RustValue(location)
             parameters.append(Parameter("(caller)", location.type, "&Location", None, value))
-        is_in_template = bool(item.owner and self._types.generics(item.owner))
-        is_generic = is_in_template or bool(self._types.generics(item))
+        is_in_template = bool(item.owner and item.owner.generics)
+        is_generic = is_in_template or bool(item.generics)
         is_generic |= _has_impl_trait(listed)
         is_generic |= item.owner is not None and item.owner.kind == "trait_item"
         return Signature(
@@ -111,23 +110,16 @@ class FunctionReader:
         return Parameter("", resolved, written, item.module.tree.span(node), value)
 
     def _value(self, term: Argument) -> tuple[Type | Unresolved, RustValue]:
-        if term not in self._values:
-            layout = self._types.layouts.of(term)
-            if isinstance(layout, Unresolved):
-                self._values[term] = layout, RustValue()
-            else:
-                self._values[term] = layout.type, self._details(term, layout)
-        return self._values[term]
-
-    def _details(self, term: Argument, layout: Layout) -> RustValue:
         layouts = self._types.layouts
+        if isinstance(layout := layouts.of(term), Unresolved):
+            return layout, RustValue()
         if not isinstance(term, Term) or term.kind not in (Kind.REFERENCE, Kind.POINTER):
-            return RustValue(layout)
+            return layout.type, RustValue(layout)
         target = term.arguments[0]
         if isinstance(target, Term) and target.kind is Kind.SLICE:
             target = target.arguments[0]
         pointee = layouts.of(target)
-        return RustValue(layout, pointee if isinstance(pointee, Layout) else None)
+        return layout.type, RustValue(layout, pointee if isinstance(pointee, Layout) else None)
 
 
 def _with_pointee(parameter: Parameter) -> Parameter:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +40,10 @@ class Item:
     owner: Item | None = None  # The `impl`, trait or `extern` block around it.
 
     @cached_property
+    def generics(self) -> list[Node]:
+        return generics_of(self.node)
+
+    @cached_property
     def members(self) -> list[Item]:
         """The items inside an `impl`, a trait or an `extern` block."""
         body = self.node.child_by_field_name("body")
@@ -52,7 +56,7 @@ class Item:
     def contents(self) -> Module | None:
         """The module inside a `mod`, an `include!` or a function. None if its file is missing."""
         parent, body = self.module, self.node.child_by_field_name("body")
-        if parent.depth >= MAX_NESTING:
+        if len(list(parent.lineage())) > MAX_NESTING:
             return None
         crate = parent.crate
         if self.kind == INCLUDE:
@@ -105,10 +109,6 @@ class Module:
     body: Node | None
     folder: Path  # Where the files of its child modules are.
     file_folder: Path  # Where its own file was found, which for a link is not where that leads.
-    depth: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.depth = self.parent.depth + 1 if self.parent else 0
 
     @property
     def is_block(self) -> bool:
@@ -211,6 +211,12 @@ def identifier(node: Node | None) -> str:
 
 def name_of(node: Node) -> str:
     return identifier(node.child_by_field_name("name"))
+
+
+def generics_of(item: Node) -> list[Node]:
+    """Returns the type and const parameters."""
+    listed = children(item.child_by_field_name("type_parameters"))
+    return [node for node in listed if node.type in ("type_parameter", "const_parameter")]
 
 
 def path_of(node: Node | None) -> tuple[str, ...] | None:

@@ -156,7 +156,7 @@ class Layouts:
         return layout
 
     def _may_end_unsized(self, item: Item) -> bool:
-        if not self._types.generics(item):
+        if not item.generics:
             return False
         tail = self.tail(self._types.open_scope(item).bound["Self"])
         return isinstance(tail, Term) and tail.kind is Kind.UNSIZED_PARAMETER

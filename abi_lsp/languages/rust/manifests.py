@@ -6,17 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from abi_lsp.languages.packages import Manifest, Table, joined, table_at
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 
 MANIFEST = "Cargo.toml"
-Table = dict[str, Any]
-
-
-class TomlFile(NamedTuple):
-    path: Path
-    table: Table
-    problem: str = ""
 
 
 class Dependency(NamedTuple):
@@ -42,7 +36,7 @@ class Package(NamedTuple):
     features: Mapping[str, list[str]]
     edition: str
     is_macro_crate: bool
-    workspace: TomlFile  # The root manifest, which may be its own.
+    workspace: Manifest  # The root manifest, which may be its own.
     problems: tuple[str, ...]
 
 
@@ -83,7 +77,7 @@ def package_in(snapshot: Snapshot, folder: str) -> Package | None:
     )
 
 
-def configurations(snapshot: Snapshot, path: str) -> list[TomlFile]:
+def configurations(snapshot: Snapshot, path: str) -> list[Manifest]:
     """Returns Cargo's configuration files that apply to the file, the strongest first."""
     folders = [folder / ".cargo" for folder in Path(path).parents]
     found = []
@@ -101,14 +95,8 @@ def tool_home(snapshot: Snapshot, variable: str, default_name: str) -> Path:
     return Path(home or Path.home(), default_name)
 
 
-def read_toml(snapshot: Snapshot, path: str) -> TomlFile | None:
+def read_toml(snapshot: Snapshot, path: str) -> Manifest | None:
     return _parsed_toml(snapshot, path) if snapshot.is_file(path) else None
-
-
-def table_at(value: object, *keys: str) -> Table:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def list_of(value: object) -> list[Any]:
@@ -123,20 +111,15 @@ def identifier(name: str) -> str:
     return name.replace("-", "_")
 
 
-def joined(folder: Path, relative: object) -> str:
-    """Returns the joined path. Cargo resolves `..` without following links."""
-    return os.path.normpath(folder / str(relative).replace("\0", ""))
-
-
 @derived(2048)
-def _parsed_toml(snapshot: Snapshot, path: str) -> TomlFile:
+def _parsed_toml(snapshot: Snapshot, path: str) -> Manifest:
     try:
-        return TomlFile(Path(path), tomllib.loads(snapshot.read_text(path)))
+        return Manifest(Path(path), tomllib.loads(snapshot.read_text(path)))
     except (OSError, ValueError, RecursionError) as error:
-        return TomlFile(Path(path), {}, f"{path}: {error}")
+        return Manifest(Path(path), {}, f"{path}: {error}")
 
 
-def _workspace_of(snapshot: Snapshot, manifest: TomlFile) -> TomlFile:
+def _workspace_of(snapshot: Snapshot, manifest: Manifest) -> Manifest:
     if "workspace" in manifest.table:
         return manifest
     folder = manifest.path.parent
@@ -150,7 +133,7 @@ def _workspace_of(snapshot: Snapshot, manifest: TomlFile) -> TomlFile:
     return manifest
 
 
-def _dependencies(manifest: TomlFile, workspace: TomlFile) -> Iterator[Dependency]:
+def _dependencies(manifest: Manifest, workspace: Manifest) -> Iterator[Dependency]:
     shared = table_at(workspace.table, "workspace", "dependencies")
     for platform, section in (("", manifest.table), *table_at(manifest.table, "target").items()):
         for kind in ("dependencies", "build-dependencies"):

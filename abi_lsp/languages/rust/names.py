@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.rust.attributes import undecided
 from abi_lsp.languages.rust.crates import CrateGraph
 from abi_lsp.languages.rust.items import Import, Item, Module, Namespace
@@ -56,14 +57,8 @@ class Names:
         """Returns whether a glob may bring in names that cannot be seen."""
         modules = [scope for scope in module.lineage() if scope.is_block]
         modules.append(module.named_lineage()[0])
-        seen = set(modules)
-        for each in modules:
-            targets = self._glob_targets(each)
-            if len(targets) < len(each.globs):
-                return True
-            modules += set(targets.values()) - seen
-            seen.update(targets.values())
-        return False
+        reached = reachable(modules, lambda each: self._glob_targets(each).values())
+        return any(len(self._glob_targets(each)) < len(each.globs) for each in reached)
 
     def _step(self, module: Module, name: str, namespace: Namespace) -> Meaning:
         if name in ("self", "super"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import tree_sitter_rust
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Query, QueryCursor
 
 from abi_lsp.languages.syntax.trees import SourceTree, parse
 from abi_lsp.source.derived import derived
@@ -131,7 +131,7 @@ def _mended(item: bytes) -> bytes:
     head, brace, body = item.partition(b"{")
     is_function = re.search(rb"\bfn\s", head)
     if is_function and body and _is_sound(head + b"{}"):
-        return head + brace + _blank(body[:-1]) + b"}"
+        return head + brace + b" " * (len(body) - 1) + b"}"
     if is_function and not body and _is_sound(head + b";") and brace:
         return head + b";"
     is_balanced = all(
@@ -140,12 +140,8 @@ def _mended(item: bytes) -> bytes:
     if is_balanced and item.count(b'"') % 2 == 0 and item.endswith((b"}", b";")):
         return item
     # Something must stay, or the item's attributes would go to the next one.
-    return b"use _;".ljust(len(item)) if len(item) >= len(b"use _;") else _blank(item)
+    return (b"use _;" if len(item) >= len(b"use _;") else b"").ljust(len(item))
 
 
 def _is_sound(text: bytes) -> bool:
-    return not Parser(RUST).parse(text).root_node.has_error
-
-
-def _blank(text: bytes) -> bytes:
-    return b" " * len(text)
+    return not parse(RUST, "", text).root.has_error

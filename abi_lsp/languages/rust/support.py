@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from abi_lsp.languages.builds import Inquiry, Interest
-from abi_lsp.languages.packages import Inference, PackageBuilds
+from abi_lsp.languages.builds import Discovery, Inquiry
+from abi_lsp.languages.packages import PackageBuilds
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import Support
 from gpu_abi.model.signatures import Language
@@ -14,11 +14,10 @@ if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
 
 
-def _infer(inquiry: Inquiry) -> Inference:
+def _infer(inquiry: Inquiry) -> Discovery:
     from abi_lsp.languages.rust.cargo import infer
 
-    snapshot, path, text, interest, *_ = inquiry
-    return infer(snapshot, path, text, is_forced=interest is Interest.FORCED)
+    return infer(inquiry)
 
 
 def _reader() -> Callable[[ParseRequest], Reading]:

@@ -4,37 +4,32 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from abi_lsp.languages.rust.manifests import TomlFile, read_toml, strings, table_at, tool_home
+from abi_lsp.languages.packages import Manifest, table_at
+from abi_lsp.languages.rust.manifests import read_toml, strings, tool_home
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Compiler
 
 
-class CompilerChoice(NamedTuple):
-    compiler: Compiler
-    origin: str  # Completes "from ...".
-
-
 def find_compiler(
-    snapshot: Snapshot, path: str, configurations: Sequence[TomlFile]
-) -> CompilerChoice:
-    """Returns `Compiler.RUSTC` unless the version is known to have the older AMD kernel ABI."""
+    snapshot: Snapshot, path: str, configurations: Sequence[Manifest]
+) -> tuple[Compiler, str]:
+    """Returns the compiler and its origin: `RUSTC`, unless it has the older AMD kernel ABI."""
     home = tool_home(snapshot, "RUSTUP_HOME", ".rustup")
     name, origin = next(_selections(snapshot, path, configurations, home), ("", ""))
     if not origin:
-        return CompilerChoice(Compiler.RUSTC, "the default, as no toolchain was found")
+        return Compiler.RUSTC, "the default, as no toolchain was found"
     installed = (_version_in(snapshot, str(each)) for each in _sysroots(snapshot, name, home))
     versions = sorted(set(filter(None, installed)))
     if not versions and _NUMBERED_CHANNEL.match(name):
         versions = [name]  # rustup would install just that.
     if not versions:
-        return CompilerChoice(Compiler.RUSTC, f"{origin}, but no version of it was found")
+        return Compiler.RUSTC, f"{origin}, but no version of it was found"
     origin = f"{origin}: {', '.join(versions)}"
     if all(map(_has_older_abi, versions)):
-        return CompilerChoice(Compiler.RUSTC_1_95, origin)
-    return CompilerChoice(Compiler.RUSTC, f"{origin}, which may have either AMD kernel ABI")
+        return Compiler.RUSTC_1_95, origin
+    return Compiler.RUSTC, f"{origin}, which may have either AMD kernel ABI"
 
 
 # The newer AMD kernel ABI was proposed on this day, after this release had branched.
@@ -49,7 +44,7 @@ _IN_LIBRARY_NAME = re.compile(rb"-rust-" + _VERSION)
 
 
 def _selections(
-    snapshot: Snapshot, path: str, configurations: Sequence[TomlFile], home: Path
+    snapshot: Snapshot, path: str, configurations: Sequence[Manifest], home: Path
 ) -> Iterator[tuple[str, str]]:
     """Yields a toolchain's name or absolute folder, and what selects it, the strongest first."""
     named = [(snapshot.variable(name), f"`{name}`") for name in ("RUSTC", "CARGO_BUILD_RUSTC")]

@@ -34,7 +34,6 @@ class TypeReader:
         self.layouts = Layouts(self, max_integer_align)
         self._terms: dict[object, Term] = {}
         self._by_text: dict[tuple[Module, bytes | None], Term | Unresolved] = {}
-        self._generics: dict[Item, list[Node]] = {}
         self._members_by_name: dict[Module, dict[str, list[Item]]] = {}
         self._members_by_type: dict[tuple[Module, str], dict[Argument, list[Item]]] = {}
 
@@ -58,18 +57,10 @@ class TypeReader:
             self._terms[key] = Term(kind, spell(kind, name, arguments), arguments, item)
         return self._terms[key]
 
-    def generics(self, item: Item) -> list[Node]:
-        """Returns the item's type and const parameters."""
-        if item not in self._generics:
-            listed = children(item.node.child_by_field_name("type_parameters"))
-            kinds = ("type_parameter", "const_parameter")
-            self._generics[item] = [node for node in listed if node.type in kinds]
-        return self._generics[item]
-
     def open_scope(self, item: Item) -> Scope:
         """Returns the scope inside an item, with its generic parameters standing for themselves."""
         bound = dict(self.open_scope(item.owner).bound) if item.owner else {}
-        for node in self.generics(item):
+        for node in item.generics:
             name = name_of(node)
             kind = Kind.UNSIZED_PARAMETER if _may_be_unsized(node, item) else Kind.PARAMETER
             bound[name] = (
@@ -87,7 +78,7 @@ class TypeReader:
     def scope_of(self, term: Term) -> Scope:
         """Returns the scope inside a struct, enum or union, with the term's arguments bound."""
         assert term.item
-        names = map(name_of, self.generics(term.item))
+        names = map(name_of, term.item.generics)
         bound = dict(zip(names, term.arguments, strict=True))
         if bound or b"Self" in (term.item.node.text or b""):
             bound["Self"] = term
@@ -213,7 +204,7 @@ class TypeReader:
         return self.memo.once(member, name, lambda: self.read(node, self.open_scope(member)))
 
     def _instance(self, item: Item, given: Sequence[Node], scope: Scope) -> Term | Unresolved:
-        parameters = self.generics(item)
+        parameters = item.generics
         if len(given) > len(parameters):
             return Unresolved(f"`{item.name}` is given too many generic arguments")
         bound: dict[str, Argument] = {}

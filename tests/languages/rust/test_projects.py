@@ -18,7 +18,9 @@ def test_host_only_rust_shows_nothing_and_loads_no_parser(project):
     path = project.write("src/main.rs", HOST_ONLY)
     script = """import sys; from abi_lsp.languages.rust.cargo import infer
 from abi_lsp.source.snapshot import Snapshot
-print(infer(Snapshot(), sys.argv[1], open(sys.argv[1], "rb").read(), is_forced=False).is_gpu_code)
+from abi_lsp.languages.builds import Inquiry, Interest
+text = open(sys.argv[1], "rb").read()
+print(bool(infer(Inquiry(Snapshot(), sys.argv[1], text, Interest.NAMED, (), ())).language))
 print("tree_sitter" in sys.modules)"""
     output = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert output.split() == ["False", "False"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build.dialects import includes_cuda_runtime, includes_hip_runtime
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
@@ -23,12 +24,7 @@ def header_facts(snapshot: Snapshot, headers: tuple[str, ...]) -> HeaderFacts:
         for macro, *used in scan.definitions:
             for word in used:
                 users[word].append(macro)
-    macros: set[bytes] = set()
-    pending = [b"__global__", b"__device__"]
-    while pending:
-        fresh = set(users[pending.pop()]) - macros
-        macros |= fresh
-        pending += fresh
+    macros = reachable(users[b"__global__"] + users[b"__device__"], users.__getitem__)
     is_cuda = any(scan.includes_cuda for scan in scans.values())
     hip = (header for header, scan in scans.items() if scan.includes_hip and not is_cuda)
     return HeaderFacts(frozenset(macros), next(hip, None))

@@ -122,7 +122,6 @@ included_file = _returning("getIncludedFile", Handle)
 _file_contents = _bind("getFileContents", c_void_p)
 file_location = _action("getFileLocation")
 spelling_location = _action("getSpellingLocation")
-location_at = _returning("getLocationForOffset", Location)
 range_start = _returning("getRangeStart", Location)
 range_end = _returning("getRangeEnd", Location)
 

@@ -106,7 +106,6 @@ class TypeKind:
     VECTOR: Final = 113
     INCOMPLETE_ARRAY: Final = 114
     MEMBER_POINTER: Final = 117
-    PIPE: Final = 120
     EXT_VECTOR: Final = 176
     ATOMIC: Final = 177
 

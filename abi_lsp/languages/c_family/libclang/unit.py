@@ -169,12 +169,6 @@ class Unit:
         is_word = word.kind in _NAME_KINDS and not text[start : word.start].strip(b"~")
         return Span(path, start, word.end if is_word else start + text.startswith(b"[", start))
 
-    def cursor_at(self, path: str, offset: int) -> cx.Cursor | None:
-        file = cx.find_file(self.handle, os.fsencode(path))
-        if not file:
-            return None
-        return cx.cursor_at(self.handle, cx.location_at(self.handle, file, offset))
-
     def text(self, path: str) -> bytes:
         """Returns a file's text.
 

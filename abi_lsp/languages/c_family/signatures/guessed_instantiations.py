@@ -10,6 +10,7 @@ from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.declarations import Declarations, identity
+from abi_lsp.languages.graphs import reachable
 
 _NAMES = frozenset({CursorKind.TYPE_REF, CursorKind.DECL_REF})
 
@@ -44,12 +45,7 @@ def guessed_instantiations(
                 ):
                     sound.setdefault(identity(function), set()).add(callee)
     trusted = {identity(function) for function in declarations.functions} - called
-    pending = list(trusted)
-    while pending:
-        fresh = sound.get(pending.pop(), set()) - trusted
-        trusted |= fresh
-        pending += fresh
-    return called - trusted
+    return called.difference(reachable(trusted, lambda caller: sound.get(caller, ())))
 
 
 def _in_explicit_instantiations(text: bytes) -> Iterator[str]:

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from abi_lsp.languages.d.dub import is_make_rule
 from abi_lsp.languages.d.parsing import language
 from abi_lsp.languages.d.rewrite import nodes
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.syntax.search import SourceSearch
 from abi_lsp.languages.syntax.trees import SourceTree, descendants
 from abi_lsp.project.reach import Reach
@@ -50,14 +51,12 @@ class ProjectModules:
 
     def importers(self, tree: SourceTree) -> list[SourceTree]:
         """Returns the module, and those that import it, directly or not."""
-        found = {tree.path: tree}
-        pending = [tree]
-        for module in pending:
-            for path, node in self.occurrences(_last_name_of(module)):
-                if path not in found and nodes.enclosing(node, "import_declaration", "ERROR"):
-                    found[path] = self.search.tree(path)
-                    pending.append(found[path])
-        return pending
+        return list(map(self.search.tree, reachable([tree.path], self._direct_importers)))
+
+    def _direct_importers(self, module: str) -> Iterator[str]:
+        for path, node in self.occurrences(_last_name_of(self.search.tree(module))):
+            if nodes.enclosing(node, "import_declaration", "ERROR"):
+                yield path
 
 
 def _last_name_of(module: SourceTree) -> bytes:

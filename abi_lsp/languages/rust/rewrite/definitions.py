@@ -218,13 +218,12 @@ def _field_addresses(expression: Sequence[bytes]) -> Iterator[tuple[Risk, bytes]
 def _tokens(node: Node) -> Iterator[Token]:
     pending = [node]
     while pending:
-        node = pending.pop()
-        if node.type in _STRINGS or not node.child_count:
-            if node.type not in COMMENTS:
-                text = node.text or b""
-                yield Token(text if node.type in _STRINGS else text.removeprefix(b"r#"), node)
+        if (node := pending.pop()).type in _STRINGS:
+            yield Token(node.text or b"", node)
         elif node.type not in COMMENTS:
             pending += reversed(node.children)
+            if not node.child_count:
+                yield Token((node.text or b"").removeprefix(b"r#"), node)
 
 
 def _has_members(node: Node) -> bool:

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from abi_lsp.languages.rewriting import Context, FieldReordering, Offer, Rewrites
 from abi_lsp.languages.rust import libraries
-from abi_lsp.languages.rust.items import RECORDS, name_of
+from abi_lsp.languages.rust.items import RECORDS, generics_of, name_of
 from abi_lsp.languages.rust.parsing import parse_with_recovery
 from abi_lsp.languages.rust.rewrite import structs
 from abi_lsp.languages.rust.rewrite.uses import Change, Uses
@@ -65,7 +65,7 @@ def _reorder_fields(record: Record, order: Sequence[int], context: Context) -> I
     fields, derives = structs.named_fields(item), structs.arguments_of("derive", item)
     if item.type != "struct_item" or not fields:
         problem = "its fields are known by their positions"
-    elif structs.has_type_parameters(item):
+    elif generics_of(item):
         problem = "it is generic, and another instance may need another order"
     elif len(fields) != len(record.fields) or any(map(structs.is_conditional, fields)):
         problem = "some of its fields are conditional"

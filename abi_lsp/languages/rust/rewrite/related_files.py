@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.rust import manifests
 from abi_lsp.languages.rust.parsing import matching
 from abi_lsp.languages.syntax.search import SourceSearch
@@ -34,8 +35,8 @@ def related_files(search: SourceSearch, path: str) -> set[str]:
         edges |= {(folder, other) for other, used in packages.items() if used.name in text}
     if not (own := folder_of.get(path)):
         return set(search.paths)
-    users = _closure({own, ""}, {(used, user) for user, used in edges if used})
-    folders = _closure(users, edges)
+    users = reachable((own, ""), lambda to: (user for user, used in edges if used and used == to))
+    folders = set(reachable(users, lambda of: (used for user, used in edges if user == of)))
     return {each for each, folder in folder_of.items() if folder in folders}
 
 
@@ -59,10 +60,3 @@ def _inclusions(search: SourceSearch) -> Iterator[tuple[str, str]]:
                         search.add(found)
                         trees.append(search.tree(found))
                     yield tree.path, found
-
-
-def _closure(start: set[str], edges: set[tuple[str, str]]) -> set[str]:
-    found = set(start)
-    while more := {end for begin, end in edges if begin in found} - found:
-        found |= more
-    return found

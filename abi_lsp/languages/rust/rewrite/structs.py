@@ -14,11 +14,6 @@ def named_fields(item: Node) -> list[Node]:
     return [child for child in children(body) if child.type == "field_declaration"]
 
 
-def has_type_parameters(item: Node) -> bool:
-    listed = children(item.child_by_field_name("type_parameters"))
-    return any(each.type in ("type_parameter", "const_parameter") for each in listed)
-
-
 def is_conditional(node: Node) -> bool:
     return any(each.name == "cfg" for each in _attributes(node))
 

@@ -7,6 +7,7 @@ which can only find too much.
 
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
+from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -45,7 +46,7 @@ class Uses:
         self.search = SourceSearch(
             reach, RUST, (".rs",), lambda path: not vendored.isdisjoint(Path(path).parents)
         )
-        self._definitions: dict[str, list[Definition]] = {}
+        self._definitions = cache(lambda path: definitions_in(self.search.tree(path)))
         self._related = sorted(related_files(self.search, reach.name_of(path)))
 
     def refuse_dependence(self, tree: SourceTree, item: Node, change: Change) -> None:
@@ -79,9 +80,7 @@ class Uses:
 
     def _naming(self, names: Collection[bytes]) -> Iterator[Definition]:
         for tree in self.search.trees_with_any(names, self._related):
-            if tree.path not in self._definitions:
-                self._definitions[tree.path] = definitions_in(tree)
-            yield from (d for d in self._definitions[tree.path] if not d.words.isdisjoint(names))
+            yield from (d for d in self._definitions(tree.path) if not d.words.isdisjoint(names))
 
     def _users(self, name: bytes) -> tuple[set[bytes], list[Definition]]:
         """Returns the types that hold it, and every definition that may see one of its values."""
@@ -218,11 +217,8 @@ def _carriers(
             words_of(node.child_by_field_name("return_type"))
         )
         return set(), {name} if is_opaque or not types.isdisjoint(head) else set()
-    return set(), {name} if node.type in (
-        "const_item",
-        "static_item",
-        "macro_definition",
-    ) else set()
+    is_value = node.type in ("const_item", "static_item", "macro_definition")
+    return set(), {name} if is_value else set()
 
 
 def _statements(definition: Definition) -> list[list[Token]]:
