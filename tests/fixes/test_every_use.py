@@ -87,6 +87,7 @@ def test_prose_binaries_and_namesakes_are_no_obstacle(project):
         ("#include <map>\nvoid f(std::map<int, Body> m) { m[1] = {1, 2, 3}; for (auto &[key, value] : m) {} }", "{2, 1, 3}"),
         ("struct W { Body x{1, 2, 3}, y; W() : y{4, 5, 6} {} };", "x{2, 1, 3}, y; W() : y{5, 4, 6}"),
         ("#define PASTE(a, b) a##b\nPASTE(Bo, dy) x{1, 2, 3};", "{2, 1, 3}"),
+        ("struct F { bool t(); }; template <class T> void g(T); void g(int); bool f(F x) { g(1); return (x.t)() && __builtin_expect(1, 1); }", ""),
         ("constexpr int size = sizeof(Body); char raw[size];", ""),
     ],
 )  # fmt: skip

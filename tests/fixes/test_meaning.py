@@ -55,6 +55,7 @@ def test_refused_in_cuda(project, title, source, reason):
         ("Reorder", R16 + "__device__ void f(int i, R $0r) {} __device__ void g(int, R);\n#define BOTH(...) f(__VA_ARGS__); g(__VA_ARGS__)\n__global__ void k(R r) { BOTH(1, r); }", "macro"),
         ("Use", 'extern "C" int printf(const char *, ...); struct S { long double v; }; void f(S s) { printf("%Lf", s.v); } __global__ void k(S $0s) {}', "variadic"),
         ("Use", "struct S { long double v; }; double f(S s) { return s.v / 3 * 3; } __global__ void k(S $0s) {}", "computed"),
+        ("Use", "struct S { long double v; }; int f(S s) { return sizeof(s.v); } __global__ void k(S $0s) {}", "constant"),
         ("Make the empty", "struct S { int n; ~S() {} }; bool f() { return __is_trivially_copyable(S); } __global__ void k(S $0s) {}", "constant"),
         ("Capture", capturing("~S();", "*p = n;"), "run code"),
         ("Capture", capturing("", "*p = n;", "n = 2;"), "may change"),

@@ -70,6 +70,8 @@ def _facts(node: Node, changed: set[Place], *, keeps_layout: bool) -> Iterator[t
     if (is_test or may_ask_types) and (value := cx.constant_value(node.cursor)) is not None:
         if not _is_exact_conversion(node) and not _is_changed(node, changed):
             yield "a constant would get another value", value
+    if kind == CursorKind.SIZE_OF and any(_is_changed(each, changed) for each in node.operands):
+        yield "a constant would get another value", cx.constant_value(node.cursor)
     is_assignment = kind == CursorKind.BINARY and expressions.assigned(node.cursor)
     subject = node.operands[0] if is_assignment else node
     if node.type.kind in kinds.ARITHMETIC_TYPES and not _is_changed(subject, changed):
@@ -104,8 +106,8 @@ def _is_exact_conversion(node: Node) -> bool:
     if not node.is_conversion:
         return False
     source, target = node.operands[0].type, node.type
-    is_widening = {source.kind, target.kind} <= kinds.FLOATING_TYPES
-    is_widening &= cx.size_of(source) <= cx.size_of(target)
+    is_floating = {source.kind, target.kind} <= kinds.FLOATING_TYPES
+    is_widening = is_floating and cx.size_of(source) <= cx.size_of(target)
     if source.kind in (target.kind, TypeKind.BOOL) or is_widening:
         return True
     value = cx.constant_value(node.cursor)

@@ -86,21 +86,20 @@ class _Survey:
         self._seeing = self._search.seeing(change.declaring)
         self._read_with: set[str] = set()  # The files of the units that see the subject.
         self._seen_with: set[str] = set()  # Those of them that may use it.
+        self._parsed: set[str] = set()
         self._units: list[_Unit] = []
         self._edits: set[Edit] = set()
 
     def run(self) -> list[Edit]:
         change = self._change
         own = self._reach.path
-        self._check_count(len(self._waiting(set())))
+        self._check_count(len(self._waiting()))
         self._parse(own)  # First, since it is sure to see the subject.
-        parsed = {own}
-        while waiting := self._waiting(parsed):
-            self._check_count(len(parsed) + len(waiting))
+        while waiting := self._waiting():
+            self._check_count(len(self._parsed) + len(waiting))
             for path in waiting:
                 if not (is_included_only(path) and self._coverage.has_read(path)):
                     self._parse(path)
-                    parsed.add(path)
         self._coverage.seen |= change.rewritten
         sighted = self._seeing | self._seen_with | set(self._vaguely_seeing())
         # A fragment sees what its includer does, and may be included only in switched-off code.
@@ -113,17 +112,17 @@ class _Survey:
         self._verify()
         return sorted(self._edits)
 
-    def _waiting(self, parsed: set[str]) -> list[str]:
+    def _waiting(self) -> list[str]:
         """Returns the files to parse next: sources, then the headers that none of them has read."""
         search = self._search
         self._seeing = search.seeing(self._change.declaring)
-        left = sorted(self._seeing - parsed)
+        left = sorted(self._seeing - self._parsed)
         if sources := [path for path in left if not self._is_included(path)]:
             return sources
         self._coverage.learn_macros(self._seeing | self._read_with)
         strangers = self._coverage.strangers(self._seeing)
         self._coverage.learn_macros(strangers)
-        others = {*strangers, *self._vaguely_seeing()} - parsed
+        others = {*strangers, *self._vaguely_seeing()} - self._parsed
         left += sorted(path for path in others if search.roles[path] is Role.C_FAMILY)
         left = [p for p in left if not (is_included_only(p) and self._coverage.has_read(p))]
         return sorted(dict.fromkeys(left), key=is_included_only)
@@ -143,6 +142,7 @@ class _Survey:
         change, real_path = self._change, self._reach.snapshot.real_path
         ways = sorted(self._reach.paths_to(path) or [path], key=lambda way: real_path(way) == way)
         distinct = {(real_path(str(Path(way).parent)), Path(way).suffix): way for way in ways}
+        self._parsed.add(path)
         for way in distinct.values():
             is_spare = self._coverage.has_read(path) and path not in self._search.listed
             for request, parsed in parses(way, self._search, change.context):
@@ -150,6 +150,8 @@ class _Survey:
                 if is_spare and parsed.errors:  # It is not meant to be compiled like this.
                     continue
                 self._examine(Tree(request, parsed, self._search))
+                # A header is parsed through a source, which may have no other command.
+                self._parsed |= {self._reach.name_of(parsed.unit.path)} - self._search.listed
 
     def _examine(self, tree: Tree) -> None:
         change, examined, tops = self._change, set(), []
