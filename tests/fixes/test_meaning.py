@@ -28,6 +28,7 @@ def capturing(members, body, after=""):
         ("Add", filtering("auto &same = t;"), "another type"),
         ("Add", filtering("o[1] = __is_const(decltype(t));"), "constant"),
         ("Add", filtering("switch (int n = t.g(); n) { case 1: *o = 1; }", "__device__ int g() { return 1; } __device__ int g() const { return 2; }"), "does not show"),
+        ("Add", filtering("g(t);", before="template <class U> __device__ void g(U &u) {\n#ifdef X\nu.w[0] = 1;\n#endif\n}"), "switched off"),
         ("Add", filtering("", "mutable int calls;"), "mutable"),
         ("Add", filtering("g(t);", before="__device__ void g(const T &t) { T *p = (T *)&t; }"), "cast"),
         ("Add", filtering("\n#ifdef X\nt.w[0] = 1;\n#endif\n"), "switched off"),

@@ -130,12 +130,13 @@ def refuse_writes_through_const(function: Node, type_: cx.Type) -> None:
     for node in _reachable(function):
         if node.kind == CursorKind.CONST_CAST or _drops_const(node):
             raise node.refusal("a cast may remove the `const`")
-        if node.kind == CursorKind.CALL and _is_opaque(callee := node.target):
-            given = (name for each in node.operands for name in each.walk({CursorKind.DECL_REF}))
-            if any(_aliases(each, type_) for each in given):
-                raise node.refusal(
-                    f"`{callee.name.decode()}` gets its address, and its body is elsewhere"
-                )
+        uses = node.walk({CursorKind.DECL_REF}) if node.kind == CursorKind.CALL else ()
+        if any(_aliases(each, type_) for each in uses):
+            if _is_opaque(callee := node.target):
+                problem = f"`{callee.name.decode()}` gets its address, and its body is elsewhere"
+                raise node.refusal(problem)
+            if callee.kind in kinds.FUNCTIONS and not callee.is_in_library:
+                node.tree.sealed.add(node.tree.extent(cx.definition(callee.cursor)))
 
 
 def _aliases(use: Node, type_: cx.Type) -> bool:

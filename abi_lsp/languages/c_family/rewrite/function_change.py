@@ -59,6 +59,7 @@ class FunctionChange(Change):
         self._stray: Place | None = None  # A declaration that may be of either.
         self._overloads: set[str] = set()
         self.names.own |= {self._name, (signature.symbol or "").encode()} - {b""}
+        self.names.homes[self._name] = self.declaring
         self.names.is_function = True
         self.names.is_private = signature.is_internal
         self.names.keeps_interface = self.keeps_type

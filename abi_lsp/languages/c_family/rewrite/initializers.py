@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
@@ -97,6 +98,16 @@ class Initializers:
                 raise node.refusal("a structured binding names the fields by position")
             return frozenset()
         items, is_ours = node.operands, types.is_ours(node.type)
+        is_blank = not items or _is_zero(items)
+        if (
+            is_blank
+            and not is_instance
+            and types.holds(node.type)
+            and node.kind == CursorKind.INITIALIZER_LIST
+        ):
+            # Under other flags the macro may stand for values.
+            if lexer.spellings(node.text) not in ([b"{", b"}"], [b"{", b"0", b"}"]):
+                raise node.refusal("a list comes from a macro or holds conditional code")
         if not items or (
             len(items) == 1 and bare(items[0].inner().type).node == bare(node.type).node
         ):

@@ -11,6 +11,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.rewrite.search import Role, Search, has_word
+from abi_lsp.languages.c_family.rewrite.switched_off import Block, blocks_of, macro_parts
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized, tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node, Place, Tree
 from gpu_abi.model.source import Span
@@ -28,6 +29,7 @@ class Names:
     # Searched for where the subject is seen: variables, fields and functions of its type.
     leading: set[bytes] = field(default_factory=set)
     local: dict[str, set[tuple[bytes, int, int]]] = field(default_factory=lambda: defaultdict(set))
+    homes: dict[bytes, set[str]] = field(default_factory=lambda: defaultdict(set))  # Declare it.
     unaffected_members: set[bytes] = field(default_factory=set)  # `b.x` is no use of `b`.
     is_function: bool = False
     is_private: bool = False  # Only files that see a declaration can use it.
@@ -48,6 +50,7 @@ class Names:
 class _Reading(NamedTuple):
     skipped: list[tuple[int, int]]
     is_clean: bool  # The unit has no error.
+    paths: set[str]  # Of the unit.
 
 
 class Coverage:
@@ -60,6 +63,8 @@ class Coverage:
         self._damage: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
         self._defined: set[str] = set()  # clang's names for what `own` stands for.
         self._redefined: dict[str, set[bytes]] = defaultdict(set)  # By file.
+        self._sealed: set[Span] = set()
+        self._list_macros: set[bytes] = set()
         self.seen: set[Place] = set()  # The names that a tree has a node for.
 
     def has_read(self, path: str) -> bool:
@@ -71,19 +76,20 @@ class Coverage:
             skipped[tree.name_of(path)].append((start, end))
         for path in tree.paths:
             self._readings[path].append(
-                _Reading(skipped[path], not (parsed.errors or tree.unfinished))
+                _Reading(skipped[path], not (parsed.errors or tree.unfinished), tree.paths)
             )
         if tree.unfinished:
             self._damage[tree.name_of(tree.request.path)][tree.unfinished] = "unfinished code"
+        self._sealed |= tree.sealed
         missing = {each.path for each in parsed.missing}
         for error in parsed.errors:
-            if (path := tree.name_of(error.path)) in tree.paths and (
-                path,
-                error.offset,
-            ) not in cured:
+            path = tree.name_of(error.path)
+            if path in tree.paths and (path, error.offset) not in cured:
                 code = tree.tokens(path)
                 if error.path not in missing or not _directive_at(code.text, error.offset):
-                    self._damage[path].setdefault(_statement(code, error.offset), error.message)
+                    self._damage[path].setdefault(
+                        _statement(code, error.offset), f"an error: {error.message}"
+                    )
         for node in (each for top in declarations for each in top.walk(kinds.NAMING)):
             path, offset = node.place
             self.seen |= {
@@ -130,19 +136,46 @@ class Coverage:
             and any(True for _ in self._mentions(path, sees_subject=False))
         ]
 
+    def judge_switched_off(self, seeing: set[str], paths: Iterable[str]) -> None:
+        """Is called after the last parse, for code that can bear on a use without a name."""
+        search = self._search
+        for path in sorted({*paths, *(each.path for each in self._sealed)} & set(self._readings)):
+            text = search.text(path)
+            for block in blocks_of(text, [each.skipped for each in self._readings[path]]):
+                sealed = (each for each in self._sealed if each.path == path and block.code)
+                if any(each.start <= block.start < each.end for each in sealed):
+                    problem = "code that is switched off may use it under another name"
+                    raise search.reach.refusal_at(path, block.start, problem)
+                if block.continues_statement:
+                    around = _statement(tokenized(text), block.start)
+                    self._damage[path][around] = "code that is switched off"
+                self._list_macros.update(block.list_macros)
+                if any(search.may_name(path, each, seeing) for each in block.headers):
+                    self._refuse_names_from(block, path)
+
+    def _refuse_names_from(self, block: Block, includer: str) -> None:
+        """With the block's includes, a name that means something else here would mean ours."""
+        for reading in self._readings[includer]:
+            unread = {
+                name for name, at in self._names.homes.items() if at.isdisjoint(reading.paths)
+            }
+            for path in sorted(self._search.seeing([includer]) & reading.paths):
+                if found := min(unread & lexer.words(self._search.text(path)), default=None):
+                    problem = f"an include that is switched off may declare `{_shown(found)}`"
+                    raise self._search.reach.refusal_at(includer, block.start, problem)
+
     def refuse_unseen(self, path: str, *, sees_subject: bool) -> None:
         names = self._names
         if not (has_word(self._search.text(path), names.where_seen) or path in names.local):
             return
         code = tokenized(self._search.text(path))
+        for token in (each for each in code.tokens if each.text in self._list_macros):
+            if not _directive_at(code.text, token.start):
+                self._damage[path][_statement(code, token.start)] = "a macro that is switched off"
         for index in self._mentions(path, sees_subject=sees_subject):
             token = code[index]
             if problem := self._problem(path, code, index):
-                name = (
-                    "it"
-                    if token.kind is TokenKind.LITERAL
-                    else f"`{token.text.decode(errors='replace')}`"
-                )
+                name = "it" if token.kind is TokenKind.LITERAL else f"`{_shown(token.text)}`"
                 line = code.text.count(b"\n", 0, token.start)
                 raise self._search.reach.refusal_on_line(path, line, f"{name} is used {problem}")
 
@@ -187,7 +220,7 @@ class Coverage:
             return "in a file that cannot be parsed as C or C++"
         for (start, end), message in self._damage[path].items():
             if start <= token.start < end:
-                return f"beside an error: {message}"
+                return f"beside {message}"
         if (path, token.start) in self.seen:
             return ""
         if _directive_at(code.text, token.start):
@@ -208,14 +241,17 @@ class Coverage:
         )
 
 
+def _shown(name: bytes) -> str:
+    return name.decode(errors="replace")
+
+
 def _directive_at(text: bytes, offset: int) -> Directive | None:
     return next((each for each in lexer.directives(text) if each.start <= offset <= each.end), None)
 
 
 def _expansion(definition: Directive) -> set[bytes]:
     """Returns the words of a macro's body, but for its parameters."""
-    rest = definition.operands.partition(definition.macro)[2]
-    parameters, _, body = rest.partition(b")") if rest.startswith(b"(") else (b"", b"", rest)
+    parameters, body = macro_parts(definition)
     return lexer.words(body) - lexer.words(parameters)
 
 

@@ -41,6 +41,7 @@ class RecordTypes:
         self._holds: dict[int, bool] = {}
         self._involves: dict[int, bool] = {}
         self.holders: list[cx.Type] = []
+        self.made_from_holders: list[cx.Type] = []  # The records for which `involves` holds.
 
     def is_ours(self, type_: cx.Type) -> bool:
         if (type_ := bare(type_)).kind != TypeKind.RECORD:
@@ -71,6 +72,8 @@ class RecordTypes:
             self._involves[type_.node] = self.holds(type_) or any(
                 map(self.involves, _made_from(type_))
             )
+            is_record = type_.kind == TypeKind.RECORD
+            self.made_from_holders += [type_] * (is_record and self._involves[type_.node])
         return self._involves[type_.node]
 
     def derives(self, type_: cx.Type) -> bool:
@@ -112,6 +115,10 @@ class RecordChange(Change):
             for node in top.walk(kinds.DECLARATIONS):
                 self._learn(node, types)
         yield from self.edits_of_uses(tops, types)
+        for made in (Node(tree, cx.declaration_of(each)) for each in types.made_from_holders):
+            if not made.is_in_library:
+                patterns = list(patterns_of(made.cursor))[1:]
+                tree.sealed |= {tree.extent(cx.definition(each)) for each in patterns}
         for place, layout in self._namesakes.items():
             if self.has_new_layout and (
                 layout in self._layouts or self._is_alternative(place[0], tree.search)
@@ -155,9 +162,9 @@ class RecordChange(Change):
         if kind in kinds.FUNCTIONS:
             if types.involves(cx.result_type(node.type)):
                 names.add_local(b"return", node.span)
-            if types.involves(node.type):
-                for word in _template_parameters(node):
-                    names.add_local(word, node.span)
+            if types.tree.is_instance(node.cursor):
+                if any(types.involves(each.type) for each in node.walk()):
+                    types.tree.sealed.add(node.span)
             if kind in kinds.METHODS and types.derives(cx.type_of(cx.parent(node.cursor))):
                 fields = self._field_names if kind == CursorKind.CONSTRUCTOR else []
                 for word in (b"this", *fields):
@@ -172,7 +179,9 @@ class RecordChange(Change):
         function = node.enclosing(kinds.FUNCTIONS | {CursorKind.LAMBDA})
         if function or kind == CursorKind.PARAMETER:
             names.add_local(node.name, (function or node.parent or node).span)
-        elif kind in kinds.RECORDS or (kind in kinds.ALIASES and not node.parent):
+            return
+        names.homes[node.name].add(node.place[0])
+        if kind in kinds.RECORDS or (kind in kinds.ALIASES and not node.parent):
             is_instance = kind in kinds.RECORDS and cx.template_of(node.cursor).node
             (names.leading if is_instance else names.own).add(node.name)
         else:
@@ -188,14 +197,6 @@ def _made_from(type_: cx.Type) -> list[cx.Type]:
     count = cx.template_argument_count(type_) if type_.node else 0
     bases = cx.bases(type_) if type_.kind == TypeKind.RECORD else ()
     return [*(cx.template_argument_type(type_, i) for i in range(count)), *map(cx.type_of, bases)]
-
-
-def _template_parameters(function: Node) -> Iterator[bytes]:
-    """Yields their names for an instance, since in its text any may stand for the record."""
-    for each in list(patterns_of(function.cursor))[1:]:
-        for template in (Node(function.tree, each), Node(function.tree, cx.parent(each))):
-            children = template.children if template.kind in _TEMPLATES else ()
-            yield from (child.name for child in children if child.kind in kinds.TEMPLATE_PARAMETERS)
 
 
 def _layout(record: Node) -> object:

@@ -104,6 +104,11 @@ class Search:
                 if self.roles[user] is not Role.INERT and self._may_mean(user, header, path):
                     yield user
 
+    def may_name(self, user: str, header: HeaderName, paths: set[str]) -> bool:
+        """Whether an include may mean one of those files."""
+        named = self._named.get(_last_part(header), ())
+        return any(path in paths and self._may_mean(user, header, path) for path in named)
+
     def included_by(self, user: str) -> Iterator[str]:
         """Yields the files that it may include, by their names alone."""
         for header in self._summaries[user].includes if user in self._summaries else ():
@@ -152,6 +157,8 @@ class Search:
         names = self._names_of(path)
         if path in self.listed or any(name.endswith(dialects.C_FAMILY_SUFFIXES) for name in names):
             return Role.C_FAMILY
+        if path.endswith(".txt") and any(self.included_by(path)):  # It may be compiled with `-x`.
+            return Role.OTHER_CODE
         return Role.INERT if all(map(_is_inert, names)) else Role.OTHER_CODE
 
 

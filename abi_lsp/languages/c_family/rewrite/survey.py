@@ -105,7 +105,8 @@ class _Survey:
         # A fragment sees what its includer does, and may be included only in switched-off code.
         included = (each for path in sorted(sighted) for each in self._search.included_by(path))
         sighted |= {path for path in included if not path.lower().endswith(HEADER_SUFFIXES)}
-        for path in sorted({*sighted, *self._coverage.strangers(sighted)}):
+        self._coverage.judge_switched_off(self._seeing, sighted | self._read_with)
+        for path in sorted({*sighted, *change.names.local, *self._coverage.strangers(sighted)}):
             self._coverage.refuse_unseen(path, sees_subject=path in sighted)
         if not self._edits:
             raise self._reach.refusal_at(*change.anchor, "no parse shows it as it is written")

@@ -59,6 +59,8 @@ class Tree:
         self.parsed = parsed
         self.search = search
         self.reach = search.reach
+        # Code that gets at the subject without a name for it, so none may be switched off.
+        self.sealed: set[Span] = set()
         self._unit = parsed.unit
         self._shifts = shifts or Shifts()
         self._names: dict[str, str] = {"": ""}
@@ -107,7 +109,7 @@ class Tree:
         return tokenized(self.search.text(path))
 
     def declarations(self, is_wanted: Callable[[str], bool]) -> Iterator[cx.Cursor]:
-        """Yields what the wanted files declare in a namespace, and their templates' instances."""
+        """Yields what the wanted files declare in a namespace, and the instances of any file."""
         pending = self._unit.top_level()[::-1]
         while pending:
             cursor = pending.pop()
@@ -115,7 +117,7 @@ class Tree:
                 continue
             if cursor.kind in (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC):
                 pending += cx.children(cursor)[::-1]
-            elif is_wanted(self.name_of(path)):
+            elif is_wanted(self.name_of(path)) or self.is_instance(cursor):
                 yield cursor
 
     def instances(self) -> Iterator[cx.Cursor]:
