@@ -3,7 +3,7 @@
 import platform
 import shlex
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from abi_lsp import __version__
 from abi_lsp.analysis.jobs import Diagnosis
@@ -36,7 +36,7 @@ def run(options: Namespace, worker: Worker) -> int:
             complete = sum(function.is_complete for function in report.functions)
             rows.append(("functions", f"{len(report.functions)}, {complete} fully answered", ""))
         print(f"\n{strong(printable(name))}")
-        _print(iter(rows))
+        _print(rows)
     return 0
 
 
@@ -47,11 +47,8 @@ def _installation() -> Iterator[Row]:
     yield "libclang", metadata.version("libclang-ng"), ""
     yield "machine", default_host(), ""
     for name, target in (("CUDA", NVPTX), ("ROCm", AMDGPU)):
-        yield (
-            name,
-            next(iter(sdk_folders(Snapshot(), "auto", None, target)), "not found, and not needed"),
-            "",
-        )
+        folders = sdk_folders(Snapshot(), "auto", None, target)
+        yield name, folders[0] if folders else "not found, and not needed", ""
     yield "cache", str(cache_folder()), ""
 
 
@@ -88,7 +85,7 @@ def _sdk_in_use(folders: tuple[str, ...] | None, is_used: bool) -> str:
     return folders[0] if is_used else f"stand-in headers, as {folders[0]} did not fit"
 
 
-def _print(rows: Iterator[Row]) -> None:
+def _print(rows: Iterable[Row]) -> None:
     for label, value, origin in rows:
         source = faint(printable(f"  (from {origin})")) if origin else ""
         print(f"{label:10} {printable(value)}{source}")

@@ -1,6 +1,6 @@
 """Finds what a place in the file stands for, and makes its cards."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -37,9 +37,8 @@ class TargetIndex:
     def at(self, offset: int) -> list[Mention]:
         """Returns the mentions that start last before the offset, if they reach it."""
         end = bisect_right(self.mentions, offset, key=lambda mention: mention.start)
-        start = end
-        while start and self.mentions[start - 1].start == self.mentions[end - 1].start:
-            start -= 1
+        last = self.mentions[end - 1].start if end else 0
+        start = bisect_left(self.mentions, last, key=lambda mention: mention.start)
         return without_templates([m for m in self.mentions[start:end] if offset <= m.end])
 
 

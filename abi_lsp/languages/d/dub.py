@@ -30,7 +30,7 @@ class Package(NamedTuple):
 
     @property
     def previews_in(self) -> bool:
-        return any(re.fullmatch(r"--?preview=(?:in|all)", flag) for flag in self.flags)
+        return any(flag.lstrip("-") in ("preview=in", "preview=all") for flag in self.flags)
 
 
 def infer(inquiry: Inquiry) -> Discovery:

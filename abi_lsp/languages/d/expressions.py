@@ -39,7 +39,11 @@ def evaluate(resolver: Resolver, term: Term, scope: Scope) -> Entity:
         return _same_type(resolver, first, rest[0])
     if word in ("==", "!=") and isinstance(first, str) and isinstance(rest[0], str):
         return _truth(resolver, (first == rest[0]) == (word == "=="))
-    numbers = [number(resolver, each) for each in (first, *rest)]
+    numbers = []
+    for operand in (first, *rest):
+        if isinstance(value := number(resolver, operand), Unresolved):
+            return value
+        numbers.append(value)
     return _operate(resolver, term, numbers, rest)
 
 
@@ -80,7 +84,7 @@ def property_of(resolver: Resolver, type_: DType, name: str) -> Entity | None:
     if name not in ("min", "max"):
         return None
     if type_.kind in WIDTHS:
-        return Constant(integers.limit(type_.kind, name).value, type_)
+        return Constant(integers.limit(type_.kind, name), type_)
     if type_.kind != "enum" or not type_.symbol:
         return None
     members = resolver.inside(type_.symbol).names.values()
@@ -121,14 +125,7 @@ def _logical(resolver: Resolver, first: Entity, term: Term, scope: Scope) -> Ent
     return value if isinstance(value, Unresolved) else _truth(resolver, bool(value.value))
 
 
-def _operate(
-    resolver: Resolver, term: Term, numbers: list[Number | Unresolved], rest: list[Entity]
-) -> Entity:
-    known = []
-    for each in numbers:
-        if isinstance(each, Unresolved):
-            return each
-        known.append(each)
+def _operate(resolver: Resolver, term: Term, known: list[Number], rest: list[Entity]) -> Entity:
     if term.form == "unary":
         return _constant(resolver, integers.unary(term.word, known[0]), term.word)
     if term.form == "binary":

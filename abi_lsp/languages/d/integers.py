@@ -59,11 +59,11 @@ def converted(value: int, kind: str) -> Number:
     return Number(int(value != 0) if kind == "bool" else wrap(value, bits, signed=signed), kind)
 
 
-def limit(kind: str, name: str) -> Number:
+def limit(kind: str, name: str) -> int:
     """Returns the type's `min` or `max`, as `name` says."""
     bits, signed = WIDTHS[kind]
     largest = 0x10FFFF if kind == "dchar" else (1 << (bits - signed)) - 1
-    return Number(largest if name == "max" else -signed << (bits - 1), kind)
+    return largest if name == "max" else -signed << (bits - 1)
 
 
 def common_kind(*kinds: str) -> str:

@@ -42,8 +42,8 @@ _REFUSED = {
 
 
 class _UnknownLayout(Exception):
-    def __init__(self, why: Unresolved) -> None:
-        self.why = why
+    def __init__(self, why: Unresolved | str) -> None:
+        self.why = Unresolved(why) if isinstance(why, str) else why
 
 
 class Layouts:
@@ -134,7 +134,7 @@ class Layouts:
         if declared.members is None:
             return Unresolved(f"`{symbol.name}` is declared without a body")
         symbols = symbols_in(self._resolver.inside(symbol).entries)
-        body = self._body(symbols, symbol, is_union=declared.keyword == "union")
+        body = self._body(symbols, symbol, declared)
         # C leaves the size of an empty struct to the compiler, and D follows the host's.
         empty_size = 4 * self._is_windows if symbol.attributes.linkage == "C" else 1
         size, align = d_structs.size_and_align(body, self._given_align(symbol), empty_size)
@@ -172,25 +172,22 @@ class Layouts:
             return d_types.SpacedPointer(self._word, self._word, _SPACES[space.value], False, name)
         return space if isinstance(space, Unresolved) else Unresolved("no such address space")
 
-    def _body(self, symbols: list[Symbol], owner: Symbol, *, is_union: bool) -> Body:
-        return d_structs.place_members(self._members(symbols, owner), is_union=is_union)
+    def _body(self, symbols: list[Symbol], owner: Symbol, declared: d.Aggregate) -> Body:
+        members = self._members(symbols, owner)
+        return d_structs.place_members(members, is_union=declared.keyword == "union")
 
     def _members(self, symbols: list[Symbol], owner: Symbol) -> Iterator[types.Field]:
         for symbol in symbols:
             declared = symbol.declaration
             if isinstance(declared, d.Unreadable):
-                raise _UnknownLayout(Unresolved(f"`{owner.name}` has {declared.cause} in it"))
+                raise _UnknownLayout(f"`{owner.name}` has {declared.cause} in it")
             if isinstance(declared, d.Variable) and not (declared.is_manifest or symbol.is_static):
                 yield self._field(symbol, declared)
             elif isinstance(declared, d.Aggregate) and symbol.entries is not None:
-                body = self._body(
-                    symbols_in(symbol.entries), owner, is_union=declared.keyword == "union"
-                )
+                body = self._body(symbols_in(symbol.entries), owner, declared)
                 if not body.fields:
                     # The compiler then continues after all that came before, even in a union.
-                    raise _UnknownLayout(
-                        Unresolved(f"`{owner.name}` has an empty anonymous member")
-                    )
+                    raise _UnknownLayout(f"`{owner.name}` has an empty anonymous member")
                 record = d_structs.anonymous_record(body, declared.keyword)
                 self._note_nesting(record, [each.type for each in body.fields])
                 yield types.Field("", record, 0, align=self._given_align(symbol) or 0)
@@ -199,7 +196,7 @@ class Layouts:
         if symbol.doubt:
             raise _UnknownLayout(symbol.doubt)
         if declared.is_bit_field:
-            raise _UnknownLayout(Unresolved("D's bit-fields are not modelled"))
+            raise _UnknownLayout("D's bit-fields are not modelled")
         type_ = self._required(self._resolver.variable_type(symbol))
         span = None if symbol.scope.source.is_standin else symbol.span(declared.name)
         align = self._given_align(symbol) or 0
@@ -213,7 +210,7 @@ class Layouts:
         if isinstance(align, Unresolved):
             raise _UnknownLayout(align)
         if align.value.bit_count() != 1 or not 0 < align.value <= _MAX_ALIGN:
-            raise _UnknownLayout(Unresolved(f"`align({align.value})` is not a valid alignment"))
+            raise _UnknownLayout(f"`align({align.value})` is not a valid alignment")
         return align.value
 
     def _non_pod_cause(self, struct: Symbol, symbols: list[Symbol], body: Body) -> str:
@@ -260,5 +257,5 @@ def _vector(array: Type) -> Type | Unresolved:
 
 def _checked_size(size: int) -> int:
     if size > _MAX_BYTES:
-        raise _UnknownLayout(Unresolved("it is larger than D allows"))
+        raise _UnknownLayout("it is larger than D allows")
     return size

@@ -6,14 +6,8 @@ spreading, which tree-sitter's recovery does not, and lets an edit reparse only 
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 MASK = "?"  # Replaces a string whose content is not plain.
-
-
-class Braces(NamedTuple):
-    open: int
-    close: int  # The end of the text, if the brace is never closed.
 
 
 def cleaned(text: bytes) -> bytes:
@@ -61,12 +55,12 @@ def pieces(text: bytes) -> Iterator[tuple[int, bytes]]:
         yield len(text) - len(rest), rest
 
 
-def outer_braces(piece: bytes) -> list[Braces]:
-    found, position = [], 0
+def outer_braces(piece: bytes) -> Iterator[tuple[int, int]]:
+    """Yields the offsets of each pair. One that is never closed ends with the text."""
+    position = 0
     while (start := piece.find(b"{", position)) >= 0:
         position = _closing_brace(piece, start + 1)
-        found.append(Braces(start, position))
-    return found
+        yield start, position
 
 
 def parts_by_indentation(piece: bytes, column: int) -> list[tuple[int, bytes]]:

@@ -27,37 +27,6 @@ class FunctionType(NamedTuple):
 
 def mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
     """Returns the function's symbol, or None if a part of it is not known."""
-    words, linkage, _, trust, *_ = type_.attributes
-    parameters = [(storage, _key(each)) for storage, each in type_.parameters]
-    head = (_scope_key(function.scope), name, words, linkage, trust, type_.this)
-    key = (*head, type_.is_typesafe_variadic, _key(type_.result), *parameters)
-    if key not in _known:
-        if len(_known) > _MAX_KNOWN:
-            _known.clear()
-        _known[key] = _mangle(function, name, type_)
-    return _known[key]
-
-
-def _key(type_: DType | Unresolved) -> str | None:
-    """Returns a type's mangling without back references, which identifies the type."""
-    if isinstance(type_, Unresolved):
-        return None
-    if type_.mangled == "":
-        mangler = _Mangler()
-        try:
-            mangler.type(type_, 0)
-            type_.mangled = mangler.text
-        except _Unknowable:
-            type_.mangled = None
-    return type_.mangled
-
-
-def _scope_key(scope: Scope) -> tuple[object, ...]:
-    """Returns what identifies a scope: its names, since an instance has no symbol."""
-    return (*_scope_key(scope.parent), scope.name) if scope.parent else (scope.source.name,)
-
-
-def _mangle(function: Symbol, name: str, type_: FunctionType) -> str | None:
     mangler = _Mangler()
     try:
         mangler.qualified_name(function.scope, name)
@@ -99,8 +68,6 @@ _DERIVED = {
     "enum": "E",
     "class": "C",
 }
-_MAX_KNOWN = 8192
-_known: dict[object, str | None] = {}
 _LINKAGES = {"": "F", "D": "F", "C": "U"}
 _ATTRIBUTES = {"pure": "Na", "nothrow": "Nb", "ref": "Nc", "@property": "Nd", "@nogc": "Ni"}
 _TRUST = {"@trusted": "Ne", "@safe": "Nf"}
@@ -131,14 +98,12 @@ class _Mangler:
         if type_.this is not None:
             self.text += "M" + _QUALIFIERS[type_.this]
         self.text += _LINKAGES[linkage]
-        if words:
-            self.text += "".join(code for word, code in _ATTRIBUTES.items() if word in words)
+        self.text += "".join(code for word, code in _ATTRIBUTES.items() if word in words)
         self.text += _TRUST.get(type_.attributes.trust, "")
         for storage, parameter in type_.parameters:
-            if storage:
-                if not _UNPREDICTABLE.isdisjoint(storage):
-                    raise _Unknowable
-                self.text += "".join(code for word, code in _STORAGE.items() if word in storage)
+            if not _UNPREDICTABLE.isdisjoint(storage):
+                raise _Unknowable
+            self.text += "".join(code for word, code in _STORAGE.items() if word in storage)
             self.type(parameter, CONST if "in" in storage else 0)
         self.text += "X" if type_.is_typesafe_variadic else "Z"
         self.type(type_.result, 0)

@@ -16,7 +16,6 @@ MAX_TYPE_DEPTH = 64
 MAX_DEPTH = 80  # Of one resolution. Each level takes up to ten of Python's frames.
 TOO_DEEP = Unresolved("its definition is nested too deeply")
 _STATIC = frozenset(("static", "__gshared", "extern"))
-_MAX_NAME = 200  # Names of nested instances can double with each level.
 
 
 @dataclass(eq=False, slots=True)
@@ -30,7 +29,6 @@ class DType:
     symbol: Symbol | None
     depth: int
     is_exact: bool  # Every part is known, so it can be told from every other type.
-    mangled: str | None = ""  # Empty until it is needed.
 
 
 class Types:
@@ -118,11 +116,9 @@ class Symbol:
     def qualifiers(self) -> int:
         """Its own qualifiers, and those that an enclosing `const struct` passes on."""
         words, owner = self.attributes.words, self.scope.owner
-        if owner and owner.attributes.words and self.scope.is_aggregate:
-            words |= (
-                frozenset() if isinstance(self.declaration, d.Aggregate) else owner.attributes.words
-            )
-        bits = sum(QUALIFIERS.get(word, 0) for word in words) if words else 0
+        if owner and self.scope.is_aggregate and not isinstance(self.declaration, d.Aggregate):
+            words |= owner.attributes.words
+        bits = sum(QUALIFIERS.get(word, 0) for word in words)
         return IMMUTABLE if bits & IMMUTABLE else bits
 
     @property
@@ -233,11 +229,6 @@ def describe(entity: Entity | None) -> str:
             return entity.title
         case _:
             return "?"
-
-
-def instance_title(name: str, arguments: list[str]) -> str:
-    listed = ", ".join(arguments)
-    return f"{name}!({listed if len(listed) <= _MAX_NAME else '…'})"
 
 
 def _is_exact(symbol: Symbol) -> bool:

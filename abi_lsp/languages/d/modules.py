@@ -29,7 +29,7 @@ class Modules:
         self.main = Scope(Source(request.path, (Path(request.path).stem,)))
 
     def read_main(self) -> None:
-        self._fill(self.main, parse_module(self._request.text))
+        collect(self.main, parse_module(self._request.text), 0, d.NO_ATTRIBUTES, self._decide)
 
     def load(self, path: tuple[str, ...]) -> Scope | None:
         if path == self.main.source.name:
@@ -38,7 +38,7 @@ class Modules:
             self._loaded[path] = None
             if found := self._find(path):
                 scope = self._loaded[path] = Scope(found[0])
-                self._fill(scope, found[1])
+                collect(scope, found[1], 0, d.NO_ATTRIBUTES, self._decide)
         return self._loaded[path]
 
     def loaded(self) -> list[Scope]:
@@ -60,20 +60,15 @@ class Modules:
 
     def not_found(self, name: str, scope: Scope) -> Unresolved:
         cause = f"`{name}` is not declared"
-        if hint := self._hints(scope):
-            return Unresolved(cause + hint.cause, hint.remedy)
-        return Unresolved(cause, "Import the module that declares it")
-
-    def _hints(self, scope: Scope) -> Unresolved | None:
         imports = [each for outer in scope.enclosing() for each in outer.imports]
         missing = [each.path for module, each in self._reachable(imports) if module is None]
         if missing:
             absent = missing_module(min(missing, key=lambda path: path[0] in _LIBRARIES))
-            return Unresolved(f", and {absent.cause}", absent.remedy)
+            return Unresolved(f"{cause}, and {absent.cause}", absent.remedy)
         for outer in scope.enclosing():
-            if cause := outer.unreadable:
-                return Unresolved(f", unless by {cause}")
-        return None
+            if outer.unreadable:
+                return Unresolved(f"{cause}, unless by {outer.unreadable}")
+        return Unresolved(cause, "Import the module that declares it")
 
     def _among(self, name: str, imports: Sequence[Imported]) -> list[Symbol] | Unresolved | None:
         doubt = None
@@ -98,9 +93,6 @@ class Modules:
             for inner in module.imports if module else ():
                 if inner.is_public:
                     pending.append(inner._replace(doubt=inner.doubt or each.doubt))
-
-    def _fill(self, scope: Scope, members: d.Members) -> None:
-        collect(scope, members, 0, d.NO_ATTRIBUTES, self._decide)
 
     def _find(self, path: tuple[str, ...]) -> tuple[Source, d.Members] | None:
         if standin := _standins().get(path):

@@ -1,6 +1,5 @@
 """The D front end's entry point."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -12,12 +11,12 @@ from abi_lsp.languages.d.references import references
 from abi_lsp.languages.d.resolver import Resolver
 from abi_lsp.languages.reading import Mention, NamedType, ParseRequest, Subject
 from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
+from abi_lsp.languages.syntax.trees import words_in
 from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
 from gpu_abi.model.types import Record, Unresolved
 
 _NO_CODE = frozenset(("@disable", INTRINSIC))
-_INSTANTIATED = re.compile(rb"\b(\w+)\s*!(?!=)")
 
 
 class DReading(SignaturesOnly):
@@ -71,7 +70,7 @@ class DReading(SignaturesOnly):
                 self._resolver.resolve([symbol])
             elif _is_compiled(symbol) and isinstance(declared, d.Function):
                 self._functions.signature(symbol)
-                if not templates.isdisjoint(_INSTANTIATED.findall(declared.body)):
+                if b"!" in declared.body and not templates.isdisjoint(words_in(declared.body)):
                     for reference in _references(declared):
                         self._resolver.evaluate(reference.term, symbol.scope)
 

@@ -1,7 +1,6 @@
 """Works out what a term stands for. Nothing is resolved before a signature needs it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
@@ -27,7 +26,7 @@ from abi_lsp.languages.d.model import (
 )
 from abi_lsp.languages.d.modules import Modules, missing_module
 from abi_lsp.languages.d.templates import BOUND, Instances, accepts
-from abi_lsp.languages.d.terms import Term, subterms
+from abi_lsp.languages.d.terms import Term
 from abi_lsp.languages.d.versions import Versions
 from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.types import Unresolved
@@ -47,7 +46,6 @@ class Resolver:
         self.layouts = Layouts(self, request.toolchain)
         self.instances = Instances(self)
         self._versions = Versions(request.toolchain, request.flags, self.package)
-        self._nameless: dict[str, Entity] = {}  # Types that are the same in every scope.
         self._undecided_causes: set[str] = set()  # These are passed on, not wrapped again.
         self._bases: dict[Symbol, DType | Unresolved] = {}
         self.modules = Modules(request, self.package, self.decide)
@@ -55,12 +53,9 @@ class Resolver:
 
     def type_of(self, term: Term, spelling: str, scope: Scope) -> DType | Unresolved:
         """Returns the type that a term stands for, memoised under its `spelling`."""
-        entity = self._nameless.get(spelling) or scope.evaluated.get(spelling)
-        if entity is None:
-            entity = scope.evaluated[spelling] = self.evaluate(term, scope)
-            if _is_nameless(term):
-                self._nameless[spelling] = entity
-        return entity if isinstance(entity, DType) else _as_type(entity)
+        if spelling not in scope.evaluated:
+            scope.evaluated[spelling] = self.evaluate(term, scope)
+        return _as_type(scope.evaluated[spelling])
 
     def evaluate(self, term: Term, scope: Scope) -> Entity:
         if term.form == "basic":
@@ -305,7 +300,9 @@ class Resolver:
             value = expressions.cast(self, value, self.evaluate(declared.type, symbol.scope))
         if isinstance(value, Constant):
             return Constant(value.value, self.types.qualified(value.type, symbol.qualifiers))
-        return value if isinstance(value, (str, KernelMark)) else _known(value, symbol.name)
+        if isinstance(value, (str, KernelMark, Unresolved)):
+            return value
+        return Unresolved(f"the value of `{symbol.name}` needs compile-time evaluation")
 
     def _base_of(self, symbol: Symbol) -> DType | Unresolved:
         declared = symbol.declaration
@@ -326,23 +323,12 @@ class Resolver:
         return Unresolved(f"the type of `{declared.name.text}` is inferred from its value{detail}")
 
 
-@lru_cache(maxsize=4096)
-def _is_nameless(term: Term) -> bool:
-    return not any(each.form in ("name", "root") for each in subterms(term))
-
-
 def _as_type(entity: Entity) -> DType | Unresolved:
     if isinstance(entity, (DType, Unresolved)):
         return entity
     if isinstance(entity, Package):
         return Unresolved(f"`{'.'.join(entity.path)}` was not found")
     return Unresolved(f"`{describe(entity)}` is not a type")
-
-
-def _known(entity: Entity, name: str) -> Unresolved:
-    if isinstance(entity, Unresolved):
-        return entity
-    return Unresolved(f"the value of `{name}` needs compile-time evaluation")
 
 
 def _is_constant(symbol: Symbol, declared: d.Variable) -> bool:

@@ -16,7 +16,6 @@ from abi_lsp.languages.d.model import (
     Symbol,
     UnknownSequence,
     describe,
-    instance_title,
 )
 from abi_lsp.languages.d.terms import Term, subterms
 from abi_lsp.resources import limits
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from abi_lsp.languages.d.resolver import Resolver
 
 BOUND = Term("opaque", "a template argument")  # The target of an alias that is resolved already.
+_MAX_TITLE = 200  # Names of nested instances can double with each level.
 _MAX_INSTANCES = 10 * limits.INSTANTIATIONS
 
 
@@ -51,7 +51,8 @@ class Instances:
         # Defaults and conversions can make different spellings the same instance.
         if (template, arguments) not in self._known:
             scope.arguments = arguments
-            scope.title = instance_title(template.name, list(map(describe, arguments)))
+            listed = ", ".join(map(describe, arguments))
+            scope.title = f"{template.name}!({listed if len(listed) <= _MAX_TITLE else '…'})"
             self._known[template, arguments] = scope
             self._by_template.setdefault(template, []).append(scope)
             self._fill(scope, template, declared)

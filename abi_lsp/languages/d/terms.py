@@ -1,6 +1,5 @@
 """Types and expressions as plain data. D's grammar cannot tell the two apart, so both are terms."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -108,8 +107,10 @@ def read_term(node: Node, depth: int = 0) -> Term:
             return read_terms(children, depth)
         case "int_literal" | "char_literal" | "true" | "false":
             return Term("integer", node_text(node))
-        case "string_literal" if re.fullmatch(f'"[^"{MASK}]*"', node_text(node)):
-            return Term("string", node_text(node)[1:-1])
+        case "string_literal" if (text := node_text(node))[0] == text[
+            -1
+        ] == '"' and MASK not in text:
+            return Term("string", text[1:-1])
         case "template_instance":
             return _instance(Term("name", node_text(children[0])), node, depth)
         case "vector_type":

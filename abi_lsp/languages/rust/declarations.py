@@ -1,11 +1,7 @@
-"""Reads the `repr` and the fields of a struct, union or enum."""
-
-from typing import NamedTuple
-
-from tree_sitter import Node
+"""Reads the `repr` and the derives of a struct, union or enum."""
 
 from abi_lsp.languages.rust.attributes import Attribute, undecided
-from abi_lsp.languages.rust.items import Item, attributed, name_of
+from abi_lsp.languages.rust.items import Item
 from gpu_abi.layout.rust.values import INTEGERS, Repr
 from gpu_abi.model.types import Unresolved
 
@@ -14,25 +10,6 @@ _INERT_ATTRIBUTES_TEXT = """
     cold no_mangle export_name link_section track_caller target_feature
 """
 INERT_ATTRIBUTES = frozenset(_INERT_ATTRIBUTES_TEXT.split())
-
-
-class FieldSyntax(NamedTuple):
-    name: str
-    type: Node | None
-    place: Node  # Its name, or its type in a tuple struct.
-
-
-def fields_of(body: Node | None, item: Item) -> list[FieldSyntax] | Unresolved:
-    found: list[FieldSyntax] = []
-    for node, attributes in attributed(body, item.module.crate.configuration):
-        if attributes.doubt:
-            return Unresolved(f"a field of `{item.name}`: {undecided(attributes.doubt)}")
-        if node.type == "field_declaration":
-            name = node.child_by_field_name("name") or node
-            found.append(FieldSyntax(name_of(node), node.child_by_field_name("type"), name))
-        else:
-            found.append(FieldSyntax(str(len(found)), node, node))
-    return found
 
 
 def is_inert(attribute_name: str) -> bool:

@@ -101,7 +101,7 @@ class FunctionReader:
         if node is None:
             return None
         term = self._types.read(node, scope)
-        if isinstance(term, Term) and term.name in ("()", "!"):
+        if isinstance(term, Term) and term.kind in (Kind.TUPLE, Kind.NEVER) and not term.arguments:
             return None
         written = spelling(node)
         resolved, value = self._value(term)

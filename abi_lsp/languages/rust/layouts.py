@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import undecided
-from abi_lsp.languages.rust.declarations import derived_traits, fields_of, repr_of
-from abi_lsp.languages.rust.items import Item, attributed, name_of
+from abi_lsp.languages.rust.declarations import derived_traits, repr_of
+from abi_lsp.languages.rust.items import Item, attributed, identifier, name_of
 from abi_lsp.languages.rust.memo import MAX_DEPTH, TOO_DEEP
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term, dependent
 from abi_lsp.languages.syntax.trees import spelling
@@ -62,8 +62,7 @@ class Layouts:
         body, scope = item.node.child_by_field_name("body"), self._types.scope_of(term)
         doubt = ""
         for node, attributes in reversed(list(attributed(body, item.module.crate.configuration))):
-            type_ = node.child_by_field_name("type") if node.type == "field_declaration" else node
-            tail = self.tail(self._types.read(type_, scope))
+            tail = self.tail(self._types.read(_type_of(node), scope))
             doubt = attributes.doubt or doubt
             if not isinstance(tail, Term) or tail.kind in (*_UNSIZED, Kind.UNSIZED_PARAMETER):
                 return (
@@ -85,11 +84,9 @@ class Layouts:
                 element, length = self.of(term.arguments[0]), term.arguments[1]
                 if isinstance(element, Unresolved):
                     return element
-                return (
-                    structs.array_layout(element, length)
-                    if isinstance(length, int)
-                    else self.of(length)
-                )
+                if not isinstance(length, int):
+                    return self.of(length)
+                return structs.array_layout(element, length)
             case Kind.TUPLE:
                 return self._tuple(term)
             case Kind.DECLARED if term.item:
@@ -176,16 +173,25 @@ class Layouts:
     def _members(
         self, owner: Node, item: Item, scope: Scope, prefix: str = ""
     ) -> list[Member] | Unresolved:
-        fields = fields_of(owner.child_by_field_name("body"), item)
-        if isinstance(fields, Unresolved):
-            return fields
+        fields = list(
+            attributed(owner.child_by_field_name("body"), item.module.crate.configuration)
+        )
+        if doubt := next(filter(None, (attributes.doubt for _, attributes in fields)), ""):
+            return Unresolved(f"a field of `{item.name}`: {undecided(doubt)}")
         members = []
-        for name, type_, place in fields:
-            layout = self.of(self._types.read(type_, scope))
+        for index, (field, _) in enumerate(fields):
+            layout = self.of(self._types.read(type_ := _type_of(field), scope))
             if isinstance(layout, Unresolved):
                 return layout
-            members.append(Member(prefix + name, layout, spelling(type_), _span(place, item)))
+            # A field of a tuple struct goes by its position, and is placed at its type.
+            name = field.child_by_field_name("name") if type_ != field else None
+            label = prefix + (identifier(name) or str(index))
+            members.append(Member(label, layout, spelling(type_), _span(name or field, item)))
         return members
+
+
+def _type_of(field: Node) -> Node | None:
+    return field.child_by_field_name("type") if field.type == "field_declaration" else field
 
 
 def _span(node: Node | None, item: Item) -> Span | None:

@@ -1,13 +1,12 @@
 """Finds the names in a file that have a card."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node, QueryCursor
 
 from abi_lsp.languages.reading import Mention, NamedType
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item, Namespace, name_of, path_of
-from abi_lsp.languages.rust.parsing import RUST, declares_items, matching
+from abi_lsp.languages.rust.parsing import declares_items, matching, query
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
 from abi_lsp.languages.syntax.trees import next_sibling, node_text
@@ -16,6 +15,11 @@ from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record, Unresolved
 
 SignatureOf = Callable[[Item], Signature | None]
+_USES = """(type_identifier) @type
+    (call_expression function: [(identifier) (scoped_identifier)] @call)
+    (generic_function function: [(identifier) (scoped_identifier)] @call)
+    (field_expression field: (field_identifier) @method)
+    [(function_item) (struct_item) (enum_item) (union_item) (impl_item) (mod_item)] @item"""
 
 
 def record_mentions(item: Item, types: TypeReader) -> Iterator[Mention]:
@@ -52,7 +56,7 @@ def use_mentions(
     body = item.node.child_by_field_name("body") if item.kind == "function_item" else None
     block = item.contents if body and declares_items(body) else None
     inner = Scope(block, scope.bound) if block else scope
-    captures = QueryCursor(_uses()).captures(item.node)
+    captures = QueryCursor(query(_USES)).captures(item.node)
     variables = _variables(item.node) if "call" in captures else set()
     found = [(node.start_byte, role, node) for role, nodes in captures.items() for node in nodes]
     skipped_until = 0
@@ -85,19 +89,6 @@ def _is_path_or_callee(name: Node) -> bool:
     if before and before.type in (".", "::"):
         return True
     return after is not None and (after.children or [after])[0].type in ("(", "::", "<")
-
-
-@cache
-def _uses() -> Query:
-    callee = "[(identifier) (scoped_identifier)] @call"
-    return Query(
-        RUST,
-        f"""(type_identifier) @type
-        (call_expression function: {callee})
-        (generic_function function: {callee})
-        (field_expression field: (field_identifier) @method)
-        [(function_item) (struct_item) (enum_item) (union_item) (impl_item) (mod_item)] @item""",
-    )
 
 
 def _named(term: Argument, types: TypeReader) -> NamedType | None:

@@ -49,7 +49,7 @@ def modifiers_of(item: Node) -> list[Node]:
 
 def matching(node: Node, pattern: str) -> list[Node]:
     """Returns what the query captures within the node, in source order."""
-    captures = QueryCursor(_query(pattern)).captures(node).values()
+    captures = QueryCursor(query(pattern)).captures(node).values()
     return sorted((each for nodes in captures for each in nodes), key=lambda each: each.start_byte)
 
 
@@ -59,7 +59,7 @@ def declares_items(body: Node) -> bool:
 
 
 @cache
-def _query(pattern: str) -> Query:
+def query(pattern: str) -> Query:
     return Query(RUST, pattern)
 
 

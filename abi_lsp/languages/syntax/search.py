@@ -1,11 +1,10 @@
 """Finds the files in a fix's reach that hold a word, so that only those are parsed."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
 
 from tree_sitter import Language
 
-from abi_lsp.languages.syntax.trees import SourceTree, parse
+from abi_lsp.languages.syntax.trees import SourceTree, parse, words_in
 from abi_lsp.project.reach import Reach
 from abi_lsp.resources.interruption import stop_if_requested
 
@@ -14,7 +13,6 @@ _SOURCE_SUFFIXES_TEXT = """
     .go .zig .cs .jl .java .swift .wgsl .glsl .comp .hlsl .slang .metal
 """
 _SOURCE_SUFFIXES = tuple(_SOURCE_SUFFIXES_TEXT.split())
-_WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else 32 for c in range(256))
 
 
 class SourceSearch:
@@ -73,9 +71,3 @@ class SourceSearch:
                 if name in text and words_in(text).issuperset((name, *fields)):
                     problem = "another language may have a copy of it, which must stay the same"
                     raise self.reach.refusal_at(path, text.index(name), problem)
-
-
-@lru_cache(maxsize=1024)
-def words_in(text: bytes) -> frozenset[bytes]:
-    """Returns every identifier, among the words of comments and strings."""
-    return frozenset(text.removeprefix(b"\xef\xbb\xbf").translate(_WORD_BYTES).split())

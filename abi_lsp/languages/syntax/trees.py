@@ -1,6 +1,8 @@
 """Parses source files with tree-sitter."""
 
+from codecs import BOM_UTF8
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
@@ -8,6 +10,7 @@ from tree_sitter import Language, Node, Parser
 from gpu_abi.model.source import Span
 
 COMMENTS = ("comment", "line_comment", "block_comment")
+_WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else 32 for c in range(256))
 
 
 class SourceTree(NamedTuple):
@@ -21,7 +24,7 @@ class SourceTree(NamedTuple):
 
 def parse(language: Language, path: str, text: bytes) -> SourceTree:
     """Parses the text. Offsets in the tree count a byte order mark."""
-    without_mark = b"   " + text[3:] if text.startswith(_BYTE_ORDER_MARK) else text
+    without_mark = b"   " + text[3:] if text.startswith(BOM_UTF8) else text
     return SourceTree(path, text, Parser(language).parse(without_mark).root_node)
 
 
@@ -67,4 +70,7 @@ def node_named_at(tree: SourceTree, name: Span) -> Node:
     return (found and found.parent) or tree.root
 
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+@lru_cache(maxsize=1024)
+def words_in(text: bytes) -> frozenset[bytes]:
+    """Returns every identifier, among the words of comments and strings."""
+    return frozenset(text.removeprefix(BOM_UTF8).translate(_WORD_BYTES).split())

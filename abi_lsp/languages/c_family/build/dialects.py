@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.lexer import HeaderName
 from gpu_abi.model.signatures import Language
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".clh")
@@ -62,6 +63,12 @@ def language_by_text(text: bytes) -> Language | None:
     return Language.C if following(*_KERNEL_ATTRIBUTES) & {b")", b"]", b"void"} else None
 
 
+def includes_in(text: bytes) -> tuple[HeaderName, ...]:
+    """Returns the headers that the text names, in switched-off code too."""
+    lines = (each for each in lexer.directives(text) if each.name == b"include")
+    return tuple(filter(None, (lexer.header_name(each.operands) for each in lines)))
+
+
 def includes_cuda_runtime(text: bytes) -> bool:
     return _includes(text, "cuda.h") or _includes(text, "cuda_runtime")
 
@@ -71,9 +78,7 @@ def includes_hip_runtime(text: bytes) -> bool:
 
 
 def _includes(text: bytes, prefix: str) -> bool:
-    lines = lexer.directives(text) if prefix.encode() in text else ()
-    headers = (lexer.header_name(each.operands) for each in lines if each.name == b"include")
-    return any(header and header.name.startswith(prefix) for header in headers)
+    return prefix.encode() in text and any(h.name.startswith(prefix) for h in includes_in(text))
 
 
 def _around(word: bytes, tokens: list[bytes]) -> Iterator[tuple[bytes, bytes]]:

@@ -8,12 +8,7 @@ from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import Database, find_databases
-from abi_lsp.languages.c_family.build.include_graph import (
-    Closure,
-    IncludeGraph,
-    closure,
-    includes_in,
-)
+from abi_lsp.languages.c_family.build.include_graph import Closure, IncludeGraph, closure
 from abi_lsp.languages.c_family.build.keyword_macros import header_facts
 from abi_lsp.languages.c_family.build.runtime_includes import switched_off_headers
 from abi_lsp.languages.flags import Build
@@ -64,14 +59,13 @@ class _Search:
         if includers:
             build, origin, is_listed = self._command_for(main)
             inherited = self._language(main, main_text, build)[0]
-        is_by_keywords = reason is _Clue.KEYWORDS
         if not language:
             macros = header_facts(snapshot, self._closure(main, main_text, build).headers).macros
             if macros and not macros.isdisjoint(lexer.spellings(text)):
-                language, reason, is_by_keywords = Language.CUDA, _Clue.KEYWORDS, True
+                language, reason = Language.CUDA, _Clue.KEYWORDS
         if inherited and (language or is_wanted) and not self._named_language():
             language, reason = inherited, f"{main}, which includes it"
-        elif language is Language.CUDA and is_by_keywords:
+        elif language is Language.CUDA and reason is _Clue.KEYWORDS:
             headers = self._closure(main, main_text, build).headers
             if hip_header := header_facts(snapshot, headers).hip_header:
                 language, reason = Language.HIP, f"{hip_header}, which it includes"
@@ -154,7 +148,7 @@ class _Search:
 
     def _closure(self, path: str, text: bytes, build: Build) -> Closure:
         search_path = self._search_path(build)
-        return closure(self._snapshot, self._root, search_path, path, includes_in(text))
+        return closure(self._snapshot, self._root, search_path, path, dialects.includes_in(text))
 
     def _search_path(self, build: Build) -> tuple[str, ...]:
         flags = [flag for each in (*self._given, build) for flag in each.search_flags]

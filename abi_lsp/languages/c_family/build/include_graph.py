@@ -7,9 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family import lexer, standin_names
+from abi_lsp.languages.c_family import standin_names
 from abi_lsp.languages.c_family.build.databases import shared_folders
-from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, is_included_only
+from abi_lsp.languages.c_family.build.dialects import (
+    C_FAMILY_SUFFIXES,
+    includes_in,
+    is_included_only,
+)
 from abi_lsp.languages.c_family.lexer import HeaderName
 from abi_lsp.project.workspace import source_files
 from abi_lsp.resources import limits
@@ -20,12 +24,6 @@ from abi_lsp.source.snapshot import Snapshot
 class Closure(NamedTuple):
     headers: tuple[str, ...]
     folders: list[str]  # Those that had to be added to the search path.
-
-
-def includes_in(text: bytes) -> tuple[HeaderName, ...]:
-    """Returns the headers that the text names, in switched-off code too."""
-    lines = (each for each in lexer.directives(text) if each.name == b"include")
-    return tuple(filter(None, (lexer.header_name(each.operands) for each in lines)))
 
 
 @derived(capacity=256)

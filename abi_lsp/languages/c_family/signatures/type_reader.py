@@ -134,7 +134,8 @@ class TypeReader:
             self._record_types.append(type_)
             return self._records.read(type_, size, align)
         if kind == TypeKind.ENUM and size > 0:
-            return self._records.damage_of(type_) or self._enumeration(type_)
+            integer = cx.enum_integer(cx.declaration_of(type_))
+            return self._records.damage_of(type_) or self.read(integer)
         converted = self._sized(type_, size, align) if size >= 0 else None
         if converted:
             return converted
@@ -147,9 +148,6 @@ class TypeReader:
         if space is None:
             return Unresolved(f"the address space of `{self.spell(type_)}` is not modelled")
         return self.pointer(space, is_reference=type_.kind != TypeKind.POINTER)
-
-    def _enumeration(self, type_: cx.Type) -> Type | Unresolved:
-        return self.read(cx.enum_integer(cx.declaration_of(type_)))
 
     def _sized(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         kind = type_.kind

@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from gpu_abi.layout.rust import values
 from gpu_abi.layout.rust.values import Form, Lanes, Layout, Member, Niche, Pair, Repr, Scalar, Shape
 from gpu_abi.model.types import Array, align_up
-
-# Layouts made of primitives are the same objects from one edit to the next.
-_REMEMBERED = 1024
 
 
 class Arrangement(NamedTuple):
@@ -24,9 +20,9 @@ def struct_layout(
     heading: values.Heading, members: Sequence[Member], shape: Shape, *, keeps_last: bool = False
 ) -> Layout:
     """`keeps_last` is for a last field that could be unsized, and so may not move."""
-    fields = tuple(member.layout for member in members)
-    placed, form = _place_struct(fields, heading.repr, keeps_last)
-    return record_layout(heading, shape, members, placed, form)
+    fields = [member.layout for member in members]
+    placed = arrange(fields, heading.repr, keeps_last=keeps_last)
+    return record_layout(heading, shape, members, placed, form_of(fields, placed, heading.repr))
 
 
 def union_layout(heading: values.Heading, members: Sequence[Member]) -> Layout:
@@ -44,7 +40,6 @@ def union_layout(heading: values.Heading, members: Sequence[Member]) -> Layout:
     return record_layout(heading, Shape.UNION, members, placed, form)
 
 
-@lru_cache(maxsize=_REMEMBERED)
 def array_layout(element: Layout, length: int) -> Layout:
     return Layout(
         Array(element.size * length, element.align, element.type, length),
@@ -170,14 +165,6 @@ def form_of(fields: Sequence[Layout], placed: Arrangement, repr_: Repr) -> Form:
 def pair_if_natural(pair: Pair, second_offset: int, size: int, align: int) -> Pair | None:
     is_natural = (pair.second_offset, pair.size, pair.align) == (second_offset, size, align)
     return pair if is_natural else None
-
-
-@lru_cache(maxsize=_REMEMBERED)
-def _place_struct(
-    fields: tuple[Layout, ...], repr_: Repr, keeps_last: bool
-) -> tuple[Arrangement, Form]:
-    placed = arrange(fields, repr_, keeps_last=keeps_last)
-    return placed, form_of(fields, placed, repr_)
 
 
 def _arrange(
