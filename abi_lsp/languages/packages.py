@@ -26,10 +26,10 @@ class Manifest(NamedTuple):
 class PackageBuilds(Builds):
     language: Language
     usual_target: Target
-    infer: Callable[[Inquiry], Discovery]
+    discover_build: Callable[[Inquiry], Discovery]
 
     def discover(self, inquiry: Inquiry) -> Discovery:
-        return self.infer(inquiry)
+        return self.discover_build(inquiry)
 
     def likely_language(self, path: str, text: bytes) -> Language:
         return self.language

@@ -7,9 +7,8 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import from_fs_path
 
 from abi_lsp.analysis.jobs import FixQuery
-from abi_lsp.server.connection import ACTION_KINDS, Server
+from abi_lsp.server.connection import ACTION_KINDS, Server, range_of
 from abi_lsp.server.documents import Document
-from abi_lsp.server.ranges import range_of
 from abi_lsp.source.edits import Fix, Refusal
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot

@@ -16,7 +16,6 @@ from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.server.documents import Document, Version, path_of
-from abi_lsp.server.ranges import range_of
 from abi_lsp.server.session import Session
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
@@ -188,6 +187,10 @@ class Server:
             self.warn(problem)
         layer = Layer(settings, origin, Path(roots[0]) if roots else Path.cwd())
         self.session.reconfigure(Surroundings(roots, editor=layer))
+
+
+def range_of(lines: Lines, start: int, end: int) -> lsp.Range:
+    return lsp.Range(lsp.Position(*lines.position(start)), lsp.Position(*lines.position(end)))
 
 
 def _section_of(settings: dict[str, Any]) -> dict[str, Any]:

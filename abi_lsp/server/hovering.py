@@ -5,9 +5,8 @@ from lsprotocol import types as lsp
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
 from abi_lsp.present.inlays import inlays
-from abi_lsp.server.connection import Server
+from abi_lsp.server.connection import Server, range_of
 from abi_lsp.server.panel import hover_picture
-from abi_lsp.server.ranges import range_of
 
 
 async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:

@@ -15,9 +15,8 @@ from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps,
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.settings_file import nearest_settings
-from abi_lsp.server.connection import Server
+from abi_lsp.server.connection import Server, range_of
 from abi_lsp.server.documents import Document
-from abi_lsp.server.ranges import range_of
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
 from gpu_abi.model.signatures import Signature

@@ -19,9 +19,7 @@ class Lines:
 
     @classmethod
     def of_saved_file(cls, text: bytes, encoding: str = "utf-32") -> "Lines":
-        """Returns the lines of a file on disk, which unlike an editor's text may have a byte order
-        mark.
-        """
+        """Skips a byte order mark, which a file on disk may have and an editor's text has not."""
         lines = cls(text, encoding)
         lines._starts[0] = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         return lines

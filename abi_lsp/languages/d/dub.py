@@ -33,7 +33,7 @@ class Package(NamedTuple):
         return any(flag.lstrip("-") in ("preview=in", "preview=all") for flag in self.flags)
 
 
-def infer(inquiry: Inquiry) -> Discovery:
+def discover_build(inquiry: Inquiry) -> Discovery:
     snapshot, path, text, interest, *_ = inquiry
     if b"compute" in text and _is_compute_module(text):
         reason = "its `@compute` attribute"

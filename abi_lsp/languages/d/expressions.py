@@ -5,8 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from abi_lsp.languages.d import integers
+from abi_lsp.languages.d.entities import (
+    Constant,
+    DType,
+    Entity,
+    KernelMark,
+    Scope,
+    Symbol,
+    describe,
+)
 from abi_lsp.languages.d.integers import WIDTHS, Number
-from abi_lsp.languages.d.model import Constant, DType, Entity, KernelMark, Scope, Symbol, describe
 from abi_lsp.languages.d.modules import DCOMPUTE
 from abi_lsp.languages.d.terms import Term
 from gpu_abi.model.types import Unresolved

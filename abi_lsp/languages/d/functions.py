@@ -5,8 +5,7 @@ from functools import cache, cached_property
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
-from abi_lsp.languages.d.mangling import FunctionType, mangle
-from abi_lsp.languages.d.model import (
+from abi_lsp.languages.d.entities import (
     CONST,
     DType,
     Entity,
@@ -15,6 +14,7 @@ from abi_lsp.languages.d.model import (
     Symbol,
     UnknownSequence,
 )
+from abi_lsp.languages.d.mangling import FunctionType, mangle
 from abi_lsp.languages.d.overlooked_copies import overlooked_causes
 from abi_lsp.languages.d.resolver import Resolver
 from abi_lsp.languages.d.terms import Term

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
-from abi_lsp.languages.d.integers import WIDTHS
-from abi_lsp.languages.d.model import (
+from abi_lsp.languages.d.entities import (
     MAX_DEPTH,
     MAX_TYPE_DEPTH,
     TOO_DEEP,
@@ -19,6 +18,7 @@ from abi_lsp.languages.d.model import (
     describe,
     symbols_in,
 )
+from abi_lsp.languages.d.integers import WIDTHS
 from abi_lsp.languages.d.modules import DCOMPUTE
 from gpu_abi.layout.d import structs as d_structs
 from gpu_abi.layout.d import types as d_types

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from abi_lsp.languages.d import declarations as d
-from abi_lsp.languages.d.model import (
+from abi_lsp.languages.d.entities import (
     CONST,
     IMMUTABLE,
     INOUT,

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d.dub import Package
-from abi_lsp.languages.d.members import Decide, collect
-from abi_lsp.languages.d.model import Imported, Scope, Source, Symbol
+from abi_lsp.languages.d.entities import Imported, Scope, Source, Symbol
 from abi_lsp.languages.d.parsing import parse_module
+from abi_lsp.languages.d.scope_filling import Decide, collect
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot

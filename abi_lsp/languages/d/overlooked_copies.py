@@ -6,7 +6,7 @@ after another field that is hard to copy. Whether it asks at that moment depends
 """
 
 from abi_lsp.languages.d import declarations as d
-from abi_lsp.languages.d.model import DType, symbols_in
+from abi_lsp.languages.d.entities import DType, symbols_in
 from abi_lsp.languages.d.resolver import Resolver
 from gpu_abi.layout.d.structs import named_fields
 from gpu_abi.layout.d.types import non_pod_cause

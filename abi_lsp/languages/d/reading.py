@@ -5,8 +5,8 @@ from functools import cached_property
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d.attributes import INTRINSIC
+from abi_lsp.languages.d.entities import DType, Entity, Entry, Scope, Symbol, symbols_in
 from abi_lsp.languages.d.functions import FunctionReader
-from abi_lsp.languages.d.model import DType, Entity, Entry, Scope, Symbol, symbols_in
 from abi_lsp.languages.d.references import references
 from abi_lsp.languages.d.resolver import Resolver
 from abi_lsp.languages.reading import Mention, NamedType, ParseRequest, Subject

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
 from abi_lsp.languages.d.dub import package_of
-from abi_lsp.languages.d.layouts import Layouts
-from abi_lsp.languages.d.members import MODULE_FORM, collect, counted_members
-from abi_lsp.languages.d.model import (
+from abi_lsp.languages.d.entities import (
     IMMUTABLE,
     MAX_DEPTH,
     MAX_TYPE_DEPTH,
@@ -24,7 +22,9 @@ from abi_lsp.languages.d.model import (
     UnknownSequence,
     describe,
 )
+from abi_lsp.languages.d.layouts import Layouts
 from abi_lsp.languages.d.modules import Modules, missing_module
+from abi_lsp.languages.d.scope_filling import MODULE_FORM, collect, counted_members
 from abi_lsp.languages.d.templates import BOUND, Instances, accepts
 from abi_lsp.languages.d.terms import Term
 from abi_lsp.languages.d.versions import Versions

@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
 
 
-def _infer(inquiry: Inquiry) -> Discovery:
-    from abi_lsp.languages.d.dub import infer
+def _discover(inquiry: Inquiry) -> Discovery:
+    from abi_lsp.languages.d.dub import discover_build
 
-    return infer(inquiry)
+    return discover_build(inquiry)
 
 
 def _reader() -> Callable[[ParseRequest], Reading]:
@@ -32,4 +32,4 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-D = Support((".d", ".di"), PackageBuilds(Language.D, NVPTX, _infer), _reader, _rewrites)
+D = Support((".d", ".di"), PackageBuilds(Language.D, NVPTX, _discover), _reader, _rewrites)

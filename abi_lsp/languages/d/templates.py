@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
-from abi_lsp.languages.d.members import collect
-from abi_lsp.languages.d.model import (
+from abi_lsp.languages.d.entities import (
     MAX_TYPE_DEPTH,
     DType,
     Entity,
@@ -17,6 +16,7 @@ from abi_lsp.languages.d.model import (
     UnknownSequence,
     describe,
 )
+from abi_lsp.languages.d.scope_filling import collect
 from abi_lsp.languages.d.terms import Term, subterms
 from abi_lsp.resources import limits
 from gpu_abi.model.types import Unresolved

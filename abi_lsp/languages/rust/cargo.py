@@ -34,9 +34,9 @@ class Project(NamedTuple):
     is_device_only: bool = False  # No function in the file is for the host alone.
 
 
-def infer(inquiry: Inquiry) -> Discovery:
+def discover_build(inquiry: Inquiry) -> Discovery:
     snapshot, path, text, interest, *_ = inquiry
-    project = survey(snapshot, path, text)
+    project = read_project(snapshot, path, text)
     found = project.discovery
     if not found.language:
         if interest is not Interest.FORCED:
@@ -51,7 +51,7 @@ def infer(inquiry: Inquiry) -> Discovery:
     return found
 
 
-def survey(snapshot: Snapshot, path: str, text: bytes) -> Project:
+def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:
     package = manifests.package_around(snapshot, path)
     configurations = manifests.configurations(snapshot, path)
     marks = _marks(text)

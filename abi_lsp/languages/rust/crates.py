@@ -10,8 +10,8 @@ from abi_lsp.languages.rust import cargo, libraries
 from abi_lsp.languages.rust.attributes import Configuration, parse_attribute
 from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
 from abi_lsp.languages.rust.features import ANY_OTHER, Features, enabled_features
-from abi_lsp.languages.rust.gates import gating_features
 from abi_lsp.languages.rust.items import INCLUDE, Module
+from abi_lsp.languages.rust.kernel_features import gating_features
 from abi_lsp.languages.rust.manifests import Dependency, identifier
 from abi_lsp.languages.rust.parsing import read_tree
 from abi_lsp.languages.syntax.trees import SourceTree

@@ -92,9 +92,7 @@ _ITSELF = ""
 
 
 def _has_own_feature(package: Package, key: str) -> bool:
-    """Returns whether an optional dependency is a feature too, as it is unless one names it with
-    `dep:`.
-    """
+    """Returns whether an optional dependency is a feature too. Any `dep:` for it ends that."""
     is_hidden = any(f"dep:{key}" in entries for entries in package.features.values())
     return key in package.features or not is_hidden
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attributes, undecided
+from abi_lsp.languages.rust.gpu_functions import Role
 from abi_lsp.languages.rust.items import Item, attributed
 from abi_lsp.languages.rust.parsing import matching, modifiers_of
-from abi_lsp.languages.rust.roles import Role
 from abi_lsp.languages.rust.shaders import binding_of
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader

@@ -15,6 +15,8 @@ _STEPS = 20_000  # For one question, such as the layout of one parameter.
 
 
 class Memo:
+    """Remembers results, and bounds the depth and the number of steps of each question."""
+
     def __init__(self, source_size: int) -> None:
         self.refusals = 0  # An answer reached while this grew may be better another time.
         self._results: dict[Hashable, Any] = {}

@@ -6,12 +6,12 @@ from abi_lsp.languages.reading import Mention, ParseRequest
 from abi_lsp.languages.rust import cargo
 from abi_lsp.languages.rust.crates import CrateGraph, Files
 from abi_lsp.languages.rust.function_reader import FunctionReader
+from abi_lsp.languages.rust.gpu_functions import gpu_functions, items_in_file
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.mentions import record_mentions, use_mentions
 from abi_lsp.languages.rust.names import Names
 from abi_lsp.languages.rust.parsing import parse_with_recovery, syntax_errors
-from abi_lsp.languages.rust.roles import gpu_functions, items_in_file
 from abi_lsp.languages.rust.type_reader import TypeReader
 from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
 from gpu_abi.lowering.rustc.details import Backend
@@ -24,7 +24,7 @@ class RustReading(SignaturesOnly):
         self._target = target = request.toolchain.target
         self._request = request
         tree = parse_with_recovery(request.path, request.text)
-        self._project = cargo.survey(request.snapshot, request.path, request.text)
+        self._project = cargo.read_project(request.snapshot, request.path, request.text)
         graph = CrateGraph(Files(request.snapshot, tree), self._project, target.family)
         memo = Memo(len(request.text))
         self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))

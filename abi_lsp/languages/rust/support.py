@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
 
 
-def _infer(inquiry: Inquiry) -> Discovery:
-    from abi_lsp.languages.rust.cargo import infer
+def _discover(inquiry: Inquiry) -> Discovery:
+    from abi_lsp.languages.rust.cargo import discover_build
 
-    return infer(inquiry)
+    return discover_build(inquiry)
 
 
 def _reader() -> Callable[[ParseRequest], Reading]:
@@ -32,4 +32,4 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-RUST = Support((".rs",), PackageBuilds(Language.RUST, AMDGPU, _infer), _reader, _rewrites)
+RUST = Support((".rs",), PackageBuilds(Language.RUST, AMDGPU, _discover), _reader, _rewrites)

@@ -119,13 +119,13 @@ def test_host_code_and_make_files_cost_no_parser(project):
     project.write("host.d", "// @compute module x;\nmodule host; void compute(int a) {}")
     project.write("main.d", "build/main.o: main.c compute.h \\\n other.h\n")
     script = (
-        "import sys; from abi_lsp.languages.d.dub import infer\n"
+        "import sys; from abi_lsp.languages.d.dub import discover_build\n"
         "from abi_lsp.languages.builds import Inquiry, Interest\n"
         "from abi_lsp.source.snapshot import Snapshot\n"
         "for name in ('host.d', 'main.d'):\n"
         "    text = open(name, 'rb').read()\n"
         "    interest = Interest.FORCED if name == 'main.d' else Interest.NAMED\n"
-        "    print(bool(infer(Inquiry(Snapshot(), name, text, interest, (), ())).language))\n"
+        "    print(bool(discover_build(Inquiry(Snapshot(), name, text, interest, (), ())).language))\n"
         "print('tree_sitter' in sys.modules)"
     )
     command = [sys.executable, "-c", script]

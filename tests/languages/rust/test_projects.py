@@ -16,11 +16,11 @@ fn main() { let source = r#"extern "gpu-kernel" fn k() {}"#; }"""
 def test_host_only_rust_shows_nothing_and_loads_no_parser(project):
     project.write("Cargo.toml", PACKAGE)
     path = project.write("src/main.rs", HOST_ONLY)
-    script = """import sys; from abi_lsp.languages.rust.cargo import infer
+    script = """import sys; from abi_lsp.languages.rust.cargo import discover_build
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.languages.builds import Inquiry, Interest
 text = open(sys.argv[1], "rb").read()
-print(bool(infer(Inquiry(Snapshot(), sys.argv[1], text, Interest.NAMED, (), ())).language))
+print(bool(discover_build(Inquiry(Snapshot(), sys.argv[1], text, Interest.NAMED, (), ())).language))
 print("tree_sitter" in sys.modules)"""
     output = subprocess.check_output([sys.executable, "-c", script, path], text=True)
     assert output.split() == ["False", "False"]

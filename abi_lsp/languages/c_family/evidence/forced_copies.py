@@ -110,10 +110,9 @@ class _Body:
             )
 
     def _needs_no_address(self) -> bool:
-        """Returns whether it only reads a few fixed fields, which the optimiser then passes by
-        value.
-        """
-        if not _statements(self._function) or self.uses:
+        """Returns whether it only reads a few fixed fields, which LLVM then passes by value."""
+        parts = (child.kind for child in cx.children(self._function))
+        if CursorKind.COMPOUND_STATEMENT not in parts or self.uses:
             return False
         for cursor in cx.descendants(self._function, {CursorKind.SUBSCRIPT, CursorKind.CALL}):
             if cursor.kind == CursorKind.CALL:
@@ -122,11 +121,8 @@ class _Body:
             elif self._place(cursor) and not cx.is_constant(operands(cursor)[-1]):
                 return False
         named = cx.descendants(self._function, {CursorKind.DECL_REF, CursorKind.MEMBER_REF})
-        reads = [each for each in named if not operands(each) and self._is_ours(each)]
+        reads = [n for n in named if not operands(n) and (self._place(n) or self._address(n))]
         return len(reads) <= _MAX_PROMOTED
-
-    def _is_ours(self, name: cx.Cursor) -> bool:
-        return bool(self._place(name) or self._address(name))
 
     def _enter(self, call: cx.Cursor) -> _Body | None:
         """Returns the callee, if it gets the address of a parameter."""
@@ -219,7 +215,3 @@ class _Body:
 
 def _kind(cursor: cx.Cursor) -> int:
     return cx.canonical(cx.type_of(cursor)).kind
-
-
-def _statements(function: cx.Cursor) -> list[cx.Cursor]:
-    return [child for child in cx.children(function) if child.kind == CursorKind.COMPOUND_STATEMENT]

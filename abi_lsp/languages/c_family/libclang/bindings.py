@@ -253,7 +253,6 @@ _child_visitor = _callback(c_int, Cursor, Cursor, ctypes.py_object)
 _member_visitor = _callback(c_int, Cursor, ctypes.py_object)
 _file_visitor = _callback(None, Handle, c_void_p, c_uint, ctypes.py_object)
 _visit_children = _action("visitChildren")
-_visit_inclusions = _action("getInclusions")
 
 
 @_child_visitor
@@ -288,18 +287,6 @@ def _collect_file(file: Handle, _stack: object, _depth: int, found: list[Handle]
     found.append(file)
 
 
-def children(cursor: Cursor) -> list[Cursor]:
-    found: list[Cursor] = []
-    _visit_children(cursor, _collect_child, ctypes.py_object(found))
-    return found
-
-
-def leading_attributes(cursor: Cursor) -> list[Cursor]:
-    found: list[Cursor] = []
-    _visit_children(cursor, _collect_attribute, ctypes.py_object(found))
-    return found
-
-
 def descendants(cursor: Cursor, kinds: Container[int]) -> list[Cursor]:
     found: list[Cursor] = []
     _visit_children(cursor, _collect_wanted, ctypes.py_object((found, kinds)))
@@ -327,24 +314,24 @@ def file_contents(unit: Handle, file: Handle) -> bytes | None:
     return ctypes.string_at(start, size.value) if start else None
 
 
-def included_files(unit: Handle) -> list[Handle]:
-    found: list[Handle] = []
-    _visit_inclusions(unit, _collect_file, ctypes.py_object(found))
-    return found
-
-
-def _members(name: str) -> Callable[[Type], list[Cursor]]:
+def _collecting(name: str, visitor: object) -> Callable[[object], list[Any]]:
+    """Returns a function that lists what one of libclang's visits hands to the visitor."""
     visit = _action(name)
 
-    def collect(record: Type) -> list[Cursor]:
-        found: list[Cursor] = []
-        visit(record, _collect_member, ctypes.py_object(found))
+    def collect(visited: object) -> list[Any]:
+        found: list[Any] = []
+        visit(visited, visitor, ctypes.py_object(found))
         return found
 
     return collect
 
 
+_OfCursor = Callable[[Cursor], list[Cursor]]
+_OfType = Callable[[Type], list[Cursor]]
+children: _OfCursor = _collecting("visitChildren", _collect_child)
+leading_attributes: _OfCursor = _collecting("visitChildren", _collect_attribute)
+included_files: Callable[[Handle], list[Handle]] = _collecting("getInclusions", _collect_file)
 # Unlike `children`, these see into template instantiations and closures.
-fields = _members("Type_visitFields")
-bases = _members("visitCXXBaseClasses")
-methods = _members("visitCXXMethods")
+fields: _OfType = _collecting("Type_visitFields", _collect_member)
+bases: _OfType = _collecting("visitCXXBaseClasses", _collect_member)
+methods: _OfType = _collecting("visitCXXMethods", _collect_member)

@@ -33,7 +33,7 @@ def template_arguments(function: cx.Cursor, name: str) -> str:
     for bracket in _ANGLE.finditer(printed, found.end() - 1):
         depth += 1 if bracket[0] == "<" else -1
         if depth == 0:
-            return shortened(printed[found.end() - 1 : bracket.end()])
+            return without_folders(printed[found.end() - 1 : bracket.end()])
     return ""
 
 
@@ -46,7 +46,7 @@ def is_in_template(declaration: cx.Cursor) -> bool:
     return False
 
 
-def shortened(spelling: str) -> str:
+def without_folders(spelling: str) -> str:
     """Drops the folders from `(lambda at /a/b/c.hip:3:9)` and its like."""
     return _FOLDERS.sub(" at ", spelling) if " at " in spelling else spelling
 

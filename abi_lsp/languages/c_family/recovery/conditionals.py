@@ -12,6 +12,7 @@ from abi_lsp.languages.c_family.libclang.unit import Inclusion
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.known_headers import may_define
+from abi_lsp.languages.graphs import reachable
 from gpu_abi.model.source import Span
 
 _TYPE_KEYWORDS = (b"struct", b"class", b"union", b"enum")
@@ -197,12 +198,7 @@ class Conditionals:
 
     def _expansion(self, words: Iterable[bytes]) -> list[bytes]:
         """Returns the words, and all those in the macros among them."""
-        found = list(dict.fromkeys(words))
-        seen = set(found)
-        for word in found:
-            found += (each for each in self._bodies.get(word, ()) if each not in seen)
-            seen.update(self._bodies.get(word, ()))
-        return found
+        return reachable(words, lambda word: self._bodies.get(word, ()))
 
 
 def _guards(text: bytes) -> set[int]:

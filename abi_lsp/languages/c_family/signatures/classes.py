@@ -8,7 +8,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.libclang.templates import shortened, written_record
+from abi_lsp.languages.c_family.libclang.templates import without_folders, written_record
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from gpu_abi.model.types import Copying, SpecialMember
 
@@ -290,4 +290,4 @@ def _element_type(type_: cx.Type) -> cx.Type:
 
 
 def _name(record: cx.Type) -> str:
-    return shortened(cx.type_spelling(record))
+    return without_folders(cx.type_spelling(record))

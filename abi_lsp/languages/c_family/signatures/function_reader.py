@@ -8,8 +8,8 @@ from abi_lsp.languages.c_family.libclang.attributes import Attributes, attribute
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import (
     is_in_template,
-    shortened,
     template_arguments,
+    without_folders,
 )
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
@@ -151,7 +151,7 @@ class FunctionReader:
             space = Space(qualifier[1]) if qualifier else Space.PRIVATE
         owner = cx.spelling(cx.parent(function))
         pointer = self._types.pointer(space)
-        return (Parameter("this", pointer, f"{shortened(owner)} *", is_this=True),)
+        return (Parameter("this", pointer, f"{without_folders(owner)} *", is_this=True),)
 
     def _symbol(self, function: cx.Cursor, is_private_kernel: bool) -> str | None:
         symbol = cx.mangled_name(function)
@@ -179,7 +179,7 @@ class FunctionReader:
         if parent.node not in self._scopes:
             outer, is_dependent = self._scope(cx.parent(parent))
             if parent.kind in kinds.RECORDS:
-                outer = shortened(cx.type_spelling(cx.type_of(parent))) + "::"
+                outer = without_folders(cx.type_spelling(cx.type_of(parent))) + "::"
             elif name := cx.spelling(parent):
                 outer += f"{name}::"
             self._scopes[parent.node] = outer, is_dependent or parent.kind in _TEMPLATE_PARENTS

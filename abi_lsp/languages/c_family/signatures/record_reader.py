@@ -12,7 +12,7 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.libclang.templates import is_in_template, shortened
+from abi_lsp.languages.c_family.libclang.templates import is_in_template, without_folders
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.builtins import builtin_name, substituted_builtin
@@ -71,7 +71,7 @@ class RecordReader:
         self._aligned_members: dict[int, bool] = {}
 
     def read(self, type_: cx.Type, size: int, align: int) -> Record | Unresolved:
-        name = shortened(cx.type_spelling(type_))
+        name = without_folders(cx.type_spelling(type_))
         if damaged := self.damage_of(type_):
             return damaged
         if size < 0:
@@ -174,7 +174,7 @@ class RecordReader:
             "" if "(" in name else name,  # An anonymous struct or union.
             type_,
             cx.field_bit_offset(cursor),
-            shortened(cx.type_spelling(written)),
+            without_folders(cx.type_spelling(written)),
             width if width >= 0 else None,
             may_overlap,
             self._unit.name_span(cursor),

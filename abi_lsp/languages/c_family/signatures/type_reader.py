@@ -6,7 +6,7 @@ from dataclasses import replace
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import TypeKind
-from abi_lsp.languages.c_family.libclang.templates import shortened
+from abi_lsp.languages.c_family.libclang.templates import without_folders
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.nvcc_facts import has_realigned_argument
@@ -80,7 +80,7 @@ class TypeReader:
     def spell(self, type_: cx.Type) -> str:
         """Returns the type as the user wrote it, without the `__private` that OpenCL adds."""
         if type_.node not in self._spellings:
-            spelling = shortened(cx.type_spelling(type_))
+            spelling = without_folders(cx.type_spelling(type_))
             if cx.address_space(type_) == 4:
                 spelling = re.sub(r"(?<=\*)__private$|^__private | __private\b", "", spelling)
             self._spellings[type_.node] = spelling
@@ -173,9 +173,7 @@ class TypeReader:
         return named
 
     def _has_private_events(self) -> bool:
-        """Returns whether an event is a private pointer, as for clang 22 on AMDGPU with no generic
-        space.
-        """
+        """Returns whether it is clang 22 for AMDGPU, in an OpenCL with no generic space."""
         toolchain = self._request.toolchain
         standards = [flag for flag in self._request.flags if flag.startswith("-cl-std=")]
         is_first = not standards or standards[-1].lower().startswith("-cl-std=cl1")

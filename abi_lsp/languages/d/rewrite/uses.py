@@ -176,9 +176,7 @@ class _Search:
                 next_node = self._step(Place(path, next_node), role is _Role.STRUCT)
 
     def _account_for_function_name(self, place: Place) -> None:
-        """Checks a use of a function's name, from whose parameters a template could take the
-        struct.
-        """
+        """Refuses where a template could take the struct from the function's parameters."""
         for each in ancestors(place.node):
             if each.type in ("call_expression", "named_arguments", "module_fqn", "function_body"):
                 return

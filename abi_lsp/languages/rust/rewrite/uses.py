@@ -91,7 +91,7 @@ class Uses:
             count = len(types)
             found = set()
             for definition in users:
-                more_types, more_values = _carriers(definition, types, names)
+                more_types, more_values = _names_passing_it_on(definition, types, names)
                 types |= more_types
                 found |= more_types | more_values
             fresh = found - names - {b"", b"_", b"main"}
@@ -156,9 +156,7 @@ class Uses:
                     raise self._reach.refusal_at(other.path, keyword.start_byte, problem)
 
     def _refuse_unread_macros(self, definition: Definition, types: set[bytes]) -> None:
-        """Refuses a macro that is given the type or declares items, since it may do anything with
-        it.
-        """
+        """Refuses a macro that is given the type or declares items: it may do anything."""
         node = definition.node
         if node.type == "ERROR" or (node.has_error and node.type not in (*FUNCTIONS, "impl_item")):
             raise self._refusal(definition, node, "a use of it cannot be parsed")
@@ -197,7 +195,7 @@ _EXPRESSION_MACROS_TEXT = """
 _EXPRESSION_MACROS = frozenset(_EXPRESSION_MACROS_TEXT.encode().split())
 
 
-def _carriers(
+def _names_passing_it_on(
     definition: Definition, types: set[bytes], names: set[bytes]
 ) -> tuple[set[bytes], set[bytes]]:
     """Returns the names by which the definition hands the struct on: of types, and of others."""

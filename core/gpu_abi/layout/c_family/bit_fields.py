@@ -12,7 +12,7 @@ class Member(NamedTuple):
     type: ir.Type
 
 
-class Surroundings(NamedTuple):
+class UnitLimits(NamedTuple):
     """What limits the integers that may cover a run."""
 
     record_align: int
@@ -21,11 +21,11 @@ class Surroundings(NamedTuple):
     integer: Callable[[int], ir.Scalar]
 
 
-def merged_units(run: Sequence[Field], around: Surroundings) -> Iterator[Member]:
+def merged_units(run: Sequence[Field], limits: UnitLimits) -> Iterator[Member]:
     """Covers the run with as few aligned integers as fit, else with byte arrays."""
     index = 0
     while index < len(run):
-        unit, index = _widest_unit(run, index, around)
+        unit, index = _widest_unit(run, index, limits)
         if unit:
             yield unit
 
@@ -41,9 +41,7 @@ def declared_units(run: Sequence[Field], integer: Callable[[int], ir.Scalar]) ->
             yield Member(field.bit_offset // 8, integer(field.type.size * 8))
 
 
-def _widest_unit(
-    run: Sequence[Field], first: int, around: Surroundings
-) -> tuple[Member | None, int]:
+def _widest_unit(run: Sequence[Field], first: int, limits: UnitLimits) -> tuple[Member | None, int]:
     """Returns the unit that starts at `run[first]`, and the index of the first field left over."""
     start = run[first].bit_offset // 8
     best: tuple[Member | None, int] | None = None
@@ -57,13 +55,13 @@ def _widest_unit(
         size = -(-bits // 8)
         if size == 0:
             return None, index
-        if best and size > around.register_size:
+        if best and size > limits.register_size:
             return best
-        unit = around.integer(size * 8)
-        is_aligned = unit.align <= around.record_align and start % unit.align == 0
-        limit = next((f.bit_offset // 8 for f in run[index:] if f.bit_width), around.next_offset)
+        unit = limits.integer(size * 8)
+        is_aligned = unit.align <= limits.record_align and start % unit.align == 0
+        limit = next((f.bit_offset // 8 for f in run[index:] if f.bit_width), limits.next_offset)
         if is_aligned and start + unit.size <= limit:
-            best = Member(start, around.integer(unit.size * 8)), index
+            best = Member(start, limits.integer(unit.size * 8)), index
         elif best is None:
             best = Member(start, unit if unit.size == size else ir.padding(size)), index
         if not is_aligned or index == len(run) or run[index].bit_width == 0:

@@ -86,8 +86,8 @@ def _field_members(record: Record, types: TypeConverter) -> Iterator[Member]:
             following = next((field for field in later if not is_field_empty_for_llvm(field)), None)
             limit = following.bit_offset // 8 if following else base_size(record)
             register_size = types.target.pointer_size
-            around = bit_fields.Surroundings(record.align, register_size, limit, types.integer)
-            yield from bit_fields.merged_units(group, around)
+            limits = bit_fields.UnitLimits(record.align, register_size, limit, types.integer)
+            yield from bit_fields.merged_units(group, limits)
 
 
 def _field_type(field: Field, types: TypeConverter) -> ir.Type:

@@ -42,10 +42,8 @@ class _Rules:
 
     def lower(self, signature: Signature) -> Lowered:
         lowered = lower_each(signature, self._argument, self._result)
-        if not self._is_cuda:
+        if signature.is_kernel or not self._is_cuda:
             return lowered
-        if signature.is_kernel:
-            return lowered._replace(placed=ptx.place(signature, lowered, self._toolchain))
         # LLVM 14 aligns a device function's `byval` parameters to at least 4.
         arguments = tuple(
             replace(each, align=max(4, each.align))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from abi_lsp.languages.d import declarations as d
-from abi_lsp.languages.d.model import Entry, Imported, Scope, Symbol
+from abi_lsp.languages.d.entities import Entry, Imported, Scope, Symbol
 from abi_lsp.languages.d.terms import Term
 from gpu_abi.model.types import Unresolved
 
