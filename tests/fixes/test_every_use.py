@@ -90,6 +90,8 @@ def test_prose_binaries_and_namesakes_are_no_obstacle(project):
         ("#define PASTE(a, b) a##b\nPASTE(Bo, dy) x{1, 2, 3};", "{2, 1, 3}"),
         ("struct F { bool t(); }; template <class T> void g(T); void g(int); bool f(F x) { g(1); return (x.t)() && __builtin_expect(1, 1); }", ""),
         ('#ifdef X\nextern "C" {\n#endif\nBody x{1, 2, 3};\n#ifdef X\n}\nint f(int i, int j) { return i; }\n#endif\nBody y = {};', "{2, 1, 3}"),
+        ("struct D { D(int, int); }; void f() { Body x{1, 2, 3}; D all[] = {{1, 2}, {3, 4}}; }", "{2, 1, 3}; D all[] = {{1, 2}"),
+        ("Body g();\n#ifdef X\nvoid log(int n) {}\n#endif\nBody x{1, 2, 3};", "{2, 1, 3}"),
         ("constexpr int size = sizeof(Body); char raw[size];", ""),
     ],
 )  # fmt: skip

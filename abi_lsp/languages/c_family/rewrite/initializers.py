@@ -45,7 +45,7 @@ class Initializers:
                 if types.involves(node.type) and node.kind == CursorKind.DECL_REF:
                     instances += _instantiated_values(node.target)
                 elif is_written and node.kind in _LISTS and _is_untyped(node):
-                    untyped.append((top, node))
+                    untyped += [(top, node)] * (not self._calls_other_constructor(node))
                 elif is_written and self._awaits_arguments(node):
                     raise node.refusal("a template may initialise it by position with parentheses")
                 elif is_written and node.kind in _POSITIONAL:
@@ -61,6 +61,13 @@ class Initializers:
                 is_named = has_word(top.text, self._change.names.where_seen)
                 if is_named or any(types.involves(each.type) for each in top.walk()):
                     raise node.refusal("an initialiser has a type that is not known yet")
+
+    def _calls_other_constructor(self, list_: Node) -> bool:
+        """Inside another list, the arguments of a constructor have no type."""
+        outer = list_.parent
+        if not outer or outer.kind != CursorKind.INITIALIZER_LIST or _is_untyped(outer):
+            return False
+        return not self._types.involves(outer.type)
 
     def _awaits_arguments(self, node: Node) -> bool:
         """Whether a struct with no constructor is made from values of types not known yet."""

@@ -27,6 +27,9 @@ class Block(NamedTuple):
     @property
     def continues_statement(self) -> bool:
         """Whether it may add values to the statement around it, and is none of its own."""
+        is_after_body = self.previous == b"}" and all(map(lexer.is_word, self.code[:1]))
+        if self.previous in (b"", b";") or is_after_body:
+            return False
         if b";" in self.code and self.previous not in (b"(", b",", b"="):
             return False
         # An opening brace at its end, as that of `extern "C" {`, holds nothing of the block.
