@@ -5,7 +5,7 @@ For a header, that starts in the file that includes it, and follows the includes
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,8 +103,17 @@ def _split(path: str, text: bytes, lines: list[Directive], guard: bytes) -> tupl
     rest = bytearray(text)
     for line in moved[2 if guard else 0 :]:
         rest[line.start : line.end] = lexer.blanked(text[line.start : line.end])
-    texts = [text[line.start : line.end] + b"\n" for line in moved]
-    starts = zip(accumulate(map(len, texts), initial=0), moved, strict=False)
-    texts += [b"#undef %b\n#endif\n" % guard] if guard else []
-    part = Part(path, b"".join(texts), [(here, line.start) for here, line in starts])
-    return part, bytes(rest)
+    keeps_lines = any(map(_expands_macros, moved))  # A macro may lead to `__LINE__`.
+    part, starts, end = bytearray(), [], 0
+    for line in moved:
+        part += lexer.blanked(text[end : line.start]) if keeps_lines else b"\n"
+        starts.append((len(part), line.start))
+        part += text[line.start : line.end]
+        end = line.end
+    part += b"\n" * bool(moved) + (b"#undef %b\n#endif\n" % guard if guard else b"")
+    return Part(path, bytes(part), starts), bytes(rest)
+
+
+def _expands_macros(line: Directive) -> bool:
+    is_computed = line.name == b"include" and not lexer.header_name(line.operands)
+    return is_computed or line.name in (b"if", b"elif")

@@ -33,7 +33,8 @@ class Conditionals:
         self._inclusions: defaultdict[str, dict[int, Inclusion]] = defaultdict(dict)
         for inclusion in parsed.inclusions:
             self._inclusions[inclusion.path].setdefault(inclusion.offset, inclusion)
-        self._missing: list[tuple[str, bool]] = []  # So far: each name, and whether it is quoted.
+        self._missing: dict[tuple[str, bool], None] = {}  # So far: name, and whether it is quoted.
+        self._walked: dict[str, tuple[int, int]] = {}  # How much was in doubt at the time.
         undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
         self._bodies: dict[bytes, list[bytes]] = {name.encode(): [] for name in undefined}
         self._causes: dict[bytes, str] = {}  # Of the macros that might have another value.
@@ -107,7 +108,8 @@ class Conditionals:
         return (each for each in found if each.start < span.end and span.start < each.end)
 
     def _walk(self, path: str, outer_cause: str) -> None:
-        self._doubtful[path] = []
+        self._doubtful.setdefault(path, [])
+        self._walked[path] = self._extent_of_doubt()
         if outer_cause:
             self._doubtful_files[path] = outer_cause
         self._note_packing(path, 0)
@@ -163,15 +165,26 @@ class Conditionals:
         target = inclusion.target
         if not target:
             header = lexer.header_name(operands)
-            self._missing.append((inclusion.name, not header or header.is_quoted))
+            self._missing[inclusion.name, not header or header.is_quoted] = None
         elif target not in self._doubtful and is_installed_header(target):
             self._doubtful[target] = []
             self._define_all(target)
             for inner in self._inclusions[target].values():
                 if inner.target:
                     self._include(inner, b"", "")
-        elif target not in self._doubtful:
+        elif target not in self._doubtful or self._is_read_anew(target):
             self._walk(target, cause)
+
+    def _is_read_anew(self, path: str) -> bool:
+        """Returns whether a header has no guard, and more is in doubt than when it was read."""
+        if self._walked.get(path) in (None, self._extent_of_doubt()):
+            return False
+        text = self._unit.text(path)
+        lines = ((line.name, line.macro) for line in lexer.directives(text))
+        return (b"pragma", b"once") not in lines and not _guards(text)
+
+    def _extent_of_doubt(self) -> tuple[int, int]:
+        return len(self._missing), len(self._causes)
 
     def _define_all(self, path: str) -> None:
         for name in self._definitions.get(path, {}).values():
@@ -202,7 +215,9 @@ class Conditionals:
 
 
 def _guards(text: bytes) -> set[int]:
-    """Returns the offset of each `#ifndef` that only keeps some code from being read twice."""
+    """Returns the offset of each `#ifndef` that only keeps the file from being read twice."""
+    code = lexer.code_only(text)
+    code_start, code_end = len(code) - len(code.lstrip()), len(code.rstrip())
     guards = set()
     opened: list[tuple[Directive, Directive] | None] = []
     for line, following in pairwise([*lexer.directives(text), None]):
@@ -215,7 +230,8 @@ def _guards(text: bytes) -> set[int]:
             opened[-1] = None
         elif opened and line.name == b"endif" and (pair := opened.pop()):
             # With nothing else inside, `#define N 1` gives a default.
-            if next(lexer.tokens(text, pair[1].end, line.start), None):
+            is_around_all = pair[0].start <= code_start and code_end <= line.start
+            if is_around_all and next(lexer.tokens(text, pair[1].end, line.start), None):
                 guards.add(pair[0].start)
     return guards
 

@@ -210,11 +210,20 @@ class Damage:
                 or self._conditionals.may_add_virtual(text[span.start : span.end])
                 or self._conditionals.packing_at(span)
                 or self._conditionals.in_words(self._between(members, span._replace(end=end)))
+                or self._forward_cause(pattern)
             ):
                 return cause
         if cause := next(filter(None, map(self._member_cause, members)), None):
             return cause
         return f"the definition of `{name}` has an error" if cx.is_invalid(record) else None
+
+    def _forward_cause(self, record: cx.Cursor) -> str | None:
+        """Returns why an earlier declaration might give other attributes or default arguments."""
+        first = cx.first_declaration(record)
+        if first.node == record.node:
+            return None
+        span = self._unit.extent(first)
+        return self.conditional_cause(span, inside=True) or self.text_cause(span)
 
     def _between(self, members: list[cx.Cursor], record: Span) -> bytes:
         """Returns the record's text without its methods and fields."""

@@ -118,6 +118,14 @@ def test_what_a_header_leaves_open_carries_on(project, header, rest, size):
     assert steady_size(project, f'#include "first.h"\n{rest}\n{KERNEL}') == size
 
 
+def test_a_condition_keeps_its_line(project):
+    project.write("here.h", "#define HERE __LINE__")
+    project.write("late.h", "struct T { int a; };")
+    project.write("early.h", "struct T { char a; };")
+    choice = '#if HERE == 4\n#include "late.h"\n#else\n#include "early.h"\n#endif'
+    assert steady_size(project, f'#include "here.h"\n/*\n*/\n{choice}\n{KERNEL}') == 4
+
+
 def test_a_header_that_is_saved_again_is_still_read_once(project):
     source = f'#include "t.h"\nint n;\n#include "t.h"\n{KERNEL}'
     for time in (10**9, 2 * 10**9):

@@ -42,6 +42,8 @@ UNDECIDED = {
     "pragma operator": either("#ifdef TIGHT", '#define BEGIN _Pragma("pack(1)")', "#define BEGIN") + "BEGIN\nstruct real { char c; int a; };",
     "packing header": "#ifdef TIGHT\n#include <pshpack1.h>\n#endif\nstruct real { char c; int a; };",
     "virtual": either("#ifdef DYNAMIC", "#define V virtual", "#define V") + "struct real { int a; __device__ V void f() {} };",
+    "guarded definition": "#ifndef HAS_REAL\n#define HAS_REAL\ntypedef float real;\n#endif",
+    "default argument": MACRO + "template <class T = REAL> struct V;\ntemplate <class T> struct V { T x; };\ntypedef V<> real;",
     "in a header": '#include "choice.h"',
 }  # fmt: skip
 
@@ -124,6 +126,12 @@ def test_an_undef_before_it_settles_nothing(project):
     assert sizes(
         project.explain(f"#undef USE_DOUBLE\n#include <lib.h>\n{TYPEDEF}{KERNEL}")["k"]
     ) == [None, 4]
+
+
+def test_a_header_without_a_guard_is_read_again_after_it(project):
+    project.write("bare.h", TYPEDEF)
+    source = 'namespace first {\n#include "bare.h"\n}\n#include <lib.h>\n#include "bare.h"'
+    assert sizes(project.explain(source + KERNEL)["k"]) == [None, 4]
 
 
 def test_a_flag_settles_it(project):
