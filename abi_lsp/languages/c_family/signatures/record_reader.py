@@ -119,9 +119,8 @@ class RecordReader:
             for at, base in zip(base_cursors, types, strict=False)
             if isinstance(base, Record)
         )
-        # libclang has no query for a closure, so its spelling of the type has to serve.
-        bare_name = (stem := name.partition("<")[0]).rpartition("::")[2]
-        is_closure = name.startswith("(lambda at ") or "::(lambda at " in stem
+        bare_name = cx.spelling(declaration)
+        is_closure = bare_name.startswith("(lambda at ")  # libclang has no query for it.
         fields = tuple(
             self._field(cursor, field_type, is_closure=is_closure)
             for cursor, field_type in zip(members[len(bases) :], types[len(bases) :], strict=True)
