@@ -1,6 +1,7 @@
 """`python -m tests.oracles.histories --seeds 2000` runs that many random histories."""
 
 import argparse
+import gc
 import sys
 from collections import Counter
 
@@ -10,6 +11,8 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--seeds", type=int, default=100)
 parser.add_argument("--first", type=int, default=0)
 options = parser.parse_args()
+gc.freeze()
+gc.set_threshold(50_000)  # As in a worker.
 tally = Counter(histories=options.seeds, failed=0)
 for seed in range(options.first, options.first + options.seeds):
     try:

@@ -102,7 +102,7 @@ class Unit:
 
     def top_level(self) -> list[cx.Cursor]:
         """Returns the declarations outside the precompiled header, and every instantiation."""
-        return [each for each in self._children if each.kind not in kinds.PREPROCESSING]
+        return list(self._children[None])
 
     @cached_property
     def inclusions(self) -> list[Inclusion]:
@@ -111,18 +111,16 @@ class Unit:
             Inclusion(
                 *self.position(each), cx.spelling(each), self._path_of(cx.included_file(each))
             )
-            for each in self._children
-            if each.kind == CursorKind.INCLUSION
+            for each in self._children[CursorKind.INCLUSION]
         ]
 
     @cached_property
     def definitions(self) -> dict[str, dict[int, str]]:
         """The names of the macros defined outside the precompiled header, by file and offset."""
         found: dict[str, dict[int, str]] = {}
-        for each in self._children:
-            if each.kind == CursorKind.MACRO_DEFINITION:
-                path, offset = self.position(each)
-                found.setdefault(path, {})[offset] = cx.spelling(each)
+        for each in self._children[CursorKind.MACRO_DEFINITION]:
+            path, offset = self.position(each)
+            found.setdefault(path, {})[offset] = cx.spelling(each)
         return found
 
     def entered_paths(self) -> list[str]:
@@ -134,8 +132,13 @@ class Unit:
         return cx.file_contents(self.handle, cx.find_file(self.handle, os.fsencode(path)))
 
     @cached_property
-    def _children(self) -> list[cx.Cursor]:
-        return cx.children(cx.unit_cursor(self.handle))
+    def _children(self) -> dict[int | None, list[cx.Cursor]]:
+        """The preprocessor's by their kind, and the declarations under None."""
+        found: dict[int | None, list[cx.Cursor]] = {k: [] for k in (None, *kinds.PREPROCESSING)}
+        declarations = found[None]
+        for each in cx.children(cx.unit_cursor(self.handle)):
+            found.get(each.kind, declarations).append(each)
+        return found
 
     def locate(
         self, location: cx.Location, resolve: Callable[..., None] = cx.file_location
