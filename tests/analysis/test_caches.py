@@ -15,7 +15,7 @@ from tests.oracles.histories.check import Difference, check_history
 
 KERNEL = "__global__ void k(S s) {}\n"
 SMALL, LARGE = "struct S { int a; };\n", "struct S { int b[2]; };\n"
-SEEDS = range(12)
+SEEDS = (14, 63, *range(12))  # The first two each catch a planted fault that the rest miss.
 
 
 @pytest.mark.parametrize("seed", SEEDS)

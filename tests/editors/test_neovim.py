@@ -63,6 +63,8 @@ def test_the_examples_get_diagnostics_and_a_card(neovim, name, kernel, by_refere
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_every_feature_in_every_language(project, neovim, sample):
+    shutil.rmtree(project.root)  # A fix is refused beside what may be a copy of its struct.
+    project.write(sample.name, sample.text)
     project.write("abi-lsp.toml", 'compiler = "rustc-latest"')
     marked, card, switched, fixed = neovim(f"""
         user.open('{sample.name}')

@@ -42,7 +42,7 @@ def test_every_feature_in_every_language(vsix, workspace, environment, tmp_path)
         "struct b {};\ntemplate <class T> struct img { int x; };\n__global__ void marked(img<b> a) {}\n",
     )
     workspace.write("old/abi-lsp.toml", 'targets = ["gfx908"]')
-    workspace.write("old/pinned.hip", SAMPLES[0].text)
+    workspace.write("old/pinned.hip", SAMPLES[0].text.replace("drag", "age"))
     samples = json.dumps([sample._asdict() for sample in SAMPLES])
     VsCode(vsix, tmp_path / "vscode", environment).use("features", workspace.root, samples)
 

@@ -16,6 +16,18 @@ def test_no_fix_changes_what_a_program_prints():
     assert outcomes["refused"] >= 4
 
 
+def test_a_namesake_is_not_trusted_where_a_makefile_may_force_the_header(project):
+    project.write("Makefile", "FLAGS = -include lib.h")
+    project.write("lib.h", "__global__ void k(wchar_t);")
+    project.write("k.hip", '#include "lib.h"\n__global__ void k(wchar_t n) {}')
+    project.write("user.hip", "static __global__ void k(int) {}\nvoid f() { k<<<1, 1>>>(L'a'); }")
+    project.run("check", "--fix", "--unsafe-fixes", "k.hip")
+    assert "wchar_t" in (project.root / "lib.h").read_text()
+    (project.root / "Makefile").unlink()
+    project.run("check", "--fix", "--unsafe-fixes", "k.hip")
+    assert "int32_t" in (project.root / "lib.h").read_text()
+
+
 def test_the_judge_notices_a_fix_that_leaves_initialisers_behind():
     def swap_two_fields(project):
         for header in project.root.rglob("lib.h"):

@@ -1,7 +1,7 @@
 struct Body {
   char fixed;
   double mass;
-  float drag;
+  float heat;
 };
 
 kernel void integrate(global float *out, char wrap, struct Body item, int n) {}

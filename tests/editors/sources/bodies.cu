@@ -1,7 +1,7 @@
 struct Body {
   bool fixed;
   double mass;
-  float drag;
+  float spin;
 };
 
 __global__ void integrate(float *out, bool wrap, Body item, int n) {}

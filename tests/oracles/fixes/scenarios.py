@@ -166,7 +166,7 @@ def parameter_type(chooser):
         [
             f"| void (*p)({old}, double *) = k; show(!p);",
             f"| show(__is_same(decltype(&k), void (*)({old}, double *)));",
-            "static __global__ void k(float, double *o) { *o = 0; } | double o; k<<<1, 1>>>(L'a', &o); show(o);" * (old == "wchar_t") or "|",
+            "static __global__ void k(int, double *o) { *o = 0; } | double o; k<<<1, 1>>>(L'a', &o); show(o);" * (old == "wchar_t") or "|",
             f"#ifdef OTHER\n__global__ void k({old}, double *);\n#endif\n | double o; k<<<1, 1>>>($, &o); show(o);",
         ],
         ".hip",

@@ -116,15 +116,19 @@ class Search:
 
     def perhaps_seeing(self, seeing: set[str]) -> set[str]:
         """Returns the files that may get one of those by a macro or by a compiler flag."""
+        if self.may_be_forced(seeing):
+            return set(self._own_code)
+        return self.seeing(p for p in self._own_code if self._summaries[p].has_computed_include)
+
+    def may_be_forced(self, seeing: set[str]) -> bool:
+        """Returns whether a flag such as `-include` names one of those files."""
         around = self.reach.surroundings
         layers = filter(None, (around.command_line, around.editor))
         flags = " ".join(flag for layer in layers for flag in layer.settings.flags or ())
         forcing = b" ".join(each.forcing for each in self._summaries.values())
         forcing = (forcing + _forcing(os.fsencode(flags))).lower()
         headers = (path for path in seeing if not path.endswith(dialects.SOURCE_SUFFIXES))
-        if any(os.fsencode(name) in forcing for path in headers for name in self._names_of(path)):
-            return set(self._own_code)
-        return self.seeing(p for p in self._own_code if self._summaries[p].has_computed_include)
+        return any(os.fsencode(name) in forcing for p in headers for name in self._names_of(p))
 
     def spelling(self, words: Iterable[bytes], among: Iterable[str] | None = None) -> list[str]:
         """Returns the programs that have one of the words, in a comment or a string too."""

@@ -108,10 +108,21 @@ class _Survey:
         self._coverage.judge_switched_off(self._seeing, sighted | self._read_with)
         for path in sorted({*sighted, *change.names.local, *self._coverage.strangers(sighted)}):
             self._coverage.refuse_unseen(path, sees_subject=path in sighted)
+        self._refuse_forced_overloads()
         if not self._edits:
             raise self._reach.refusal_at(*change.anchor, "no parse shows it as it is written")
         self._verify()
         return sorted(self._edits)
+
+    def _refuse_forced_overloads(self) -> None:
+        """A namesake that parses alone is an overload, if the build forces the header on it."""
+        names, search = self._change.names, self._search
+        if names.is_function and search.may_be_forced(self._seeing):
+            unsure = sorted(set(self._vaguely_seeing()) - self._read_with - search.listed)
+            for path in search.spelling(names.own, unsure):
+                offset = max(map(search.text(path).find, names.own))
+                problem = "a build file may force its header on a file with a namesake"
+                raise self._reach.refusal_at(path, offset, problem)
 
     def _waiting(self) -> list[str]:
         """Returns the files to parse next: sources, then the headers that none of them has read."""

@@ -57,7 +57,6 @@ def test_a_guessed_type_is_unknown_and_so_is_every_later_offset(project, declara
         "struct T { int a, b; __device__ int f() { return undefined; } };",
         "struct T { int a, b; __device__ int f(Missing m); };",
         "#include <gone.h>\nstruct T { int a, b; };",
-        '#include "gone.h"\n#ifndef GUARD\n#define GUARD\nstruct T { int a, b; };\n#endif',
         "typedef Missing U; struct T { U *pointer; };",
     ],
 )

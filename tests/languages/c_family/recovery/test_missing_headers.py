@@ -134,6 +134,12 @@ def test_a_header_without_a_guard_is_read_again_after_it(project):
     assert sizes(project.explain(source + KERNEL)["k"]) == [None, 4]
 
 
+def test_an_include_guard_after_it_is_trusted(project):
+    project.write("guarded.h", "#ifndef GUARD\n#define GUARD\ntypedef float real;\n#endif")
+    source = '#include "gone.h"\n#include "guarded.h"'
+    assert sizes(project.explain(source + KERNEL)["k"]) == [4, 4]
+
+
 def test_a_flag_settles_it(project):
     source = f"#include <lib.h>\n{TYPEDEF}{KERNEL}"
     assert sizes(project.explain(source, flags=["-DUSE_DOUBLE"])["k"]) == [8, 4]
