@@ -1,7 +1,4 @@
-"""One kernel with a padded struct, in each language, and what an editor should show for it.
-
-The structs differ in a field's name, since a fix is refused beside a copy of its struct.
-"""
+"""One kernel with a padded struct, in each language, and what an editor should show for it."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -34,15 +34,16 @@ def workspace(project):
 
 
 def test_every_feature_in_every_language(vsix, workspace, environment, tmp_path):
-    for sample in SAMPLES:
-        workspace.write(sample.name, sample.text)
+    for n, sample in enumerate(SAMPLES):  # A fix is refused beside a copy of its struct.
+        text = sample.text.replace("Body", f"Body{n}").replace("drag", f"drag{n}")
+        workspace.write(sample.name, text)
     workspace.write("abi-lsp.toml", 'compiler = "rustc-latest"')
     workspace.write(
         "markup.hip",
         "struct b {};\ntemplate <class T> struct img { int x; };\n__global__ void marked(img<b> a) {}\n",
     )
     workspace.write("old/abi-lsp.toml", 'targets = ["gfx908"]')
-    workspace.write("old/pinned.hip", SAMPLES[0].text.replace("drag", "age"))
+    workspace.write("old/pinned.hip", SAMPLES[0].text)
     samples = json.dumps([sample._asdict() for sample in SAMPLES])
     VsCode(vsix, tmp_path / "vscode", environment).use("features", workspace.root, samples)
 

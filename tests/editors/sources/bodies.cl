@@ -1,7 +1,7 @@
 struct Body {
   char fixed;
   double mass;
-  float heat;
+  float drag;
 };
 
 kernel void integrate(global float *out, char wrap, struct Body item, int n) {}

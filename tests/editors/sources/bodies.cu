@@ -1,7 +1,7 @@
 struct Body {
   bool fixed;
   double mass;
-  float spin;
+  float drag;
 };
 
 __global__ void integrate(float *out, bool wrap, Body item, int n) {}

@@ -4,7 +4,7 @@ import ldc.dcompute;
 struct Body {
   bool fixed;
   double mass;
-  float glow;
+  float drag;
 }
 
 @kernel() void integrate(GlobalPointer!float output, bool wrap, Body item, int n) {}

@@ -5,7 +5,7 @@
 pub struct Body {
     fixed: bool,
     mass: f64,
-    lift: f32,
+    drag: f32,
 }
 
 #[no_mangle]
