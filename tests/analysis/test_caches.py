@@ -1,6 +1,7 @@
 """No cache changes an answer."""
 
 import json
+import multiprocessing
 import os
 import time
 from collections import Counter
@@ -34,12 +35,17 @@ FAULTS = {
 }  # fmt: skip
 
 
+def check_histories_with(fault):
+    setattr(*FAULTS[fault])
+    for seed in SEEDS:
+        check_history(seed)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_histories_catch_a_planted_fault(monkeypatch, fault):
-    monkeypatch.setattr(*FAULTS[fault])
-    with pytest.raises(Difference):
-        for seed in SEEDS:
-            check_history(seed)
+def test_the_histories_catch_a_planted_fault(fault):
+    # In a new process, since what a fault has spoilt stays in memory for other tests.
+    with multiprocessing.get_context("spawn").Pool(1) as pool, pytest.raises(Difference):
+        pool.apply(check_histories_with, [fault])
 
 
 @pytest.fixture(params=["fresh files", "settled files"])
