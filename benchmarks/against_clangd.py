@@ -18,7 +18,7 @@ from benchmarks.lsp_client import ABI_LSP, Client
 from benchmarks.projects import HASHCAT_DEFINES, clang_command
 from tests.oracles import tools
 
-EDITS = 12
+EDITS = 4
 Times = dict[str, list[float]]
 
 
@@ -197,7 +197,7 @@ def compare_commands(found: Sequence[Sample], root: Path) -> None:
     )
 
 
-def main(rounds: int = 2) -> None:
+def main(rounds: int = 1) -> None:
     with tempfile.TemporaryDirectory() as folder:
         found = samples(Path(folder))
         compare_servers(found, Path(folder), rounds)

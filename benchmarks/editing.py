@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.generated import CARGO_MANIFEST, PROGRAMS, Generated
 from benchmarks.lsp_client import Client, Json
 
-ROUNDS = 15
+ROUNDS = 5
 COLUMNS = (
     *("edit to a struct", "the same, to a hover", "edit to a statement", "hover"),
     *("inlay hints, whole file", "code actions"),

@@ -6,6 +6,7 @@ One holds all function bodies, so a parse that starts from it sees what a whole 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Part
 from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.preprocessed import Preprocessed
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.resources import cache
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
@@ -95,8 +97,13 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
     last = _last_declaration(unit, len(includes))
     for header in facts.headers:
         snapshot.note_stamp(header)  # clang knows a `#pragma once` header by its size and time.
-    if not last or any(_needs_whole_parse(unit.text(path)) for path in (*files, *facts.headers)):
+    sources = [unit.text(path) for path in (*files, *facts.headers)]
+    if not last or any(
+        b"__INCLUDE_LEVEL__" in each or b"__BASE_FILE__" in each for each in sources
+    ):
         return Precompiled("")
+    popping = reachable([b"pop_macro"], partial(_macros_naming, sources))
+    facts = facts._replace(popping_macros=frozenset(popping[1:]))
     # A name of its own, so that no other process ever reads a half-replaced file.
     file = cache.cache_folder() / f"{os.urandom(12).hex()}.pch"
     if (
@@ -116,11 +123,9 @@ def _last_declaration(unit: Unit, start: int) -> cx.Cursor | None:
     return last if last and unit.extent(last)[:2] == (_MAIN, start) else None
 
 
-def _needs_whole_parse(text: bytes) -> bool:
-    """Returns whether it asks how it was included, or has a macro that pops another."""
-    lines = lexer.directives(text) if b"pop_macro" in text else ()
-    pops = any(each.name == b"define" and b"pop_macro" in each.operands for each in lines)
-    return pops or b"__INCLUDE_LEVEL__" in text or b"__BASE_FILE__" in text
+def _macros_naming(sources: list[bytes], name: bytes) -> list[bytes]:
+    lines = (line for text in sources if name in text for line in lexer.directives(text))
+    return [line.macro for line in lines if line.name == b"define" and name in line.operands]
 
 
 def _is_in_pragma(error: Error, unit: Unit) -> bool:

@@ -12,6 +12,7 @@ class Preprocessed(NamedTuple):
     inclusions: tuple[Inclusion, ...] = ()  # In the order in which they were carried out.
     definitions: Mapping[str, Mapping[int, str]] = {}  # Each macro's name, by file and offset.
     probing_macros: frozenset[bytes] = frozenset()  # Those that stand for `__has_include`.
+    popping_macros: frozenset[bytes] = frozenset()  # They may expand to `pop_macro`.
 
     @property
     def headers(self) -> list[str]:

@@ -91,7 +91,8 @@ class Parsed:
         if any(entries[path] > 1 for path in chain):
             entries = Counter(unit.entered_paths())  # A guard may have kept it out.
         return all(entries[path] <= 1 for path in chain) and not any(
-            _pops_earlier_macro(unit.text(path)) for path in entries
+            _pops_earlier_macro(text) or any(map(text.__contains__, self._start.popping_macros))
+            for text in map(unit.text, entries)
         )
 
     def _in_own_file(self, item: _Placed) -> _Placed:

@@ -105,6 +105,7 @@ def test_a_header_that_its_own_includes_lead_back_to_is_read_afresh(project):
         ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9', '#pragma pop_macro("N")\nstruct T { char c[N]; };', 3),
         ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9\n#define DO(x) _Pragma(#x)', 'DO(pop_macro("N"))\nstruct T { char c[N]; };', 3),
         ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9\n#define BACK _Pragma("pop_macro(\\"N\\")")', 'BACK\nstruct T { char c[N]; };', 3),
+        ('#define N 3\n#pragma push_macro("N")\n#undef N\n#define N 9\n#define BACK _Pragma("pop_macro(\\"N\\")")\n#define END BACK', 'END\nstruct T { char c[N]; };', 3),
         ("namespace open { typedef short R;", "struct T { R r; }; }\nusing open::T;", 2),
         ("template <class U>", "struct V { U u; }; typedef V<short> T;", 2),
         ("#pragma pack(push, 1)", "struct T { char c; int n; };\n#pragma pack(pop)", 5),
