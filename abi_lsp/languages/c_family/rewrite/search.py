@@ -16,6 +16,7 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import databases, dialects
 from abi_lsp.languages.c_family.lexer import HeaderName
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.project.reach import Reach
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
@@ -90,13 +91,7 @@ class Search:
 
     def seeing(self, paths: Iterable[str]) -> set[str]:
         """Returns the files, and all that may include one of them, directly or not."""
-        found = set(paths)
-        pending = list(found)
-        while pending:
-            new = set(self.includers(pending.pop())) - found
-            found |= new
-            pending += new
-        return found
+        return set(reachable(paths, self.includers))
 
     def includers(self, path: str) -> Iterator[str]:
         for name in self._names_of(path):
