@@ -177,7 +177,7 @@ class ClangReading:
 
 def _key(signature: Signature) -> object:
     """Returns a value that survives `_replace` of the signature's other facts."""
-    return signature.span, signature.qualified_name, signature.symbol
+    return signature.span, signature.qualified_name, signature.symbol_stem
 
 
 def _templates_behind(function: cx.Cursor) -> list[cx.Cursor]:

@@ -68,6 +68,7 @@ class Signature(NamedTuple):
     template_arguments: str = ""  # How the name ends, as in `<float, 4>` or `!(int)`.
     is_in_template: bool = False  # A member of a generic type, or of an instantiation of one.
     is_operator: bool = False
+    symbol_stem: str = ""  # libclang's mangling, which `pair_symbols` finds even without `symbol`.
 
     @property
     def bare_name(self) -> str:

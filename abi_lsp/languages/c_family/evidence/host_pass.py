@@ -26,10 +26,10 @@ def host_twins(
     for ours, theirs in groups.values():
         is_alone = len(ours) == len(theirs) == 1
         for kernel, twin in product(ours, theirs):
-            if is_alone or (kernel.symbol and kernel.symbol == _device_symbol(twin)):
+            if is_alone or (kernel.symbol_stem and kernel.symbol_stem == _device_symbol(twin)):
                 yield kernel, twin
 
 
 def _device_symbol(host: Signature) -> str:
     """Returns the kernel's own symbol, given that of its launch stub."""
-    return _STUB.sub(lambda found: str(int(found[1]) - len("__device_stub__")), host.symbol or "")
+    return _STUB.sub(lambda found: str(int(found[1]) - len("__device_stub__")), host.symbol_stem)

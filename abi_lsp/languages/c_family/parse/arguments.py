@@ -39,6 +39,8 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         dialect = "cuda" if toolchain.target.family is Family.NVPTX else "hip"
         side = "--cuda-host-only" if request.is_host_pass else "--cuda-device-only"
         arguments += ["-x", dialect, side, "-nogpuinc", *_NO_INSTALLATION, *_offload(toolchain)]
+        if toolchain.compiler is Compiler.NVCC:
+            arguments.append("-fclang-abi-compat=17")  # Later ones mangle constraints, unlike nvcc.
         if request.sdk_folders:
             arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
             # Named again, /usr/include would come before the C++ library, which breaks it.

@@ -24,7 +24,9 @@ from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.model.signatures import Language, Parameter, Signature
+from gpu_abi.model.targets import Compiler
 from gpu_abi.model.types import Pointer, Space, Unresolved
+from gpu_abi.symbols import nvcc_symbol
 
 _CLOSURE_SCOPE = re.compile(r"\(lambda at [^()]*\)::$")
 _OPERATOR = re.compile(r"operator\b")
@@ -83,14 +85,15 @@ class FunctionReader:
         is_special = kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
         of_class = name.removeprefix("~").removeprefix(cx.spelling(owner)) if is_special else ""
         is_internal = cx.linkage(function) != kinds.EXTERNAL_LINKAGE
-        has_symbol = head.is_certain and not is_template
+        stem = cx.mangled_name(function) if head.is_certain and not is_template else ""
         return Signature(
             name=name + arguments,
             language=language,
             is_kernel=is_kernel,
             parameters=(*self._this(function), *head.parameters),
             result=None if is_kernel else head.result,
-            symbol=self._symbol(function, is_kernel and is_internal) if has_symbol else None,
+            symbol=self._symbol(stem, is_kernel, is_internal),
+            symbol_stem=stem,
             is_variadic=head.is_variadic,
             is_internal=is_internal,
             is_force_inlined=attributes.has("always_inline", "forceinline"),
@@ -153,12 +156,15 @@ class FunctionReader:
         pointer = self._types.pointer(space)
         return (Parameter("this", pointer, f"{without_folders(owner)} *", is_this=True),)
 
-    def _symbol(self, function: cx.Cursor, is_private_kernel: bool) -> str | None:
-        symbol = cx.mangled_name(function)
-        is_other_library = self._parsed.has_bundled_library and "St3__1" in symbol
+    def _symbol(self, stem: str, is_kernel: bool, is_internal: bool) -> str | None:
+        request = self._request
+        if not stem or (self._parsed.has_bundled_library and "St3__1" in stem):
+            return None
+        if request.toolchain.compiler is Compiler.NVCC:
+            is_hashed = is_internal and not is_kernel
+            return None if is_hashed else nvcc_symbol(stem, is_relocatable=request.is_relocatable)
         # For relocatable code, clang makes such a kernel visible under a hash of the command.
-        is_hashed = is_private_kernel and self._request.is_relocatable
-        return None if is_other_library or is_hashed else symbol or None
+        return None if is_kernel and is_internal and request.is_relocatable else stem
 
     def _kept_call_cause(
         self, function: cx.Cursor, attributes: Attributes, is_internal: bool

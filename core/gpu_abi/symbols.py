@@ -1,0 +1,129 @@
+"""nvcc's symbols, derived from clang's, and how to find a function whose symbol holds a hash."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+_NAME = "#"  # What stands for an identifier in the shape of a symbol.
+# Codes whose digits are no identifier's length, then such a length, then any other character.
+_TOKEN = re.compile(
+    r"[ST][0-9A-Z]*_|L[a-z]n?[0-9a-f]+E|(?:A|Dv|DF|Ut|fp)\d+[_b]|(?<=E)\d+_(?=E|cl|[ST]\d*_|$)"
+    r"|(?P<length>[1-9]\d*)|.",
+    re.DOTALL,
+)
+_ENUM_VALUE = re.compile(r"n?\d+E(?=[EJLNX\d]|[a-z][A-Z\d]|S\w?_|[a-z]{0,3}$|[a-z]{1,3}E)")
+_ANONYMOUS = "_GLOBAL__N_"
+_OWN_STATIC_MARK = re.compile(rf"_Z(?:N(?:St)?{_NAME}*)?(L){_NAME}")
+_SCOPE = rf"Z(?:N(?:S[0-9A-Z]*_|St)?{_NAME}*)?"
+_STATIC_SCOPE = re.compile(f"{_SCOPE}$")
+_STATIC_MARK = re.compile(f"{_SCOPE}L{_NAME}")
+_EARLIER = r"[TS][0-9A-Z]*_"
+_TRAIT = rf"sr(?:{_NAME}+I{_EARLIER}(?:[a-z{_NAME}]|{_EARLIER})*EE|{_EARLIER}){_NAME}"
+# Both compilers write these expressions alike. nvcc folds, resolves or shortens many others.
+_EXPRESSION = re.compile(rf"D[Tt]|X(?!adL_Z|(?:nt|aa|oo|{_EARLIER}|{_TRAIT})+E)")
+_RELOCATABLE_PREFIX = re.compile(r"__nv_static_(\d+)_")
+_RELOCATABLE_SUFFIX = re.compile(r"(?:\.intern\.|__intern__|\.static\.|__static__)[0-9a-f]+$")
+
+
+def nvcc_symbol(stem: str, *, is_relocatable: bool) -> str | None:
+    """Returns nvcc's symbol for what clang 17 calls `stem`, or None if that cannot be known.
+
+    nvcc puts a hash of the file's path into the name of nearly everything that is private to it.
+    """
+    if not stem.startswith("_Z"):
+        return stem
+    tokens = _split(stem)
+    if any(_ANONYMOUS in text or "$_" in text for _, text in tokens):
+        return None
+    if is_relocatable and _STATIC_MARK.search(_shape(tokens)):
+        return None
+    tokens = _without_own_static_mark(tokens)
+    shape = _shape(tokens)
+    return None if _STATIC_MARK.search(shape) or _EXPRESSION.search(shape) else _text(tokens)
+
+
+def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]:
+    """Returns the compiler's symbol for each `Signature.symbol_stem` that only one can be for."""
+    ours, theirs = set(stems), set(symbols)
+    paired: dict[str, str] = {}
+    for key in (str, _without_hashes, _without_nesting, _before_expressions):
+        candidates = _grouped(theirs, key)
+        for shared, (stem, *rivals) in _grouped(ours, key).items():
+            if not rivals and len(candidates[shared]) == 1:
+                paired[stem] = candidates[shared][0]
+        ours -= paired.keys()
+        theirs -= set(paired.values())
+    return paired
+
+
+_Tokens = list[tuple[str, str]]  # The shape and the text of each.
+
+
+def _split(symbol: str) -> _Tokens:
+    tokens: _Tokens = []
+    position, is_in_literal = 0, False
+    while found := _TOKEN.match(symbol, position):
+        shape, end = found[0], found.end()
+        if is_in_literal and symbol[position - 1] not in "LN":
+            if value := _ENUM_VALUE.match(symbol, position):
+                shape, end, is_in_literal = "=", value.end(), False
+        if found["length"] and shape != "=":
+            shape, end = _NAME, end + int(found["length"][:9])
+        is_in_literal |= shape == "L" and not _STATIC_SCOPE.search(_shape(tokens[-20:]))
+        tokens.append((shape, symbol[position:end]))
+        position = end
+    return tokens
+
+
+def _shape(tokens: _Tokens) -> str:
+    return "".join(shape for shape, _ in tokens)
+
+
+def _text(tokens: _Tokens) -> str:
+    return "".join(text for _, text in tokens)
+
+
+def _without_own_static_mark(tokens: _Tokens) -> _Tokens:
+    # Each token before the mark has a shape of one character.
+    found = _OWN_STATIC_MARK.match(_shape(tokens))
+    return tokens[: found.start(1)] + tokens[found.end(1) :] if found else tokens
+
+
+def _unhashed_tokens(symbol: str) -> _Tokens:
+    if prefix := _RELOCATABLE_PREFIX.match(symbol):
+        symbol = symbol[prefix.end() + int(prefix[1][:9]) + 1 :]
+    symbol = _RELOCATABLE_SUFFIX.sub("", symbol)
+    if not symbol.startswith("_Z"):
+        return [(_NAME, symbol)]
+    return [
+        (shape, _ANONYMOUS if _ANONYMOUS in text else text)
+        for shape, text in _without_own_static_mark(_split(symbol))
+        if not text.lstrip("0123456789").startswith("_INTERNAL_")
+    ]
+
+
+def _without_hashes(symbol: str) -> str:
+    return _text(_unhashed_tokens(symbol))
+
+
+def _without_nesting(symbol: str) -> str:
+    return _flattened(_unhashed_tokens(symbol))
+
+
+def _before_expressions(symbol: str) -> str:
+    tokens = _unhashed_tokens(symbol)
+    ends = (at for at, (shape, _) in enumerate(tokens) if shape in ("X", "D"))
+    return _flattened(tokens[: next(ends, None)])
+
+
+def _flattened(tokens: _Tokens) -> str:
+    """nvcc's namespace for private names nests them, and renumbers every later back reference."""
+    kept = (token for token in tokens if token[0] not in ("N", "E", "L"))
+    return "".join("S_" if re.fullmatch(r"S\w*_", shape) else text for shape, text in kept)
+
+
+def _grouped(symbols: Iterable[str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:
+    groups = defaultdict(list)
+    for symbol in symbols:
+        groups[key(symbol)].append(symbol)
+    return groups
