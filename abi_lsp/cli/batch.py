@@ -38,11 +38,18 @@ class Result(NamedTuple):
 
 
 class Batch:
-    def __init__(self, options: Namespace, worker: Worker, *, wants_functions: bool) -> None:
+    def __init__(
+        self,
+        options: Namespace,
+        worker: Worker,
+        *,
+        wants_functions: bool,
+        around: Surroundings | None = None,
+    ) -> None:
         self.has_failed = False
         self._inputs = _inputs(options.paths)
         self._folders = list(filter(Snapshot().is_folder, options.paths))
-        self._surroundings = surroundings(options)
+        self._surroundings = around or surroundings(options)
         self._worker = worker
         self._is_plain: bool = options.no_cache
         self._run = 0

@@ -42,6 +42,8 @@ def _run(options: Namespace, worker: Worker | None) -> int:
             from abi_lsp.cli.check import run
         case "mirror":
             from abi_lsp.cli.mirror import run
+        case "verify":
+            from abi_lsp.cli.verify import run
         case _:
             from abi_lsp.cli.doctor import run
     return run(options, worker or Worker())

@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
         )
-        if name in ("explain", "check"):
+        if name in ("explain", "check", "verify"):
             added.add_argument(
                 "--no-cache", action="store_true", help="parse everything afresh, and save nothing"
             )
@@ -83,6 +83,14 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--diff", action="store_true", help="show the fixes instead of applying them"
     )
+    verify = command("verify", "compare the answers with what your build made", 1)
+    verify.add_argument(
+        "artifacts",
+        nargs="+",
+        metavar="ARTIFACT",
+        help="PTX, a cubin, an AMD code object or listing, LLVM IR, or a file that embeds them",
+    )
+    verify.add_argument("--format", choices=("text", "json"), default="text")
     mirror = command("mirror", "write the host's view of a struct or an argument buffer", 1)
     subject = mirror.add_mutually_exclusive_group(required=True)
     subject.add_argument("--function", metavar="NAME", help="a kernel")

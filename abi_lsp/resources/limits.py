@@ -1,6 +1,7 @@
 """Where abi-lsp gives up, with a message. Each limit lies well above real code."""
 
 FILE_BYTES = 8 << 20
+ARTIFACT_BYTES = 512 << 20  # Of a file for `verify`, and again of what it expands to.
 RECORD_NESTING = 200
 OFFSET_STEPS = 50_000_000  # Fields of a record, times all the fields nested in it.
 INSTANTIATIONS = 2_000  # Listed for one file.

@@ -56,6 +56,13 @@ def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]
     return paired
 
 
+def name_in_symbol(symbol: str) -> str:
+    """Returns a free function's own name, without scopes, arguments or hashes."""
+    tokens = _unhashed_tokens(symbol)
+    found = re.match(rf"(?:_Z(?:N(?:St)?{_NAME}*|St)?)?{_NAME}", _shape(tokens))
+    return tokens[found.end() - 1][1].lstrip("0123456789") if found else symbol
+
+
 _Tokens = list[tuple[str, str]]  # The shape and the text of each.
 
 

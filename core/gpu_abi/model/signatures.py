@@ -55,6 +55,7 @@ class Signature(NamedTuple):
     symbol: str | None = None
     is_variadic: bool = False
     is_internal: bool = False  # Invisible to the linker.
+    is_only_declared: bool = False  # Of a kernel: neither the file nor a header defines it.
     is_address_taken: bool = False
     is_force_inlined: bool = False
     kept_call_cause: str = ""  # Why inlining cannot remove every call, if it cannot.

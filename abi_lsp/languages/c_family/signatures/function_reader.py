@@ -96,6 +96,7 @@ class FunctionReader:
             symbol_stem=stem,
             is_variadic=head.is_variadic,
             is_internal=is_internal,
+            is_only_declared=is_kernel and not _is_defined(function),
             is_force_inlined=attributes.has("always_inline", "forceinline"),
             kept_call_cause=self._kept_call_cause(function, attributes, is_internal),
             span=self._unit.name_span(function),
@@ -190,3 +191,8 @@ class FunctionReader:
                 outer += f"{name}::"
             self._scopes[parent.node] = outer, is_dependent or parent.kind in _TEMPLATE_PARENTS
         return self._scopes[parent.node]
+
+
+def _is_defined(function: cx.Cursor) -> bool:
+    template = cx.template_of(function)
+    return bool(cx.definition(function).node or (template.node and cx.definition(template).node))

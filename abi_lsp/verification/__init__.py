@@ -1,0 +1,1 @@
+"""Holds our answers against what a real build made."""
