@@ -9,8 +9,14 @@ from abi_lsp.cli.batch import Batch, Result
 from abi_lsp.cli.options import UsageError
 from abi_lsp.cli.terminal import complain, faint, strong, with_code_marked
 from abi_lsp.present import phrases
-from abi_lsp.present.card import Table
-from abi_lsp.present.comparisons import group_by_function, group_by_text, target_names, targets_card
+from abi_lsp.present.card import Card, Table
+from abi_lsp.present.comparisons import (
+    differing_positions,
+    group_by_function,
+    group_by_text,
+    target_names,
+    targets_card,
+)
 from abi_lsp.present.json_output import VERSION, function_json
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
@@ -23,6 +29,7 @@ from gpu_abi.model.types import Record
 _INDENT = "  "
 _NO_FUNCTIONS = "no kernels or device functions; `abi-lsp doctor` shows how the file was read"
 _NOT_GPU = "not GPU code; to compile plain C or C++ for a GPU, name a --target"
+_NO_DIFFERENCES = "nothing is known to differ between targets; name several with --target"
 
 
 def run(options: Namespace, worker: Worker) -> int:
@@ -34,6 +41,7 @@ def run(options: Namespace, worker: Worker) -> int:
     ]
     if options.function and not batch.has_failed and not any(found for _, found in selected):
         raise UsageError(f"no kernel or device function is named `{options.function}`")
+    selected = [(result, _narrowed(found, options)) for result, found in selected]
     if options.format == "json":
         entries = []
         for result, functions in selected:
@@ -43,6 +51,8 @@ def run(options: Namespace, worker: Worker) -> int:
         print(json.dumps({"version": VERSION, "functions": entries}, indent=1))
     elif cards := [card for result, found in selected for card in _cards(result, found)]:
         print("\n\n".join(cards))
+    elif any(result.report.functions for result in results):
+        complain(_NO_DIFFERENCES if options.differences else "no kernels", "note")
     for result in results:
         if result.is_named and not result.report.functions:
             why = _NO_FUNCTIONS if result.report.language else _NOT_GPU
@@ -56,11 +66,30 @@ def is_named(function: FunctionAbi, wanted: str | None) -> bool:
     return wanted is None or wanted in names or wanted == signature.symbol
 
 
+def _narrowed(functions: Sequence[FunctionAbi], options: Namespace) -> list[FunctionAbi]:
+    return [
+        function
+        for same in group_by_function(functions)
+        if same[0].signature.is_kernel or not options.kernels
+        if not options.differences or differing_positions(same)
+        for function in same
+    ]
+
+
 def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
+    """Yields one card for all the functions that it is true of."""
     lines = result.lines
+
+    def place(function: FunctionAbi) -> str:
+        span = function.signature.span
+        return f"{result.name}:{lines.position(span.start if span else 0)[0] + 1}"
+
+    groups: dict[object, tuple[Card, list[list[FunctionAbi]]]] = {}
     for same in group_by_function(functions):
-        card, span = targets_card(same), same[0].signature.span
-        line = lines.position(span.start if span else 0)[0] + 1
+        card, reasons = targets_card(same), (tuple(_reasons(function)) for function in same)
+        key = (phrases.kind_name(same[0].signature), *card.title[1:], *card.blocks, *reasons)
+        groups.setdefault(key, (card, []))[1].append(same)
+    for card, (same, *others) in groups.values():
         subject, *facts, verdict = map(printable, card.title)
         title = " · ".join([strong(subject), *facts, strong(verdict, "cyan")])
         blocks = []
@@ -72,8 +101,12 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
         name = same[0].signature.qualified_name
         blocks += [faint(printable(name))] if short_name(name) != name else []
         blocks += _details_by_target(same)
+        if others:
+            alike = [f"`{each[0].signature.qualified_name}` ({place(each[0])})" for each in others]
+            listed = "".join(f"\n{_INDENT}{printable(line)}" for line in alike)
+            blocks.append(with_code_marked(f"The same layout:{listed}"))
         body = textwrap.indent("\n\n".join(blocks), _INDENT)
-        yield f"{faint(printable(f'{result.name}:{line}'))}\n{title}\n\n{body}".rstrip()
+        yield f"{faint(printable(place(same[0])))}\n{title}\n\n{body}".rstrip()
 
 
 def _details_by_target(functions: Sequence[FunctionAbi]) -> Iterator[str]:

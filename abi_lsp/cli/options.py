@@ -73,6 +73,10 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--stdio", action="store_true", help="accepted for editors; the default")
     explain = command("explain", "show how each function's arguments are passed", "+")
     explain.add_argument("--function", metavar="NAME", help="only this function")
+    explain.add_argument("--kernels", action="store_true", help="leave out device functions")
+    explain.add_argument(
+        "--differences", action="store_true", help="only what differs between the targets"
+    )
     explain.add_argument("--format", choices=("text", "json"), default="text")
     check = command("check", "report problems; exit 1 on a warning or an error", "+")
     check.add_argument("--format", choices=("text", "json", "sarif", "github"), default="text")

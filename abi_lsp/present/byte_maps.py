@@ -8,6 +8,7 @@ from typing import NamedTuple
 from abi_lsp.languages.reading import NamedType, ParameterOf, Subject
 from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import and_more
+from abi_lsp.present.fields import Part, parts_of
 from abi_lsp.present.hovers import TargetIndex
 from abi_lsp.present.names import short_name
 from abi_lsp.present.record_cards import bits_or_bytes, layout_summary
@@ -21,6 +22,7 @@ from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 
 _MAX_RUNS = 400
+_MAX_PARTS = 100  # Of one argument.
 _SUBJECT_WIDTH = 140
 
 
@@ -64,6 +66,7 @@ class Entry(NamedTuple):
     member: int | None
     span: Span | None = None
     reason: str = ""
+    depth: int = 0  # Inside an argument.
 
 
 class ByteMap(NamedTuple):
@@ -109,13 +112,21 @@ def merge_maps(maps: Iterable[ByteMap]) -> list[ByteMap]:
 
 def function_map(function: FunctionAbi) -> ByteMap:
     strips = _buffer(function) if function.signature.is_kernel else _call(function)
-    values = enumerate(phrases.labelled_values(function))
+    entries = []
+    for index, (label, value) in enumerate(phrases.labelled_values(function)):
+        entries.append(_entry(function, value, label, index))
+        for run, part in _inner_runs(function, value, index):
+            place = ", ".join(filter(None, (_extent(run.start, run.size), part.hidden_padding)))
+            label = part.label
+            entries.append(
+                Entry(label, run.detail, place, run.member, run.span, "", part.depth + 1)
+            )
     return ByteMap(
         phrases.function_title(function.signature, function.signature.qualified_name),
         function.toolchain.target.name,
         function_cards.verdict(function),
         tuple(strip for strip in strips if strip.runs),
-        tuple(_entry(function, value, label, index) for index, (label, value) in values),
+        tuple(entries),
         tuple(function_cards.notes(function)),
         tuple(phrases.compiler_title(function.toolchain)),
     )
@@ -165,10 +176,29 @@ def _entry(function: FunctionAbi, value: Argument, label: str, member: int) -> E
     return Entry(label, parameter.spelling, place, member, parameter.span, value.passing.reason)
 
 
+def _inner_runs(function: FunctionAbi, value: Argument, index: int) -> list[tuple[Run, Part]]:
+    """Returns the parts of a kernel's argument, if there is room for all, placed in the buffer."""
+    parts = parts_of(value.layout, _MAX_PARTS) if function.signature.is_kernel else []
+    name, found = phrases.labelled_values(function)[index][0] if parts else "", []
+    for part in parts if len(parts) <= _MAX_PARTS else ():
+        start, field = (value.location.offset or 0) + part.bit_offset / 8, part.member.field
+        run = Run(start, part.member.bits / 8, Role.HOLE.value)
+        if part.member.role is not Role.HOLE:
+            label = ".".join((name, *part.path))
+            run = Run(start, run.size, label, part.spelling, index, field and field.span)
+        found.append((run, part))
+    return found
+
+
 def _buffer(function: FunctionAbi) -> Iterator[Strip]:
     runs = []
     for index, argument in enumerate(function.arguments):
         label, parameter = phrases.parameter_name(function, index), argument.parameter
+        inner = [run for run, part in _inner_runs(function, argument, index) if not part.is_opened]
+        if inner and argument.location.offset is not None:
+            if not Strip("", Unit.BYTE, tuple(inner)).has_overlaps:  # A union stays whole.
+                runs += inner
+                continue
         runs += [
             Run(slot.offset, slot.size, label, parameter.spelling, index, parameter.span)
             for slot in argument.layout.slots
@@ -208,6 +238,6 @@ def _call(function: FunctionAbi) -> Iterator[Strip]:
 
 
 def _with_holes(runs: list[Run]) -> tuple[Run, ...]:
-    taken = ((int(run.start), int(run.size)) for run in runs)
-    holes = [Run(start, size, Role.HOLE.value) for start, size in gaps(taken)]
+    taken = ((int(run.start * 8), int(run.size * 8)) for run in runs)
+    holes = [Run(start // 8, size // 8, Role.HOLE.value) for start, size in gaps(taken)]
     return tuple(sorted(runs + holes, key=lambda run: run.start))

@@ -78,6 +78,9 @@ def _fitted(label: str, columns: int) -> str:
     label = printable(label).replace("\ufffe", "").replace("\uffff", "")
     if display_width(label) <= columns:
         return label
+    label = label.rpartition(".")[2]  # Of a nested field, its own name says most.
+    if display_width(label) <= columns:
+        return label
     label = label[:columns]
     while label and display_width(label) >= columns:
         label = label[:-1]

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from abi_lsp.present import function_cards, phrases
 from abi_lsp.present.card import WIDTH, Card, Code, Table, and_more, clipped, count
+from abi_lsp.present.fields import find_field, offset_text, size_text
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.compare import Aspect, compare_layouts
@@ -13,6 +14,7 @@ from gpu_abi.model.signatures import Signature
 
 _MAX_GROUPS = 12
 _MAX_DIFFERENCES = 4
+_MAX_FIELDS = 8
 _LABEL_WIDTH = 20
 
 
@@ -76,17 +78,26 @@ def targets_card(functions: Sequence[FunctionAbi]) -> Card:
 
     shown = [group[0] for group in groups.values()]
     labels = max(([label for label, _ in phrases.labelled_values(f)] for f in shown), key=len)
-    positions = {at for pair in combinations(shown, 2) for at in _differing_positions(*pair)}
+    positions = differing_positions(shown)
     marked = [
         ("≠ " if position in positions else "  ") + without_middle(label, _LABEL_WIDTH)
         for position, label in enumerate(labels)
     ]
     cells = [[_cell(f, value) for value in (*f.arguments, f.result)[: len(labels)]] for f in shown]
+    for position, path in reversed(_differing_fields(shown)):
+        marked.insert(position + 1, "≠   " + without_middle(".".join(path), _LABEL_WIDTH))
+        for function, column in zip(shown, cells, strict=True):
+            column.insert(position + 1, _field_cell(function, position, path))
     tables = _side_by_side(marked, list(map(target_names, groups.values())), cells)
     verdicts = [f"{' · '.join(_toolchain_titles(same))}: {v}" for v, same in by_verdict.items()]
-    differing = [labels[position] for position in sorted(positions)]
+    differing = [labels[position] for position in positions]
     headline = _difference_headline(differing) if differing else _agreement_headline(functions)
     return Card([subject, headline], [*tables, *verdicts, *notes])
+
+
+def differing_positions(functions: Sequence[FunctionAbi]) -> list[int]:
+    """Returns the values that any two of the targets place differently."""
+    return sorted({at for pair in combinations(functions, 2) for at in _differing_positions(*pair)})
 
 
 def group_by_text(
@@ -155,8 +166,30 @@ def _differing_positions(left: FunctionAbi, right: FunctionAbi) -> Iterator[int]
     ignored = {Aspect.MODE} if left.signature.is_kernel else set()
     bound = {at for f in (left, right) for at, v in enumerate(f.values) if v.location.binding}
     for aspect, _, _, at in compare_layouts(left.layout, right.layout):
-        if not (at.path or at.types or aspect in ignored) and at.position is not None:
+        is_shown = left.signature.is_kernel if at.path else not (at.types or aspect in ignored)
+        if is_shown and at.position is not None:
             yield from {at.position} - bound
+
+
+def _differing_fields(functions: Sequence[FunctionAbi]) -> list[tuple[int, tuple[str, ...]]]:
+    """Returns the first fields of a kernel's arguments that differ, by position and names."""
+    layouts = [function.layout for function in functions if function.signature.is_kernel]
+    found = {
+        (at.position, tuple(member.name for member in at.path if member.name)): None
+        for pair in combinations(layouts, 2)
+        for *_, at in compare_layouts(*pair)
+        if at.path and at.path[-1].name and at.position is not None
+    }
+    return sorted(list(found)[:_MAX_FIELDS], key=lambda place: place[0])
+
+
+def _field_cell(function: FunctionAbi, position: int, path: tuple[str, ...]) -> str:
+    """Returns the field's place in its argument."""
+    type_ = function.arguments[position].layout.type
+    if not type_ or not (found := find_field(type_, path)):
+        return "absent" if type_ else "unknown"
+    size = size_text(found[1])
+    return f"+{offset_text(found[0])} {size}{'B' * size.isdigit()}"
 
 
 def _cell(function: FunctionAbi, value: Argument | None) -> str:

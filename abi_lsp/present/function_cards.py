@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from abi_lsp.present import phrases
 from abi_lsp.present.card import WIDTH, Table, count, number_or_unknown
+from abi_lsp.present.fields import Part, offset_text, parts_of, size_text
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.lowering.clang.amdgpu import REGISTER_BUDGET
+from gpu_abi.model.layouts import Role
 from gpu_abi.model.passing import ByPointer, InMemory, Unknown
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.targets import Family
@@ -14,6 +16,8 @@ from gpu_abi.model.types import Unresolved
 
 _MIN_NAME_WIDTH = 20
 _VERDICT_NAME_WIDTH = 32
+_MAX_PARTS = 120  # Of one argument.
+_TYPE_WIDTH = 32
 
 
 def subject(function: FunctionAbi) -> str:
@@ -30,9 +34,9 @@ def verdict(function: FunctionAbi) -> str:
     if not function.arguments and not function.hidden_result:
         return "no arguments"
     if function.buffer_size is not None:
-        padding = function.layout.padding
-        unused = f"{padding} of them padding" if padding else "no padding"
-        return f"{count(function.buffer_size, 'byte')} of arguments, {unused}"
+        padding = function.layout.total_padding
+        unused = f", {padding} of them padding" if padding else ", no padding" * (padding == 0)
+        return f"{count(function.buffer_size, 'byte')} of arguments{unused}"
     if function.vgprs is not None:
         stack = f"{count(function.stack_bytes, 'byte')} of" if function.stack_bytes else "no"
         return f"{count(function.vgprs, 'VGPR')}, {stack} stack"
@@ -126,11 +130,24 @@ def _kernel_table(function: FunctionAbi) -> Table:
         place = map(number_or_unknown, (at.offset, at.size)) if at.slots else ("", "0")
         name = phrases.parameter_name(function, index)
         rows.append((*place, name, phrases.passed_as(function, argument)))
+        for number, part in enumerate(parts_of(at, _MAX_PARTS)):
+            padding_rows += [len(rows)] * (part.member.role is Role.HOLE)
+            row = _part_row(part, at.offset, function.signature)
+            rows.append(row if number < _MAX_PARTS else ("", "", "  …", ""))
     header = ("offset", "size", "parameter", "passed as")
     has_offsets = any(argument.offset is not None for argument in layout.arguments)
     if has_offsets or function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
         return Table(header, rows, 2, tuple(padding_rows))
     return Table(header[1:], [row[1:] for row in rows], numeric=1)
+
+
+def _part_row(part: Part, start: int | None, signature: Signature) -> tuple[str, ...]:
+    offset = "" if start is None else offset_text(start * 8 + part.bit_offset)
+    # Instantiations share a table wherever their bytes agree, so theirs names no types.
+    is_typed = not signature.is_instance and (part.member.name or not part.member.field)
+    spelling = short_name(part.spelling, _TYPE_WIDTH) if is_typed else ""
+    remark = ", ".join(filter(None, (spelling, part.hidden_padding)))
+    return offset, size_text(part.member), "  " * (part.depth + 1) + part.label, remark
 
 
 def _call_table(function: FunctionAbi) -> Table:

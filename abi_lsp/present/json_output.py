@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
+from gpu_abi.model.layouts import Member, Role, TypeLayout
 from gpu_abi.model.locations import Location
 from gpu_abi.model.passing import Unknown
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.param_space_limit import binding_limit
 
 VERSION = 1
 Json = dict[str, Any]
@@ -59,7 +62,7 @@ def finding_json(finding: Finding, file: str, lines: Lines) -> Json:
 
 
 def _value(value: Argument, location: Location) -> Json:
-    parameter, taken = value.parameter, location.registers
+    parameter, taken, layout = value.parameter, location.registers, value.layout
     type_ = None if isinstance(value.passing, Unknown) else parameter.type
     type_ = None if isinstance(type_, Unresolved) else type_
     registers = None
@@ -77,7 +80,52 @@ def _value(value: Argument, location: Location) -> Json:
         "registers": registers,
         "ptx": location.ptx,
         "binding": location.binding,
+        **_contents(layout.type),
+        **({"pointee": type_json(layout.pointee)} if layout.pointee else {}),
     }
+
+
+def type_json(type_: TypeLayout) -> Json:
+    return {"type": type_.name, "size": type_.size, "align": type_.align, **_contents(type_)}
+
+
+def _contents(type_: TypeLayout | None) -> Json:
+    room = limits.LISTED_FIELDS
+
+    def of_type(type_: TypeLayout) -> Json:
+        nonlocal room
+        found: Json = {"encoding": type_.encoding}
+        if type_.element:
+            element = type_.element
+            described = {"size": element.size, "align": element.align, **of_type(element)}
+            found |= {"count": type_.count, "element": described}
+        elif type_.is_record and (room := room - len(type_.members)) < 0:
+            found |= {"fields": None, "holes": None}
+        elif type_.is_record:
+            fields = [of_member(member, member.type) for member in type_.members if member.type]
+            holes = [_place(member) for member in type_.members if member.role is Role.HOLE]
+            found |= {"fields": fields, "holes": holes}
+        return found
+
+    def of_member(member: Member, type_: TypeLayout) -> Json:
+        spelling = member.field.spelling if member.field else type_.name
+        named = {"name": member.name or None, "type": spelling, **_place(member)}
+        return (
+            named
+            | {"size": type_.size, "align": type_.align, "role": member.role.value}
+            | of_type(type_)
+        )
+
+    return of_type(type_) if type_ else {"encoding": None}
+
+
+def _place(member: Member) -> Json:
+    """Returns its bytes. Of a hole, only the whole ones."""
+    start, end = member.bit_offset, member.bit_offset + member.bits
+    first = -(-start // 8) if member.role is Role.HOLE else start // 8
+    place = {"offset": first, "size": max(0, end // 8 - first)}
+    is_exact = not (start % 8 or end % 8 or member.role is Role.BIT_FIELD)
+    return place if is_exact else place | {"bit_offset": start, "bits": member.bits}
 
 
 def _buffer(function: FunctionAbi) -> Json:
@@ -86,7 +134,14 @@ def _buffer(function: FunctionAbi) -> Json:
         for argument in function.layout.arguments
         for slot in argument.slots
     ]
-    return {"size": function.buffer_size, "slots": slots}
+    limit, is_hard = binding_limit(function) or (None, False)
+    return {
+        "size": function.buffer_size,
+        "slots": slots,
+        "padding": function.layout.total_padding,
+        "limit": limit,
+        "limit_is_hard": is_hard,
+    }
 
 
 def _call(function: FunctionAbi) -> Json | None:

@@ -5,9 +5,10 @@ from itertools import islice
 
 from abi_lsp.languages.reading import NamedType
 from abi_lsp.present.card import Card, Table, count
+from abi_lsp.present.fields import is_empty, offset_text, size_text
 from abi_lsp.present.names import short_name, without_middle
 from gpu_abi.layout.members import type_layout
-from gpu_abi.model.layouts import Role, TypeLayout
+from gpu_abi.model.layouts import TypeLayout
 from gpu_abi.model.types import Copying, Record, Unresolved
 
 _MAX_ROWS = 200
@@ -34,7 +35,9 @@ def layout_summary(record: Record) -> str:
     size = f"{count(record.size, 'byte')}, aligned to {record.align}"
     if record.has_virtual_bases:
         return size
-    unused = type_layout(record).padding_bits
+    layout = type_layout(record)
+    own, nested = layout.padding_bits, (layout.padding or 0) * 8
+    unused = max(own, nested)  # Only the first counts spare bits, and only the second members.
     return f"{size}, {bits_or_bytes(unused)} of padding" if unused else f"{size}, no padding"
 
 
@@ -51,16 +54,16 @@ def bits_or_bytes(bits: int) -> str:
 
 def _rows(record: TypeLayout, start: int, depth: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Yields each row with the offset of its first byte."""
-    for role, bit_offset, bits, type_, name, field in record.members:
-        byte, bit = divmod(at := start + bit_offset, 8)
-        size = f"{bits}b" if bits % 8 or role is Role.BIT_FIELD else str(bits // 8)
+    for member in record.members:
+        role, bit_offset, bits, type_, name, field = member
+        at = start + bit_offset
         label, spelling = f"({role.value})", type_.name if type_ else ""
         if field:
             label = without_middle(name or "(anonymous)", _MEMBER_WIDTH)
             inner = None if name else field.type
             spelling = inner.keyword if isinstance(inner, Record) else field.spelling
-        offset = f"{byte}:{bit}" if bit else str(byte)
-        yield byte, (offset, size, "  " * depth + label, short_name(spelling, _TYPE_WIDTH))
+        place = offset_text(at), size_text(member)
+        yield at // 8, (*place, "  " * depth + label, short_name(spelling, _TYPE_WIDTH))
         # The members of a base or of an anonymous record are used as the record's own.
-        if type_ and not name and depth < _MAX_DEPTH:
+        if type_ and (not name or (type_.padding and not is_empty(type_))) and depth < _MAX_DEPTH:
             yield from (row for row in _rows(type_, at, depth + 1) if row[0] * 8 < at + bits)

@@ -5,6 +5,7 @@ ARTIFACT_BYTES = 512 << 20  # Of a file for `verify`, and again of what it expan
 RECORD_NESTING = 200
 OFFSET_STEPS = 50_000_000  # Fields of a record, times all the fields nested in it.
 INSTANTIATIONS = 2_000  # Listed for one file.
+LISTED_FIELDS = 20_000  # In the JSON of one value.
 ANALYSIS_SECONDS = 60
 BLOCKED_SECONDS = 3  # With no work done.
 WORKER_BYTES = 1536 << 20

@@ -30,7 +30,9 @@ class Argument(NamedTuple):
         mode = None if isinstance(passing, Unknown) else passing.name
         held = type_layout(type_) if mode and not isinstance(type_, Unresolved) else None
         taken = tuple(Slot(slot.offset, slot.size) for slot in slots)
-        return ValueLayout(self.parameter.name, mode, held, at.offset, at.size, taken, at.registers)
+        name, pointee = self.parameter.name, self.parameter.pointee
+        behind = type_layout(pointee) if pointee else None
+        return ValueLayout(name, mode, held, at.offset, at.size, taken, at.registers, behind)
 
 
 class FunctionAbi(NamedTuple):

@@ -28,6 +28,7 @@ def layout_to_data(layout: FunctionLayout | TypeLayout) -> Data:
     def value_data(value: ValueLayout) -> Data:
         return value._asdict() | {
             "type": index(value.type),
+            "pointee": index(value.pointee),
             "slots": [slot._asdict() for slot in value.slots],
             "registers": value.registers and value.registers._asdict(),
         }
@@ -55,6 +56,7 @@ def layout_from_data(data: Data) -> FunctionLayout | TypeLayout:
     def value(each: Data) -> ValueLayout:
         return ValueLayout(**each)._replace(
             type=types.get(each["type"]),
+            pointee=types.get(each.get("pointee")),
             slots=tuple(Slot(**slot) for slot in each["slots"]),
             registers=each["registers"] and Registers(**each["registers"]),
         )
@@ -79,4 +81,5 @@ def _type_data(type_: TypeLayout, indexes: dict[TypeLayout, int]) -> Data:
         "members": members,
         "element": indexes[type_.element] if type_.element else None,
         "count": type_.count,
+        "encoding": type_.encoding,
     }

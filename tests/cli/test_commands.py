@@ -36,6 +36,9 @@ def test_explain_json_keeps_its_names(project):
             {"param": "out", "offset": 0, "size": 8},
             {"param": "mesh", "offset": 8, "size": 76},
         ],
+        "padding": 0,
+        "limit": 4096,
+        "limit_is_hard": False,
     }
     mesh = {"name": "mesh", "type": "Mesh", "size": 76, "align": 4, "pass": "byref"}
     assert function["params"][1].items() >= mesh.items()

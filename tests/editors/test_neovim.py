@@ -79,7 +79,7 @@ def test_every_feature_in_every_language(project, neovim, sample):
     """)
     assert marked == "Body"
     assert card.startswith(f"kernel `integrate` · {sample.default_target}")
-    assert "44 bytes of arguments, 7 of them padding" in card
+    assert "44 bytes of arguments, 18 of them padding" in card
     assert switched.startswith(f"kernel `integrate` · {sample.other_target}")
     assert fixed.startswith("struct `Body`")
 

@@ -20,14 +20,19 @@ def card(text):
 def test_kernel(project):
     source = TYPES + "__global__ void $0integrate(float *out, bool wrap, Body body, int n) {}"
     assert project.hover(source) == card("""
-        kernel `integrate` · gfx942 · clang 23 · 44 bytes of arguments, 7 of them padding
+        kernel `integrate` · gfx942 · clang 23 · 44 bytes of arguments, 18 of them padding
 
-        offset  size  parameter  passed as
-             0     8  out        pointer, global addrspace(1)
-             8     1  wrap       direct i1
+        offset  size  parameter    passed as
+             0     8  out          pointer, global addrspace(1)
+             8     1  wrap         direct i1
              9     7  (padding)
-            16    24  body       byref, constant addrspace(4)
-            40     4  n          direct i32""")
+            16    24  body         byref, constant addrspace(4)
+            16     1    fixed      bool
+            17     7    (padding)
+            24     8    mass       double
+            32     4    drag       float
+            36     4    (padding)
+            40     4  n            direct i32""")
 
 
 def test_a_call_shows_the_device_function(project):

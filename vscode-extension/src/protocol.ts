@@ -40,6 +40,8 @@ export interface Entry extends Member {
   type: string;
   place: string;
   reason: string;
+  /** How far inside an argument it is. Zero for the argument itself. */
+  depth: number;
 }
 
 export interface ByteMap {

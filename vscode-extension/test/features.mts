@@ -51,9 +51,9 @@ async function checkLanguage(workbench: Workbench, sample: Sample): Promise<void
   assert.ok(width > 0);
 
   await panel.locator(".cell", { hasText: "wrap" }).waitFor();
-  assert.equal(await panel.locator(".cell.hole").getAttribute("title"), "padding · 7 bytes");
+  assert.equal(await panel.locator(".cell.hole").first().getAttribute("title"), "padding · 7 bytes");
   await workbench.goTo("Body");
-  await panel.locator(".cell", { hasText: "mass" }).click();
+  await panel.locator(".cell", { hasText: /^mass$/ }).click();
   const lines = readFileSync(join(session.workspace, sample.name), "utf8").split("\n");
   await workbench.status(`Ln ${lines.findIndex((line) => line.includes("mass")) + 1},`).waitFor();
 

@@ -9,7 +9,17 @@ from gpu_abi.layout.c_family import subobjects
 from gpu_abi.layout.c_family.emptiness import is_empty_class, is_overlapping_empty_class
 from gpu_abi.layout.nesting import member_records
 from gpu_abi.model.layouts import Kind, Member, Role, TypeLayout, gaps
-from gpu_abi.model.types import Array, Field, Float, Integer, Pointer, Record, Type, is_long_double
+from gpu_abi.model.types import (
+    Array,
+    Field,
+    Float,
+    Integer,
+    Pointer,
+    Record,
+    Type,
+    encoding_of,
+    is_long_double,
+)
 
 _SCALAR_KINDS = ((Integer, Kind.INTEGER), (Float, Kind.FLOAT), (Pointer, Kind.POINTER))
 _RECORDS: WeakKeyDictionary[Record, TypeLayout] = WeakKeyDictionary()
@@ -19,9 +29,10 @@ def type_layout(type_: Type) -> TypeLayout:
     """Returns where the type's bytes are. Every use of a record gets the same value."""
     if isinstance(type_, Array):
         element = type_layout(type_.element)
-        return TypeLayout(Kind.ARRAY, type_.size, type_.align, element=element, count=type_.count)
+        size, align, count = type_.size, type_.align, type_.count
+        return TypeLayout(Kind.ARRAY, size, align, element=element, count=count, encoding="array")
     if not isinstance(type_, Record):
-        return _scalar_layout(type_)
+        return _scalar_layout(type_, encoding_of(type_))
     pending = [type_]  # Innermost first, since records may nest deeper than Python recurses.
     while type_ not in _RECORDS:
         if missing := [each for each in member_records(pending[-1]) if each not in _RECORDS]:
@@ -39,9 +50,10 @@ def holes_after_fields(record: Record) -> Iterator[tuple[Field, int]]:
 
 
 @cache
-def _scalar_layout(type_: Type) -> TypeLayout:
+def _scalar_layout(type_: Type, encoding: str) -> TypeLayout:
     kind = next((kind for cls, kind in _SCALAR_KINDS if isinstance(type_, cls)), Kind.OTHER)
-    return TypeLayout(Kind.LONG_DOUBLE if is_long_double(type_) else kind, type_.size, type_.align)
+    kind = Kind.LONG_DOUBLE if is_long_double(type_) else kind
+    return TypeLayout(kind, type_.size, type_.align, encoding=encoding)
 
 
 def _record_layout(record: Record) -> TypeLayout:
@@ -52,7 +64,15 @@ def _record_layout(record: Record) -> TypeLayout:
     members += [Member(role, *gap) for gap in gaps(taken, record.size * 8)]
     ordered = tuple(sorted(members, key=lambda member: member.bit_offset))
     kind = Kind.CLOSURE if record.closure else Kind.RECORD
-    return TypeLayout(kind, record.size, record.align, record.name, ordered, span=record.span)
+    return TypeLayout(
+        kind,
+        record.size,
+        record.align,
+        record.name,
+        ordered,
+        span=record.span,
+        encoding=encoding_of(record),
+    )
 
 
 def _members(record: Record) -> Iterator[Member]:

@@ -8,11 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 from gpu_abi.model.locations import Registers
+from gpu_abi.model.passing import ByPointer
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Field
+
+_MAX_MAPPED_BYTES = 1 << 24
 
 
 class Kind(Enum):
@@ -62,6 +66,7 @@ class TypeLayout:
     element: TypeLayout | None = None  # Of an array.
     count: int | None = None
     span: Span | None = None  # Of a record that is not a library's. Not serialised.
+    encoding: str = ""  # What its bytes mean: `int32`, `pointer to float`. Empty if not known.
 
     @property
     def is_record(self) -> bool:
@@ -76,6 +81,27 @@ class TypeLayout:
     def padding_bits(self) -> int:
         """The total of its own holes, without those inside its members."""
         return sum(member.bits for member in self.members if member.role is Role.HOLE)
+
+    @property
+    def padding(self) -> int | None:
+        """How many of its bytes hold nothing, at any depth. None for a type above 16 MiB."""
+        return None if self.size > _MAX_MAPPED_BYTES else self.size - self._used.bit_count()
+
+    @cached_property
+    def _used(self) -> int:
+        """One bit for each byte, since members overlap in unions and at the end of a base."""
+        if self.element:
+            used, length = self.element._used if self.size else 0, self.element.size
+            while 0 < length < self.size:
+                used, length = used | used << length, length * 2
+            return used & _ones(self.size)
+        used = 0 if self.is_record else _ones(self.size)
+        for role, bit_offset, bits, type_, _, _ in self.members:
+            if bits and role is not Role.HOLE:
+                byte, bit = divmod(bit_offset, 8)
+                own = _ones((bit + bits + 7) // 8)
+                used |= (own & type_._used if type_ and role is not Role.BIT_FIELD else own) << byte
+        return used & _ones(self.size)
 
 
 class Slot(NamedTuple):
@@ -95,6 +121,13 @@ class ValueLayout(NamedTuple):
     size: int | None = None
     slots: tuple[Slot, ...] = ()  # Empty if it is not passed; several if it is split.
     registers: Registers | None = None
+    pointee: TypeLayout | None = None  # For a kernel's pointer to a record.
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether its one slot holds the type's bytes as they are."""
+        is_whole = self.type is not None and self.size == self.type.size
+        return is_whole and len(self.slots) == 1 and self.mode != ByPointer.name
 
 
 class FunctionLayout(NamedTuple):
@@ -114,6 +147,17 @@ class FunctionLayout(NamedTuple):
         """How many bytes of the buffer no slot takes."""
         used = sum(slot.size or 0 for argument in self.arguments for slot in argument.slots)
         return None if self.buffer_size is None else self.buffer_size - used
+
+    @property
+    def total_padding(self) -> int | None:
+        """The same, with the padding inside the arguments."""
+        inside = [each.type.padding for each in self.arguments if each.type and each.is_in_place]
+        between = self.padding
+        return None if between is None or None in inside else between + sum(filter(None, inside))
+
+
+def _ones(count: int) -> int:
+    return (1 << count) - 1
 
 
 def gaps(taken: Iterable[tuple[int, int]], total: int = 0) -> Iterator[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -55,6 +55,7 @@ class Float(_Sized):
 class Pointer(_Sized):
     space: Space | int = Space.DEFAULT  # A number is the target's own.
     is_reference: bool = False
+    element: str = field(default="", compare=False)  # The encoding of what it points to, if known.
 
 
 @dataclass(frozen=True)
@@ -229,6 +230,34 @@ def innermost_element(type_: Type) -> Type:
     while isinstance(type_, Array):
         type_ = type_.element
     return type_
+
+
+def encoding_of(type_: Type) -> str:
+    """Returns what the bytes mean, in words that no typedef and no renaming changes."""
+    match type_:
+        case Integer(kind=IntegerKind.BOOL):
+            return "bool"
+        case Integer(bits=bits, signed=signed):
+            return f"{'int' if signed else 'uint'}{bits}"
+        case Float():
+            return type_.format
+        case Pointer(space=space, element=element):
+            is_apart = space in (Space.LOCAL, Space.CONSTANT)
+            where = f"{space.value} " if isinstance(space, Space) and is_apart else ""
+            return f"{where}pointer" + f" to {element}" * bool(element)
+        case Vector():
+            return f"{type_.count} x {encoding_of(type_.element)}"
+        case Complex():
+            return f"complex {encoding_of(type_.element)}"
+        case Atomic():
+            return encoding_of(type_.value)
+        case Handle():
+            return type_.name
+        case Record():
+            # Only its name tells `__half` from `__nv_bfloat16`.
+            is_library = type_.cxx and not (type_.span or type_.is_instance or type_.is_unnamed)
+            return type_.name if is_library else "struct"
+    return "array" if isinstance(type_, Array) else "member pointer"
 
 
 def is_long_double(type_: Type | Unresolved) -> bool:

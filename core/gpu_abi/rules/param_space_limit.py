@@ -32,7 +32,7 @@ SEVERITY = "error past a hard limit, otherwise info"
 def check(function: FunctionAbi) -> Iterator[Finding]:
     subjects = kernel_parameters(function)
     size = function.buffer_size or sum(map(_size, subjects))
-    exceeded = next((limit for limit in _limits(function) if size > limit[0]), None)
+    exceeded = next((limit for limit in limits(function) if size > limit[0]), None)
     if not exceeded:
         return
     limit, severity, whose = exceeded
@@ -48,11 +48,17 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
     yield largest.finding(NAME, severity, message)
 
 
+def binding_limit(function: FunctionAbi) -> tuple[int, bool] | None:
+    """Returns the hard limit, or else the lowest that is quoted, and whether it is hard."""
+    known = [(size, severity is Severity.ERROR) for size, severity, _ in limits(function)]
+    return min(known, key=lambda limit: (not limit[1], limit[0]), default=None)
+
+
 def _size(subject: Subject) -> int:
     return subject.argument.location.size or 0
 
 
-def _limits(function: FunctionAbi) -> Iterator[tuple[int, Severity, str]]:
+def limits(function: FunctionAbi) -> Iterator[tuple[int, Severity, str]]:
     """Yields each limit in bytes with its severity and its source, the most severe first."""
     target = function.toolchain.target
     is_opencl = function.signature.language is Language.OPENCL

@@ -8,6 +8,7 @@ const REGISTER_ROW = 4;
 const NARROW_ROW = 8;
 const WIDE_ROW = 16;
 const MAX_NARROW_BYTES = 64;
+const INDENT_PIXELS = 12;
 
 const host = acquireVsCodeApi();
 let drawn = "";
@@ -100,7 +101,9 @@ function legendLine(entry: Entry): Node {
     element("span", "reason", ...prose(entry.reason)),
   );
   line.title = [entry.type, entry.reason].filter(Boolean).join("\n");
-  return element("li", "", line);
+  const item = element("li", "", line);
+  item.style.marginLeft = `${entry.depth * INDENT_PIXELS}px`;
+  return item;
 }
 
 /** In the member's colour, and a button if its source is known. */

@@ -88,6 +88,10 @@ class RecordReader:
         finally:
             self._depth -= 1
 
+    def is_from_library(self, declaration: cx.Cursor) -> bool:
+        path = self._unit.position(declaration)[0]
+        return path.startswith(self._libraries) or is_installed_header(path)
+
     def damage_of(self, type_: cx.Type) -> Unresolved | None:
         cause = self._damage.exists and self._damage.cause(cx.declaration_of(type_))
         return self._damage.unresolved(cause) if cause else None
@@ -148,9 +152,7 @@ class RecordReader:
             self._traits(type_, size, fields, attributes) if self._is_cxx else None,
             is_transparent=attributes.has("transparent_union"),
             has_microsoft_bit_fields=self._is_microsoft or attributes.has("ms_struct"),
-            span=None
-            if span.path.startswith(self._libraries) or is_installed_header(span.path)
-            else span,
+            span=None if self.is_from_library(declaration) else span,
             closure=_side_of(declaration) if is_closure else "",
             bare_name=bare_name if bare_name.isidentifier() else "",
             is_instance=is_in_template(declaration),

@@ -30,6 +30,7 @@ from gpu_abi.model.types import (
     Type,
     Unresolved,
     Vector,
+    encoding_of,
 )
 
 DEPENDENT = Unresolved("it depends on the template arguments", is_dependent=True)
@@ -147,7 +148,22 @@ class TypeReader:
         space = Space.CODE if pointee.kind in kinds.FUNCTION_TYPES else self.space_of(pointee)
         if space is None:
             return Unresolved(f"the address space of `{self.spell(type_)}` is not modelled")
-        return self.pointer(space, is_reference=type_.kind != TypeKind.POINTER)
+        pointer = self.pointer(space, is_reference=type_.kind != TypeKind.POINTER)
+        return replace(pointer, element=self._element(cx.unqualified(pointee)))
+
+    def _element(self, pointee: cx.Type) -> str:
+        """Returns its encoding. A record is not read, since it may hold this very pointer."""
+        if pointee.kind == TypeKind.RECORD:
+            declaration = cx.declaration_of(pointee)
+            is_library = self._records.is_from_library(declaration) and self._request.is_cxx
+            is_named = is_library and not cx.template_of(declaration).node
+            return self.spell(pointee) if is_named else "struct"
+        if pointee.kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY):
+            return self._element(cx.unqualified(cx.element(pointee)))
+        if pointee.kind == TypeKind.VOID or pointee.kind in kinds.FUNCTION_TYPES:
+            return ""
+        element = self.read(pointee)
+        return "" if isinstance(element, Unresolved) else encoding_of(element)
 
     def _sized(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         kind = type_.kind
