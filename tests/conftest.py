@@ -16,9 +16,11 @@ def private_rust_installation(tmp_path_factory):
     """Whatever the machine has, tests see no fetched crate, and rustc 1.95 as rustup's default."""
     home = tmp_path_factory.mktemp("rust")
     (home / "settings.toml").write_text('default_toolchain = "1.95.0"')
-    os.environ["RUSTUP_HOME"] = os.environ["CARGO_HOME"] = str(home)
-    for name in ("RUSTC", "CARGO_BUILD_RUSTC", "RUSTUP_TOOLCHAIN"):
-        os.environ.pop(name, None)
+    os.environ["RUSTUP_HOME"] = os.environ["CARGO_HOME"] = os.environ["DUB_HOME"] = str(home)
+    for name in list(os.environ):
+        is_for_rust = name.startswith(("CARGO_BUILD_", "CARGO_TARGET_")) or "RUSTFLAGS" in name
+        if is_for_rust or name in ("RUSTC", "RUSTUP_TOOLCHAIN", "DFLAGS"):
+            del os.environ[name]
 
 
 @pytest.fixture

@@ -116,10 +116,23 @@ def test_legacy_kernels_assemble_to_the_predicted_offsets(project):
     assert "old back end's source" in kernel["notes"][0]
 
 
+def test_legacy_kernels_have_no_8_bit_parameter(project):
+    source = "__global__ void f(char a, char b, short c, int d, float e) {}"
+    kernel = project.explain(source, "k.cu", targets=["sm_13"])["f"]
+    assert [p["ptx"].split()[1] for p in kernel["params"]] == [".b16"] * 3 + [".b32"] * 2
+    assembled = [at for at, _ in assemble_legacy(project, kernel)["f"]["slots"]]
+    assert offsets(kernel) == assembled == [0, 2, 4, 8, 12]
+
+
 def test_legacy_device_functions_take_registers_and_no_parameter_space(project):
     source = "__device__ void f(bool a, short b, int c, double d) {}"
     legacy = project.explain(source, "k.cu", targets=["sm_13"])["f"]
-    assert [p["ptx"].split()[0] for p in legacy["params"]] == [".reg"] * 4
+    assert [p["ptx"] for p in legacy["params"]] == [
+        ".reg .pred",
+        ".reg .b16",
+        ".reg .b32",
+        ".reg .b64",
+    ]
     assemble_legacy(project, legacy)
     with pytest.raises(CompilerCrashed, match="illegal state space"):
         assemble_legacy(project, project.explain(source, "k.cu", targets=["sm_20"])["f"])

@@ -63,10 +63,13 @@ class FunctionReader:
         mark, bare = self._kernel_mark(symbol)
         if mark and not owner:
             parameters[: len(types)] = map(self._with_pointee, parameters, types)
+        if obstacle := self._resolver.obstacle:
+            parameters = [each._replace(type=obstacle) for each in parameters]
         facts = FunctionFacts(
             bare,
             mark.work_group if mark else None,
             not is_instance and "hostAndDevice" in scope.source.attribute_text,
+            self._resolver.build.configuration,
         )
         return Signature(
             symbol.title,
@@ -98,7 +101,7 @@ class FunctionReader:
         if "ref" in words or "out" in words:
             return _AUTO_REF if "auto" in words else self._layouts.reference
         layout = self._by_value(type_)
-        if "in" in words and self._resolver.package.previews_in:
+        if "in" in words and any(way.previews_in for way in self._resolver.build.ways):
             is_small = isinstance(layout, (Integer, Float, Pointer, Pair))
             return layout if is_small or isinstance(layout, Unresolved) else _PREVIEW_IN
         return layout

@@ -62,6 +62,8 @@ class Layouts:
     def of(self, type_: DType | Unresolved) -> Type | Unresolved:
         if isinstance(type_, Unresolved):
             return type_
+        if self._resolver.obstacle:
+            return self._resolver.obstacle
         key = type_.symbol or type_
         if (known := self._known.get(key)) is not None:
             return known

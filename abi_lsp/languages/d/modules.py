@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from abi_lsp.languages.d import declarations as d
-from abi_lsp.languages.d.dub import Package
+from abi_lsp.languages.d.dub import DubBuild
 from abi_lsp.languages.d.entities import Imported, Scope, Source, Symbol
 from abi_lsp.languages.d.parsing import parse_module
 from abi_lsp.languages.d.scope_filling import Decide, collect
@@ -21,9 +21,9 @@ _LIBRARIES = ("std", "core", "ldc", "etc")
 
 
 class Modules:
-    def __init__(self, request: ParseRequest, package: Package, decide: Decide) -> None:
+    def __init__(self, request: ParseRequest, build: DubBuild, decide: Decide) -> None:
         self._request = request
-        self._package = package
+        self._build = build
         self._decide = decide
         self._loaded: dict[tuple[str, ...], Scope | None] = {}
         self.main = Scope(Source(request.path, (Path(request.path).stem,)))
@@ -112,7 +112,7 @@ class Modules:
         file = Path(self._request.path)
         levels = len(self.main.source.name) - (file.stem != "package")
         given = [folder for flag, folder in pairwise(self._request.flags) if flag == "-I"]
-        listed = map(Path, self._package.import_folders)
+        listed = (Path(folder) for way in self._build.ways for folder in way.import_folders)
         folders = [*map(Path, given), *file.parents[levels : levels + 1], *listed, file.parent]
         return list(dict.fromkeys(folders))
 

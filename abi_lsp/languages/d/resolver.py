@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
-from abi_lsp.languages.d.dub import package_of
+from abi_lsp.languages.d.discovery import build_obstacle
+from abi_lsp.languages.d.dub import build_of
 from abi_lsp.languages.d.entities import (
     IMMUTABLE,
     MAX_DEPTH,
@@ -23,6 +24,7 @@ from abi_lsp.languages.d.entities import (
     describe,
 )
 from abi_lsp.languages.d.layouts import Layouts
+from abi_lsp.languages.d.ldc_flags import DEBUG_PREFIX
 from abi_lsp.languages.d.modules import Modules, missing_module
 from abi_lsp.languages.d.scope_filling import MODULE_FORM, collect, counted_members
 from abi_lsp.languages.d.templates import BOUND, Instances, accepts
@@ -37,7 +39,9 @@ _TYPE_FORMS = ("qualified", "pointer", "slice", "index", "vector")
 
 class Resolver:
     def __init__(self, request: ParseRequest) -> None:
-        self.package = package_of(request.snapshot, request.path)
+        self.build = build_of(request.snapshot, request.path, request.toolchain.host)
+        obstacle = build_obstacle(self.build, request.toolchain)
+        self.obstacle = Unresolved(obstacle) if obstacle else None
         self.types = Types()
         self.size_type = self.types.make(
             "ulong" if request.toolchain.target.pointer_size == 8 else "uint"
@@ -45,10 +49,10 @@ class Resolver:
         self.depth = 0
         self.layouts = Layouts(self, request.toolchain)
         self.instances = Instances(self)
-        self._versions = Versions(request.toolchain, request.flags, self.package)
+        self._versions = Versions(request.toolchain, request.flags, self.build)
         self._undecided_causes: set[str] = set()  # These are passed on, not wrapped again.
         self._bases: dict[Symbol, DType | Unresolved] = {}
-        self.modules = Modules(request, self.package, self.decide)
+        self.modules = Modules(request, self.build, self.decide)
         self.modules.read_main()
 
     def type_of(self, term: Term, spelling: str, scope: Scope) -> DType | Unresolved:
@@ -123,7 +127,7 @@ class Resolver:
     def decide(self, conditional: d.Conditional, scope: Scope) -> bool | Unresolved:
         name = conditional.test.word
         if conditional.keyword == "debug":
-            return self._versions.is_set("debug")
+            return self._versions.is_set(DEBUG_PREFIX + name if name else "debug")
         if conditional.keyword == "version":
             if name in scope.source.versions:
                 return scope.source.versions[name] or True

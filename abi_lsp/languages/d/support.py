@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _discover(inquiry: Inquiry) -> Discovery:
-    from abi_lsp.languages.d.dub import discover_build
+    from abi_lsp.languages.d.discovery import discover_build
 
     return discover_build(inquiry)
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from gpu_abi.model.targets import Family
+Option = tuple[str, str | None]  # `name` or `name = "value"`.
+OptionTest = Callable[[str, str | None], bool | None]
 
 
 class Attribute(NamedTuple):
@@ -39,23 +40,9 @@ NO_ATTRIBUTES = Attributes()
 class Configuration:
     """Decides conditions for one crate on one target. None stands for "cannot tell"."""
 
-    def __init__(self, family: Family, has_feature: Callable[[str], bool | None]) -> None:
-        self._values = _TARGET_VALUES[family]
-        self._has_feature = has_feature
+    def __init__(self, has_option: OptionTest) -> None:
+        self._has_option = has_option
         self.apply = cache(self._apply)
-
-    def holds(self, condition: Attribute) -> bool | None:
-        name, value = condition.name, condition.value
-        if name in ("all", "any", "not") and value is None:
-            results = {self.holds(each) for each in condition.arguments}
-            decisive = name == "any"
-            result = decisive if decisive in results else None if None in results else not decisive
-            return not result if name == "not" and result is not None else result
-        if value is None:
-            return _FLAGS.get(name)
-        if name == "feature":
-            return self._has_feature(value)
-        return self._values[name] == value if name in self._values else None
 
     def _apply(self, written: tuple[bytes, ...]) -> Attributes | None:
         """Returns the attributes in force, or None if a `cfg` removes the item."""
@@ -64,24 +51,34 @@ class Configuration:
             if each.name != "cfg":
                 active.append(each)
                 continue
-            holds = self.holds(each.arguments[0]) if each.arguments else None
-            if holds is False and not each.doubt:
+            is_met = holds(each.arguments[0], self._has_option) if each.arguments else None
+            if is_met is False and not each.doubt:
                 return None
-            if not holds:
+            if not is_met:
                 doubt = each.doubt or str(each)
         return Attributes(tuple(active), doubt)
 
     def _expanded(self, attributes: Iterable[Attribute], doubt: str) -> Iterator[Attribute]:
         for each in attributes:
             if each.name == "cfg_attr" and each.arguments:
-                holds = self.holds(each.arguments[0])
-                if holds is not False:
-                    own = doubt if holds else f"cfg({each.arguments[0]})"
+                is_met = holds(each.arguments[0], self._has_option)
+                if is_met is not False:
+                    own = doubt if is_met else f"cfg({each.arguments[0]})"
                     yield from self._expanded(each.arguments[1:], own)
             elif each.name == "unsafe":
                 yield from self._expanded(each.arguments, doubt)
             else:
                 yield each._replace(doubt=doubt)
+
+
+def holds(condition: Attribute, has_option: OptionTest) -> bool | None:
+    name, value = condition.name, condition.value
+    if name in ("all", "any", "not") and value is None:
+        results = {holds(each, has_option) for each in condition.arguments}
+        decisive = name == "any"
+        result = decisive if decisive in results else None if None in results else not decisive
+        return not result if name == "not" and result is not None else result
+    return None if condition.arguments or condition == _UNREADABLE else has_option(name, value)
 
 
 def undecided(condition: str) -> str:
@@ -123,16 +120,3 @@ _TOKEN = re.compile(
     r"|(?P<word>(?:::)?[\w$]+(?:\s*::\s*\w+)*!?)|[(),=]",
     re.DOTALL,
 )
-_FLAGS = {"true": True} | dict.fromkeys(
-    ("false", "test", "doc", "doctest", "docsrs", "miri", "clippy", "unix", "windows"), False
-)
-_COMMON = {"target_endian": "little", "target_env": "", "target_family": "", "panic": "abort"}
-_TARGET_VALUES = {
-    family: _COMMON
-    | {"target_arch": arch, "target_os": os, "target_vendor": vendor, "target_pointer_width": width}
-    for family, arch, os, vendor, width in (
-        (Family.AMDGPU, "amdgpu", "amdhsa", "amd", "64"),
-        (Family.NVPTX, "nvptx64", "cuda", "nvidia", "64"),
-        (Family.VULKAN, "spirv", "unknown", "unknown", "32"),
-    )
-}

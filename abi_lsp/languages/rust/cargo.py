@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.flags import Build
-from abi_lsp.languages.packages import Manifest, table_at
-from abi_lsp.languages.rust import manifests
-from abi_lsp.languages.rust.manifests import Package, identifier, strings
+from abi_lsp.languages.packages import Manifest
+from abi_lsp.languages.rust import cargo_settings, manifests
+from abi_lsp.languages.rust.manifests import Package, Program, Purpose, identifier
+from abi_lsp.languages.rust.platforms import ANY_SPIRV, Platform, configured_platform
 from abi_lsp.languages.rust.toolchains import find_compiler
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Target, find_target
+from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Family, Target, Toolchain, find_target
 
 GPU_CRATES = {
     "cuda_device": NVPTX,
@@ -32,6 +33,36 @@ class Project(NamedTuple):
     configurations: Sequence[Manifest] = ()
     gpu_crates: tuple[str, ...] = ()  # Those in use, the file's own first.
     is_device_only: bool = False  # No function in the file is for the host alone.
+    triples: Sequence[str] = ()  # Those that Cargo is told to build for.
+    program: Program | None = None  # The one that the file is part of.
+
+    @property
+    def has_own_backend(self) -> bool:
+        """Whether a GPU crate replaces rustc's back end, and runs Cargo through a builder."""
+        return not _OWN_BACKENDS.isdisjoint(self.gpu_crates)
+
+
+def platform_of(snapshot: Snapshot, project: Project, toolchain: Toolchain) -> Platform:
+    """Returns what the device's code is compiled with."""
+    triple = toolchain.target.triple
+    if toolchain.target.family is Family.VULKAN:
+        triple = next((each for each in project.triples if each.startswith(ANY_SPIRV)), ANY_SPIRV)
+    elif "cuda_device" in project.gpu_crates:
+        triple = toolchain.host  # cuda-oxide takes the kernels out of the host's compilation.
+    has_builder = project.has_own_backend and triple not in project.triples
+    files, package = project.configurations, project.package
+    return configured_platform(snapshot, files, package, triple, has_own_builder=has_builder)
+
+
+def build_obstacle(project: Project, platform: Platform) -> str:
+    """Returns why nothing can be answered for this build, if that is so."""
+    if custom := [each for each in project.triples if each.endswith(".json")]:
+        if not project.has_own_backend:
+            return f"the custom target `{custom[0]}` is not modelled"
+    for flags in platform.possible_flags:
+        for flag in (*flags.unmodelled, *(() if project.has_own_backend else flags.for_backend)):
+            return f"rustc's flag `{flag}` may change it, and is not modelled"
+    return ""
 
 
 def discover_build(inquiry: Inquiry) -> Discovery:
@@ -53,14 +84,21 @@ def discover_build(inquiry: Inquiry) -> Discovery:
 
 def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:
     package = manifests.package_around(snapshot, path)
-    configurations = manifests.configurations(snapshot, path)
+    configurations = cargo_settings.configurations(snapshot, path)
     marks = _marks(text)
-    dependencies = [
-        d for d in (package.dependencies if package else ()) if not d.is_for_build_script
-    ]
+    program = package and _program_around(path, package)
+    purposes = (
+        Purpose.NORMAL,
+        *[Purpose.DEVELOPMENT] * bool(program and program.is_for_development),
+    )
+    dependencies = [d for d in (package.dependencies if package else ()) if d.purpose in purposes]
     linked = [name for each in dependencies if (name := identifier(each.package)) in GPU_CRATES]
     crates = tuple(dict.fromkeys([*(name for name in GPU_CRATES if name in marks), *linked]))
-    configured, origin = _configured_targets(configurations)
+    triples, origin = cargo_settings.build_triples(snapshot, configurations)
+    if package and package.triple:
+        triples, origin = [package.triple], str(Path(package.folder, manifests.MANIFEST))
+    configured = tuple(filter(None, map(_target, triples)))
+    origin = origin if configured else ""
     root_marks: frozenset[str] = frozenset()
     if package and path != package.library and not (configured or crates or marks):
         root_marks = _file_marks(snapshot, package.library)
@@ -85,6 +123,12 @@ def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:
     elif not targets and "ptx-kernel" in marks | root_marks:
         targets, origin = (NVPTX,), '`extern "ptx-kernel"`'
     problems = [*(package.problems if package else ()), *(each.problem for each in configurations)]
+    if reason:
+        usual = targets or (AMDGPU,)
+        named = [_with_processor(snapshot, configurations, each, problems) for each in usual]
+        if not targets and named != [AMDGPU]:
+            origin = "`target-cpu` in `rustflags`"
+        targets = tuple(named) if targets or origin else ()
     discovery = Discovery(
         Language.RUST if reason else None,
         reason or "neither it nor its crate has kernels, a GPU target or a GPU crate",
@@ -92,11 +136,13 @@ def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:
         origin,
         tuple(filter(None, problems)) if reason else (),
     )
-    return Project(discovery, package, configurations, crates, is_device_only or not reason)
+    is_device_only |= not reason
+    return Project(discovery, package, configurations, crates, is_device_only, triples, program)
 
 
 _ABIS = frozenset(("gpu-kernel", "ptx-kernel"))
 _SINGLE_SOURCE = frozenset(("cuda_device", "gpu_kernel"))  # Host and device code share a crate.
+_OWN_BACKENDS = frozenset(("cuda_device", "cuda_std", "spirv_std"))
 _LAUNCHERS = frozenset(("cust", "cudarc", "cuda_core", "cuda_host", "hip_runtime_sys"))
 _COMMENT_OR_STRING = re.compile(
     rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|'\\?"'|r(#+)".*?(?:"\1|\Z)|"(?:[^"\\]+|\\.)*+"?""", re.DOTALL
@@ -137,27 +183,39 @@ def _file_marks(snapshot: Snapshot, path: str) -> frozenset[str]:
     return _marks(snapshot.read(path) or b"")
 
 
-def _configured_targets(configurations: Sequence[Manifest]) -> tuple[tuple[Target, ...], str]:
-    for file in configurations:
-        if triples := strings(table_at(file.table, "build").get("target")):
-            targets = tuple(filter(None, (_target(triple, configurations) for triple in triples)))
-            return targets, str(file.path) if targets else ""
-    return (), ""
-
-
-def _target(triple: str, configurations: Sequence[Manifest]) -> Target | None:
-    if triple.startswith("spirv-unknown-"):
+def _target(triple: str) -> Target | None:
+    if triple.startswith(ANY_SPIRV):
         return GPU_CRATES["spirv_std"]
-    if triple not in (AMDGPU.triple, NVPTX.triple):
-        return None
-    # A target's own flags replace those of `build`. Nearer files come last, and so win.
-    for keys in (("target", triple), ("build",)):
-        tables = (table_at(each.table, *keys) for each in reversed(configurations))
-        if flags := [flag for table in tables for flag in strings(table.get("rustflags"))]:
-            named = re.findall(r"target[-_]cpu=(\S+)", " ".join(flags))
-            found = find_target(named[-1]) if named else None
-            return found if found and found.triple == triple else TARGETS[triple]
-    return TARGETS[triple]
+    return TARGETS[triple] if triple in (AMDGPU.triple, NVPTX.triple) else None
+
+
+def _with_processor(
+    snapshot: Snapshot, files: Sequence[Manifest], target: Target, problems: list[str]
+) -> Target:
+    platform = configured_platform(snapshot, files, None, target.triple)
+    name = platform.flags.processor
+    found = find_target(name) if name else None
+    if found and found.triple == target.triple:
+        target = found
+    elif name and not found and name.startswith(("sm_", "gfx")):
+        problems.append(f"`target-cpu={name}` is not a known GPU, so {target.name} is shown")
+    if any(each.processor != name for each in platform.possible_flags):
+        problems.append(
+            f"`target-cpu` is under a `cfg` that is not decided; {target.name} is shown"
+        )
+    return target
+
+
+def _program_around(path: str, package: Package) -> Program | None:
+    file = Path(path)
+    for program in package.programs:
+        root = Path(program.path)
+        has_own_folder = root.name == "main.rs" and root.parent != Path(package.library).parent
+        if root == file or (has_own_folder and file.is_relative_to(root.parent)):
+            return program
+    first = file.relative_to(package.folder).parts[0]
+    is_found = first in ("examples", "tests", "benches") and path != package.library
+    return Program(path, (), is_for_development=True) if is_found else None
 
 
 def _is_for_the_host(path: str, package: Package) -> bool:

@@ -7,16 +7,17 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from abi_lsp.languages.rust import cargo, libraries
-from abi_lsp.languages.rust.attributes import Configuration, parse_attribute
+from abi_lsp.languages.rust.attributes import Configuration
 from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
-from abi_lsp.languages.rust.features import ANY_OTHER, Features, enabled_features
+from abi_lsp.languages.rust.features import ANY_OTHER, FeatureBuild, Features, enabled_features
 from abi_lsp.languages.rust.items import INCLUDE, Module
 from abi_lsp.languages.rust.kernel_features import gating_features
-from abi_lsp.languages.rust.manifests import Dependency, identifier
+from abi_lsp.languages.rust.manifests import Dependency, Purpose, identifier
 from abi_lsp.languages.rust.parsing import read_tree
+from abi_lsp.languages.rust.platforms import Platform
 from abi_lsp.languages.syntax.trees import SourceTree
 from abi_lsp.source.snapshot import Snapshot
-from gpu_abi.model.targets import Family
+from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Unresolved
 
 _MAX_INCLUSIONS = 256
@@ -62,20 +63,25 @@ class Crate:
         self.is_stand_in = is_stand_in
         self.is_library = is_stand_in or bool(source and source.is_fetched)  # Not the user's code.
         self.files = graph.files
-        self.configuration = Configuration(graph.family, partial(graph.has_feature, self))
+        self.configuration = Configuration(partial(graph.has_option, self))
         folder = Path(path).parent
         self.root = Module("", self, None, tree, tree.root, folder, folder)
         self.has_known_root = True  # False for a file that no module was found to declare.
 
 
 class CrateGraph:
-    def __init__(self, files: Files, project: cargo.Project, family: Family) -> None:
+    def __init__(self, files: Files, project: cargo.Project, toolchain: Toolchain) -> None:
         self.files = files
-        self.family = family
+        self.platform = cargo.platform_of(files.snapshot, project, toolchain)
+        self.obstacle = cargo.build_obstacle(project, self.platform)
         self.dependencies = project.package and DependencyGraph(
             files.snapshot, project.package, project.configurations
         )
         self._project = project
+        self._has_dev_units = bool(project.program and project.program.is_for_development)
+        self._build = self.dependencies and FeatureBuild(
+            self.dependencies, self.platform, Platform(toolchain.host), self._has_dev_units
+        )
         # Crates are compared by identity, so each is made once.
         self.external, self.stand_in = cache(self._external), cache(self._stand_in)
         self._library_of = cache(self._read_library)
@@ -101,8 +107,13 @@ class CrateGraph:
         tree = libraries.stand_in(name)
         return tree and Crate(name, tree.path, tree, None, self, is_stand_in=True)
 
-    def has_feature(self, crate: Crate, feature: str) -> bool | None:
-        """Returns None if that cannot be told."""
+    def has_option(self, crate: Crate, name: str, value: str | None) -> bool | None:
+        """Returns whether a `cfg` option is set, or None if that cannot be told."""
+        # A build script or a command line may set any other.
+        by_cargo = self._has_feature(crate, value) if name == "feature" and value else None
+        return self.platform.has_option(name, value, by_cargo)
+
+    def _has_feature(self, crate: Crate, feature: str) -> bool | None:
         source, gpu_crates = crate.source, self._project.gpu_crates
         if (crate.name, feature) == ("glam", "cuda"):
             if "cuda_std" in gpu_crates or self._features_of("cuda_std"):
@@ -121,38 +132,32 @@ class CrateGraph:
     @cached_property
     def added_features(self) -> tuple[str, ...]:
         """The features that the file's kernels need, and a default build lacks."""
-        graph = self.dependencies
-        if not graph or not (gates := gating_features(self.files.main)):
+        build, program = self._build, self._project.program
+        gates = (*gating_features(self.files.main), *(program.required_features if program else ()))
+        if not build or not gates:
             return ()
-        default = enabled_features(graph, graph.root.name, (), self._fits)[graph.root]
-        return tuple(name for name in gates if name not in default)
+        default = enabled_features(build, build.graph.root.name, ())[build.graph.root]
+        return tuple(name for name in dict.fromkeys(gates) if name not in default)
 
     def _find_features(self, name: str) -> dict[Source, Features]:
-        graph = self.dependencies
-        return enabled_features(graph, name, self.added_features, self._fits) if graph else {}
-
-    def _fits(self, platform: str) -> bool | None:
-        """Returns whether a manifest's `[target.PLATFORM]` applies."""
-        condition = parse_attribute(f"#[{platform}]".encode(errors="replace"))
-        if not condition or condition.name != "cfg" or not condition.arguments:
-            return None
-        return Configuration(self.family, lambda _: None).holds(condition.arguments[0])
+        return enabled_features(self._build, name, self.added_features) if self._build else {}
 
     def _external(self, name: str, user: Crate) -> Crate | Unresolved | None:
         """Returns the crate that `user` knows by that name, or None if there is none."""
         graph, package, source = self.dependencies, user.package, user.source
         if not graph or not package or not source or name in _STANDARD_CRATES:
             return self.stand_in(name)
-        usable = [each for each in package.dependencies if not each.is_for_build_script]
+        purposes = [Purpose.NORMAL]
+        purposes += [Purpose.DEVELOPMENT] * (self._has_dev_units and source == graph.root)
+        usable = [each for each in package.dependencies if each.purpose in purposes]
         listed = [each for each in usable if identifier(each.key) == name]
+        listed = [each for each in listed if self._crate_name(graph, source, each) == name]
         if not listed and name == package.crate_name and not libraries.is_known(name):
             return self._library_of(source)
         if not listed:
-            # A dependency that is not renamed goes by the name of its library.
-            plain = (each for each in usable if each.key == each.package)
-            listed = [each for each in plain if self._crate_name(graph, source, each) == name]
+            listed = [each for each in usable if self._crate_name(graph, source, each) == name]
         if len(listed) > 1:
-            listed = [d for d in listed if self._fits(d.platform) is not False] or listed
+            listed = [d for d in listed if self.platform.fits(d.platform) is not False] or listed
         found = {graph.resolve(source, each) for each in listed}
         if not found:
             return self.stand_in(name)
@@ -161,7 +166,8 @@ class CrateGraph:
         (dependency,) = found
         real = identifier(dependency.name)
         # The GPU crates rest on macros and traits, so their source is of no use here.
-        if real in cargo.GPU_CRATES or (dependency.is_fetched and libraries.is_known(real)):
+        is_published = dependency.is_fetched and (not dependency.is_fork or real.startswith("cust"))
+        if real in cargo.GPU_CRATES or (is_published and libraries.is_known(real)):
             return self.stand_in(real)
         remedy = _FETCH if dependency.is_fetched else "Check its `path` in `Cargo.toml`"
         missing = Unresolved(f"the source of the crate `{name}` was not found", remedy)
@@ -173,14 +179,15 @@ class CrateGraph:
         return package and tree and Crate(package.crate_name, package.library, tree, source, self)
 
     @staticmethod
-    def _crate_name(graph: DependencyGraph, user: Source, dependency: Dependency) -> str | None:
-        package = graph.package(graph.resolve(user, dependency))
-        return package.crate_name if package else None
+    def _crate_name(graph: DependencyGraph, user: Source, dependency: Dependency) -> str:
+        """Returns the key of a renamed dependency, and otherwise the name of its library."""
+        package = None if dependency.is_renamed else graph.package(graph.resolve(user, dependency))
+        return (package and package.crate_name) or identifier(dependency.key)
 
     def _possible_roots(self) -> Iterator[str]:
         package, file = self._project.package, Path(self.files.main.path)
         if package:
-            yield from (package.library, *package.programs)
+            yield from (package.library, *(each.path for each in package.programs))
         for folder in file.parents:
             yield from (str(folder / name) for name in ("lib.rs", "main.rs"))
             if folder.name == "src" or (package and str(folder) == package.folder):

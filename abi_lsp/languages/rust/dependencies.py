@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -10,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.languages.graphs import reachable
-from abi_lsp.languages.packages import Manifest, joined, table_at
+from abi_lsp.languages.packages import Manifest, Table, joined, table_at
 from abi_lsp.languages.rust import manifests
-from abi_lsp.languages.rust.manifests import Dependency, Package, strings
+from abi_lsp.languages.rust.manifests import CRATES_IO, Dependency, Package, strings
 from abi_lsp.languages.rust.versions import satisfies
 from abi_lsp.source.derived import derived
 from abi_lsp.source.disk import Kind
@@ -30,6 +31,7 @@ class Locked(NamedTuple):
     source: str  # Empty for a path.
     checksum: str
     dependencies: tuple[str, ...]  # Each a name, with version and source where that is ambiguous.
+    replacement: str  # Spelt likewise. From `[replace]`.
 
 
 class Source(NamedTuple):
@@ -39,6 +41,7 @@ class Source(NamedTuple):
     folder: str | None  # None if it was not found.
     locked: Locked | None
     is_fetched: bool  # It comes from a registry or git, and is not the user's to change.
+    is_fork: bool = False  # It may differ from what is published under its name.
 
 
 class DependencyGraph:
@@ -46,47 +49,66 @@ class DependencyGraph:
         self, snapshot: Snapshot, root: Package, configurations: Sequence[Manifest]
     ) -> None:
         self._snapshot = snapshot
-        self._root = root
-        self._configurations = configurations
-        self.resolve = cache(self._resolve)
+        self.root_package = root
+        self.configurations = configurations
+        self.resolve, self.locked_users = cache(self._resolve), cache(self._locked_users)
         self.root = Source(root.name, root.folder, None, False)
 
     def package(self, source: Source) -> Package | None:
         return manifests.package_in(self._snapshot, source.folder) if source.folder else None
 
-    def locked_users(self, name: str) -> set[Locked]:
+    def _locked_users(self, name: str) -> set[Locked]:
         """Returns the entries that depend on a package of that name, directly or not."""
         direct = (user for each in self._lock.get(name, ()) for user in self._direct_users[each])
         return set(reachable(direct, self._direct_users.__getitem__))
 
     def _resolve(self, user: Source, dependency: Dependency) -> Source:
+        source = self._resolve_by_manifests(user, dependency)
+        override = self._path_override(source.name) if source != self.root else None
+        return Source(source.name, override, source.locked, False) if override else source
+
+    def _resolve_by_manifests(self, user: Source, dependency: Dependency) -> Source:
         name = dependency.package
         if dependency.folder and not user.is_fetched:
             return Source(name, dependency.folder, None, False)
         owner = user.locked or self._entry_of_local(user)
         fitting = [
             each
-            for each in (self._entries_needed_by(owner) if owner else ())
-            if each.name == name and satisfies(each.version, dependency.requirement)
+            for each in (self._entries(owner.dependencies) if owner else ())
+            if each.name == name and _fits(each.version, dependency)
         ]
         if len(fitting) > 1:
             fitting = [e for e in fitting if e.source.startswith("git+") == dependency.is_from_git]
         locked = fitting[0] if len(fitting) == 1 else None
-        if not dependency.folder and not (locked and locked.source):
-            if patch := self._patch_for(dependency):
-                return Source(name, patch, None, False)
-        folder = dependency.folder or (self._fetched_folder(locked) if locked else None)
-        return Source(name, folder, locked, True)
+        if dependency.folder:
+            return Source(name, dependency.folder, locked, True)
+        patches = list(self._patches(dependency))
+        for package in filter(None, patches):
+            # A lock keeps another version, until it is updated.
+            is_free = not locked or not locked.source or locked.version == package.version
+            if is_free and _fits(package.version, dependency):
+                return Source(name, package.folder, None, False)
+        replacements = dict(self._replacements(name))
+        if locked and locked.version in replacements:
+            if folder := replacements[locked.version]:
+                return Source(name, folder, None, False)
+            locked = next(self._entries([locked.replacement]), None)
+        if locked:
+            is_fork = not locked.source.startswith(("registry+", "sparse+"))
+        else:
+            is_fork = dependency.is_from_git or bool(replacements) or None in patches
+        return Source(name, self._fetched_folder(locked) if locked else None, locked, True, is_fork)
 
     @cached_property
     def _lock(self) -> dict[str, list[Locked]]:
-        return _read_lock(self._snapshot, str(self._root.workspace.path.with_name("Cargo.lock")))
+        path = self.root_package.workspace.path.with_name("Cargo.lock")
+        return _read_lock(self._snapshot, str(path))
 
     @cached_property
     def _direct_users(self) -> dict[Locked, set[Locked]]:
         users = defaultdict(set)
         for user in (entry for entries in self._lock.values() for entry in entries):
-            for needed in self._entries_needed_by(user):
+            for needed in self._entries([*user.dependencies, user.replacement]):
                 users[needed].add(user)
         return users
 
@@ -97,24 +119,51 @@ class DependencyGraph:
             entries = [each for each in entries if each.version == package.version]
         return entries[0] if entries else None
 
-    def _entries_needed_by(self, user: Locked) -> Iterator[Locked]:
-        for name, version, source, *_ in (f"{each}  ".split(" ") for each in user.dependencies):
+    def _entries(self, spellings: Sequence[str]) -> Iterator[Locked]:
+        for name, version, source, *_ in (f"{each}  ".split(" ") for each in spellings):
             for entry in self._lock.get(name, ()):
                 if version in ("", entry.version) and entry.source.startswith(source.strip("()")):
                     yield entry
 
-    def _patch_for(self, dependency: Dependency) -> str | None:
-        files = [(each.table, each.path.parent.parent) for each in self._configurations]
-        files.append((self._root.workspace.table, self._root.workspace.path.parent))
-        for table, base in files:
-            for patches in table_at(table, "patch").values():
-                for entry in map(table_at, table_at(patches).values()):
-                    for path in strings(entry.get("path")):
-                        package = manifests.package_in(self._snapshot, joined(base, path))
-                        if package and package.name == dependency.package:
-                            if satisfies(package.version, dependency.requirement):
-                                return package.folder
-        return None
+    def _path_override(self, name: str) -> str | None:
+        """Returns the package of that name below a folder of the configuration's `paths`."""
+        folders = tuple(
+            Path(joined(file.path.parent.parent, path))
+            for file in self.configurations
+            for path in strings(file.table.get("paths"))
+        )
+        return _package_below(self._snapshot, folders, name) if folders else None
+
+    def _patches(self, dependency: Dependency) -> Iterator[Package | None]:
+        """Yields the `[patch]` entries for the dependency's own source. None is not a path."""
+        workspace, origin = self.root_package.workspace, self._address(dependency.origin)
+        files = [(each.table, each.path.parent.parent) for each in self.configurations]
+        entries: dict[str, tuple[Table, Path]] = {}
+        for table, base in (*files, (workspace.table, workspace.path.parent)):
+            for patched, patches in table_at(table, "patch").items():
+                if self._address(patched) == origin:
+                    for key, entry in table_at(patches).items():
+                        entries.setdefault(key, (table_at(entry), base))
+        for key, (entry, base) in entries.items():
+            if entry.get("package", key) == dependency.package:
+                folder = joined(base, entry["path"]) if "path" in entry else None
+                yield manifests.package_in(self._snapshot, folder) if folder else None
+
+    def _address(self, origin: str) -> str:
+        """Returns one spelling for a registry's name or address, or a repository's address."""
+        tables = (table_at(each.table, "registries", origin) for each in self.configurations)
+        address = next((str(each["index"]) for each in tables if "index" in each), origin)
+        address = address.rstrip("/").removesuffix(".git").lower()
+        return CRATES_IO if address.endswith("/rust-lang/crates.io-index") else address
+
+    def _replacements(self, name: str) -> Iterator[tuple[str, str | None]]:
+        """Yields each version that `[replace]` names, and the folder that takes its place."""
+        workspace = self.root_package.workspace
+        for specification, entry in table_at(workspace.table, "replace").items():
+            *_, package, version = ["", *re.split(r"[/#@:]", specification)]
+            if package == name:
+                path = table_at(entry).get("path")
+                yield version, joined(workspace.path.parent, path) if path else None
 
     def _fetched_folder(self, locked: Locked) -> str | None:
         if not locked.source:
@@ -132,7 +181,7 @@ class DependencyGraph:
     def _vendor_folders(self) -> Iterator[Path]:
         sources = [
             (name, table_at(source), file.path.parent.parent)
-            for file in self._configurations
+            for file in self.configurations
             for name, source in table_at(file.table, "source").items()
         ]
         in_use = {name for _, source, _ in sources for name in strings(source.get("replace-with"))}
@@ -141,15 +190,19 @@ class DependencyGraph:
                 yield from (base / each for each in strings(source.get("directory")))
 
 
+def _fits(version: str, dependency: Dependency) -> bool:
+    return not dependency.requirement or satisfies(version, dependency.requirement)
+
+
 @derived(8)
 def _read_lock(snapshot: Snapshot, path: str) -> dict[str, list[Locked]]:
     file = manifests.read_toml(snapshot, path)
     entries: dict[str, list[Locked]] = {}
     for entry in map(table_at, manifests.list_of(file.table.get("package")) if file else ()):
         name, version, source, checksum = (str(entry.get(key, "")) for key in Locked._fields[:4])
-        if "replace" not in entry:
-            needed = tuple(strings(entry.get("dependencies")))
-            entries.setdefault(name, []).append(Locked(name, version, source, checksum, needed))
+        needed, replacement = tuple(strings(entry.get("dependencies"))), str(entry.get("replace"))
+        locked = Locked(name, version, source, checksum, needed, replacement * ("replace" in entry))
+        entries.setdefault(name, []).append(locked)
     return entries
 
 
@@ -177,12 +230,19 @@ def _git_folder(snapshot: Snapshot, home: Path, name: str, commit: str) -> str |
         for checkout in _subfolders(snapshot, repository)
         if commit.startswith(checkout.name)
     ]
+    return _package_below(snapshot, tuple(folders), name)
+
+
+@derived(256)
+def _package_below(snapshot: Snapshot, roots: tuple[Path, ...], name: str) -> str | None:
+    folders = list(roots)
     for folder in folders:
         package = manifests.package_in(snapshot, str(folder))
         if package and package.name == name:
             return package.folder
         if len(folders) < _MAX_CHECKOUT_FOLDERS:
-            folders += (f for f in _subfolders(snapshot, folder) if not f.name.startswith("."))
+            below = _subfolders(snapshot, folder)
+            folders += (f for f in below if not f.name.startswith(".") and f.name != "target")
     return None
 
 

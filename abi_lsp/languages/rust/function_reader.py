@@ -24,14 +24,15 @@ _BROKEN = "its signature has a syntax error"
 
 
 class FunctionReader:
-    def __init__(self, types: TypeReader, added_features: tuple[str, ...]) -> None:
-        self._added_features = added_features
+    def __init__(self, types: TypeReader) -> None:
         self._types = types
 
     def read(self, item: Item, role: Role) -> Signature:
         node, scope = item.node, self._types.open_scope(item)
         listed = node.child_by_field_name("parameters")
-        details = role.function._replace(added_features=self._added_features)
+        graph = self._types.graph
+        obstacle = role.function.obstacle or graph.obstacle
+        details = role.function._replace(added_features=graph.added_features, obstacle=obstacle)
         if node.has_error and any(c.has_error and c.type != "block" for c in node.children):
             details = details._replace(obstacle=_BROKEN)
         if details.backend is Backend.RUST_GPU:

@@ -15,7 +15,7 @@ from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term, dependent
 from abi_lsp.languages.syntax.trees import spelling
 from gpu_abi.layout.rust import structs, values
 from gpu_abi.layout.rust.enums import Variant, enum_layout
-from gpu_abi.layout.rust.values import Heading, Layout, Member, Shape
+from gpu_abi.layout.rust.values import Heading, Layout, Member, Repr, Shape
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Unresolved
 
@@ -34,6 +34,8 @@ class Layouts:
     def of(self, term: Argument) -> Layout | Unresolved:
         if not isinstance(term, Term):
             return term if isinstance(term, Unresolved) else Unresolved(f"`{term}` is not a type")
+        if obstacle := self._types.graph.obstacle:
+            return Unresolved(obstacle)
         if term.kind is Kind.PRIMITIVE:
             return values.primitive_layout(term.name, self._max_integer_align)
         layout = self._types.memo.once(term, term.name, lambda: self._compute(term))
@@ -132,7 +134,7 @@ class Layouts:
         scope = self._types.scope_of(term)
         if item.kind == "enum_item":
             return self._enum(heading, item, scope)
-        members = self._members(item.node, item, scope)
+        members = self._members(item.node, item, scope, repr_)
         if isinstance(members, Unresolved):
             return members
         if item.kind == "union_item":
@@ -164,20 +166,25 @@ class Layouts:
             return numbered
         variants = []
         for node, discriminant in numbered:
-            members = self._members(node, item, scope, f"{name_of(node)}.")
+            members = self._members(node, item, scope, heading.repr, f"{name_of(node)}.")
             if isinstance(members, Unresolved):
                 return members
             variants.append(Variant(members, discriminant.number))
         return enum_layout(heading, variants, self._max_integer_align)
 
     def _members(
-        self, owner: Node, item: Item, scope: Scope, prefix: str = ""
+        self, owner: Node, item: Item, scope: Scope, repr_: Repr, prefix: str = ""
     ) -> list[Member] | Unresolved:
         fields = list(
             attributed(owner.child_by_field_name("body"), item.module.crate.configuration)
         )
         if doubt := next(filter(None, (attributes.doubt for _, attributes in fields)), ""):
             return Unresolved(f"a field of `{item.name}`: {undecided(doubt)}")
+        is_fixed = repr_.is_c or repr_.is_transparent or repr_.integer or item.kind == "union_item"
+        if len(fields) > 1 and not is_fixed:
+            if any(each.randomizes_layout for each in self._types.graph.platform.possible_flags):
+                cause = f"`-Z randomize-layout` shuffles the fields of `{item.name}`"
+                return Unresolved(cause, "Add `#[repr(C)]`")
         members = []
         for index, (field, _) in enumerate(fields):
             layout = self.of(self._types.read(type_ := _type_of(field), scope))

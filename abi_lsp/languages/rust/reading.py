@@ -10,7 +10,6 @@ from abi_lsp.languages.rust.gpu_functions import gpu_functions, items_in_file
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.mentions import record_mentions, use_mentions
-from abi_lsp.languages.rust.names import Names
 from abi_lsp.languages.rust.parsing import parse_with_recovery, syntax_errors
 from abi_lsp.languages.rust.type_reader import TypeReader
 from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
@@ -25,10 +24,10 @@ class RustReading(SignaturesOnly):
         self._request = request
         tree = parse_with_recovery(request.path, request.text)
         self._project = cargo.read_project(request.snapshot, request.path, request.text)
-        graph = CrateGraph(Files(request.snapshot, tree), self._project, target.family)
+        graph = CrateGraph(Files(request.snapshot, tree), self._project, request.toolchain)
         memo = Memo(len(request.text))
-        self._types = TypeReader(Names(graph, memo), memo, min(target.max_integer_align, 16))
-        self._reader = FunctionReader(self._types, graph.added_features)
+        self._types = TypeReader(graph, memo, min(target.max_integer_align, 16))
+        self._reader = FunctionReader(self._types)
         self._items = list(items_in_file(graph.main_module()))
         self._roles = gpu_functions(self._items, self._project, self._types.names)
         self._known: dict[Item, Signature | None] = {

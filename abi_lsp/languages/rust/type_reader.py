@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.attributes import Attribute
+from abi_lsp.languages.rust.crates import CrateGraph
 from abi_lsp.languages.rust.evaluation import Evaluator
 from abi_lsp.languages.rust.items import RECORDS, Item, Module, Namespace, name_of, path_of
 from abi_lsp.languages.rust.layouts import Layouts
@@ -27,8 +28,9 @@ _SIMPLE = {
 
 
 class TypeReader:
-    def __init__(self, names: Names, memo: Memo, max_integer_align: int) -> None:
-        self.names = names
+    def __init__(self, graph: CrateGraph, memo: Memo, max_integer_align: int) -> None:
+        self.graph = graph
+        self.names = Names(graph, memo)
         self.memo = memo
         self.constants = Evaluator(self)
         self.layouts = Layouts(self, max_integer_align)

@@ -3,9 +3,11 @@
 from gpu_abi.lowering.clang import default
 from gpu_abi.lowering.clang.default import Context
 from gpu_abi.lowering.per_value import lower_each
-from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown
+from gpu_abi.model.locations import NOWHERE, Location, Placed
+from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown, llvm_values
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.types import Float, Integer, IntegerKind, Pointer, Type
+from gpu_abi.placement.buffers import pack_slots
 
 
 def lower(signature: Signature, context: Context) -> Lowered:
@@ -19,12 +21,36 @@ def lower(signature: Signature, context: Context) -> Lowered:
             return Direct((value,), "below sm_20 a device function takes typed registers")
         if isinstance(type_, Integer) and type_.kind is IntegerKind.BOOL:
             return Unknown("a legacy PTX kernel cannot take a predicate")
-        return Direct((value,), f"{default.describe_scalar(type_)} is read from parameter space")
+        widened = ", as 16 bits" if value.size == 1 else ""
+        reason = f"{default.describe_scalar(type_)} is read from parameter space{widened}"
+        return Direct((value,), reason)
 
-    result = Unknown("the old back end's source for return values is not modelled")
-    note = "No current compiler emits this target. The card follows the old back end's source."
-    lowered = lower_each(signature, argument, lambda _: result)
-    return lowered._replace(has_llvm_ir=False, notes=(note,))
+    lowered = lower_each(signature, argument, argument)
+    notes = ["No current compiler emits this target. The card follows the old back end's source."]
+    if not signature.is_kernel:
+        result = _register(lowered.result) if lowered.result else None
+        placed = Placed(tuple(map(_register, lowered.arguments)), result)
+    else:
+        placed = pack_slots([_parameter(each)] for each in lowered.arguments)
+        if any(value.size == 1 for each in lowered.arguments for value in llvm_values(each)):
+            notes.append("That back end's last revisions declared an 8-bit parameter as `.b8`.")
+    return lowered._replace(has_llvm_ir=False, notes=tuple(notes), placed=placed)
+
+
+def _parameter(passing: Passing) -> Location:
+    """Sizes a parameter by its promoted type: there is no 8-bit register class."""
+    for value in llvm_values(passing):
+        size = max(2, value.size)
+        return Location(size=size, align=size, ptx=f".param .b{size * 8}")
+    return NOWHERE
+
+
+def _register(passing: Passing) -> Location:
+    for value in llvm_values(passing):
+        return Location(
+            ptx=".reg .pred" if value.text == "i1" else f".reg .b{max(2, value.size) * 8}"
+        )
+    return NOWHERE
 
 
 def _has_register_class(type_: Type) -> bool:

@@ -19,8 +19,6 @@ def place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Place
     if signature.is_kernel:
         slots = [_parameters(passing, 1, is_kernel=True) for passing in lowered.arguments]
         return _place_in_bank(slots, target.sm)
-    if target.is_legacy_ptx:
-        return Placed(tuple(map(_typed_register, lowered.arguments)))
     # LLVM over-aligns the parameters of a function whose callers it can all see.
     is_private = signature.is_internal and not signature.is_address_taken
     min_align = 16 if is_private and toolchain.compiler is not Compiler.NVCC else 1
@@ -70,13 +68,3 @@ def _byte_array(type_: ir.Type, min_align: int) -> Location:
     align = max(natural, min_align)
     declaration = f".param .align {align} .b8[{type_.size}]"
     return Location(size=type_.size, align=align, ptx=declaration, is_ptx_array=True)
-
-
-def _typed_register(passing: Passing) -> Location:
-    if isinstance(passing, Unknown):
-        return NOWHERE
-    (value,) = llvm_values(passing)
-    if value.text == "i1":
-        return Location(ptx=".reg .pred")
-    # There is no 8-bit register class.
-    return Location(ptx=f".reg .{_FLOATS.get(value.text, f'u{max(16, value.size * 8)}')}")

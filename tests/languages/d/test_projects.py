@@ -7,12 +7,15 @@ import sys
 import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.languages.d import dub_targets
 from abi_lsp.source.snapshot import Snapshot
+from tests.oracles.d import packages
 
 KERNEL = """@compute(CompileFor.deviceOnly) module app.gpu.k;
 import ldc.dcompute; {imports}
 @kernel() void k({type} value) {{}}"""
 NAME = "source/app/gpu/k.d"
+FANCY = "version (Fancy) alias Cell = int; else alias Cell = long;"
 
 
 def value(project, imports, type_="Cell", **settings):
@@ -83,15 +86,67 @@ RECIPES = {
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_gives_targets_versions_and_import_folders(project, recipe):
     project.write(recipe, RECIPES[recipe])
-    project.write("libs/geometry/dub.json", "{}")
+    project.write("libs/geometry/dub.json", '{"name": "geometry"}')
     project.write("libs/geometry/source/points.d", "version (Wide) struct Point { double x; }")
     project.write("more/cells.d", "import points; struct Cell { Point[2] corners; }")
     functions = project.functions(KERNEL.format(imports="import cells;", type="Cell"), NAME)
     assert [each["processor"] or each["target"] for each in functions] == ["sm_75", "spirv64"]
     assert functions[0]["buffer"]["size"] == 16
-    undecided = "version (Fancy) alias Cell = int; else alias Cell = long;"
-    assert "differs between builds" in value(project, undecided)["why"]
-    assert value(project, undecided, flags=["-UFancy"])["size"] == 8
+    assert value(project, FANCY)["size"] == 4
+    assert value(project, FANCY, flags=["-UFancy"])["size"] == 8
+
+
+def test_the_configuration_that_names_a_gpu_is_chosen_and_named(project):
+    gpu = {"name": "gpu", "versions": ["Fancy"], "dflags": ["-mdcompute-targets=cuda-750"]}
+    project.write("dub.json", json.dumps({"configurations": [{"name": "plain"}, gpu]}))
+    kernel = project.explain(KERNEL.format(imports=FANCY, type="Cell"), NAME)["k"]
+    assert (kernel["processor"], kernel["buffer"]["size"]) == ("sm_75", 4)
+    assert "Shown in the dub configuration `gpu`." in kernel["notes"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "answer"),
+    [
+        ({"buildTypes": {"release": {"versions": ["Fancy"]}}}, "differs between builds"),
+        ({"dependencies": {"absent": "~>1.0"}}, "`absent` was not found"),
+        ({"dflags": ["-O3", "-d-version", "Plain,Fancy", "-L-lm", "--release"]}, 4),
+        ({"dflags": ["-d-version=$NOT_SET"]}, "`-d-version=$NOT_SET`"),
+        ({"dflags": ["-revert=intpromote"]}, "`-revert=intpromote`"),
+        ({"dflags": ["@more"]}, "`@more`"),
+        ({"dflags": ["-mtriple=riscv64-linux-gnu"]}, "`-mtriple=riscv64-linux-gnu`"),
+        ({"dflags": ["-m32", "-mdcompute-targets=cuda-800"]}, "`-m32`"),
+        (
+            {
+                "subPackages": [{"name": "a", "dependencies": {"k": "*"}}],
+                "dependencies": {":a": "*"},
+            },
+            "no way",
+        ),
+    ],
+)
+def test_no_setting_is_dropped_silently(project, recipe, answer):
+    project.write("dub.json", json.dumps({"name": "k"} | recipe))
+    found = value(project, FANCY)
+    assert answer in found["why"] if isinstance(answer, str) else found["size"] == answer
+
+
+def test_a_debug_identifier_is_not_debug_itself(project):
+    named = FANCY.replace("version", "debug")
+    assert "`debug (Fancy)`" in value(project, named, flags=["-Ddebug"])["why"]
+    project.write("dub.sdl", 'name "k"\ndebugVersions "Fancy"')
+    assert value(project, named)["size"] == 4
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_random_project_is_built_as_dub_builds_it(project, monkeypatch, seed):
+    ours, expected = packages.judge(seed, project, monkeypatch.setenv)
+    assert ours == expected
+
+
+def test_the_judge_of_projects_can_fail(project, monkeypatch):
+    monkeypatch.setattr(dub_targets, "fits_platform", lambda suffix, _: not suffix)
+    ours, expected = packages.judge(0, project, monkeypatch.setenv)
+    assert ours != expected
 
 
 def test_a_fetched_dependency(project, monkeypatch):
@@ -119,7 +174,7 @@ def test_host_code_and_make_files_cost_no_parser(project):
     project.write("host.d", "// @compute module x;\nmodule host; void compute(int a) {}")
     project.write("main.d", "build/main.o: main.c compute.h \\\n other.h\n")
     script = (
-        "import sys; from abi_lsp.languages.d.dub import discover_build\n"
+        "import sys; from abi_lsp.languages.d.discovery import discover_build\n"
         "from abi_lsp.languages.builds import Inquiry, Interest\n"
         "from abi_lsp.source.snapshot import Snapshot\n"
         "for name in ('host.d', 'main.d'):\n"

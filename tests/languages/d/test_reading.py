@@ -1,7 +1,11 @@
 """What is listed, marked and hovered in a D module."""
 
+import re
+
 import pytest
 
+from tests.oracles import tools
+from tests.oracles.compilers import run
 from tests.projects import offsets, passes
 
 SAXPY = "@kernel() void saxpy(GlobalPointer!float y, float a, size_t n) {}"
@@ -47,9 +51,38 @@ def test_vulkan_has_a_wrapper_and_an_argument_struct(module):
     assert all(part in notes for part in ("unreleased", "`k_kernel`", "`k_args`", "8 × 4 × 1"))
 
 
-def test_vulkan_offsets_stop_at_a_vector(module):
-    source = "@kernel() void k(int a, __vector(float[4]) v, int b) {}"
-    assert offsets(module.explain(source, targets=["spirv-vulkan"])["k"]) == [0, None, None]
+def test_vulkan_offsets_are_those_of_llvm_23(module, project):
+    source = """struct S { ubyte a; __vector(float[4]) v; } struct Wide { __vector(double[2])[2] v; }
+        @kernel() void k(int a, __vector(float[4]) v, byte b, S s, __vector(float[3]) w, int c,
+                         Wide wide, __vector(ubyte[4]) x, __vector(short[2]) y) {}"""
+    kernel = module.explain(source, targets=["spirv-vulkan"])["k"]
+    buffer = 'target("spirv.VulkanBuffer", %args, 12, 1)'
+    text = f"""%k.S = type {{ i8, [15 x i8], <4 x float> }}
+        %k.Wide = type {{ [2 x <2 x double>] }}
+        %args = type {{ {kernel["llvm"].partition("(")[2][:-1]} }}
+        @name = private constant [2 x i8] c"a\\00"
+        define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {{
+          %h = call {buffer} @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @name)
+          %p = call ptr addrspace(11) @llvm.spv.resource.getpointer({buffer} %h, i32 0)
+          store i32 1, ptr addrspace(11) %p
+          ret void
+        }}""".replace(" signext", "")
+    triple = "spirv1.6-unknown-vulkan1.3-compute"
+    listing = run(
+        [
+            tools.require("clang-23"),
+            "-cc1",
+            "-triple",
+            triple,
+            "-S",
+            "-w",
+            "-o",
+            "-",
+            project.write("k.ll", text),
+        ]
+    )
+    (name,) = re.findall(r"OpMemberDecorate (%\d+) 8 ", listing)
+    assert offsets(kernel) == [int(at) for at in re.findall(rf"{name} \d+ Offset (\d+)", listing)]
 
 
 def test_a_32_bit_host_and_its_device_disagree(module):

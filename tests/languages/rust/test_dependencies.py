@@ -2,18 +2,13 @@
 
 import hashlib
 import json
-import os
-import random
-import subprocess
 
 import pytest
 
-from abi_lsp.languages.rust.dependencies import DependencyGraph
-from abi_lsp.languages.rust.features import enabled_features
-from abi_lsp.languages.rust.manifests import configurations, package_in
+from abi_lsp.languages.rust import features
 from abi_lsp.languages.rust.versions import satisfies
-from abi_lsp.source.snapshot import Snapshot
-from tests.oracles import tools
+from tests.oracles.rust import workspaces
+from tests.projects import Project
 
 REGISTRY = "registry+https://example.org/index"
 REAL = """#[cfg(feature = "wide")] pub type Real = f64;
@@ -134,15 +129,17 @@ def test_a_library_with_a_name_of_its_own_in_the_2015_edition(project, size_of):
 @pytest.mark.parametrize(
     ("requirement", "fitting"),
     [
-        ("*", "0.0.3 0.2.3 0.3.0 1.2.3 1.3.0-rc.1 2.0.0"),
-        ("1.2", "1.2.3 1.3.0-rc.1"),
+        ("*", "0.0.3 0.2.3 0.3.0 1.2.3 2.0.0"),
+        ("1.2", "1.2.3"),
+        ("1.3.0-beta.10", "1.3.0-rc.1"),
+        ("1.3.0-rc.2", ""),
         ("^0.2.1", "0.2.3"),
         ("0", "0.0.3 0.2.3 0.3.0"),
         ("0.0.2", ""),
         ("~1.2", "1.2.3"),
         ("1.2.*", "1.2.3"),
         ("=1.3.0-rc.1", "1.3.0-rc.1"),
-        (">= 0.3, <2", "0.3.0 1.2.3 1.3.0-rc.1"),
+        (">= 0.3, <2", "0.3.0 1.2.3"),
     ],
 )
 def test_version_requirements(requirement, fitting):
@@ -150,44 +147,49 @@ def test_version_requirements(requirement, fitting):
     assert [each for each in versions if satisfies(each, requirement)] == fitting.split()
 
 
-def random_manifest(rng, later):
-    """Features `a` to `c`, over some of the `later` packages."""
-    lines, entries = ["[dependencies]"], []
-    for name in rng.sample(later, min(len(later), rng.randint(1, 3))):
-        is_optional, has_default = rng.random() < 0.5, rng.random() < 0.5
-        settings = {"version": "1", "optional": is_optional, "default-features": has_default}
-        settings["features"] = rng.sample("abc", rng.randint(0, 1))
-        lines += [f"{name}.{key} = {json.dumps(value)}" for key, value in settings.items()]
-        entries += [f"{name}/{rng.choice('abc')}"]
-        if is_optional:
-            entries += [f"{name}?/{rng.choice('abc')}", rng.choice((name, f"dep:{name}"))]
-    lines.append("[features]")
-    for feature, others in (("default", "abc"), ("a", "bc"), ("b", "c"), ("c", "")):
-        chosen = [each for each in (*entries, *others) if rng.random() < 0.3]
-        lines.append(f"{feature} = {json.dumps(chosen)}")
-    return "\n".join(lines)
+def test_a_patch_is_only_for_its_own_source(project, size_of):
+    patch = '[patch."https://example.org/half.git"]\nhalf.path = "../own"'
+    write_package(project, "own", "half", source="pub struct f16(f32);")
+    for source, size in (('version = "1"', 2), ('git = "https://example.org/half/"', 4)):
+        write_package(project, "app", "app", rest=f"[dependencies]\nhalf.{source}\n{patch}")
+        assert size_of("half::f16") == size
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ABI_LSP_SEEDS", "10"))))
-def test_features_are_those_that_cargo_gives(project, seed):
-    rng, names = random.Random(seed), ["app", "p", "q", "r", "s", "t"]
-    project.write(".cargo/config.toml", VENDORING)
-    for index, name in enumerate(names):
-        folder = f"vendor/{name}" if index else name
-        write_package(project, folder, name, rest=random_manifest(rng, names[index + 1 :]))
-        project.write(f"{folder}/.cargo-checksum.json", '{"files": {}}')
-    cargo, app = tools.require("rustc").with_name("cargo"), project.root / "app"
-    command = [cargo, "tree", "--offline", "--prefix=none", "--no-dedupe", "--format={lib} {f}"]
-    environment = os.environ | {"RUSTC": str(cargo.with_name("rustc"))}
-    output = subprocess.check_output(command, cwd=app, env=environment, text=True)
-    rows = (line.partition(" ") for line in output.splitlines())
-    expected = {name: set(filter(None, listed.split(","))) for name, _, listed in rows}
-    snapshot = Snapshot()
-    settings = configurations(snapshot, str(app / "Cargo.toml"))
-    graph = DependencyGraph(snapshot, package_in(snapshot, str(app)), settings)
-    found = {
-        name: {feature for feature, is_on in features.items() if is_on and feature.isalpha()}
-        for name in names
-        for features in enabled_features(graph, name, (), lambda _: None).values()
-    }
-    assert found == expected
+def test_a_stand_in_does_not_stand_for_a_fork(project, size_of):
+    rest = '[dependencies]\nhalf = "1"\n[patch.crates-io]\nhalf.git = "https://example.org/half"'
+    write_package(project, "app", "app", rest=rest)
+    assert "was not found" in size_of("half::f16")
+
+
+def test_a_member_turns_default_features_off_since_the_2024_edition(project, size_of):
+    project.write("Cargo.toml", '[workspace.dependencies]\nreal.path = "real"')
+    write_package(
+        project, "real", "real", rest='[features]\ndefault = ["wide"]\nwide = []', source=REAL
+    )
+    listed = "[dependencies]\nreal = { workspace = true, default-features = false }"
+    for edition, size in (("2021", 8), ("2024", 4)):
+        project.write("app/Cargo.toml", f'[package]\nname = "app"\nedition = "{edition}"\n{listed}')
+        assert size_of("real::Real") == size
+
+
+def test_an_example_has_the_development_dependencies_and_its_required_features(project, measure):
+    rest = """[dev-dependencies]\nreal.path = "../real"\n[features]\ngpu = ["real/wide"]
+        [[example]]\nname = "wide"\nrequired-features = ["gpu"]"""
+    write_package(project, "app", "app", rest=rest)
+    write_package(project, "real", "real", rest="[features]\nwide = []", source=REAL)
+    found = [measure("", "real::Real", f"app/examples/{name}.rs") for name in ("narrow", "wide")]
+    assert found == [4, 8]
+
+
+@pytest.mark.parametrize("seed", range(16, 32))
+def test_a_random_workspace_is_built_as_cargo_builds_it(project, monkeypatch, seed):
+    ours, expected = workspaces.judge(seed, project, monkeypatch.setenv)
+    assert ours == expected
+
+
+def test_the_judge_of_workspaces_can_fail(project, monkeypatch):
+    monkeypatch.setattr(features, "_has_first_resolver", lambda _: False)
+    runs = (
+        workspaces.judge(n, Project(project.root / str(n)), monkeypatch.setenv) for n in range(20)
+    )
+    assert any(ours != expected for ours, expected in runs)

@@ -1,4 +1,4 @@
-"""LDC from Debian. Testing's build is the only packaged one that has the OpenCL target."""
+"""dub, and LDC from Debian. Testing's build is the only packaged one that has the OpenCL target."""
 
 import re
 import shlex
@@ -6,6 +6,8 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.oracles.tools import Conda
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -66,4 +68,8 @@ def _mirror():
     return found[1]
 
 
-TOOLS = {"ldc-1.42": DebianLdc("forky", "1.42"), "ldc-1.30": DebianLdc("bookworm", "1.30")}
+TOOLS = {
+    "ldc-1.42": DebianLdc("forky", "1.42"),
+    "ldc-1.30": DebianLdc("bookworm", "1.30"),
+    "dub": Conda("bin/dub", ("dub 1.40.*",)),
+}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from abi_lsp.languages.d.dub import is_make_rule
+from abi_lsp.languages.d.discovery import is_make_rule
 from abi_lsp.languages.d.parsing import language
 from abi_lsp.languages.d.rewrite import nodes
 from abi_lsp.languages.graphs import reachable

@@ -21,7 +21,6 @@ class Converted(NamedTuple):
     type: ir.Type
     host_align: int  # Of the LLVM type. It decides whether an enclosing struct is packed.
     is_displaced: bool = False  # The device lays the LLVM type out differently from the host.
-    has_vector: bool = False
 
 
 class Converter:
@@ -53,7 +52,7 @@ class Converter:
                 return Converted(self.plain_pointer, type_.size)
             case Vector():
                 vector = ir.vector(scalar(type_.element), type_.count)
-                return Converted(vector, vector.align, has_vector=True)
+                return Converted(vector, vector.align)
             case _:
                 raise InvalidTypeError(f"D has no {type(type_).__name__}")
 
@@ -79,8 +78,7 @@ class Converter:
         name = record.qualified_name if isinstance(record, Struct) else record.name
         struct = ir.struct(tuple(elements), name, is_packed=is_packed)
         is_displaced = struct.size != record.size or any(each.is_displaced for _, each in placed)
-        has_vector = any(each.has_vector for _, each in placed)
-        return Converted(struct, 1 if is_packed else align, is_displaced, has_vector)
+        return Converted(struct, 1 if is_packed else align, is_displaced)
 
 
 converter = cache(Converter)

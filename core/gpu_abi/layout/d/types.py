@@ -42,6 +42,7 @@ class FunctionFacts(NamedTuple):
     bare_kernel: Span | None = None  # A `@kernel` that this compiler takes for no mark at all.
     work_group: tuple[int, ...] | None = None  # Of a kernel, where it is known.
     is_host_and_device: bool = False
+    configuration: str = ""  # dub's, where the package has several.
 
 
 def slice_of(word: int) -> Pair:

@@ -28,7 +28,7 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
     rules = _Rules(toolchain)
     lowered = rules.lower(signature)._replace(notes=tuple(rules.notes(signature)))
     if toolchain.target.family is Family.VULKAN:
-        return vulkan.wrap(signature, lowered, toolchain)
+        return vulkan.wrap(signature, lowered)
     return lowered
 
 
@@ -88,6 +88,8 @@ class _Rules:
                 "LDC leaves the plain functions of a `hostAndDevice` module out of the device's "
                 "code. `CompileFor.deviceOnly` keeps them."
             )
+        if isinstance(facts, FunctionFacts) and facts.configuration:
+            yield f"Shown in the dub configuration `{facts.configuration}`."
         if self._is_old:
             yield "LDC 1.30 writes typed pointers, which are shown here as `ptr`."
         if self._is_cuda:

@@ -1,13 +1,11 @@
 """LDC's unreleased Vulkan target, in which a generated entry point loads the arguments."""
 
-from gpu_abi.layout.d.conversion import converter
 from gpu_abi.layout.d.types import FunctionFacts
 from gpu_abi.model import ir
 from gpu_abi.model.locations import NOWHERE, Location
-from gpu_abi.model.passing import ByPointer, ByVal, Direct, Lowered, Passing, Unknown, llvm_values
-from gpu_abi.model.signatures import Parameter, Signature
-from gpu_abi.model.targets import Toolchain
-from gpu_abi.model.types import Unresolved
+from gpu_abi.model.passing import ByPointer, ByVal, Lowered, Passing, Unknown, llvm_values
+from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import align_up
 from gpu_abi.placement.buffers import pack_slots
 
 _UNRELEASED = (
@@ -17,18 +15,13 @@ _UNRELEASED = (
 _BINDING = "set 0, binding 0"
 
 
-def wrap(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Lowered:
+def wrap(signature: Signature, lowered: Lowered) -> Lowered:
     """Adds the entry point and its buffer to the function as it is lowered for OpenCL."""
     notes = [_UNRELEASED, *lowered.notes]
     if not signature.is_kernel:
         return lowered._replace(notes=tuple(notes))
-    slots = [
-        _slots(parameter, passing, toolchain)
-        for parameter, passing in zip(signature.parameters, lowered.arguments, strict=True)
-    ]
+    slots = map(_slots, lowered.arguments)
     notes.append(_describe_wrapper(signature))
-    if any(slot.size and not slot.align for each in slots for slot in each):
-        notes.append("How LLVM aligns vectors for Vulkan is not settled, so offsets stop there.")
     return lowered._replace(convention="spir_func", notes=tuple(notes), placed=pack_slots(slots))
 
 
@@ -43,19 +36,29 @@ def _describe_wrapper(signature: Signature) -> str:
     )
 
 
-def _slots(parameter: Parameter, passing: Passing, toolchain: Toolchain) -> list[Location]:
-    type_ = parameter.type
-    if isinstance(passing, Unknown) or isinstance(type_, Unresolved):
+def _slots(passing: Passing) -> list[Location]:
+    if isinstance(passing, Unknown):
         return [NOWHERE]
-    has_vector = isinstance(passing, Direct) and converter(toolchain).in_memory(type_).has_vector
     return [
         Location(
-            size=value.size,
-            align=None if has_vector else value.align,
-            binding=f"{_BINDING}: {_describe_field(value, passing)}",
+            None, *_size_and_align(value), binding=f"{_BINDING}: {_describe_field(value, passing)}"
         )
         for value in llvm_values(passing)
     ]
+
+
+def _size_and_align(type_: ir.Type) -> tuple[int, int]:
+    """Follows LLVM 23's data layout for Vulkan, in which a vector is aligned as its element is."""
+    if isinstance(type_, (ir.Vector, ir.Array)):
+        size, align = _size_and_align(type_.element)
+        return size * type_.count, align
+    if isinstance(type_, ir.Scalar):
+        return type_.size, type_.align
+    end, largest = 0, 1
+    for size, natural in map(_size_and_align, type_.elements or ()):
+        align = 1 if type_.is_packed else natural
+        end, largest = align_up(end, align) + size, max(largest, align)
+    return align_up(end, largest), largest
 
 
 def _describe_field(value: ir.Type, passing: Passing) -> str:

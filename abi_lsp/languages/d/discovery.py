@@ -1,0 +1,70 @@
+"""Whether a D file is GPU code, and for which targets its dub package compiles it."""
+
+import re
+
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest
+from abi_lsp.languages.d.dub import DubBuild, build_of
+from abi_lsp.languages.flags import Build
+from abi_lsp.project.settings import SettingError, default_host, parse_host
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import TARGETS, Family, Target, Toolchain, find_target
+
+
+def discover_build(inquiry: Inquiry) -> Discovery:
+    snapshot, path, text, interest, *_ = inquiry
+    if b"compute" in text and _is_compute_module(text):
+        reason = "its `@compute` attribute"
+    elif is_make_rule(text):
+        return Discovery(None, "it is a dependency file for make", Build())
+    elif interest is Interest.FORCED:
+        reason = "the target on the command line"
+    else:
+        return Discovery(None, "the module has no `@compute` attribute", Build())
+    build = build_of(snapshot, path, default_host())
+    named = {name: _target(name, way.bits) for way in build.ways for name in way.targets}
+    unknown = [f"{build.recipe}: `{n}` is not a known target" for n in named if not named[n]]
+    found = Build(processors=list(filter(None, named.values())))
+    return Discovery(Language.D, reason, found, build.recipe, (*build.problems, *unknown))
+
+
+def build_obstacle(build: DubBuild, toolchain: Toolchain) -> str:
+    """Returns why nothing can be answered for this build, if that is so."""
+    for way in build.ways:
+        if way.unmodelled:
+            return f"LDC's flag `{way.unmodelled[0]}` may change it, and is not modelled"
+        if way.triple and _host(way.triple) != toolchain.host:
+            return f"`-mtriple={way.triple}` is not the host that the setting `hosts` names"
+        if way.bits == 32 and toolchain.target.family in (Family.NVPTX, Family.VULKAN):
+            return f"`-m32` is not modelled for {toolchain.target.family.value}"
+    return ""
+
+
+def is_make_rule(text: bytes) -> bool:
+    """Returns whether the text is a dependency file for make, which also has the suffix `.d`."""
+    return bool(_MAKE_RULE.match(text))
+
+
+def _host(triple: str) -> str | None:
+    try:
+        return parse_host(triple)
+    except SettingError:
+        return None
+
+
+def _target(name: str, bits: int | None) -> Target | None:
+    found = re.fullmatch(r"(cuda|ocl|vulkan)-(\d{2,3})\d", name)
+    if found and found[1] == "cuda":
+        # LDC writes modern PTX even for sm_1x, so those are not our legacy targets.
+        return find_target(f"sm_{max(int(found[2]), 20)}")
+    return found and TARGETS[f"spirv{bits or 64}" if found[1] == "ocl" else "spirv-vulkan"]
+
+
+def _is_compute_module(text: bytes) -> bool:
+    from abi_lsp.languages.d.lexing import cleaned  # Most D files do not get this far.
+
+    header = cleaned(text).partition(b";")[0]
+    return bool(_COMPUTE.search(header) and re.search(rb"\bmodule\b", header))
+
+
+_COMPUTE = re.compile(rb"@\s*(?:\([^;]{0,200}?)?\bcompute\b")
+_MAKE_RULE = re.compile(rb"(?!/[/*+]|#)[^\s;:./]*+[./][^;:\n]*+:(?:\s|\Z)")
