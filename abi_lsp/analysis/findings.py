@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from abi_lsp.analysis.emitted_findings import at_users_line
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.rules import check_function, unresolved_type
 from gpu_abi.rules.finding import Finding, Severity
@@ -52,8 +53,11 @@ def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
     for function in functions:
         signature = function.signature
         is_named = signature.template_arguments and not signature.is_operator
-        for finding in check_function(function):
-            place = (finding.rule, finding.span, finding.subject)
+        found = check_function(function)
+        for finding in at_users_line(found, signature) if signature.emitted_at else found:
+            # One call may hand the same type to many kernels, each with its own name for it.
+            about = finding.related[0].span if finding.origin else finding.subject
+            place = (finding.rule, finding.span, about)
             if is_named and any(finding.span == each.span for each in signature.parameters):
                 finding = finding._replace(message=f"{finding.message} (in `{signature.name}`)")
             if place not in worst or _RANKS[finding.severity] < _RANKS[worst[place].severity]:

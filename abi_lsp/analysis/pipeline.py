@@ -59,7 +59,7 @@ class Analysis:
             return ()
         functions = [target.examined(stage) for target in self._targets]
         found = findings_for(functions, self.job.path, self._setup.severities)
-        return without_suppressed(found, self.job.text)
+        return without_suppressed(found, self.job.text, self._for_reading)
 
     def examined(self) -> list[FunctionAbi]:
         """Returns the functions that the rules look at."""

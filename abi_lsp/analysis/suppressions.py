@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding
 
 _COMMENT = re.compile(
@@ -12,9 +15,33 @@ _COMMENT = re.compile(
 )
 
 
-def without_suppressed(findings: Sequence[Finding], text: bytes) -> tuple[Finding, ...]:
-    if not findings or b"abi-lsp:" not in text:
-        return tuple(findings)
+def without_suppressed(
+    findings: Sequence[Finding], text: bytes, snapshot: Snapshot
+) -> tuple[Finding, ...]:
+    """A finding about another file's kernel also heeds the comments in that file."""
+
+    def is_suppressed(finding: Finding) -> bool:
+        places = [(text, finding.span)]
+        if origin := finding.origin:
+            places.append((snapshot.read(origin.span.path) or b"", origin.span))
+        return any(_is_suppressed(finding.rule, *place) for place in places)
+
+    return tuple(finding for finding in findings if not is_suppressed(finding))
+
+
+def _is_suppressed(rule: str, text: bytes, span: Span | None) -> bool:
+    if not (found := _suppressions(text)):
+        return False
+    lines, suppressed = found
+    line = lines.position(span.start if span else 0)[0]
+    return any((at, name) in suppressed for at in (line, None) for name in (rule, None))
+
+
+@lru_cache(maxsize=16)
+def _suppressions(text: bytes) -> tuple[Lines, set[tuple[int | None, str | None]]] | None:
+    """Returns each line and rule that is switched off. None stands for all."""
+    if b"abi-lsp:" not in text:
+        return None
     lines = Lines(text)
     suppressed: set[tuple[int | None, str | None]] = set()
     for comment in _COMMENT.finditer(text):
@@ -27,9 +54,4 @@ def without_suppressed(findings: Sequence[Finding], text: bytes) -> tuple[Findin
             r"[\w-]+", comment["rules"].decode(errors="replace")
         )
         suppressed |= {(None if comment["file"] else line, rule) for rule in named or [None]}
-
-    def is_suppressed(finding: Finding) -> bool:
-        line = lines.position(finding.span.start if finding.span else 0)[0]
-        return any((at, rule) in suppressed for at in (line, None) for rule in (finding.rule, None))
-
-    return tuple(finding for finding in findings if not is_suppressed(finding))
+    return lines, suppressed

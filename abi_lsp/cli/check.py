@@ -1,7 +1,6 @@
 """`abi-lsp check`: the diagnostics, for people and for CI."""
 
 import json
-import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
@@ -10,12 +9,12 @@ from abi_lsp.cli.batch import Batch, Result
 from abi_lsp.cli.fixing import Changes
 from abi_lsp.cli.terminal import SEVERITY_COLOURS, complain, faint, strong, with_code_marked
 from abi_lsp.present.card import count
-from abi_lsp.present.ci_output import Located, github_annotation, sarif, saved_lines
-from abi_lsp.present.json_output import VERSION, Json, finding_json
+from abi_lsp.present.ci_output import Located, github_annotation, sarif
+from abi_lsp.present.json_output import VERSION, Json, finding_json, place_json
 from abi_lsp.present.render import display_width, printable
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import Worker
-from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 _EXCERPT_WIDTH = 110
@@ -36,6 +35,7 @@ def run(options: Namespace, worker: Worker) -> int:
             return 2 if batch.has_failed or changes.has_failed else int(bool(changes.count))
         changes.write()
         results = batch.results() if changes.count else results
+    results = _without_echoes(results)
     located = [
         Located(finding, result.name, lines)
         for result in results
@@ -63,18 +63,37 @@ def run(options: Namespace, worker: Worker) -> int:
     return int(any(f.severity in (Severity.ERROR, Severity.WARNING) for f, _, _ in located))
 
 
+def _without_echoes(results: Sequence[Result]) -> list[Result]:
+    """Reports a finding about a header's plain kernel once: there, or in its first includer."""
+    real = Snapshot().real_path
+    said = {
+        (each.rule, each.span._replace(path=real(each.span.path)), each.subject)
+        for result in results
+        for each in result.report.findings
+        if each.span
+    }
+
+    def is_new(finding: Finding) -> bool:
+        if not finding.origin or finding.origin.is_instance:
+            return True
+        key = finding.rule, finding.origin.span, finding.subject
+        was_said = key in said
+        said.add(key)
+        return not was_said
+
+    reports = (
+        r.report._replace(findings=tuple(filter(is_new, r.report.findings))) for r in results
+    )
+    return [result._replace(report=report) for result, report in zip(results, reports, strict=True)]
+
+
 def _json(finding: Finding, name: str, lines: Lines) -> Json:
-    related = [_place(each.span) | {"message": each.message} for each in finding.related]
+    related = [place_json(each.span) | {"message": each.message} for each in finding.related]
     return finding_json(finding, name, lines) | {"related": related}
 
 
-def _place(span: Span) -> Json:
-    line, column = saved_lines(span.path).position(span.start)
-    return {"file": os.path.relpath(span.path), "line": line + 1, "column": column + 1}
-
-
 def _note(related: Related) -> str:
-    place = "{file}:{line}:{column}".format(**_place(related.span))
+    place = "{file}:{line}:{column}".format(**place_json(related.span))
     return faint(printable(f"  {place}: {related.message}"))
 
 

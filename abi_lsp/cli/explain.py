@@ -17,7 +17,7 @@ from abi_lsp.present.comparisons import (
     target_names,
     targets_card,
 )
-from abi_lsp.present.json_output import VERSION, function_json
+from abi_lsp.present.json_output import VERSION, function_json, place_json
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
 from abi_lsp.workers.client import Worker
@@ -81,8 +81,12 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
     lines = result.lines
 
     def place(function: FunctionAbi) -> str:
-        span = function.signature.span
-        return f"{result.name}:{lines.position(span.start if span else 0)[0] + 1}"
+        signature = function.signature
+        line = lines.position(signature.place.start if signature.place else 0)[0] + 1
+        if signature.span and signature.emitted_at:
+            defined = place_json(signature.span)
+            return f"{result.name}:{line}, defined at {defined['file']}:{defined['line']}"
+        return f"{result.name}:{line}"
 
     groups: dict[object, tuple[Card, list[list[FunctionAbi]]]] = {}
     for same in group_by_function(functions):

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Record, Unresolved
@@ -62,6 +63,21 @@ class Mention(NamedTuple):
     field_end: int | None = None  # Where a field is declared: after its `;` or `,`, if it has one.
 
 
+class SwitchedOffKernel(NamedTuple):
+    """One that is written in the file, but left out of this build."""
+
+    name: str
+    span: Span
+    condition: str  # As it is written, such as `#ifdef OUT_T`.
+
+
+class Gap(NamedTuple):
+    """Why the file may have more kernels or instantiations than are listed."""
+
+    span: Span
+    reason: str
+
+
 class Reading(Protocol):
     """One file, parsed for one target."""
 
@@ -77,15 +93,19 @@ class Reading(Protocol):
     def uses_sdk(self) -> bool: ...
 
     def signatures_at(self, stage: Stage) -> Sequence[Signature]:
-        """Returns the kernels and device functions written in the file.
+        """Returns the kernels and device functions written in the file, and the kernels it emits.
 
-        Later stages add their evidence, and the kernels that the file instantiates or launches.
+        Later stages add their evidence, and the kernels that the file only declares and launches.
         """
 
     def with_usage(self, signature: Signature) -> Signature:
         """Fills in how the function is used, which takes a look at the bodies."""
 
     def mentions(self) -> Sequence[Mention]: ...
+
+    def switched_off(self) -> Sequence[SwitchedOffKernel]: ...
+
+    def gaps(self) -> Sequence[Gap]: ...
 
 
 class FrontEndError(Exception):

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from abi_lsp import __version__
-from abi_lsp.present.json_output import finding_json
+from abi_lsp.present.json_output import finding_json, saved_lines
 from abi_lsp.present.render import printable
 from abi_lsp.source.lines import Lines
-from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.source import Span
 from gpu_abi.rules import RULES, rule
 from gpu_abi.rules.finding import Finding, Severity
@@ -55,11 +53,6 @@ def github_annotation(finding: Finding, file: str, lines: Lines) -> str:
     }
     listed = ",".join(f"{key}={_escaped(str(value), '%:,')}" for key, value in properties.items())
     return f"::{_LEVELS.get(finding.severity, 'notice')} {listed}::{_escaped(finding.message, '%')}"
-
-
-@cache
-def saved_lines(path: str) -> Lines:
-    return Lines.of_saved_file(Snapshot().read(path) or b"")
 
 
 def _escaped(text: str, special: str) -> str:

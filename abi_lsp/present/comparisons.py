@@ -28,7 +28,7 @@ def group_by_function(functions: Sequence[FunctionAbi]) -> list[list[FunctionAbi
         # A macro may make overloads, which only their order tells apart.
         overload = seen[key, function.toolchain] = seen.get((key, function.toolchain), -1) + 1
         together.setdefault((key, overload), []).append(function)
-    return sorted(together.values(), key=lambda same: same[0].signature.span or ())
+    return sorted(together.values(), key=lambda same: same[0].signature.place or ())
 
 
 def combined_card(functions: Sequence[FunctionAbi]) -> Card:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import Outline, TargetOutline
@@ -12,6 +13,7 @@ from abi_lsp.present.record_cards import record_card
 from abi_lsp.present.value_cards import parameter_card, variable_card
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.source import Span
 from gpu_abi.model.variables import Variable
 
 _MAX_CARDS = 8
@@ -57,7 +59,7 @@ def hover_at(targets: list[TargetIndex], offset: int) -> Hover | None:
 def subject_cards(found: list[tuple[TargetIndex, Subject]]) -> list[Card]:
     """Returns the cards for everything that one name stands for."""
     functions = [t.function(subject) for t, subject in found if isinstance(subject, Signature)]
-    cards = [combined_card(functions)] if functions else _merge_cards(_other_cards(found))
+    cards = _function_cards(functions) if functions else _merge_cards(_other_cards(found))
     if len(cards) > _MAX_CARDS + 1:
         cards[_MAX_CARDS:] = [Card([f"And {len(cards) - _MAX_CARDS} more that differ."])]
     return cards
@@ -66,6 +68,22 @@ def subject_cards(found: list[tuple[TargetIndex, Subject]]) -> list[Card]:
 def without_templates(mentions: list[Mention]) -> list[Mention]:
     """Drops a template where it has instantiations, which say more."""
     return [mention for mention in mentions if not _is_template(mention)] or mentions
+
+
+def _function_cards(functions: list[FunctionAbi]) -> list[Card]:
+    """Returns a card for each kernel of other files that a call leads to, then one for the rest."""
+    emitted: dict[Span, list[FunctionAbi]] = {}
+    # Those with no arguments, such as a library's probe of the device, matter least.
+    for function in sorted(functions, key=lambda function: not function.arguments):
+        if function.signature.emitted_at and function.signature.span:
+            emitted.setdefault(function.signature.span, []).append(function)
+    cards = [
+        card._replace(blocks=[*card.blocks, f"Defined in `{Path(span.path).name}`."])
+        for span, instances in emitted.items()
+        for card in [combined_card(instances)]
+    ]
+    own = [function for function in functions if not function.signature.emitted_at]
+    return [*cards, combined_card(own)] if own else cards
 
 
 def _is_template(mention: Mention) -> bool:

@@ -1,14 +1,18 @@
 """The JSON that scripts rely on. Keys may be added, but never renamed."""
 
+import os
+from functools import cache
 from typing import Any
 
 from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.classify import Argument, FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model.layouts import Member, Role, TypeLayout
 from gpu_abi.model.locations import Location
 from gpu_abi.model.passing import Unknown
+from gpu_abi.model.source import Span
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding
@@ -20,7 +24,7 @@ Json = dict[str, Any]
 
 def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
     signature, toolchain = function.signature, function.toolchain
-    line, column = lines.position(signature.span.start if signature.span else 0)
+    line, column = lines.position(signature.place.start if signature.place else 0)
     result = function.result
     return {
         "name": signature.name,
@@ -29,6 +33,9 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "file": file,
         "line": line + 1,
         "column": column + 1,
+        "defined_in": place_json(signature.span)
+        if signature.span and signature.emitted_at
+        else None,
         "kind": "kernel" if signature.is_kernel else "device",
         "template": signature.is_template,
         "target": toolchain.target.triple,
@@ -59,6 +66,16 @@ def finding_json(finding: Finding, file: str, lines: Lines) -> Json:
         "severity": finding.severity.value,
         "message": finding.message,
     }
+
+
+def place_json(span: Span) -> Json:
+    line, column = saved_lines(span.path).position(span.start)
+    return {"file": os.path.relpath(span.path), "line": line + 1, "column": column + 1}
+
+
+@cache
+def saved_lines(path: str) -> Lines:
+    return Lines.of_saved_file(Snapshot().read(path) or b"")
 
 
 def _value(value: Argument, location: Location) -> Json:

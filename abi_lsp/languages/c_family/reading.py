@@ -1,5 +1,6 @@
 """The C family's answer for one file and one target."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from abi_lsp.languages.c_family.evidence.forced_copies import forced_copies
@@ -12,15 +13,17 @@ from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.declarations import declarations_in, identity
+from abi_lsp.languages.c_family.signatures.emitted_kernels import EmittedKernel, emitted_kernels
 from abi_lsp.languages.c_family.signatures.function_reader import FunctionReader
 from abi_lsp.languages.c_family.signatures.guessed_instantiations import guessed_instantiations
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
-from abi_lsp.languages.reading import FrontEndError, Mention, ParseRequest
+from abi_lsp.languages.reading import FrontEndError, Gap, Mention, ParseRequest, SwitchedOffKernel
 from abi_lsp.resources import limits
 from gpu_abi.model.evidence import Evidence, HostParameter, UntypedLaunch
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
 
@@ -54,9 +57,9 @@ class ClangReading:
             return self._listed
         hosts = self._host_parameters() if stage is Stage.HOST_PASS else {}
         enriched = {}
-        for key, (_, kernel) in self._kernels.items():
+        for key, (_, kernel) in self._examined_kernels.items():
             evidence = self._evidence[key]._replace(host_parameters=hosts.get(_key(kernel)))
-            if any(evidence) or key not in self._written:
+            if any(evidence) or key not in self._kernels:
                 enriched[id(kernel)] = kernel._replace(evidence=evidence)
         return [*[enriched.pop(id(each), each) for each in self._listed], *enriched.values()]
 
@@ -74,7 +77,15 @@ class ClangReading:
 
     def mentions(self) -> list[Mention]:
         collector = MentionCollector(self._parsed.unit, self._request, self._types, self._signature)
+        for key, kernel in self._emitted.items():
+            collector.add_uses(self._kernels[key][1], kernel.names)
         return collector.collect(self._declarations)
+
+    def switched_off(self) -> list[SwitchedOffKernel]:
+        return []
+
+    def gaps(self) -> list[Gap]:
+        return []
 
     @cached_property
     def _written(self) -> _Functions:
@@ -91,8 +102,7 @@ class ClangReading:
             if not request.is_host_pass or self._functions.is_kernel(cursor)
             if (signature := self._functions.read(cursor))
         }
-        if sum(bool(cx.template_of(c).node) for c, _ in written.values()) > limits.INSTANTIATIONS:
-            raise FrontEndError(f"the file has more than {limits.INSTANTIATIONS} instantiations")
+        _refuse_too_many(cursor for cursor, _ in written.values())
         is_amd_spirv = request.toolchain.target.family is Family.AMD_SPIRV
         if is_amd_spirv and request.language.is_single_source and not request.is_host_pass:
             kernels = {key: pair for key, pair in written.items() if pair[1].is_kernel}
@@ -110,17 +120,49 @@ class ClangReading:
             for template in _templates_behind(cursor)
         }
         listed = [pair[1] for key, pair in self._written.items() if key not in instantiated]
-        return sorted(listed, key=lambda signature: signature.span or ())
+        listed += [self._kernels[key][1] for key in self._emitted]
+        return sorted(listed, key=lambda signature: (signature.place or (), signature.span or ()))
+
+    @cached_property
+    def _foreign(self) -> dict[int, cx.Cursor]:
+        """The kernels that other files define."""
+        found = {identity(each): each for each in self._parsed.kernels()}
+        return {
+            key: cursor
+            for key, cursor in found.items()
+            if key not in self._written and key not in self._guessed
+            if self._functions.is_kernel(cursor)
+        }
+
+    @cached_property
+    def _emitted(self) -> dict[int, EmittedKernel]:
+        if not self._foreign:
+            return {}
+        facts = (self._declarations, self._guessed, self._parsed, self._damage, self._request.path)
+        emitted = {identity(each.cursor): each for each in emitted_kernels(self._foreign, *facts)}
+        _refuse_too_many(each.cursor for each in emitted.values())
+        return emitted
 
     @cached_property
     def _kernels(self) -> _Functions:
-        """The file's own, and those from other files that it instantiates or launches."""
+        """The file's own, and those from other files that it emits."""
         kernels = {key: pair for key, pair in self._written.items() if pair[1].is_kernel}
-        is_guessed = self._damage.exists and self._damage.guessed_names
-        foreign = [] if is_guessed else self._declarations.foreign
-        for cursor in filter(
-            self._functions.is_kernel, (*foreign, *(k for k, _ in self._launches))
-        ):
+        # The host pass only has to offer a twin for each, so it need not know the causes.
+        others: list[tuple[cx.Cursor, Span | None]] = (
+            [(cursor, None) for cursor in self._foreign.values()]
+            if self._request.is_host_pass
+            else [(each.cursor, each.cause) for each in self._emitted.values()]
+        )
+        for cursor, cause in others:
+            if signature := self._functions.read(cursor):
+                kernels[identity(cursor)] = cursor, signature._replace(emitted_at=cause)
+        return kernels
+
+    @cached_property
+    def _examined_kernels(self) -> _Functions:
+        """Those too that the file only declares, and launches through an array."""
+        kernels = dict(self._kernels)
+        for cursor in filter(self._functions.is_kernel, (each for each, _ in self._launches)):
             if signature := self._functions.read(cursor):
                 kernels.setdefault(identity(cursor), (cursor, signature))
         return kernels
@@ -129,10 +171,10 @@ class ClangReading:
     def _evidence(self) -> dict[int, Evidence]:
         return {
             key: Evidence(
-                tuple(forced_copies(cursor, self._parsed.unit)) if key in self._written else (),
+                tuple(forced_copies(cursor, self._parsed.unit)) if key in self._kernels else (),
                 tuple(launch for kernel, launch in self._launches if identity(kernel) == key),
             )
-            for key, (cursor, _) in self._kernels.items()
+            for key, (cursor, _) in self._examined_kernels.items()
         }
 
     @cached_property
@@ -155,19 +197,22 @@ class ClangReading:
         return Usage(self._declarations)
 
     def _host_parameters(self) -> dict[object, tuple[HostParameter, ...]]:
-        kernels = [kernel for _, kernel in self._kernels.values()]
+        kernels = [kernel for _, kernel in self._examined_kernels.values()]
         if not any(kernel.parameters for kernel in kernels):
             return {}
         host = ClangReading(self._request._replace(is_host_pass=True))
+        twins = host_twins(kernels, [each for _, each in host._examined_kernels.values()])
         return {
             _key(kernel): tuple(HostParameter(p.type, p.pointee) for p in twin.parameters)
-            for kernel, twin in host_twins(kernels, [each for _, each in host._kernels.values()])
+            for kernel, twin in twins
         }
 
     def _signature(self, function: cx.Cursor) -> Signature | None:
         key = identity(function)
         if key in self._written:
             return self._written[key][1]
+        if key in self._emitted:
+            return self._kernels[key][1]
         # Our stand-ins declare functions only so that bodies parse.
         path = self._parsed.unit.position(function)[0]
         if key in self._guessed or not path or is_installed_header(path):
@@ -178,6 +223,11 @@ class ClangReading:
 def _key(signature: Signature) -> object:
     """Returns a value that survives `_replace` of the signature's other facts."""
     return signature.span, signature.qualified_name, signature.symbol_stem
+
+
+def _refuse_too_many(functions: Iterable[cx.Cursor]) -> None:
+    if sum(bool(cx.template_of(each).node) for each in functions) > limits.INSTANTIATIONS:
+        raise FrontEndError(f"the file has more than {limits.INSTANTIATIONS} instantiations")
 
 
 def _templates_behind(function: cx.Cursor) -> list[cx.Cursor]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from abi_lsp.languages.reading import Mention, ParameterOf
+from abi_lsp.languages.reading import Gap, Mention, ParameterOf, SwitchedOffKernel
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.stages import Stage
 
@@ -19,6 +19,12 @@ class SignaturesOnly:
 
     def with_usage(self, signature: Signature) -> Signature:
         return signature
+
+    def switched_off(self) -> Sequence[SwitchedOffKernel]:
+        return ()
+
+    def gaps(self) -> Sequence[Gap]:
+        return ()
 
 
 def function_mentions(signature: Signature) -> Iterator[Mention]:

@@ -69,6 +69,13 @@ class Signature(NamedTuple):
     template_arguments: str = ""  # How the name ends, as in `<float, 4>` or `!(int)`.
     is_in_template: bool = False  # A member of a generic type, or of an instantiation of one.
     is_operator: bool = False
+    emitted_at: Span | None = None  # For another file's kernel: what in this file has it emitted.
+
+    @property
+    def place(self) -> Span | None:
+        """Where the file that was read shows it."""
+        return self.emitted_at or self.span
+
     symbol_stem: str = ""  # libclang's mangling, which `pair_symbols` finds even without `symbol`.
 
     @property

@@ -18,6 +18,13 @@ class Related(NamedTuple):
     message: str
 
 
+class Origin(NamedTuple):
+    """Where a finding would be in the file that defines its kernel."""
+
+    span: Span
+    is_instance: bool  # If not, that file and all its includers have the same finding.
+
+
 class Finding(NamedTuple):
     rule: str
     severity: Severity
@@ -26,6 +33,7 @@ class Finding(NamedTuple):
     related: tuple[Related, ...] = ()
     cause: object = None  # The parameter, field, record or member that a fix would change.
     subject: str = ""  # Names what it is about, since a macro or a template shares one span.
+    origin: Origin | None = None  # If it was moved to the line that has the kernel emitted.
 
     @property
     def key(self) -> object:

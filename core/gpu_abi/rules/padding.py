@@ -29,7 +29,7 @@ SEVERITY = "hint"
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     signature = function.signature
-    here = signature.span and signature.span.path
+    here = signature.place and signature.place.path
     for value in filter(None, (*signature.parameters, signature.result)):
         for _, record in nested_records(value.pointee or value.type):
             if not record.span or record.closure or not (better := best_order(record)):

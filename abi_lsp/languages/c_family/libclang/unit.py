@@ -153,6 +153,11 @@ class Unit:
     def position(self, cursor: cx.Cursor) -> tuple[str, int]:
         return self.locate(cx.location(cursor))
 
+    def cursor_at(self, path: str, offset: int) -> cx.Cursor:
+        """Returns what is written there, where the file is first included."""
+        file = cx.find_file(self.handle, os.fsencode(path))
+        return cx.cursor_at(self.handle, cx.location_in(self.handle, file, offset))
+
     def extent(self, cursor: cx.Cursor) -> Span:
         return self._span(cx.extent(cursor))
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import STANDINS, lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.errors import Error
+from abi_lsp.languages.c_family.libclang.kernels import defined_kernels
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Option, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
@@ -34,6 +35,7 @@ class Precompiled(NamedTuple):
     checksum: int = 0
     facts: Preprocessed = Preprocessed()
     counter: int = 0  # The next value of `__COUNTER__`, which only a validated header restores.
+    kernels: tuple[tuple[str, int], ...] = ()  # Where each is, since libclang will not list them.
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -102,6 +104,10 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
         b"__INCLUDE_LEVEL__" in each or b"__BASE_FILE__" in each for each in sources
     ):
         return Precompiled("")
+    kernels = {each.node: unit.position(each) for each in defined_kernels(unit.top_level())}
+    # One that a macro or an explicit instantiation makes could not be found again.
+    if any(unit.cursor_at(*place).node != node for node, place in kernels.items()):
+        return Precompiled("")
     popping = reachable([b"pop_macro"], partial(_macros_naming, sources))
     facts = facts._replace(popping_macros=frozenset(popping[1:]))
     # A name of its own, so that no other process ever reads a half-replaced file.
@@ -112,7 +118,8 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
     ):
         return None
     cache.prune_now_and_then(_TYPICAL_BYTES)
-    return Precompiled(str(file), checksum, facts, cx.size_of(cx.type_of(last)) - 1)
+    counter = cx.size_of(cx.type_of(last)) - 1
+    return Precompiled(str(file), checksum, facts, counter, tuple(kernels.values()))
 
 
 def _last_declaration(unit: Unit, start: int) -> cx.Cursor | None:

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
+from abi_lsp.languages.c_family.libclang.kernels import defined_kernels
 from abi_lsp.languages.c_family.libclang.unit import Inclusion, Rejected, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Hoisted, hoistings
@@ -16,6 +18,7 @@ from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.precompiled import Precompiled, part_texts, precompiled
 from abi_lsp.languages.reading import FrontEndError, ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
+from gpu_abi.model.source import Span
 
 _Placed = TypeVar("_Placed", Error, Inclusion)
 _NO_HEADER = Precompiled("")
@@ -47,7 +50,7 @@ class Parsed:
         self._lookups = Lookups(request.snapshot, unit, command.arguments)
         self._lookups.folders[unit.path].add(str(Path(main).parent))
         self._lookups.record(start.facts.probing_macros)
-        self._start = start.facts
+        self._start, self._precompiled_kernels = start.facts, start.kernels
         self._parts = dict(zip(part_texts(hoisted.parts), hoisted.parts, strict=True))
         unit.texts |= part_texts(hoisted.parts)
         unit.texts |= {unit.path_of(path): text for path, text in files.items()}
@@ -74,6 +77,26 @@ class Parsed:
                 names = {part.offset_in_file(offset): name for offset, name in names.items()}
             found.setdefault(path, {}).update(names)
         return found
+
+    def kernels(self) -> list[cx.Cursor]:
+        """Returns those that are defined or instantiated, in any file."""
+        earlier = (self.unit.cursor_at(*place) for place in self._precompiled_kernels)
+        return [*earlier, *defined_kernels(self.unit.top_level())]
+
+    def inclusion_of(self, header: str) -> Span:
+        """Returns the `#include` in the parsed file that first leads to the header."""
+        main = self.unit.path
+        while (found := self._first_inclusions.get(header)) and found.path != main:
+            header = found.path
+        if not found:  # The command line includes it.
+            return Span(main, 0, 0)
+        lines = (line for line in lexer.directives(self.unit.text(main)) if found.offset < line.end)
+        line = next(lines)
+        return Span(main, line.start, line.end)
+
+    @cached_property
+    def _first_inclusions(self) -> dict[str, Inclusion]:
+        return {each.target: each for each in reversed(self.inclusions) if each.target}
 
     def is_faithful(self, hoisted: Hoisted) -> bool:
         """Returns whether the preprocessor went the way that the hoisting took for granted."""

@@ -89,7 +89,9 @@ def _referred(node: Node, changed: set[Place]) -> Iterator[tuple[str, object]]:
         if node.kind == CursorKind.CALL and cx.is_variadic(target.type):
             passed = [_named(each.type).replace("const ", "") for each in node.arguments]
             yield "a variadic function would get another type", tuple(passed)
-    elif target.kind == CursorKind.ENUM_CONSTANT or cx.has_global_storage(target.cursor) > 0:
+    elif target.kind == CursorKind.ENUM_CONSTANT or (
+        target.kind == CursorKind.VARIABLE and cx.has_global_storage(target.cursor)
+    ):
         if cx.parent(target.cursor).kind not in kinds.FUNCTIONS:
             yield "a name would mean something else", _OFFSETS.sub("", cx.usr(target.cursor))
 

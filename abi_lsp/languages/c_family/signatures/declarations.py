@@ -11,11 +11,10 @@ from abi_lsp.languages.c_family.libclang.unit import Unit
 class Declarations(NamedTuple):
     functions: list[cx.Cursor]  # Host functions, templates and their instantiations too.
     others: list[cx.Cursor]  # Records, their fields, typedefs and variables.
-    foreign: list[cx.Cursor]  # Instantiations of the templates in other files.
 
 
 def declarations_in(unit: Unit, path: str) -> Declarations:
-    found = Declarations([], [], [])
+    found = Declarations([], [])
     seen: set[int] = set()
     pending = unit.top_level()[::-1]
     while pending:
@@ -26,8 +25,6 @@ def declarations_in(unit: Unit, path: str) -> Declarations:
         seen.add(cursor.node)
         # A header may be included from within another file's namespace.
         if unit.position(cursor)[0] != path and not (kind in kinds.SCOPES and unit.path != path):
-            if kind == CursorKind.FUNCTION and unit.path == path and cx.template_of(cursor).node:
-                found.foreign.append(cursor)
             continue
         if kind in kinds.FUNCTIONS:
             found.functions.append(cursor)

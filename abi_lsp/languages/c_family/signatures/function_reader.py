@@ -5,6 +5,7 @@ import re
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
+from abi_lsp.languages.c_family.libclang.kernels import KERNEL_ATTRIBUTES
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import (
     is_in_template,
@@ -58,7 +59,7 @@ class FunctionReader:
         if self._request.language.is_single_source:
             is_marked = CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
         else:
-            is_marked = attributes.has("kernel", "device_kernel", "amdgpu_kernel", "nvptx_kernel")
+            is_marked = attributes.has(*KERNEL_ATTRIBUTES)
         return is_marked or self._damage.has_lost_kernel_mark(function)
 
     def _read(self, function: cx.Cursor) -> Signature | None:

@@ -1,6 +1,7 @@
 """Finds the instantiations that exist only because clang guessed a type or a value."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
 from abi_lsp.languages.c_family import lexer
@@ -25,12 +26,7 @@ def guessed_instantiations(
     instances = {identity(f): f for f in declarations.functions if cx.template_of(f).node}
     if not damage.exists or not instances or not damage.may_guess_types:
         return set()
-    guessed_names = damage.guessed_names | {
-        cx.spelling(alias)
-        for alias in declarations.others
-        if alias.kind in kinds.ALIASES and damage.cause(alias)
-    }
-    if any(w in guessed_names or damage.word_cause(w) for w in _in_explicit_instantiations(text)):
+    if has_guessed_word(_in_explicit_instantiations(text), declarations, damage):
         return set(instances)  # Those have no cursor to tell them apart by.
 
     sound: dict[int, set[int]] = {}
@@ -40,12 +36,41 @@ def guessed_instantiations(
             callee = identity(cx.referenced(call))
             if callee in instances:
                 called.add(callee)
-                if not (
-                    _has_guessed_operand(call, damage) or _has_doubtful_macro(call, damage, unit)
-                ):
+                if not _is_doubtful(call, damage, unit):
                     sound.setdefault(identity(function), set()).add(callee)
     trusted = {identity(function) for function in declarations.functions} - called
     return called.difference(reachable(trusted, lambda caller: sound.get(caller, ())))
+
+
+def has_guessed_word(words: Iterable[str], declarations: Declarations, damage: Damage) -> bool:
+    if not damage.may_guess_types:
+        return False
+    guessed_names = damage.guessed_names | {
+        cx.spelling(alias)
+        for alias in declarations.others
+        if alias.kind in kinds.ALIASES and damage.cause(alias)
+    }
+    return any(word in guessed_names or damage.word_cause(word) for word in words)
+
+
+def guessed_callees(function: cx.Cursor, damage: Damage, unit: Unit) -> set[int]:
+    """Returns the identities of what the function names only with a guessed type or value."""
+    spare: Counter[int] = Counter()  # Sound mentions. A call holds one of its callee.
+    for use in cx.descendants(function, {CursorKind.CALL, CursorKind.DECL_REF}):
+        if (callee := cx.referenced(use)).kind not in kinds.FUNCTIONS:
+            continue
+        if use.kind == CursorKind.DECL_REF:
+            is_sound = not (damage.inherited_cause(use) or damage.text_cause(unit.extent(use)))
+            spare[identity(callee)] += is_sound
+        elif _is_doubtful(use, damage, unit):
+            spare[identity(callee)] -= 1
+        elif callee.kind != CursorKind.FUNCTION:
+            spare[identity(callee)] += 1
+    return {callee for callee, count in spare.items() if count <= 0}
+
+
+def _is_doubtful(call: cx.Cursor, damage: Damage, unit: Unit) -> bool:
+    return _has_guessed_operand(call, damage) or _has_doubtful_macro(call, damage, unit)
 
 
 def _in_explicit_instantiations(text: bytes) -> Iterator[str]:

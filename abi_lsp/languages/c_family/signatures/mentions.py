@@ -53,6 +53,11 @@ class MentionCollector:
         self._named_types: dict[int, NamedType] = {}
         self._found: dict[tuple[int, int], Mention] = {}
 
+    def add_uses(self, kernel: Signature, names: Sequence[Span]) -> None:
+        """Makes the names of what launches another file's kernel stand for it."""
+        for name in names:
+            self._add(name, [kernel], is_declaration=False)
+
     def collect(self, declarations: Declarations) -> list[Mention]:
         for function in declarations.functions:
             signature = self._signature_of(function)
