@@ -193,6 +193,10 @@ class _Survey:
             self._seen_with |= tree.paths - ({path for path, _ in verdicts} - examined)
         self._coverage.add_definitions(tree, tops, sees_subject=sees_subject)
         errors = _errors(tree)
+        if any(not verdict and path in examined for (path, _), verdict in verdicts.items()):
+            # A header was first passed over, but the parse after the edits will show all of it.
+            cursors = tree.declarations(examined.__contains__)
+            tops = [Node(tree, each) for each in cursors if change.concerns(tree, each)]
         facts = facts_of(tops, change.changed, keeps_layout=change.keeps_layout)
         self._units.append(_Unit(tree.request, tree.paths, examined, errors, facts))
 
