@@ -97,7 +97,9 @@ class Project:
 
     def run(self, *words, **options):
         """With the stand-ins unless the words name an SDK, whatever the machine has."""
-        if {"explain", "check", "mirror", "verify"} & {*words[:1]} and "--sdk" not in words:
+        if {"explain", "check", "mirror", "verify", "summary", "diff"} & {
+            *words[:1]
+        } and "--sdk" not in words:
             words = (words[0], "--sdk", "none", *words[1:])
         command = [sys.executable, "-m", "abi_lsp", *words]
         return subprocess.run(

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import Mention
 from abi_lsp.languages.setup import Setup
 from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
-from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.finding import Finding, Severity
 
 if TYPE_CHECKING:  # The server starts sooner without the classifier.
     from gpu_abi.classify import FunctionAbi
@@ -28,6 +29,10 @@ class Job(NamedTuple):
     is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
     is_plain: bool = False  # No cache and no precompiled header is used.
     run: int | None = None  # The jobs of one run see the disk at the same moment.
+    wants_links: bool = False
+    is_host_code: bool = False  # It is known not to be GPU code, and is parsed for its links.
+    includer_reports: Mapping[str, Report] = {}  # With only their functions from this header.
+    unread_includers: int = 0
 
 
 class Report(NamedTuple):
@@ -36,6 +41,10 @@ class Report(NamedTuple):
     findings: tuple[Finding, ...]
     problems: tuple[str, ...]  # With settings and databases. What could be read still applied.
     is_final: bool = True  # No later stage adds a finding.
+    links: tuple[Links, ...] = ()  # For each pass; or one, for host code.
+    is_included: bool = False  # It is read only as a part of other files.
+    unsupported: str = ""  # What it is written in, if we cannot read that.
+    severities: Mapping[str, Severity | None] = {}  # For the rules that compare files.
 
 
 class FixQuery(NamedTuple):

@@ -1,6 +1,6 @@
 """The pipeline that the server and the command line share: from a file to its answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -9,9 +9,11 @@ from abi_lsp.analysis.findings import findings_for
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest
+from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
 from abi_lsp.languages.registry import support_for
 from abi_lsp.languages.setup import Pass, Setup, find_setup
+from abi_lsp.languages.unsupported import unsupported_kind
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.snapshot import Record, Snapshot
@@ -21,7 +23,8 @@ from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family, Toolchain
-from gpu_abi.rules.finding import Finding
+from gpu_abi.rules import RULES
+from gpu_abi.rules.finding import Finding, Severity
 
 
 class Analysis:
@@ -46,13 +49,24 @@ class Analysis:
         stage = job.stage if stage is None else stage
         if not (job.is_saved and setup.passes):
             return self._fresh_report(stage)
-        stored: Stored[Report] = Stored(
-            "report", job.path, job.text, job.wants_functions, stage, setup
-        )
-        if not (report := stored.load(self._for_reading)):
-            report = self._fresh_report(stage)
-            stored.save(self._for_reading, report)
+        wants = (job.wants_functions, job.wants_links, job.is_host_code)
+        stored: Stored[Report] = Stored("report", job.path, job.text, wants, stage, setup)
+        last: Stored[Report] = Stored("report", job.path, job.text, wants, Stage.HOST_PASS, setup)
+        # The index's entry also serves those who need less of it.
+        for entry in (last, stored) if job.wants_links and stage < Stage.HOST_PASS else (stored,):
+            if report := entry.load(self._for_reading):
+                return report
+        stored.save(self._for_reading, report := self._fresh_report(stage))
         return report
+
+    def includers(self) -> list[str]:
+        """Returns the source files that may instantiate what this header defines."""
+        job, is_header = self.job, self.language and self._setup.discovery.includers
+        return (
+            self.support.includers(self._for_setup, job.path, job.surroundings.roots)
+            if is_header
+            else []
+        )
 
     def findings(self, stage: Stage = Stage.HOST_PASS) -> tuple[Finding, ...]:
         if self._setup.is_excluded:
@@ -95,16 +109,25 @@ class Analysis:
         if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
         builds = self.support.builds
-        return find_setup(
+        setup = find_setup(
             self._for_setup, builds, job.path, job.text, job.surroundings, _interest(job)
         )
+        return setup._replace(language=None, passes=()) if self._unsupported else setup
+
+    @cached_property
+    def _unsupported(self) -> str:
+        path, text = self.job.path, self.job.text
+        return unsupported_kind(path) or self.support.other_model(path, text)
 
     @cached_property
     def _targets(self) -> list["_TargetAnalysis"]:
         return [_TargetAnalysis(self._read(each), each.toolchain) for each in self._setup.passes]
 
     def _read(self, each: Pass) -> Reading:
-        request = ParseRequest(
+        return self.support.reader()(self._request(each))
+
+    def _request(self, each: Pass) -> ParseRequest:
+        return ParseRequest(
             self.job.path,
             self.job.text,
             each.language,
@@ -114,9 +137,10 @@ class Analysis:
             self._setup.discovery.includers,
             each.sdk_folders or (),
         )
-        return self.support.reader()(request)
 
     def _fresh_report(self, stage: Stage) -> Report:
+        if self.job.is_host_code or not self.language:
+            return self._host_report()
         targets = self._targets
         functions = (t.examined(Stage.SIGNATURES) for t in targets if self.job.wants_functions)
         return Report(
@@ -125,7 +149,25 @@ class Analysis:
             self.findings(stage),
             self._setup.problems,
             all(stage >= target.reading.last_stage for target in targets),
+            links=tuple(target.reading.links() for target in targets if self.job.wants_links),
+            is_included=bool(self._setup.discovery.includers),
+            severities=self._severities,
         )
+
+    def _host_report(self) -> Report:
+        job, setup, hosts = self.job, self._setup, self.support.host_files
+        links: tuple[Links, ...] = ()
+        if hosts and job.is_host_code:
+            links = (hosts.parsed_links(self._request(setup.passes[0])),)
+        elif hosts and job.wants_links and not self._unsupported:
+            links = (hosts.unparsed_links(job.path, job.text),)
+        report = Report(None, (), (), setup.problems, links=links, severities=self._severities)
+        is_included = self.support.is_included_only(job.path)
+        return report._replace(is_included=is_included, unsupported=self._unsupported)
+
+    @property
+    def _severities(self) -> Mapping[str, Severity | None]:
+        return dict.fromkeys(RULES) if self._setup.is_excluded else self._setup.severities
 
 
 class _TargetAnalysis:
@@ -184,6 +226,6 @@ def _depends_on_usage(function: FunctionAbi) -> bool:
 
 def _interest(job: Job) -> Interest:
     given = job.surroundings.command_line
-    if job.is_named and given and given.settings.targets:
+    if job.is_host_code or (job.is_named and given and given.settings.targets):
         return Interest.FORCED
     return Interest.NAMED if job.is_named else Interest.IN_FOLDER

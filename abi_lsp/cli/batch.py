@@ -4,14 +4,19 @@ import os
 import queue
 import threading
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import Job, Report
-from abi_lsp.cli.folders import files_in
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
+from abi_lsp.index.folders import files_in
+from abi_lsp.index.project import Index, for_header, indexing, is_host_code, words_in
+from abi_lsp.languages.registry import SUFFIXES
+from abi_lsp.languages.unsupported import UNSUPPORTED_SUFFIXES, may_concern_a_gpu, unsupported_kind
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.disk import Kind
@@ -19,6 +24,9 @@ from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.model.stages import Stage
+
+_LISTED = (*SUFFIXES, *UNSUPPORTED_SUFFIXES)
+_runs = count()
 
 
 class Input(NamedTuple):
@@ -31,6 +39,7 @@ class Result(NamedTuple):
     is_named: bool
     text: bytes
     report: Report
+    path: str
 
     @property
     def lines(self) -> Lines:
@@ -43,17 +52,19 @@ class Batch:
         options: Namespace,
         worker: Worker,
         *,
-        wants_functions: bool,
+        wants_links: bool = False,
         around: Surroundings | None = None,
     ) -> None:
         self.has_failed = False
+        self.unread: dict[str, str] = {}  # Why files were not, or not wholly, by their paths.
         self._inputs = _inputs(options.paths)
         self._folders = list(filter(Snapshot().is_folder, options.paths))
         self._surroundings = around or surroundings(options)
         self._worker = worker
         self._is_plain: bool = options.no_cache
         self._run = 0
-        self._wants_functions = wants_functions
+        self._wants_links = wants_links
+        self._files = Snapshot()
 
     def settings_problems(self) -> list[str]:
         """Returns what is wrong with the settings files that apply to the inputs."""
@@ -68,16 +79,56 @@ class Batch:
         return list(dict.fromkeys(p for layer in layers if layer for p in layer.problems))
 
     def results(self) -> list[Result]:
-        """Returns the results in the order of the inputs. Failures go to standard error."""
-        self._run += 1  # After fixes, the files are read again.
-        outcomes = dict(with_progress(self._outcomes(), len(self._inputs)))
+        """Returns the functions of each input in order, a named header's from all its includers."""
+
+        def prepare(job: Job) -> Job:
+            return job._replace(stage=Stage.SIGNATURES, wants_links=self._wants_links)
+
+        return self._with_includers(self._results(prepare), prepare)
+
+    def indexed(self) -> list[Result]:
+        """Returns each input's entry in the index, in order."""
+        return self._results(indexing)
+
+    def with_host_files(self, results: Sequence[Result]) -> list[Result]:
+        """Parses those of the host files that may use a struct of the device's."""
+        from abi_lsp.index.shared_types import telling_words
+
+        hosts = [result for result in results if is_host_code(result.report)]
+        words = telling_words(index_of(results)) if hosts else frozenset()
+        chosen = [
+            Input(r.name, False) for r in hosts if words and not words.isdisjoint(words_in(r.text))
+        ]
+        parsed = {}
+        for source, outcome in self._outcomes(
+            chosen, lambda job: indexing(job)._replace(is_host_code=True)
+        ).items():
+            if isinstance(outcome, str):
+                self.unread[self._path_of(source)] = f"its types were not compared: {outcome}"
+            else:
+                parsed[source.name] = outcome.report
+        return [
+            result._replace(report=parsed.get(result.name, result.report)) for result in results
+        ]
+
+    def _results(self, prepare: Callable[[Job], Job]) -> list[Result]:
+        """Failures go to standard error."""
+        self._run = next(_runs)  # After fixes, the files are read again.
+        outcomes = self._outcomes(self._inputs, prepare)
         results = []
         problems: dict[str, None] = {}
         for source in self._inputs:
             outcome = outcomes[source]
+            if isinstance(outcome, Result) and (kind := outcome.report.unsupported):
+                if not source.is_named and not may_concern_a_gpu(outcome.path, outcome.text):
+                    continue
+                outcome = f"it is {kind}, which abi-lsp cannot read"
+                if not source.is_named:
+                    self.unread[self._path_of(source)] = outcome
+                    continue
             if isinstance(outcome, str):
                 complain(f"{source.name}: {outcome}")
-                self.has_failed = True
+                self.unread[self._path_of(source)], self.has_failed = outcome, True
             else:
                 results.append(outcome)
                 problems |= dict.fromkeys(outcome.report.problems)
@@ -85,35 +136,68 @@ class Batch:
             complain(problem, "warning")
         return results
 
-    def _outcomes(self) -> Iterator[tuple[Input, Result | str]]:
-        pending = iter(self._inputs)
+    def _with_includers(self, results: list[Result], prepare: Callable[[Job], Job]) -> list[Result]:
+        for position, (name, is_named, _, report, path) in enumerate(results):
+            signatures = (function.signature for function in report.functions)
+            if (
+                is_named
+                and report.is_included
+                and any(s.is_template or s.is_instance for s in signatures)
+            ):
+                with suppress(OSError, AnalysisError):
+                    self._worker.set_up(job := prepare(self._job(Input(name, True))))
+                    sources = [Input(each, False) for each in self._worker.includers()]
+                    outcomes = self._outcomes(sources, indexing).values()
+                    known = index_of([each for each in outcomes if isinstance(each, Result)])
+                    job = for_header(
+                        job, self._files.real_path(path), known, len(sources) - len(known)
+                    )
+                    results[position] = results[position]._replace(report=self._worker.analyze(job))
+        return results
+
+    def _outcomes(
+        self, inputs: Sequence[Input], prepare: Callable[[Job], Job]
+    ) -> dict[Input, Result | str]:
+        pending = iter(inputs)
         done: queue.SimpleQueue[tuple[Input, Result | str]] = queue.SimpleQueue()
 
         def work(worker: Worker) -> None:
             for source in pending:
-                done.put((source, self._analyze(source, worker)))
+                done.put((source, self._analyze(source, prepare, worker)))
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        others = [Worker() for _ in range(min(cores or 1, len(self._inputs)) - 1)]
+        others = [Worker() for _ in range(min(cores or 1, len(inputs)) - 1)]
         for worker in (self._worker, *others):
             threading.Thread(target=work, args=(worker,), daemon=True).start()
-        yield from (done.get() for _ in self._inputs)
+        outcomes = dict(with_progress((done.get() for _ in inputs), len(inputs)))
         for worker in others:
             worker.close()
+        return outcomes
 
-    def _analyze(self, source: Input, worker: Worker) -> Result | str:
+    def _analyze(
+        self, source: Input, prepare: Callable[[Job], Job], worker: Worker
+    ) -> Result | str:
         try:
-            job = job_for(source, self._surroundings)._replace(
-                wants_functions=self._wants_functions,
-                stage=Stage.SIGNATURES if self._wants_functions else Stage.HOST_PASS,
-                is_plain=self._is_plain,
-                run=self._run,
-            )
-            return Result(source.name, source.is_named, job.text, worker.analyze(job))
+            job = prepare(self._job(source))
+            if kind := unsupported_kind(job.path):  # No worker need see it.
+                report = Report(None, (), (), (), unsupported=kind)
+            else:
+                report = worker.analyze(job)
+            return Result(source.name, source.is_named, job.text, report, job.path)
         except OSError as error:
             return error.strerror or str(error)
         except AnalysisError as error:
             return str(error)
+
+    def _job(self, source: Input) -> Job:
+        return job_for(source, self._surroundings)._replace(is_plain=self._is_plain, run=self._run)
+
+    def _path_of(self, source: Input) -> str:
+        return self._files.normal_path(str(Path(source.name).absolute()))
+
+
+def index_of(results: Iterable[Result]) -> Index:
+    return {result.path: result.report for result in results}
 
 
 def job_for(source: Input, around: Surroundings) -> Job:
@@ -134,7 +218,10 @@ def _inputs(paths: Sequence[str]) -> list[Input]:
     inputs: dict[str, Input] = {}
     for name in paths:
         if disk.is_folder(name):
-            found = [Input(str(path), False) for path in files_in(disk, Path(name))]
+            try:
+                found = [Input(str(path), False) for path in files_in(disk, Path(name), _LISTED)]
+            except OSError as error:
+                raise UsageError(str(error)) from error
         else:
             require_file(name)
             found = [Input(name, True)]

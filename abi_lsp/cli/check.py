@@ -5,11 +5,13 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from abi_lsp.cli.batch import Batch, Result
+from abi_lsp.cli.batch import Batch, Result, index_of
 from abi_lsp.cli.fixing import Changes
 from abi_lsp.cli.terminal import SEVERITY_COLOURS, complain, faint, strong, with_code_marked
+from abi_lsp.index.coverage import coverage_of
 from abi_lsp.present.card import count
 from abi_lsp.present.ci_output import Located, github_annotation, sarif
+from abi_lsp.present.coverage import coverage_json, coverage_lines
 from abi_lsp.present.json_output import VERSION, Json, finding_json, place_json
 from abi_lsp.present.render import display_width, printable
 from abi_lsp.source.lines import Lines
@@ -21,12 +23,12 @@ _EXCERPT_WIDTH = 110
 
 
 def run(options: Namespace, worker: Worker) -> int:
-    batch = Batch(options, worker, wants_functions=False)
+    batch = Batch(options, worker)
     if problems := batch.settings_problems():
         for problem in problems:
             complain(problem)
         return 2
-    results = batch.results()
+    results = batch.indexed()
     changes = Changes()
     if options.fix or options.diff:
         changes.collect(results, options, worker)
@@ -34,8 +36,14 @@ def run(options: Namespace, worker: Worker) -> int:
             changes.print_diff()
             return 2 if batch.has_failed or changes.has_failed else int(bool(changes.count))
         changes.write()
-        results = batch.results() if changes.count else results
-    results = _without_echoes(results)
+        results = batch.indexed() if changes.count else results
+    results = _with_findings_across_files(batch.with_host_files(_without_echoes(results)))
+    ordinary = (r.path for r in results if r.is_named and not r.report.language)
+    shared = {
+        r.path for r in results if any(links.types or links.launches for links in r.report.links)
+    }
+    unread = {path: "it is not GPU code" for path in ordinary if path not in shared}
+    coverage = coverage_of(index_of(results), unread | batch.unread)
     located = [
         Located(finding, result.name, lines)
         for result in results
@@ -45,7 +53,8 @@ def run(options: Namespace, worker: Worker) -> int:
     ]
     if options.format == "json":
         diagnostics = [_json(*each) for each in located]
-        print(json.dumps({"version": VERSION, "diagnostics": diagnostics}, indent=1))
+        document = {"diagnostics": diagnostics, "coverage": coverage_json(coverage)}
+        print(json.dumps({"version": VERSION, **document}, indent=1))
     elif options.format == "sarif":
         print(json.dumps(sarif(located), indent=1))
     elif options.format == "github":
@@ -56,8 +65,9 @@ def run(options: Namespace, worker: Worker) -> int:
         if results or not batch.has_failed:
             print(
                 f"Applied {count(changes.count, 'change')}. " * bool(changes.count)
-                + _summary(results)
+                + _summary(results, is_partial=batch.has_failed)
             )
+            print(*coverage_lines(coverage), sep="\n")
     if batch.has_failed or changes.has_failed:
         return 2
     return int(any(f.severity in (Severity.ERROR, Severity.WARNING) for f, _, _ in located))
@@ -85,6 +95,19 @@ def _without_echoes(results: Sequence[Result]) -> list[Result]:
         r.report._replace(findings=tuple(filter(is_new, r.report.findings))) for r in results
     )
     return [result._replace(report=report) for result, report in zip(results, reports, strict=True)]
+
+
+def _with_findings_across_files(results: list[Result]) -> list[Result]:
+    if sum(bool(result.report.links) for result in results) < 2:
+        return results
+    from abi_lsp.index.shared_types import type_findings
+
+    found = type_findings(index_of(results), Snapshot())
+    for position, result in enumerate(results):
+        both = (*result.report.findings, *found.get(result.path, ()))
+        findings = tuple(sorted(both, key=lambda finding: finding.span or ()))
+        results[position] = result._replace(report=result.report._replace(findings=findings))
+    return results
 
 
 def _json(finding: Finding, name: str, lines: Lines) -> Json:
@@ -124,11 +147,12 @@ def _described(finding: Finding, name: str, lines: Lines) -> str:
     )
 
 
-def _summary(results: Sequence[Result]) -> str:
+def _summary(results: Sequence[Result], *, is_partial: bool) -> str:
     tally = Counter(finding.severity for result in results for finding in result.report.findings)
     nouns = {Severity.INFO: "note"}
     parts = [
         count(tally[level], nouns.get(level, level.value)) for level in Severity if tally[level]
     ]
     files = count(sum(result.report.language is not None for result in results), "GPU file")
-    return f"{', '.join(parts) or 'Nothing to report'} in {files}."
+    rest = "; others could not be read" * is_partial
+    return f"{', '.join(parts) or 'Nothing to report'} in {files}{rest}."

@@ -33,7 +33,7 @@ _NO_DIFFERENCES = "nothing is known to differ between targets; name several with
 
 
 def run(options: Namespace, worker: Worker) -> int:
-    batch = Batch(options, worker, wants_functions=True)
+    batch = Batch(options, worker, wants_links=options.format == "json")
     results = batch.results()
     selected = [
         (result, [f for f in result.report.functions if is_named(f, options.function)])

@@ -37,6 +37,7 @@ def surroundings(options: argparse.Namespace) -> Surroundings:
         hosts=tuple(options.host or ()) or None,
         sdk=options.sdk,
         flags=options.flags,
+        time_limit=options.time_limit,
     )
     disk, paths = Snapshot(), [str(Path(path).absolute()) for path in options.paths]
     roots = tuple(map(disk.real_path, (str(Path.cwd()), *filter(disk.is_folder, paths))))
@@ -122,9 +123,17 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         "--host", action="append", type=_checked(settings.parse_host), help="a host triple"
     )
     parser.add_argument("--sdk", type=_sdk, help="auto, none, or a CUDA or ROCm folder")
+    parser.add_argument(
+        "--time-limit",
+        type=_checked(
+            lambda word: settings.parse_seconds(int(word) if str(word).isdecimal() else word)
+        ),
+        metavar="SECONDS",
+        help="for the analysis of one file",
+    )
 
 
-def _checked(parse: Callable[[object], Any]) -> Callable[[str], Any]:
+def _checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
     def convert(word: str) -> Any:
         try:
             return parse(word)

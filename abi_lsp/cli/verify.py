@@ -33,7 +33,7 @@ def run(options: Namespace, worker: Worker) -> int:
         # As the weakest layer, it gives way to a compiler that the user names.
         named = Layer(Settings(compiler=compiler), "the artifact", Path.cwd())
         around = surroundings(chosen)._replace(editor=named)
-        batch = Batch(chosen, worker, wants_functions=True, around=around)
+        batch = Batch(chosen, worker, around=around)
         functions = [ours for result in batch.results() for ours in _functions(result)]
         has_failed |= batch.has_failed
         if functions or not batch.has_failed:

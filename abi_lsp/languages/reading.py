@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from abi_lsp.languages.links import Links
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
@@ -106,6 +107,7 @@ class Reading(Protocol):
     def switched_off(self) -> Sequence[SwitchedOffKernel]: ...
 
     def gaps(self) -> Sequence[Gap]: ...
+    def links(self) -> Links: ...
 
 
 class FrontEndError(Exception):

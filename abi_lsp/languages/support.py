@@ -1,13 +1,22 @@
 """All that the rest of abi-lsp knows of a language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.builds import Builds
+from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import ParseRequest, Reading
+from abi_lsp.source.snapshot import Snapshot
 
 if TYPE_CHECKING:  # The server starts sooner without the classifier.
     from abi_lsp.languages.rewriting import Rewrites
+
+
+class HostFiles(NamedTuple):
+    """How to read a file of the language that is not GPU code."""
+
+    unparsed_links: Callable[[str, bytes], Links]  # What its tokens tell, which is quick.
+    parsed_links: Callable[[ParseRequest], Links]
 
 
 class Support(NamedTuple):
@@ -17,3 +26,9 @@ class Support(NamedTuple):
     builds: Builds
     reader: Callable[[], Callable[[ParseRequest], Reading]]
     rewrites: Callable[[], "Rewrites"]
+    host_files: HostFiles | None = None
+    is_included_only: Callable[[str], bool] = lambda _: False
+    # The real paths of the source files that may include a header, given the opened folders.
+    includers: Callable[[Snapshot, str, Sequence[str]], list[str]] = lambda *_: []
+    # What a path and its text are written in, if that is a model that we cannot read.
+    other_model: Callable[[str, bytes], str] = lambda *_: ""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+from abi_lsp.resources import limits
 from gpu_abi.model.targets import (
     AMD_PROCESSORS,
     HOSTS,
@@ -32,6 +33,8 @@ class Settings(NamedTuple):
     rules: Mapping[str, Severity | None] | None = None
     exclude: tuple[str, ...] | None = None
     inlay_hints: bool | None = None
+    time_limit: int | None = None
+    background_index: bool | None = None
 
 
 class SettingError(ValueError):
@@ -125,6 +128,12 @@ def _string(value: object) -> str:
 def _boolean(value: object) -> bool:
     if not isinstance(value, bool):
         raise SettingError(f"expected true or false, not `{value}`")
+    return value
+
+
+def parse_seconds(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise SettingError(f"expected a whole number of seconds, 1 or more, not `{value}`")
     return value
 
 
@@ -224,6 +233,21 @@ DEFINITIONS = (
     Definition(
         "inlay-hints",
         "Show each parameter's offset or registers, and each struct's holes, in the editor.",
+        {"type": "boolean", "default": True},
+        "false",
+        _boolean,
+    ),
+    Definition(
+        "time-limit",
+        "The seconds after which the analysis of one file is stopped.",
+        {"type": "integer", "minimum": 1, "default": limits.ANALYSIS_SECONDS},
+        "300",
+        parse_seconds,
+    ),
+    Definition(
+        "background-index",
+        "Read the workspace's other files in the background, once a GPU file is open. Headers then "
+        "list the instantiations of all their includers, and types are compared across files.",
         {"type": "boolean", "default": True},
         "false",
         _boolean,

@@ -1,8 +1,11 @@
 """What the server or the command line adds to a project's own files."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.project.settings_file import Layer
+from abi_lsp.project.settings import Settings
+from abi_lsp.project.settings_file import Layer, nearest_settings
+from abi_lsp.source.snapshot import Snapshot
 
 
 class Surroundings(NamedTuple):
@@ -10,3 +13,8 @@ class Surroundings(NamedTuple):
     command_line: Layer | None = None
     editor: Layer | None = None
     named: tuple[str, ...] = ()  # The files that the user named, or has open.
+
+    def settings_for(self, snapshot: Snapshot, path: str) -> list[Settings]:
+        """Returns the settings that apply to the file, the strongest first."""
+        layers = (self.command_line, nearest_settings(snapshot, Path(path)), self.editor)
+        return [layer.settings for layer in layers if layer]

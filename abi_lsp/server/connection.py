@@ -1,5 +1,6 @@
 """The connection to one editor: its notifications go to the session, and findings come back."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -16,6 +17,7 @@ from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.server.documents import Document, Version, path_of
+from abi_lsp.server.indexer import Advance
 from abi_lsp.server.session import Session
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
@@ -23,6 +25,7 @@ from abi_lsp.workers.client import Worker
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 _SECTION = "abi-lsp"
+_PROGRESS_SECONDS = 0.2
 ACTION_KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
@@ -91,22 +94,30 @@ class Server:
             self.protocol.workspace_inlay_hint_refresh(None)
 
     @contextmanager
-    def progress(self, title: str) -> Iterator[None]:
+    def progress(self, title: str) -> Iterator[Advance]:
         window, reporter = (
             self.protocol.client_capabilities.window,
             self.protocol.work_done_progress,
         )
         token = f"{_SECTION}/{next(self._progress_numbers)}"
-        is_over = False
+        is_over, is_begun, reported_at = False, False, 0.0
 
         def begin(*_: object) -> None:
-            if not is_over:
+            nonlocal is_begun
+            if is_begun := not is_over:
                 reporter.begin(token, lsp.WorkDoneProgressBegin(title))
+
+        def advance(done: int, total: int) -> None:
+            nonlocal reported_at
+            if is_begun and time.monotonic() > reported_at + _PROGRESS_SECONDS:
+                reported_at, share = time.monotonic(), 100 * done // total
+                step = lsp.WorkDoneProgressReport(message=f"{done}/{total} files", percentage=share)
+                reporter.report(token, step)
 
         if window and window.work_done_progress:
             reporter.create(token, begin)
         try:
-            yield
+            yield advance
         finally:
             is_over = True
             if reporter.tokens.pop(token, None):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -11,6 +11,7 @@ from abi_lsp.analysis.jobs import FixQuery, Job
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Version, Watch
+from abi_lsp.server.indexer import Advance, Indexer
 from abi_lsp.server.pool import Pool
 from abi_lsp.source.edits import Fix
 from abi_lsp.source.snapshot import Record, Snapshot
@@ -33,7 +34,7 @@ class Listener(Protocol):
 
     def refresh_hints(self) -> None: ...
 
-    def progress(self, title: str) -> AbstractContextManager[None]: ...
+    def progress(self, title: str) -> AbstractContextManager[Advance]: ...
 
 
 class Session:
@@ -42,6 +43,7 @@ class Session:
         self.surroundings = Surroundings()
         self._listener = listener
         self._pool = Pool(worker)
+        self._indexer = Indexer(self, listener.progress)
         self._watcher: asyncio.Task[None] | None = None
 
     def update(self, uri: str, latest: Version) -> None:
@@ -61,6 +63,7 @@ class Session:
     def reconfigure(self, surroundings: Surroundings) -> None:
         if surroundings != self.surroundings:
             self.surroundings = surroundings
+            self._indexer.stop()
             self._refresh(lambda _: True)
 
     def check_files(self, documents: Iterable[Document] | None = None) -> None:
@@ -68,7 +71,7 @@ class Session:
         idle = [
             d for d in (self.documents.values() if documents is None else documents) if not d.task
         ]
-        stale = _stale({each: each.watch for each in idle}, self._unsaved()) if idle else []
+        stale = _stale({each: each.watch for each in idle}, self.unsaved()) if idle else []
         self._refresh(stale.__contains__)
 
     async def fixes(self, document: Document, query: FixQuery) -> list[Fix]:
@@ -94,24 +97,39 @@ class Session:
 
     def shut_down(self) -> None:
         self._pool.close()
+        self._indexer.stop()
+
+    def is_busy(self) -> bool:
+        return any(document.task for document in self.documents.values())
+
+    def includers_of_open_headers(self) -> list[str]:
+        return [path for document in self.documents.values() for path in document.includers]
+
+    def index_changed(self, paths: Collection[str]) -> None:
+        """Takes the files that have a new entry. Any file may have other findings."""
+        self._refresh(lambda document: any(path in paths for path in document.includers))
+        for document in self.documents.values():
+            if document.answers and not document.task:
+                self._publish(document, document.answers.findings)
 
     async def _watch(self) -> None:
         """Polls the files, since not every editor watches them, and none watches every folder."""
         while True:
             started = time.monotonic()
             watches = {each: each.watch for each in self.documents.values() if not each.task}
-            suspects = await asyncio.to_thread(_stale, watches, self._unsaved())
+            suspects = await asyncio.to_thread(_stale, watches, self.unsaved())
             seconds = time.monotonic() - started
             self.check_files(each for each in suspects if each.watch is watches[each])
             await asyncio.sleep(_POLL_SECONDS + min(_MAX_BACKOFF_SECONDS, 40 * seconds))
 
     def _check_users_of(self, changed: Document) -> None:
         names = {Path(path).name for path in (changed.path, Snapshot().real_path(changed.path))}
+        self._indexer.note_edit(names)
         self.check_files(
             d for d in self.documents.values() if not d.task and names & d.watch.file_names
         )
 
-    def _unsaved(self) -> dict[str, bytes]:
+    def unsaved(self) -> dict[str, bytes]:
         """Returns the text of each document that is not, byte for byte, what is on disk."""
         disk = Snapshot()
         texts = {each.path: each.latest.text for each in self.documents.values()}
@@ -151,7 +169,7 @@ class Session:
             document.path,
             text,
             self.surroundings._replace(named=tuple(each.path for each in self.documents.values())),
-            _others(self._unsaved(), document),
+            _others(self.unsaved(), document),
             is_named=True,
             wants_functions=False,
             stage=document.stage,
@@ -176,7 +194,19 @@ class Session:
         records: list[Record] = []
         try:
             records.append(await ask(lambda: worker.set_up(job)))
+            layers = self.surroundings.settings_for(Snapshot(), job.path)
+            is_indexed = next(
+                (s.background_index for s in layers if s.background_index is not None), True
+            )
+            if document.is_header and (includers := await ask(worker.includers)):
+                job = await self._indexer.with_includers(job, includers)
+                document.includers = includers if is_indexed else []
+                await ask(lambda: worker.set_up(job))
             report = await ask(lambda: worker.report(job.stage))
+            if not is_indexed:
+                self._indexer.stop()
+            elif report.language:
+                self._indexer.start()
             for problem in report.problems:
                 self._listener.warn(problem)
             if is_wanted() and not report.is_final:
@@ -205,7 +235,7 @@ class Session:
                 failure = Finding(FAILURE_RULE, Severity.WARNING, f"no answers: {error}", None)
                 self._publish(document, (failure,))
         # Files that changed in the editor meanwhile; the poll finds those that did on disk.
-        unsaved = self._unsaved()
+        unsaved = self.unsaved()
         if is_wanted() and _others(unsaved, document) != job.unsaved:
             document.is_due = bool(_stale({document: document.watch}, unsaved))
 
@@ -225,6 +255,7 @@ class Session:
         return answer.result()
 
     def _publish(self, document: Document, findings: tuple[Finding, ...]) -> None:
+        findings += self._indexer.findings(document.path, document.latest.text)
         shown = (document.latest, [finding.key for finding in findings])
         if shown != document.shown:
             document.shown = shown

@@ -23,8 +23,9 @@ class AnalysisError(Exception):
 class Worker:
     """Does one thing at a time. After a failure the next call starts a new process."""
 
-    def __init__(self, *, is_serving: bool = False) -> None:
-        self._process = _start(*["--serving"] * is_serving)
+    def __init__(self, *, is_serving: bool = False, is_in_background: bool = False) -> None:
+        self._options = ["--background"] * is_in_background
+        self._process = _start(*self._options, *["--serving"] * is_serving)
         self._writing = threading.Lock()
         self._last_job: Job | None = None
 
@@ -45,6 +46,11 @@ class Worker:
         """Returns the last file's report at that stage."""
         report: Report = self._call("report", None, stage)
         return report
+
+    def includers(self) -> list[str]:
+        """Returns the source files that may include the last file."""
+        includers: list[str] = self._call("includers", None)
+        return includers
 
     def reading_record(self) -> "Record":
         """Returns what the last file's answers rest on, besides its set-up."""
@@ -85,7 +91,7 @@ class Worker:
     def _begin(self, question: str, job: "Job") -> Any:
         if self._process.poll() is not None:
             self.close()
-            self._process = _start()
+            self._process = _start(*self._options)
         self._last_job = None
         answer = self._call(question, job)
         self._last_job = job

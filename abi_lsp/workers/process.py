@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 import traceback
+from contextlib import suppress
 from typing import IO, Any, NoReturn
 
 from abi_lsp.analysis.jobs import Job
@@ -22,6 +23,7 @@ from gpu_abi.rules import RULES, rule
 
 _WATCH_SECONDS = 0.25
 _IDLE_CPU_SECONDS = 0.02  # What the watching itself takes.
+_NICENESS = 10
 
 
 class _Process:
@@ -34,6 +36,7 @@ class _Process:
         self._answering = threading.Lock()
         self._is_busy = threading.Event()
         self._started = 0.0
+        self._time_limit = limits.ANALYSIS_SECONDS
 
     def run(self) -> NoReturn:
         # libclang releases the interpreter lock, so these two keep running while it hangs.
@@ -51,6 +54,9 @@ class _Process:
                     analysis = None  # Frees the last parse before the next one.
                     gc.collect()
                     analysis = Analysis(job, snapshot)
+                    layers = job.surroundings.settings_for(analysis.snapshot.branch(), job.path)
+                    given = (each.time_limit for each in layers)
+                    self._time_limit = next(filter(None, given), limits.ANALYSIS_SECONDS)
                 self._send(_answer(analysis, question, arguments))
             except interruption.Interrupted as interrupted:
                 self._send(interrupted)
@@ -86,7 +92,7 @@ class _Process:
             started, cpu_times = self._started, [time.process_time()]
             while not self._is_idle_after(_WATCH_SECONDS) and self._started == started:
                 cpu_times.append(time.process_time())
-                if excess := _excess(time.monotonic() - started, cpu_times):
+                if excess := _excess(time.monotonic() - started, cpu_times, self._time_limit):
                     self._send(None, f"the analysis was stopped after {excess}", is_last=True)
                     os._exit(1)
 
@@ -104,7 +110,7 @@ def _answer(analysis: Analysis | None, question: str, arguments: tuple[Any, ...]
     return getattr(analysis, question)(*arguments)
 
 
-def _excess(elapsed: float, cpu_times: list[float]) -> str | None:
+def _excess(elapsed: float, cpu_times: list[float], time_limit: int) -> str | None:
     import psutil  # Most analyses are over before it is needed.
 
     if psutil.Process().memory_info().rss > limits.WORKER_BYTES:
@@ -112,7 +118,7 @@ def _excess(elapsed: float, cpu_times: list[float]) -> str | None:
     samples = int(limits.BLOCKED_SECONDS / _WATCH_SECONDS)
     if len(cpu_times) > samples and cpu_times[-1] - cpu_times[-1 - samples] < _IDLE_CPU_SECONDS:
         return f"waiting {limits.BLOCKED_SECONDS} seconds for a file; is a pipe included?"
-    return f"{limits.ANALYSIS_SECONDS} seconds" if elapsed > limits.ANALYSIS_SECONDS else None
+    return f"{time_limit} seconds; `time-limit` allows more" if elapsed > time_limit else None
 
 
 def main() -> None:
@@ -132,6 +138,11 @@ def main() -> None:
         installation_stamp()
         for name in RULES:
             rule(name)
+    if "--background" in sys.argv:
+        import psutil
+
+        with suppress(psutil.Error):
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
     gc.freeze()
     gc.set_threshold(50_000)  # An analysis makes many small objects and few cycles.
     _Process(questions, answers).run()

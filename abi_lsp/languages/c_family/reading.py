@@ -5,7 +5,9 @@ from functools import cached_property
 
 from abi_lsp.languages.c_family.evidence.forced_copies import forced_copies
 from abi_lsp.languages.c_family.evidence.host_pass import host_twins
+from abi_lsp.languages.c_family.evidence.launch_census import LaunchCensus
 from abi_lsp.languages.c_family.evidence.launches import untyped_launches
+from abi_lsp.languages.c_family.evidence.linking import LinkReader, uses_in
 from abi_lsp.languages.c_family.evidence.usage import Usage
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
@@ -19,6 +21,7 @@ from abi_lsp.languages.c_family.signatures.guessed_instantiations import guessed
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
+from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import FrontEndError, Gap, Mention, ParseRequest, SwitchedOffKernel
 from abi_lsp.resources import limits
 from gpu_abi.model.evidence import Evidence, HostParameter, UntypedLaunch
@@ -86,6 +89,14 @@ class ClangReading:
 
     def gaps(self) -> list[Gap]:
         return []
+
+    def links(self) -> Links:
+        unit, request, uses = self._parsed.unit, self._request, uses_in(self._declarations)
+        links = LinkReader(unit, request, self._types, self._damage).read(self._declarations, uses)
+        if request.is_host_pass:
+            return links
+        census = LaunchCensus(unit, request, self._functions, self._listed, self._launches)
+        return links._replace(launches=census.launches(uses))
 
     @cached_property
     def _written(self) -> _Functions:

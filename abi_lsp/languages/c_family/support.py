@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES
+from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, is_included_only
+from abi_lsp.languages.c_family.build.include_graph import all_includers
 from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
+from abi_lsp.languages.c_family.host_files import other_model, parsed_links, unparsed_links
 from abi_lsp.languages.reading import ParseRequest, Reading
-from abi_lsp.languages.support import Support
+from abi_lsp.languages.support import HostFiles, Support
 
 if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
@@ -24,4 +26,13 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-C_FAMILY = Support(C_FAMILY_SUFFIXES, CFamilyBuilds(), _reader, _rewrites)
+C_FAMILY = Support(
+    C_FAMILY_SUFFIXES,
+    CFamilyBuilds(),
+    _reader,
+    _rewrites,
+    HostFiles(unparsed_links, parsed_links),
+    is_included_only,
+    all_includers,
+    other_model,
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import Gap, Mention, ParameterOf, SwitchedOffKernel
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.stages import Stage
@@ -25,6 +26,9 @@ class SignaturesOnly:
 
     def gaps(self) -> Sequence[Gap]:
         return ()
+
+    def links(self) -> Links:
+        return Links()
 
 
 def function_mentions(signature: Signature) -> Iterator[Mention]:

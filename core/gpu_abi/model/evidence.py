@@ -27,6 +27,7 @@ class UntypedLaunch(NamedTuple):
 
     span: Span
     arguments: tuple[LaunchArgument, ...]
+    call: Span | None = None
 
 
 class HostParameter(NamedTuple):

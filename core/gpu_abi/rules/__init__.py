@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -18,15 +19,16 @@ _NAMES = """
     platform-layout reference-param this-capture polymorphic-param nontrivial-param
     param-space-limit param-local-copy launch-arg-mismatch misplaced-param over-aligned-param
     nvcc-layout-hazard forbidden-kernel-type vector-layout rust-repr passed-as-pointer split-param
-    bare-kernel unresolved-type
+    bare-kernel host-type-layout unresolved-type
 """
 RULES = tuple(_NAMES.split())
 
 
 def rule(name: str) -> ModuleType:
-    from gpu_abi.rules.registry import rules_for
+    from gpu_abi.rules.registry import ACROSS_FILES, rules_for
 
-    return next(each for language in Language for each in rules_for(language) if name == each.NAME)
+    of_functions = (each for language in Language for each in rules_for(language))
+    return next(each for each in chain(ACROSS_FILES, of_functions) if name == each.NAME)
 
 
 def stage_of(name: str) -> Stage:

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from gpu_abi.rules import RULES, rule
+from gpu_abi.model.stages import Stage
+from gpu_abi.rules import RULES, rule, stage_of
 from tests.projects import offsets
 
 SUFFIXES = {"hip": "hip", "cuda": "cu", "opencl": "cl", "rust": "rs", "d": "d"}
@@ -22,6 +23,12 @@ def test_the_documented_example_triggers_the_rule(project, name):
     assert re.findall(r"^## (\w+)", documentation, re.MULTILINE) == ["Why", "Example", "Fix"]
     language, example = re.search(r"```(\w+)\n(.*?)```", documentation, re.DOTALL).groups()
     settings = dict(re.findall(r'`(compiler) = "(.*?)"`', example))
+    if stage_of(name) is Stage.PROJECT:
+        parts = re.split(r"^// (\S+)\n", example, flags=re.MULTILINE)
+        for file, text in zip(parts[1::2], parts[2::2], strict=True):
+            project.write(file, text)
+        assert [each["rule"] for each in project.run_json("check", ".")["diagnostics"]] == [name]
+        return
     assert project.check(name, example, f"k.{SUFFIXES[language]}", **settings)
 
 

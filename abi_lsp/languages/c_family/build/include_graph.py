@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import standin_names
-from abi_lsp.languages.c_family.build.databases import shared_folders
+from abi_lsp.languages.c_family.build.databases import find_databases, shared_folders
 from abi_lsp.languages.c_family.build.dialects import (
     C_FAMILY_SUFFIXES,
     includes_in,
     is_included_only,
 )
 from abi_lsp.languages.c_family.lexer import HeaderName
-from abi_lsp.project.workspace import source_files
+from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
@@ -54,6 +54,26 @@ def closure(
                 headers[header] = None
                 pending.append((header, _includes(snapshot, header)))
     return Closure(tuple(headers), folders)
+
+
+def all_includers(snapshot: Snapshot, header: str, opened: Sequence[str]) -> list[str]:
+    """Returns the real path of each source file that may include the header, on any search path."""
+    root = project_root(snapshot, header, opened, find_databases(snapshot, Path(header))[0])
+    users, real = _users_by_name(snapshot, root), snapshot.real_path
+    reached, seen = [header], {real(header)}
+    for included in reached:
+        for name in {Path(included).name, Path(real(included)).name}:
+            for user, include in users.get(name, ()):
+                beside = str(Path(user).parent / include.name)
+                is_other = (
+                    include.is_quoted
+                    and snapshot.is_file(beside)
+                    and real(beside) != real(included)
+                )
+                if real(user) not in seen and not is_other:
+                    seen.add(real(user))
+                    reached.append(user)
+    return sorted(real(path) for path in reached[1:] if not is_included_only(path))
 
 
 class IncludeGraph:

@@ -12,7 +12,7 @@ from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from gpu_abi.model.evidence import LaunchArgument, UntypedLaunch
 from gpu_abi.model.types import Unresolved
 
-_LAUNCHERS = {
+CHECKED_LAUNCHERS = {
     f"{runtime}Launch{kind}Kernel" for runtime in ("cuda", "hip") for kind in ("", "Cooperative")
 }
 _KERNEL, _ARGUMENTS = 0, 3
@@ -24,17 +24,17 @@ def untyped_launches(
     """Yields each such launch in the function, with the kernel that it launches."""
     uses = cx.descendants(function, {CursorKind.CALL, CursorKind.DECL_REF})
     pairs = [
-        (_named(cx.parameter(call, _KERNEL)), _named(cx.parameter(call, _ARGUMENTS)))
+        (named_by(cx.parameter(call, _KERNEL)), named_by(cx.parameter(call, _ARGUMENTS)), call)
         for call in uses
         if call.kind == CursorKind.CALL
         and cx.declared_parameter_count(call) > _ARGUMENTS
-        and cx.spelling(call) in _LAUNCHERS
+        and cx.spelling(call) in CHECKED_LAUNCHERS
     ]
     if not pairs:
         return
     mentions = Counter(cx.referenced(use).node for use in uses if use.kind == CursorKind.DECL_REF)
-    mentions.subtract(array.node for _, array in pairs if array)
-    for kernel, array in pairs:
+    mentions.subtract(array.node for _, array, _ in pairs if array)
+    for kernel, array, call in pairs:
         # Any other mention of the array may change an element.
         if not kernel or not array or mentions[array.node] or cx.has_global_storage(array):
             continue
@@ -53,10 +53,10 @@ def untyped_launches(
             # A designator has no type, and with one the positions say nothing.
             if all(cx.type_of(element).kind != TypeKind.VOID for element in elements):
                 arguments = tuple(_argument(element, unit, types, damage) for element in elements)
-                yield kernel, UntypedLaunch(unit.name_span(array), arguments)
+                yield kernel, UntypedLaunch(unit.name_span(array), arguments, unit.extent(call))
 
 
-def _named(argument: cx.Cursor) -> cx.Cursor | None:
+def named_by(argument: cx.Cursor) -> cx.Cursor | None:
     bare = unwrapped(argument, casts=True)
     bare = unwrapped(addressed(bare) or bare)
     if bare.kind == CursorKind.SUBSCRIPT:  # `&arguments[0]`

@@ -85,6 +85,7 @@ class TypeKind:
     CHAR32: Final = 7
     UINT128: Final = 12
     WCHAR: Final = 15
+    INT: Final = 17
     INT128: Final = 20
     FLOAT: Final = 21
     DOUBLE: Final = 22

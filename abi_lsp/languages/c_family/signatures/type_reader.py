@@ -61,6 +61,7 @@ class TypeReader:
         self._request = request
         self._converter = type_converter(request.toolchain.target, request.language)
         self._records = RecordReader(parsed, request, damage, self.read)
+        self._may_guess = damage.may_guess_types  # What clang cannot resolve, it takes for `int`.
         self._known: dict[int, Type | Unresolved] = {}
         self._record_types: list[cx.Type] = []
         self._spellings: dict[int, str] = {}
@@ -163,7 +164,8 @@ class TypeReader:
         if pointee.kind == TypeKind.VOID or pointee.kind in kinds.FUNCTION_TYPES:
             return ""
         element = self.read(pointee)
-        return "" if isinstance(element, Unresolved) else encoding_of(element)
+        is_guess = self._may_guess and pointee.kind == TypeKind.INT
+        return "" if is_guess or isinstance(element, Unresolved) else encoding_of(element)
 
     def _sized(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         kind = type_.kind

@@ -2,7 +2,7 @@
 #pragma once
 #include "../common/keywords.h"
 
-#ifndef __CUDACC__
+#if !defined(__CUDACC__) && !defined(__ABI_LSP_HOST_FILE)
 #define __CUDACC__ 1
 #endif
 

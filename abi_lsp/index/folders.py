@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from abi_lsp.cli.options import UsageError
-from abi_lsp.languages.registry import SUFFIXES
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.source.disk import Kind
 from abi_lsp.source.snapshot import Snapshot
@@ -12,7 +10,7 @@ from abi_lsp.source.snapshot import Snapshot
 _IGNORE_FILES = (".gitignore", ".ignore")
 
 
-def files_in(snapshot: Snapshot, top: Path) -> Iterator[Path]:
+def files_in(snapshot: Snapshot, top: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     from pathspec import GitIgnoreSpec  # Slow to import, and not needed for single files.
 
     Rules = list[tuple[Path, GitIgnoreSpec]]
@@ -32,14 +30,14 @@ def files_in(snapshot: Snapshot, top: Path) -> Iterator[Path]:
     def walk(folder: Path, shown: Path, rules: Rules) -> Iterator[Path]:
         rules = rules + rules_of(folder)
         settings = nearest_settings(snapshot, folder / "any")
-        if (entries := snapshot.entries(str(folder), SUFFIXES)) is None:
-            raise UsageError(f"{shown}: the folder cannot be read")
+        if (entries := snapshot.entries(str(folder), suffixes)) is None:
+            raise OSError(f"{shown}: the folder cannot be read")
         for entry in entries:
             path = folder / entry.name
             if entry.kind is Kind.FOLDER:
                 if not entry.name.startswith(".") and not is_ignored(path, rules, "/"):
                     yield from walk(path, shown / entry.name, rules)
-            elif entry.name.lower().endswith(SUFFIXES) and snapshot.is_file(str(path)):
+            elif entry.name.lower().endswith(suffixes) and snapshot.is_file(str(path)):
                 if not is_ignored(path, rules, "") and not (settings and settings.excludes(path)):
                     yield shown / entry.name
 

@@ -1,0 +1,229 @@
+"""Builds the project's index in the background, while no open file is waiting for an answer."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from abi_lsp.analysis.jobs import Job, Report
+from abi_lsp.index.folders import files_in
+from abi_lsp.index.project import for_header, indexing, is_host_code, words_in
+from abi_lsp.languages.registry import SUFFIXES, support_for
+from abi_lsp.project.surroundings import Surroundings
+from abi_lsp.resources import limits
+from abi_lsp.source.dependents import Dependents
+from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.workers.client import AnalysisError, Worker
+from gpu_abi.rules.finding import Finding
+
+_QUIET_SECONDS = 1.0  # After the last edit.
+_POLL_SECONDS = 2.0
+_NEWS_SECONDS = 5.0  # Between two updates of an open header.
+_SLOW_SECONDS = 1.0
+_FEW_FILES = 2  # Reading those again after an edit shows no progress, unless it is slow.
+_LISTING = ""  # Among the dependents, the list of the files.
+
+Advance = Callable[[int, int], None]  # Takes how many are done, and of how many.
+
+
+class Owner(Protocol):
+    surroundings: Surroundings
+
+    def unsaved(self) -> Mapping[str, bytes]: ...
+
+    def is_busy(self) -> bool: ...
+
+    def includers_of_open_headers(self) -> Collection[str]: ...
+
+    def index_changed(self, paths: Collection[str]) -> None: ...
+
+
+class Indexer:
+    """Files go by their real paths. Headers are read as part of the files that include them."""
+
+    def __init__(self, owner: Owner, progress: Callable[[str], AbstractContextManager[Advance]]):
+        self._owner = owner
+        self._progress = progress
+        self._reports: dict[str, Report | None] = {}  # Those that hold. None if there is none.
+        self._hosts: dict[str, Report | None] = {}  # Host files that were looked at more closely.
+        self._words = frozenset[bytes]()
+        self._findings: dict[str, tuple[bytes | None, tuple[Finding, ...]]] = {}
+        self._files: list[str] | None = None
+        self._dependents = Dependents()
+        self._lock = threading.Lock()  # For the dependents.
+        self._edited: set[str] = set()
+        self._edited_at = 0.0
+        self._run = 0
+        self._is_linked = False
+        self._worker: Worker | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
+        self._task = self._task or asyncio.create_task(self._keep_current())
+
+    def stop(self) -> None:
+        """Forgets everything, until `start`."""
+        if self._task:
+            self._task.cancel()
+        if self._worker:
+            self._worker.kill()
+        self._task = self._worker = self._files = None
+        self._reports, self._hosts, self._findings = {}, {}, {}
+        self._dependents = Dependents()
+
+    def note_edit(self, names: Iterable[str]) -> None:
+        """Takes the names of a file whose text has changed in the editor."""
+        self._edited.update(names)
+        self._edited_at = time.monotonic()
+
+    async def with_includers(self, job: Job, includers: Collection[str]) -> Job:
+        await self._drop_stale(only_edited=True)
+        known = {path: report for path in includers if (report := self._reports.get(path))}
+        return for_header(job, Snapshot().real_path(job.path), known, len(includers) - len(known))
+
+    def findings(self, path: str, text: bytes) -> tuple[Finding, ...]:
+        """Returns what the rules that compare files have found in exactly that text."""
+        indexed, found = self._findings.get(Snapshot().real_path(path), (None, ()))
+        return found if indexed == text else ()
+
+    async def _keep_current(self) -> None:
+        while True:
+            await self._wait_for_quiet()
+            started = time.monotonic()
+            await self._drop_stale(only_edited=False)
+            pause = _POLL_SECONDS + 40 * (time.monotonic() - started)
+            if self._files is None:
+                self._files, self._is_linked = await asyncio.to_thread(self._list_files), False
+            if self._pending() or not self._is_linked:
+                with self._progress_if_slow() as advance:
+                    await self._read_pending(advance)
+                    await self._link(advance)
+            elif worker := self._worker:
+                self._worker = None
+                worker.close()  # It holds much memory, and soon starts again.
+            deadline = time.monotonic() + pause
+            while time.monotonic() < deadline and not (self._edited or self._pending(of_all=False)):
+                await asyncio.sleep(_QUIET_SECONDS / 2)
+
+    @contextmanager
+    def _progress_if_slow(self) -> Iterator[Advance]:
+        started, shown = time.monotonic(), list[Advance]()
+
+        def advance(done: int, total: int) -> None:
+            if not shown and (total > _FEW_FILES or time.monotonic() > started + _SLOW_SECONDS):
+                shown.append(stack.enter_context(self._progress("Indexing")))
+            for report in shown:
+                report(done, total)
+
+        with ExitStack() as stack:
+            yield advance
+
+    async def _wait_for_quiet(self) -> None:
+        while self._owner.is_busy() or time.monotonic() < self._edited_at + _QUIET_SECONDS:
+            await asyncio.sleep(_QUIET_SECONDS / 10)
+
+    async def _drop_stale(self, *, only_edited: bool) -> None:
+        names, unsaved = set(self._edited), self._owner.unsaved()
+
+        def take() -> None:
+            snapshot = Snapshot(unsaved)
+            self._run += bool(names)
+            for name in names if only_edited else self._dependents.names():
+                with self._lock:  # Briefly, as an open header may be waiting for it.
+                    for path in self._dependents.take_stale(snapshot, name):
+                        self._run, self._is_linked = self._run + 1, False
+                        self._files = None if path == _LISTING else self._files
+                        self._reports.pop(path, None)
+                        self._hosts.pop(path, None)
+
+        edited_at = self._edited_at
+        await asyncio.to_thread(take)
+        if edited_at == self._edited_at:
+            self._edited.clear()
+
+    def _list_files(self) -> list[str]:
+        disk = Snapshot()
+        roots = (Path(disk.real_path(root)) for root in self._owner.surroundings.roots)
+
+        def sources() -> Iterator[str]:
+            for root in (each for each in roots if not Path.home().is_relative_to(each)):
+                with suppress(OSError):
+                    yield from map(str, files_in(disk, root, SUFFIXES))
+
+        found = list(islice(sources(), limits.WORKSPACE_FILES))
+        with self._lock:
+            self._dependents.add(_LISTING, disk.record)
+        return [path for path in found if not support_for(path).is_included_only(path)]
+
+    def _pending(self, *, of_all: bool = True) -> list[str]:
+        wanted = (*self._owner.includers_of_open_headers(), *((of_all and self._files) or ()))
+        return [path for path in dict.fromkeys(wanted) if path not in self._reports]
+
+    async def _read_pending(self, advance: Advance) -> None:
+        news, told_at, done = set[str](), time.monotonic(), 0
+        while pending := self._pending():
+            advance(done, done + len(pending))
+            await self._read(pending[0], self._reports)
+            done += 1
+            news |= {pending[0]} & {*self._owner.includers_of_open_headers()}
+            if news and (
+                not self._pending(of_all=False) or time.monotonic() > told_at + _NEWS_SECONDS
+            ):
+                self._owner.index_changed(news)
+                news, told_at = set(), time.monotonic()
+
+    async def _link(self, advance: Advance) -> None:
+        from abi_lsp.index.shared_types import telling_words, type_findings  # Slow to import.
+
+        self._is_linked = True
+        index = {path: r for path in self._files or () if (r := self._reports.get(path))}
+        words = await asyncio.to_thread(telling_words, index)
+        if words != self._words:
+            self._words, self._hosts = (
+                words,
+                {path: r for path, r in dict(self._hosts).items() if r},
+            )
+        hosts = [path for path, report in index.items() if is_host_code(report) and words]
+        for done, path in enumerate(hosts):
+            if path not in self._hosts:
+                advance(done, len(hosts))
+                await self._read(path, self._hosts)
+            index[path] = self._hosts.get(path) or index[path]
+        files = Snapshot(self._owner.unsaved())
+        await self._drop_stale(only_edited=True)
+        if self._is_linked:  # Otherwise the next round does it.
+            found = await asyncio.to_thread(type_findings, index, files)
+            self._findings = {path: (files.read(path), each) for path, each in found.items()}
+            self._owner.index_changed(())
+
+    async def _read(self, path: str, into: dict[str, Report | None]) -> None:
+        await self._wait_for_quiet()
+        if self._edited:
+            await self._drop_stale(only_edited=True)
+        unsaved, edited_at = self._owner.unsaved(), self._edited_at
+        is_host = into is self._hosts
+        worker = self._worker = self._worker or Worker(is_in_background=True)
+
+        def ask() -> Report | None:
+            files, report = Snapshot(unsaved), None
+            text = files.read(path)
+            if text is not None and not (is_host and self._words.isdisjoint(words_in(text))):
+                job = Job(path, text, self._owner.surroundings, unsaved, run=self._run)
+                job = job._replace(is_host_code=is_host, is_saved=text == Snapshot().read(path))
+                with suppress(AnalysisError):
+                    files.adopt(worker.set_up(indexing(job)))
+                    report = worker.report(indexing(job).stage)
+                with suppress(AnalysisError):
+                    files.adopt(worker.reading_record())
+            with self._lock:
+                self._dependents.add(path, files.record)
+            return report
+
+        report = await asyncio.to_thread(ask)
+        into[path], self._is_linked = report, self._is_linked and is_host
+        if edited_at != self._edited_at:  # The edit may have been dealt with before this was known.
+            self._edited.update(Path(name).name for name in (*unsaved, *self._owner.unsaved()))
