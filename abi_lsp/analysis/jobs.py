@@ -29,6 +29,7 @@ class Job(NamedTuple):
     is_saved: bool = False  # The text will be asked about again, so its report is worth keeping.
     is_plain: bool = False  # No cache and no precompiled header is used.
     run: int | None = None  # The jobs of one run see the disk at the same moment.
+    absent: frozenset[str] | None = None  # With `unsaved`, an earlier state. See `Snapshot`.
     wants_links: bool = False
     is_host_code: bool = False  # It is known not to be GPU code, and is parsed for its links.
     includer_reports: Mapping[str, Report] = {}  # With only their functions from this header.

@@ -34,7 +34,9 @@ class Analysis:
         """Jobs with the same buffers may share a `snapshot`."""
         self.job = job
         self.support = support_for(job.path)
-        self.snapshot = (snapshot or Snapshot(job.unsaved, is_plain=job.is_plain)).branch()
+        self.snapshot = (
+            snapshot or Snapshot(job.unsaved, is_plain=job.is_plain, absent=job.absent)
+        ).branch()
         self._for_setup, self._for_reading = self.snapshot.branch(), self.snapshot.branch()
         self.snapshot.adopt(self._for_setup.record)
         self.snapshot.adopt(self._for_reading.record)

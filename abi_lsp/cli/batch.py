@@ -54,17 +54,25 @@ class Batch:
         *,
         wants_links: bool = False,
         around: Surroundings | None = None,
+        inputs: list[Input] | None = None,
+        earlier: Snapshot | None = None,
     ) -> None:
-        self.has_failed = False
+        """`inputs` take the place of the options' paths, and `earlier` that of the disk."""
+        self.failed: list[str] = []  # By name.
         self.unread: dict[str, str] = {}  # Why files were not, or not wholly, by their paths.
-        self._inputs = _inputs(options.paths)
-        self._folders = list(filter(Snapshot().is_folder, options.paths))
+        self._earlier = earlier
+        self._files = earlier or Snapshot()
+        self._inputs = inputs_in(self._files, options.paths) if inputs is None else inputs
+        self._folders = list(filter(self._files.is_folder, options.paths))
         self._surroundings = around or surroundings(options)
         self._worker = worker
         self._is_plain: bool = options.no_cache
         self._run = 0
         self._wants_links = wants_links
-        self._files = Snapshot()
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.failed)
 
     def settings_problems(self) -> list[str]:
         """Returns what is wrong with the settings files that apply to the inputs."""
@@ -89,6 +97,17 @@ class Batch:
     def indexed(self) -> list[Result]:
         """Returns each input's entry in the index, in order."""
         return self._results(indexing)
+
+    def interfaces(self) -> list[Result]:
+        """Returns the same for a reader of functions and symbols, who needs no findings."""
+
+        def prepare(job: Job) -> Job:
+            # An earlier state has entries of its own, so that it never evicts today's.
+            return (
+                indexing(job)._replace(stage=Stage.SIGNATURES) if self._earlier else indexing(job)
+            )
+
+        return self._with_includers(self._results(prepare), prepare)
 
     def with_host_files(self, results: Sequence[Result]) -> list[Result]:
         """Parses those of the host files that may use a struct of the device's."""
@@ -127,12 +146,13 @@ class Batch:
                     self.unread[self._path_of(source)] = outcome
                     continue
             if isinstance(outcome, str):
-                complain(f"{source.name}: {outcome}")
-                self.unread[self._path_of(source)], self.has_failed = outcome, True
+                complain(f"{source.name}{', in the base' * bool(self._earlier)}: {outcome}")
+                self.unread[self._path_of(source)] = outcome
+                self.failed.append(source.name)
             else:
                 results.append(outcome)
                 problems |= dict.fromkeys(outcome.report.problems)
-        for problem in problems:
+        for problem in () if self._earlier else problems:
             complain(problem, "warning")
         return results
 
@@ -147,7 +167,9 @@ class Batch:
                 with suppress(OSError, AnalysisError):
                     self._worker.set_up(job := prepare(self._job(Input(name, True))))
                     sources = [Input(each, False) for each in self._worker.includers()]
-                    outcomes = self._outcomes(sources, indexing).values()
+                    outcomes = self._outcomes(
+                        sources, prepare if self._earlier else indexing
+                    ).values()
                     known = index_of([each for each in outcomes if isinstance(each, Result)])
                     job = for_header(
                         job, self._files.real_path(path), known, len(sources) - len(known)
@@ -190,7 +212,8 @@ class Batch:
             return str(error)
 
     def _job(self, source: Input) -> Job:
-        return job_for(source, self._surroundings)._replace(is_plain=self._is_plain, run=self._run)
+        job = job_for(source, self._surroundings, self._earlier)
+        return job._replace(is_plain=self._is_plain, run=self._run)
 
     def _path_of(self, source: Input) -> str:
         return self._files.normal_path(str(Path(source.name).absolute()))
@@ -200,11 +223,11 @@ def index_of(results: Iterable[Result]) -> Index:
     return {result.path: result.report for result in results}
 
 
-def job_for(source: Input, around: Surroundings) -> Job:
-    disk = Snapshot()
+def job_for(source: Input, around: Surroundings, earlier: Snapshot | None = None) -> Job:
+    disk = earlier.branch() if earlier else Snapshot()
     path = disk.normal_path(str(Path(source.name).absolute()))
     text = disk.read_bytes(path)
-    return Job(path, text, around, is_named=source.is_named, is_saved=True)
+    return Job(path, text, around, disk.buffers, source.is_named, is_saved=True, absent=disk.absent)
 
 
 def require_file(name: str) -> None:
@@ -213,8 +236,7 @@ def require_file(name: str) -> None:
         raise UsageError(f"{name}: {problem}")
 
 
-def _inputs(paths: Sequence[str]) -> list[Input]:
-    disk = Snapshot()
+def inputs_in(disk: Snapshot, paths: Sequence[str]) -> list[Input]:
     inputs: dict[str, Input] = {}
     for name in paths:
         if disk.is_folder(name):
@@ -223,7 +245,8 @@ def _inputs(paths: Sequence[str]) -> list[Input]:
             except OSError as error:
                 raise UsageError(str(error)) from error
         else:
-            require_file(name)
+            if not disk.is_file(name):
+                require_file(name)
             found = [Input(name, True)]
         for source in found:
             inputs.setdefault(disk.real_path(str(Path(source.name).absolute())), source)

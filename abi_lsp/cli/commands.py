@@ -40,6 +40,10 @@ def _run(options: Namespace, worker: Worker | None) -> int:
             from abi_lsp.cli.explain import run
         case "check":
             from abi_lsp.cli.check import run
+        case "summary":
+            from abi_lsp.cli.summary import run
+        case "diff":
+            from abi_lsp.cli.diff import run
         case "mirror":
             from abi_lsp.cli.mirror import run
         case "verify":

@@ -17,7 +17,7 @@ from abi_lsp.present.comparisons import (
     target_names,
     targets_card,
 )
-from abi_lsp.present.json_output import VERSION, function_json, place_json
+from abi_lsp.present.json_output import VERSION, Json, function_json, place_json, symbol_json
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
 from abi_lsp.workers.client import Worker
@@ -43,12 +43,7 @@ def run(options: Namespace, worker: Worker) -> int:
         raise UsageError(f"no kernel or device function is named `{options.function}`")
     selected = [(result, _narrowed(found, options)) for result, found in selected]
     if options.format == "json":
-        entries = []
-        for result, functions in selected:
-            lines = result.lines
-            ordered = (function for same in group_by_function(functions) for function in same)
-            entries += [function_json(function, result.name, lines) for function in ordered]
-        print(json.dumps({"version": VERSION, "functions": entries}, indent=1))
+        print(json.dumps(explanation_json(selected), indent=1))
     elif cards := [card for result, found in selected for card in _cards(result, found)]:
         print("\n\n".join(cards))
     elif any(result.report.functions for result in results):
@@ -58,6 +53,20 @@ def run(options: Namespace, worker: Worker) -> int:
             why = _NO_FUNCTIONS if result.report.language else _NOT_GPU
             complain(f"{result.name}: {why}", "note")
     return 2 if batch.has_failed else 0
+
+
+def explanation_json(selected: Sequence[tuple[Result, Sequence[FunctionAbi]]]) -> Json:
+    entries, symbols = [], dict[str, Json]()
+    for result, functions in selected:
+        lines = result.lines
+        ordered = (function for same in group_by_function(functions) for function in same)
+        entries += [function_json(function, result.name, lines) for function in ordered]
+        for toolchain, own, *_ in result.report.links:
+            described = (
+                symbol_json(symbol, toolchain, result.path, lines) for symbol in own if toolchain
+            )
+            symbols |= {repr(each): each for each in described}  # Includers repeat a header's.
+    return {"version": VERSION, "functions": entries, "symbols": list(symbols.values())}
 
 
 def is_named(function: FunctionAbi, wanted: str | None) -> bool:

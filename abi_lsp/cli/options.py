@@ -25,7 +25,11 @@ class _Parser(argparse.ArgumentParser):
 def parse_options(words: Sequence[str]) -> argparse.Namespace:
     words = list(words)
     cut = words.index("--") if "--" in words else len(words)
-    options = _parser().parse_args(words[:cut])
+    options, rest = (parser := _parser()).parse_known_args(words[:cut])
+    if rest and options.command == "diff" and not any(word.startswith("-") for word in rest):
+        options.paths = [*options.paths, *rest]  # argparse gives up on them after an option.
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     options.flags = tuple(words[cut + 1 :])
     return options
 
@@ -61,9 +65,13 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
         )
-        if name in ("explain", "check", "verify"):
+        if name in ("explain", "check", "verify", "summary", "diff"):
             added.add_argument(
                 "--no-cache", action="store_true", help="parse everything afresh, and save nothing"
+            )
+        if name == "diff":
+            added.add_argument(
+                "base", metavar="BASE", help="a git revision, a folder, or saved JSON of `explain`"
             )
         if paths:
             added.add_argument("paths", nargs=paths, metavar="PATH", default=[])
@@ -88,6 +96,17 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--diff", action="store_true", help="show the fixes instead of applying them"
     )
+    summary = command("summary", "rank the kernels and device functions of a project", "+")
+    summary.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    summary.add_argument(
+        "--top",
+        type=_positive,
+        default=5,
+        metavar="N",
+        help="the rows of each ranking; 5 by default",
+    )
+    diff = command("diff", "show what changed for a host that was built before; exit 1 if any", "*")
+    diff.add_argument("--format", choices=("text", "json", "markdown"), default="text")
     verify = command("verify", "compare the answers with what your build made", 1)
     verify.add_argument(
         "artifacts",
@@ -123,14 +142,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         "--host", action="append", type=_checked(settings.parse_host), help="a host triple"
     )
     parser.add_argument("--sdk", type=_sdk, help="auto, none, or a CUDA or ROCm folder")
-    parser.add_argument(
-        "--time-limit",
-        type=_checked(
-            lambda word: settings.parse_seconds(int(word) if str(word).isdecimal() else word)
-        ),
-        metavar="SECONDS",
-        help="for the analysis of one file",
-    )
+    parser.add_argument("--time-limit", type=_positive, metavar="SECONDS", help="for one file")
 
 
 def _checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -141,6 +153,12 @@ def _checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
             raise UsageError(str(error)) from error
 
     return convert
+
+
+def _positive(word: str) -> int:
+    if not word.isdecimal() or not int(word):
+        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not `{word}`")
+    return int(word)
 
 
 def _sdk(word: str) -> str:

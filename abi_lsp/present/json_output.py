@@ -4,16 +4,19 @@ import os
 from functools import cache
 from typing import Any
 
+from abi_lsp.languages.links import DeviceSymbol
 from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.classify import Argument, FunctionAbi
+from gpu_abi.layout.members import type_layout
 from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model.layouts import Member, Role, TypeLayout
 from gpu_abi.model.locations import Location
 from gpu_abi.model.passing import Unknown
+from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
-from gpu_abi.model.targets import Family
+from gpu_abi.model.targets import Family, Toolchain
 from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.param_space_limit import binding_limit
@@ -38,6 +41,7 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         else None,
         "kind": "kernel" if signature.is_kernel else "device",
         "template": signature.is_template,
+        "linkage": _linkage(signature),
         "target": toolchain.target.triple,
         "processor": toolchain.target.processor,
         "compiler": toolchain.compiler.value,
@@ -49,6 +53,22 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "call": _call(function),
         "notes": function.notes,
         "max_work_group_size": signature.max_threads,
+    }
+
+
+def symbol_json(symbol: DeviceSymbol, toolchain: Toolchain, path: str, lines: Lines) -> Json:
+    """`lines` are those of the file at `path`, which may be of an earlier revision."""
+    layout = None if isinstance(symbol.type, Unresolved) else type_layout(symbol.type)
+    return {
+        "name": symbol.name,
+        **place_json(symbol.span, lines if symbol.span.path == path else None),
+        "qualifier": symbol.qualifier,
+        "target": toolchain.target.triple,
+        "processor": toolchain.target.processor,
+        "type": symbol.spelling,
+        "size": layout and layout.size,
+        "align": layout and layout.align,
+        **_contents(layout),
     }
 
 
@@ -68,14 +88,22 @@ def finding_json(finding: Finding, file: str, lines: Lines) -> Json:
     }
 
 
-def place_json(span: Span) -> Json:
-    line, column = saved_lines(span.path).position(span.start)
+def place_json(span: Span, lines: Lines | None = None) -> Json:
+    line, column = (lines or saved_lines(span.path)).position(span.start)
     return {"file": os.path.relpath(span.path), "line": line + 1, "column": column + 1}
 
 
 @cache
 def saved_lines(path: str) -> Lines:
     return Lines.of_saved_file(Snapshot().read(path) or b"")
+
+
+def _linkage(signature: Signature) -> str:
+    if signature.is_internal or signature.is_only_declared:
+        return "internal" if signature.is_internal else "declared"
+    is_copied = signature.is_inline or signature.is_instance or signature.is_template
+    has_name = signature.is_kernel or signature.symbol or signature.symbol_stem
+    return "inline" if is_copied else "exported" if has_name else "internal"
 
 
 def _value(value: Argument, location: Location) -> Json:

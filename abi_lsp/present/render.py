@@ -30,7 +30,9 @@ def plain_block(block: Table | Code | str) -> str:
     return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def table_lines(table: Table, dim: Callable[[str], str] = str) -> list[str]:
+def table_lines(
+    table: Table, dim: Callable[[str], str] = str, *, is_folded: bool = True
+) -> list[str]:
     """Returns the aligned lines. `dim` styles those of the header and of padding."""
     rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
     widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
@@ -41,11 +43,21 @@ def table_lines(table: Table, dim: Callable[[str], str] = str) -> list[str]:
         for index, cell in enumerate(leading):
             gap = " " * (widths[index] - display_width(cell))
             cells.append(gap + cell if index < table.numeric else cell + gap)
-        first, *rest = _folded(last, room)
+        first, *rest = _folded(last, room) if is_folded else [last]
         style = dim if number in dimmed else str
         lines.append(style("  ".join([*cells, first]).rstrip()))
         lines += [" " * (sum(widths[:-1]) + 2 * len(cells)) + line for line in rest]
     return lines
+
+
+def markdown_table(table: Table) -> str:
+    rules = ["--:" if index < table.numeric else "---" for index in range(len(table.header))]
+    # In a table, a bar ends the cell even inside code.
+    header, *rows = (
+        [re.sub(r"(?<!\\)\|", r"\\|", markdown_prose(cell)) for cell in row]
+        for row in (table.header, *table.rows)
+    )
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rules, *rows))
 
 
 def printable(text: str) -> str:
@@ -68,10 +80,10 @@ def _folded(cell: str, room: int) -> list[str]:
 
 
 def _markdown_card(card: Card) -> str:
-    parts = [_markdown_prose(" · ".join(card.title))]
+    parts = [markdown_prose(" · ".join(card.title))]
     for block in card.blocks:
         if isinstance(block, str):
-            parts.append(_markdown_prose(block))
+            parts.append(markdown_prose(block))
         else:
             text = plain_block(block)
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
@@ -79,7 +91,7 @@ def _markdown_card(card: Card) -> str:
     return "\n\n".join(parts)
 
 
-def _markdown_prose(text: str) -> str:
+def markdown_prose(text: str) -> str:
     text = printable(text)
     # Backticks that touch or are left over come from the user's text, so none can be trusted.
     pieces = [text] if "``" in text or text.count("`") % 2 else _CODE.split(text)

@@ -131,7 +131,7 @@ def _boolean(value: object) -> bool:
     return value
 
 
-def parse_seconds(value: object) -> int:
+def _seconds(value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < 1:
         raise SettingError(f"expected a whole number of seconds, 1 or more, not `{value}`")
     return value
@@ -242,7 +242,7 @@ DEFINITIONS = (
         "The seconds after which the analysis of one file is stopped.",
         {"type": "integer", "minimum": 1, "default": limits.ANALYSIS_SECONDS},
         "300",
-        parse_seconds,
+        _seconds,
     ),
     Definition(
         "background-index",

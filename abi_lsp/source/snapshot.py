@@ -71,8 +71,20 @@ class Record:
 class Snapshot:
     """The files at one moment: each path is stamped once. Paths may be spelt in any way."""
 
-    def __init__(self, buffers: Mapping[str, bytes] = {}, *, is_plain: bool = False) -> None:
-        """With `is_plain`, nothing that an earlier snapshot computed may be used."""
+    def __init__(
+        self,
+        buffers: Mapping[str, bytes] = {},
+        *,
+        is_plain: bool = False,
+        absent: frozenset[str] | None = None,
+    ) -> None:
+        """With `is_plain`, nothing that an earlier snapshot computed may be used.
+
+        With `absent`, it is another state of the files, such as a revision: those real paths are
+        not in it, and the folders of its buffers are.
+        """
+        self.absent = absent
+        self._absent_names = {os.path.basename(path) for path in absent or ()}
         self.buffers = buffers
         self.is_plain = is_plain
         self.record = Record()
@@ -83,6 +95,11 @@ class Snapshot:
         self._verdicts: WeakKeyDictionary[Record, bool] = WeakKeyDictionary()
         self._new_names = {os.path.basename(path) for path in buffers if not self._status(path)}
         self._buffers = {self._identity(path): text for path, text in buffers.items()}
+        self._new_folders: set[str] = set()
+        for path in buffers if absent is not None else ():
+            while (path := os.path.dirname(path)) and not self._status(path):
+                self._new_folders.add(path)
+                self._new_names.add(os.path.basename(path))
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes | None:
         """Returns None for what is missing, unreadable, too large or not a regular file."""
@@ -241,8 +258,18 @@ class Snapshot:
 
     def _status(self, path: str) -> os.stat_result | None:
         if path not in self._statuses:
-            self._statuses[path] = disk.status_of(path)
+            self._statuses[path] = None if self._is_absent(path) else self._status_on_disk(path)
         return self._statuses[path]
+
+    def _status_on_disk(self, path: str) -> os.stat_result | None:
+        status = disk.status_of(path)
+        if not status and self.absent is not None and ".." in path:  # It may pass a new folder.
+            return disk.status_of(self._real_path(path))
+        return status
+
+    def _is_absent(self, path: str) -> bool:
+        is_suspect = self._absent_names and os.path.basename(path) in self._absent_names
+        return bool(is_suspect and self.absent and self._real_path(path) in self.absent)
 
     def _stamp(self, path: str) -> object:
         status = self._status(path)
@@ -271,6 +298,8 @@ class Snapshot:
 
     def _kind(self, path: str) -> Kind:
         status = self._status(path)
+        if status is None and self._new_folders and self._real_path(path) in self._new_folders:
+            return Kind.FOLDER
         is_new = status is None and self._new_names and self._buffer(path) is not None
         return Kind.FILE if is_new else disk.kind_of(status)
 
@@ -279,21 +308,23 @@ class Snapshot:
         return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
 
     def _subfolders(self, folder: str, containing: str) -> list[str]:
-        entries = disk.entries_of(folder, self._status(folder), is_plain=self.is_plain) or ()
+        entries = self._entries(folder, None) or ()
         return [
             name for name, kind in entries if kind is not Kind.FILE and containing in name.lower()
         ]
 
     def _entries(self, folder: str, suffixes: tuple[str, ...] | None) -> list[Entry] | None:
-        if (
-            entries := disk.entries_of(folder, self._status(folder), is_plain=self.is_plain)
-        ) is None:
+        entries = disk.entries_of(folder, self._status(folder), is_plain=self.is_plain)
+        if entries is None and (self._status(folder) or self._kind(folder) is not Kind.FOLDER):
             return None
+        entries = entries or ()
+        if self._absent_names:
+            entries = tuple(e for e in entries if not self._is_absent(os.path.join(folder, e.name)))
         paths = {name: os.path.join(folder, name) for name in self._new_names}
         new = [
-            Entry(name, Kind.FILE)
+            Entry(name, kind)
             for name, path in paths.items()
-            if not self._status(path) and self._buffer(path) is not None
+            if not self._status(path) and (kind := self._kind(path)) is not Kind.ABSENT
         ]
         return [
             entry

@@ -3,6 +3,7 @@
 Names of types, renamed members, signedness and whatever either side leaves unknown do not count.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import Enum
 from itertools import count, zip_longest
@@ -21,6 +22,7 @@ class Aspect(Enum):
     REGISTERS = "registers"
     SIZE = "size"  # Of a type.
     ALIGN = "align"
+    ENCODING = "encoding"  # What the bytes mean. Only a strict comparison looks at it.
 
 
 class Place(NamedTuple):
@@ -47,31 +49,40 @@ def compare_layouts(
     right: FunctionLayout | TypeLayout,
     *,
     looks_inside: MemberFilter = lambda *_: True,
+    is_strict: bool = False,
 ) -> list[Difference]:
     """Returns the differences in order, a member's before those of the record that holds it.
 
     Arguments are paired by position and fields by name. Two records are compared only where they
     first meet. `looks_inside` gets two records and a member, and may spare that member's type.
+    With `is_strict`, as between two revisions, a type of the same size and a field that comes or
+    goes without moving another count too.
     """
     seen: set[tuple[TypeLayout, TypeLayout]] = set()
 
     def in_types(left: TypeLayout, right: TypeLayout, at: Place) -> Iterator[Difference]:
         while left.element and right.element and left.count == right.count:
             left, right = left.element, right.element
+        if is_strict and left.element and right.element:
+            yield from in_types(left.element, right.element, at)
         if left.is_record and right.is_record and (left, right) not in seen:
             seen.add((left, right))
             yield from in_members(left, right, at._replace(holders=(left, right)))
         at = at._replace(types=(left, right))
+        if is_strict and not _may_mean_the_same(left.encoding, right.encoding):
+            yield Difference(Aspect.ENCODING, left.encoding, right.encoding, at)
         yield from _unequal(Aspect.SIZE, left.size, right.size, at)
         yield from _unequal(Aspect.ALIGN, left.align, right.align, at)
 
     def in_members(left: TypeLayout, right: TypeLayout, outer: Place) -> Iterator[Difference]:
         ours, theirs = _by_key(left), _by_key(right)
+        if is_strict:
+            ours = _renamed(ours, theirs)
         shared = [(ours[key], member) for key, member in theirs.items() if key in ours]
         is_moved = left.size != right.size or any(a.bit_offset != b.bit_offset for a, b in shared)
         # A base comes first, since it may explain why the fields have moved.
         yield from in_pairs([pair for pair in shared if not pair[1].is_field], outer)
-        for key, member in (*theirs.items(), *ours.items()) if is_moved else ():
+        for key, member in (*theirs.items(), *ours.items()) if is_moved or is_strict else ():
             at = outer._replace(path=(*outer.path, member))
             yield from _unequal(Aspect.PRESENCE, key in ours, key in theirs, at)
         yield from in_pairs([pair for pair in shared if pair[1].is_field], outer)
@@ -121,6 +132,23 @@ def _by_key(record: TypeLayout) -> dict[object, Member]:
         each.name or (next(anonymous if each.is_field else bases) if each.type else each.role): each
         for each in members
     }
+
+
+def _renamed(ours: dict[object, Member], theirs: dict[object, Member]) -> dict[object, Member]:
+    """Returns our members, each under the key of a new one that has taken just its bits."""
+    new = defaultdict[tuple[int, int], list[object]](list)
+    for key, member in reversed(theirs.items()):
+        new[member.bit_offset, member.bits] += [key] * (key not in ours)
+    return {
+        heirs.pop() if key not in theirs and (heirs := new[m.bit_offset, m.bits]) else key: m
+        for key, m in ours.items()
+    }
+
+
+def _may_mean_the_same(left: str, right: str) -> bool:
+    """A pointer to what is not known may be a pointer to anything."""
+    shorter, longer = sorted((left, right), key=len)
+    return shorter in ("", longer) or longer.startswith(f"{shorter} to ")
 
 
 def _unequal(aspect: Aspect, left: Any, right: Any, at: Place) -> list[Difference]:

@@ -56,6 +56,12 @@ def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]
     return paired
 
 
+def differ_only_in_names(left: str, right: str) -> bool:
+    """Returns whether two mangled symbols would be the same but for their identifiers."""
+    is_mangled = left.startswith("_Z") and right.startswith("_Z")
+    return is_mangled and _shape(_split(left)) == _shape(_split(right))
+
+
 def name_in_symbol(symbol: str) -> str:
     """Returns a free function's own name, without scopes, arguments or hashes."""
     tokens = _unhashed_tokens(symbol)

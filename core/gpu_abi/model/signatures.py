@@ -55,7 +55,8 @@ class Signature(NamedTuple):
     symbol: str | None = None
     is_variadic: bool = False
     is_internal: bool = False  # Invisible to the linker.
-    is_only_declared: bool = False  # Of a kernel: neither the file nor a header defines it.
+    is_inline: bool = False  # Each file that uses it has its own copy.
+    is_only_declared: bool = False  # Neither the file nor a header defines it.
     is_address_taken: bool = False
     is_force_inlined: bool = False
     kept_call_cause: str = ""  # Why inlining cannot remove every call, if it cannot.

@@ -13,6 +13,7 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.errors import Error
+from abi_lsp.languages.c_family.libclang.file_system import overlay_arguments
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.reading import FrontEndError, ParserCrash
 from abi_lsp.source.snapshot import Snapshot
@@ -67,6 +68,7 @@ class Unit:
         files = {name: text for name, text in buffers if snapshot.identity(name) not in own}
         files |= own_files
         self.handle = cx.Handle()
+        arguments = [*arguments, *overlay_arguments(snapshot)]
         argv = (ctypes.c_char_p * len(arguments))(*map(os.fsencode, arguments))
         unsaved = (cx.UnsavedFile * len(files))(
             *(cx.UnsavedFile(os.fsencode(name), text, len(text)) for name, text in files.items())

@@ -1,0 +1,117 @@
+"""What a host or a caller relies on, read from the JSON of `explain`, however old that is."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gpu_abi.model.layouts import Kind, Member, Role, TypeLayout, ValueLayout
+from gpu_abi.model.locations import Registers
+
+_Data = Mapping[str, Any]
+_KINDS = {"kernel": "kernel", "device": "device function"}
+_NAMED_IN_LLVM = re.compile(r'[@%](?:"[^"]*"|[\w.$]+)')
+
+
+class Value(NamedTuple):
+    layout: ValueLayout
+    spelling: str
+    form: str = ""  # How PTX declares it, or where a shader finds it.
+
+
+class Interface(NamedTuple):
+    """A kernel, a device function or a device symbol, on one target."""
+
+    kind: str
+    name: str
+    symbol: str | None
+    triple: str
+    target: str
+    file: str
+    line: int
+    defined_in: str  # An absolute path, for telling namesakes apart.
+    linkage: str  # As in the JSON. Empty if that is too old to say.
+    values: tuple[Value, ...]
+    result: Value | None = None
+    qualifier: str = ""  # Of a symbol.
+    llvm: str = ""  # The signature without names.
+
+
+def interfaces_in(document: _Data) -> Iterator[Interface]:
+    """Raises KeyError, TypeError or ValueError if the document is not such JSON."""
+    for each in document["functions"]:
+        if not each["template"]:
+            slots = _places(each["params"], each["buffer"])
+            values = tuple(map(_value, each["params"], slots))
+            result = each["return"] and _value(each["return"], (None, None))
+            llvm = _NAMED_IN_LLVM.sub("", each["llvm"] or "")
+            found = _interface(each, _KINDS[each["kind"]], each["qualified_name"], values)
+            yield found._replace(result=result, llvm=llvm)
+    for each in document.get("symbols", ()):
+        mode = None if each["size"] is None else "direct"
+        values = (Value(ValueLayout(each["name"], mode, _type(each)), each["type"]),)
+        found = _interface(each, "device symbol", each["name"], values)
+        yield found._replace(qualifier=each["qualifier"], linkage="exported")
+
+
+def _interface(each: _Data, kind: str, name: str, values: tuple[Value, ...]) -> Interface:
+    definition = Path((each.get("defined_in") or each)["file"]).absolute()
+    return Interface(
+        kind,
+        str(name),
+        each.get("symbol"),
+        each["target"],
+        each["processor"] or each["target"],
+        each["file"],
+        int(each["line"]),
+        os.path.normpath(definition),
+        each.get("linkage", ""),
+        values,
+    )
+
+
+def _places(parameters: list[_Data], buffer: _Data | None) -> Iterator[tuple[Any, Any]]:
+    """Yields each parameter's offset and size. One may have no slot, or several under its name."""
+    slots = list(buffer["slots"]) if buffer else []
+    for at, parameter in enumerate(parameters):
+        own = []
+        later = sum(each["pass"] != "ignore" for each in parameters[at + 1 :])
+        while parameter["pass"] != "ignore" and len(slots) > later:
+            if own and slots[0]["param"] != parameter["name"]:
+                break
+            own.append(slots.pop(0))
+        sizes = [slot["size"] for slot in own]
+        yield own[0]["offset"] if own else None, sum(sizes) if own and all(sizes) else None
+
+
+def _value(each: _Data, place: tuple[int | None, int | None]) -> Value:
+    taken, pointee = each["registers"], each.get("pointee")
+    keys = ("first_vgpr", "vgprs", "stack_offset", "stack_bytes")
+    registers = Registers(*(taken[key] or 0 for key in keys)) if taken else None
+    mode = None if each["pass"] == "unknown" else each["pass"]
+    behind = _type(pointee) if pointee else None
+    layout = ValueLayout(each["name"] or "", mode, _type(each), *place, (), registers, behind)
+    return Value(layout, each["type"], each["ptx"] or each.get("binding") or "")
+
+
+def _type(each: _Data) -> TypeLayout | None:
+    if each["size"] is None:
+        return None
+    size, align, encoding = int(each["size"]), int(each["align"]), each.get("encoding") or ""
+    if "element" in each:
+        element = _type(each["element"])
+        return TypeLayout(Kind.ARRAY, size, align, "", (), element, each["count"], None, encoding)
+    if each.get("fields") is None:
+        return TypeLayout(Kind.OTHER, size, align, encoding=encoding)
+    members = tuple(
+        Member(
+            Role(field["role"]),
+            int(field.get("bit_offset", field["offset"] * 8)),
+            int(field.get("bits", field["size"] * 8)),
+            _type(field),
+            field["name"] or "",
+        )
+        for field in each["fields"]
+    )
+    return TypeLayout(Kind.RECORD, size, align, "", members, encoding=encoding)

@@ -1,0 +1,117 @@
+"""`abi-lsp diff` against each kind of base."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+PARAMS = "struct Params { int n; float gain; };\n"
+SWAPPED = "struct Params { float gain; int n; };\n"
+KERNEL = '#include "params.h"\nextern "C" __global__ void scale(Params p, float *out) {}\n'
+MOVED = ["`p.gain` moved from offset 4 to 0", "`p.n` moved from offset 0 to 4"]
+# As release 608fc87 wrote it, for `extern "C" __global__ void k(Params p, float x, float *out)`.
+RELEASED = """{"version": 1, "functions": [{"name": "k", "qualified_name": "k", "symbol": "k", "file": "k.cu", "line": 2, "column": 28, "kind": "kernel", "template": false, "target": "nvptx64-nvidia-cuda", "processor": "sm_80", "compiler": "nvcc", "host": "x86_64-unknown-linux-gnu", "llvm": null, "params": [
+{"name": "p", "type": "Params", "size": 8, "align": 4, "pass": "byval", "why": "", "registers": null, "ptx": ".param .align 4 .b8[8]", "binding": null},
+{"name": "x", "type": "float", "size": 4, "align": 4, "pass": "direct", "why": "", "registers": null, "ptx": ".param .f32", "binding": null},
+{"name": "out", "type": "float *", "size": 8, "align": 8, "pass": "direct", "why": "", "registers": null, "ptx": ".param .u64", "binding": null}],
+"return": null, "buffer": {"size": 24, "slots": [{"param": "p", "offset": 0, "size": 8}, {"param": "x", "offset": 8, "size": 4}, {"param": "out", "offset": 16, "size": 8}]}, "call": null, "notes": [], "max_work_group_size": null}]}"""
+
+
+def git(project, *words):
+    identity = ["-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *words], cwd=project.root, check=True, capture_output=True)
+
+
+@pytest.fixture
+def repository(project):
+    project.write("include/params.h", PARAMS)
+    project.write("src/k.cu", KERNEL)
+    project.write("abi-lsp.toml", 'flags = ["-Iinclude"]')
+    for words in (["init"], ["add", "."], ["commit", "-m", "First"]):
+        git(project, *words)
+    return project
+
+
+def diff(project, *words):
+    """With no git on the path."""
+    done = project.run("diff", "--format", "json", *words, env={**os.environ, "PATH": ""})
+    assert done.stdout, done.stderr
+    changes = json.loads(done.stdout)["changes"]
+    said = [d["message"] for c in changes for d in c["details"] or [{"message": c["change"]}]]
+    return done.returncode, said
+
+
+def test_a_revision(repository):
+    assert diff(repository, "HEAD") == (0, [])
+    repository.write("include/params.h", SWAPPED)
+    assert diff(repository, "HEAD") == diff(repository, "HEAD", "--no-cache") == (1, MOVED)
+    git(repository, "commit", "-am", "Second")
+    assert diff(repository, "HEAD") == (0, [])
+    assert diff(repository, "HEAD~1", "src/k.cu") == (1, MOVED)
+    assert (
+        "\n  - `p.n` moved from" in repository.run("diff", "HEAD~", "--format", "markdown").stdout
+    )
+
+
+@pytest.mark.parametrize("is_added", [True, False])
+def test_a_header_that_has_moved_does_not_hide_the_old_one(repository, is_added):
+    shutil.rmtree(repository.root / "include")
+    repository.write("src/params.h", SWAPPED)
+    git(repository, "add" if is_added else "status", ".")
+    assert diff(repository, "HEAD") == (1, MOVED)
+
+
+def test_files_that_moved_went_or_came(repository):
+    repository.write(
+        "gone/a.cu", '#include "../include/./params.h"\n__global__ void a(Params p) {}'
+    )
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", "Second")
+    git(repository, "mv", "src", "kernels")
+    git(repository, "mv", "include/params.h", "kernels")
+    shutil.rmtree(repository.root / "gone")
+    assert diff(repository, "HEAD") == (1, ["removed"])
+    assert diff(repository, "HEAD", "gone/a.cu") == (1, ["removed"])
+    repository.write(
+        "b.cu", '#include "kernels/params.h"\n__global__ void a(Params p) {} __global__ void b() {}'
+    )
+    assert diff(repository, "HEAD") == (0, ["added"])
+
+
+def test_a_folder_and_saved_json(repository, tmp_path):
+    shutil.copytree(repository.root, tmp_path / "old", ignore=shutil.ignore_patterns(".git"))
+    shutil.copytree(tmp_path / "old", repository.root / "inner")
+    repository.write("saved.json", repository.run("explain", "src", "--format", "json").stdout)
+    repository.write("include/params.h", SWAPPED)
+    assert diff(repository, "../old", "src") == diff(repository, "../old/src", "src") == (1, MOVED)
+    assert diff(repository, "inner") == diff(repository, "saved.json", "src") == (1, MOVED)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expected"),
+    [
+        ("Params q, float y, const float *out", (0, "the saved file lists no fields")),
+        ("Params p, int x, float *out", (1, "`x` was `.param .f32` and is `.param .u32`")),
+        ("Params p, float x, double *out", (1, "`out` changed from `float *` to `double *`")),
+    ],
+)
+def test_the_json_of_the_first_release(project, parameters, expected):
+    project.write("saved.json", RELEASED)
+    project.write("k.cu", f'{PARAMS}extern "C" __global__ void k({parameters}) {{}}')
+    status, (message,) = diff(project, "saved.json")
+    assert (status, message[: len(expected[1])]) == expected
+
+
+def test_what_cannot_be_done_is_an_error(repository):
+    repository.write("other.json", '{"version": 1, "functions": [{"name": 3}]}')
+    for base, words in [
+        ("nowhere", "has no revision `nowhere`"),
+        ("other.json", "is not the output of"),
+    ]:
+        done = repository.run("diff", base)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert words in done.stderr
+    repository.write("src/k.cu", "k".encode("utf-16"))
+    assert diff(repository, "HEAD") == (2, [])
