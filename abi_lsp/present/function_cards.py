@@ -129,13 +129,17 @@ def _kernel_table(function: FunctionAbi) -> Table:
             rows.append((*map(str, hole), "(padding)", ""))
         place = map(number_or_unknown, (at.offset, at.size)) if at.slots else ("", "0")
         name = phrases.parameter_name(function, index)
+        start = at.offset
+        if argument.location.is_alone:
+            start, place = 0, ("", "" if at.size is None else str(at.size))
         rows.append((*place, name, phrases.passed_as(function, argument)))
         for number, part in enumerate(parts_of(at, _MAX_PARTS)):
             padding_rows += [len(rows)] * (part.member.role is Role.HOLE)
-            row = _part_row(part, at.offset, function.signature)
+            row = _part_row(part, start, function.signature)
             rows.append(row if number < _MAX_PARTS else ("", "", "  …", ""))
     header = ("offset", "size", "parameter", "passed as")
     has_offsets = any(argument.offset is not None for argument in layout.arguments)
+    has_offsets |= any(row[0].isdigit() for row in rows)
     if has_offsets or function.toolchain.target.family in (Family.AMDGPU, Family.NVPTX):
         return Table(header, rows, 2, tuple(padding_rows))
     return Table(header[1:], [row[1:] for row in rows], numeric=1)

@@ -70,6 +70,7 @@ class Conditional(NamedTuple):
     test: Term
     then: Group
     otherwise: Group
+    spelling: str
 
 
 class VersionSpecification(NamedTuple):

@@ -1,6 +1,7 @@
 """Finds the dub builds that compile a file, and what they agree on. Nothing is run."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 
 _MAX_CONFIGURATIONS = 32
+_MAX_ROOTS = 16
 
 
 class DubBuild(NamedTuple):
@@ -34,14 +36,17 @@ def build_of(snapshot: Snapshot, path: str, host: str) -> DubBuild:
     """Returns the builds that name a GPU target, or else the default ones."""
     above = (family_in(snapshot, folder).values() for folder in Path(path).parents)
     # A sub-package with a folder of its own is not the package that the folder alone would be.
-    roots: dict[tuple[Path, object], Package] = {}
+    roots: dict[tuple[Path, str], Package] = {}
     for package in (package for family in above for package in family):
-        roots[package.recipe.path, package.recipe.table.get("name")] = package
+        roots[package.recipe.path, str(package.recipe.table.get("name"))] = package
     if not roots:
         return DubBuild()
     platform = dub_platform(host)
     projects = [Settings(snapshot, Project(snapshot, root), platform) for root in roots.values()]
-    found = list(filter(None, (_build(each, path) for each in projects)))
+    smallest_first = sorted(projects, key=lambda each: len(each.project.packages))
+    builds = filter(None, (_build(each, path) for each in smallest_first))
+    found = list(islice(builds, _MAX_ROOTS))
+    gap = f"more than {_MAX_ROOTS} packages build it" if next(builds, None) else ""
     # A file that is only imported is read as its nearest package would read it.
     nearest = projects[0].project.root
     unbuilt = DubBuild(gap=f"dub finds no way to build `{nearest.name}`")
@@ -52,7 +57,7 @@ def build_of(snapshot: Snapshot, path: str, host: str) -> DubBuild:
         found[0].recipe or str(nearest.recipe.path),
         tuple(way for each in found for way in each.ways),
         found[0].configuration,
-        next((each.gap for each in found if each.gap), _unreadable(list(roots.values()))),
+        next((each.gap for each in found if each.gap), gap or _unreadable(list(roots.values()))),
         tuple(dict.fromkeys(filter(None, problems))),
     )
 

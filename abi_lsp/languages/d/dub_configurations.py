@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 
 from abi_lsp.languages.d.dub_packages import Package, Project
 from abi_lsp.languages.d.recipes import listed
+from abi_lsp.languages.packages import Table
 
 DubPlatform = tuple[Sequence[str], ...]  # The names of its system, its processor and its compiler.
-_Choice = tuple[str, str]  # A package and one of its configurations.
 
 
 def dub_platform(host: str) -> DubPlatform:
@@ -45,42 +46,48 @@ def choose_configurations(
     """Returns each package's configuration, or None if they conflict or form a cycle."""
     packages = project.packages
     needs = {name: sorted(packages.keys() & p.all_dependencies) for name, p in packages.items()}
-    users = {name: [user for user in needs if name in needs[user]] for name in packages}
+    users: dict[str, list[str]] = {name: [] for name in packages}
+    for user, needed in needs.items():
+        for name in needed:
+            users[name].append(user)
     try:
         lowest_first = list(TopologicalSorter(needs).static_order())
     except CycleError:
         return None
-    # For each choice that is left, the choices that it accepts for each of its dependencies.
-    accepted: dict[_Choice, dict[str, list[str]]] = {}
+    # For each package, the configurations that are left, each with its `subConfigurations`.
+    left: dict[str, dict[str, Table]] = {}
     for name in lowest_first:
-        package, is_root = packages[name], name == project.root.name
+        package = packages[name]
         usable = usable_configurations(package, platform, is_root=False)
-        for configuration in [root_configuration] if is_root else usable:
-            asked = package.named("subConfigurations", *package.tables(configuration))
-            accepted[name, configuration] = {
-                other: [c for p, c in accepted if p == other and asked.get(other, c) == c]
-                for other in needs[name]
-            }
+        left[name] = {
+            each: package.named("subConfigurations", *package.tables(each))
+            for each in ([root_configuration] if package is project.root else usable)
+        }
 
     def is_viable(name: str, configuration: str) -> bool:
-        own = accepted[name, configuration].items()
-        wanting = {
-            p for (p, _), wanted in accepted.items() if configuration in wanted.get(name, ())
-        }
-        is_served = all(any((other, c) in accepted for c in wanted) for other, wanted in own)
-        return is_served and wanting.issuperset(users[name])
+        def accepts(asked: Table, other: str, choice: str) -> bool:
+            return bool(asked.get(other, choice) == choice)
 
-    order = _depth_first(project.root.name, needs)
-    while True:
-        surplus = [choice for choice in accepted if not is_viable(*choice)]
-        for name in () if surplus else order:
-            if surplus := [choice for choice in accepted if choice[0] == name][1:]:
-                break
-        if not surplus:
-            chosen = dict(accepted.keys())
-            return chosen if len(chosen) == len(packages) else None
-        for choice in surplus:
-            del accepted[choice]
+        own = left[name][configuration]
+        is_served = all(any(accepts(own, n, c) for c in left[n]) for n in needs[name])
+        return is_served and all(
+            any(accepts(asked, name, configuration) for asked in left[user].values())
+            for user in users[name]
+        )
+
+    def eliminate(pending: list[str]) -> None:
+        for name in pending:
+            viable = {each: asked for each, asked in left[name].items() if is_viable(name, each)}
+            if len(viable) < len(left[name]):
+                left[name] = viable
+                pending += (*needs[name], *users[name])
+
+    eliminate(lowest_first)
+    for name in _depth_first(project.root.name, needs):
+        if len(left[name]) > 1:
+            left[name] = dict(islice(left[name].items(), 1))
+            eliminate([*needs[name], *users[name]])
+    return {name: next(iter(left[name])) for name in left} if all(left.values()) else None
 
 
 def _depth_first(root: str, needs: dict[str, list[str]]) -> list[str]:

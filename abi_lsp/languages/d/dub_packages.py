@@ -74,11 +74,14 @@ class Project:
         self._snapshot = snapshot
         self._selections = _selections(snapshot, root.folder)
         self._families = {root.name.partition(":")[0]: root.family}
-        pending = [root]
-        for user in pending:
-            for name, wanted in sorted(user.all_dependencies.items()):
-                if name not in self.packages and (found := self._find(user, name, wanted)):
-                    pending.append(self.packages.setdefault(name, found))
+        # Depth first, as in dub: an optional sub-package counts if its base is already loaded.
+        pending = [(root, name) for name in sorted(root.all_dependencies, reverse=True)]
+        while pending:
+            user, name = pending.pop()
+            if name not in self.packages:
+                if found := self._find(user, name, user.all_dependencies[name]):
+                    self.packages[name] = found
+                    pending += ((found, n) for n in sorted(found.all_dependencies, reverse=True))
 
     def _find(self, user: Package, name: str, wanted: object) -> Package | None:
         base, settings = name.partition(":")[0], table_at(wanted)

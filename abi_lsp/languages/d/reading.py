@@ -7,9 +7,18 @@ from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d.attributes import INTRINSIC
 from abi_lsp.languages.d.entities import DType, Entity, Entry, Scope, Symbol, symbols_in
 from abi_lsp.languages.d.functions import FunctionReader
+from abi_lsp.languages.d.hidden_kernels import switched_off_kernels
+from abi_lsp.languages.d.parsing import parse_module
 from abi_lsp.languages.d.references import references
 from abi_lsp.languages.d.resolver import Resolver
-from abi_lsp.languages.reading import Mention, NamedType, ParseRequest, Subject
+from abi_lsp.languages.reading import (
+    Gap,
+    Mention,
+    NamedType,
+    ParseRequest,
+    Subject,
+    SwitchedOffKernel,
+)
 from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
 from abi_lsp.languages.syntax.trees import words_in
 from abi_lsp.resources import limits
@@ -41,6 +50,16 @@ class DReading(SignaturesOnly):
             if isinstance(each.declaration, d.Unreadable) and each.declaration.is_error
         ]
         return list(dict.fromkeys(found))
+
+    def switched_off(self) -> Sequence[SwitchedOffKernel]:
+        return list(switched_off_kernels(self._resolver, parse_module(self._request.text)))
+
+    def gaps(self) -> Sequence[Gap]:
+        return [
+            Gap(each.span(), f"{each.declaration.cause} may declare kernels")
+            for each in self._symbols
+            if isinstance(each.declaration, d.Unreadable) and not each.scope.is_aggregate
+        ]
 
     def mentions(self) -> Sequence[Mention]:
         found = [mention for symbol in self._symbols for mention in self._mentions_by(symbol)]

@@ -90,7 +90,7 @@ class TreeReader:
             test = Term("name", node_text(inside[0]) if inside else "")
         split = next((i for i, node in enumerate(nodes) if node.type == "else"), len(nodes))
         branches = self._branch(nodes[1:split]), self._branch(nodes[split + 1 :])
-        return d.Conditional(keyword, test, *branches)
+        return d.Conditional(keyword, test, *branches, " ".join(node_text(condition).split()))
 
     def _branch(self, nodes: Sequence[Node]) -> d.Group:
         has_colon = bool(nodes) and nodes[0].type == ":"

@@ -56,6 +56,8 @@ def platform_of(snapshot: Snapshot, project: Project, toolchain: Toolchain) -> P
 
 def build_obstacle(project: Project, platform: Platform) -> str:
     """Returns why nothing can be answered for this build, if that is so."""
+    if "cuda_device" in project.gpu_crates and platform.fits('cfg(target_pointer_width = "32")'):
+        return "cuda-oxide with a 32-bit host is not modelled"
     if custom := [each for each in project.triples if each.endswith(".json")]:
         if not project.has_own_backend:
             return f"the custom target `{custom[0]}` is not modelled"

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import Protocol
 
 from abi_lsp.languages.rust import cargo, libraries
 from abi_lsp.languages.rust.attributes import Configuration
 from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
 from abi_lsp.languages.rust.features import ANY_OTHER, FeatureBuild, Features, enabled_features
-from abi_lsp.languages.rust.items import INCLUDE, Module
+from abi_lsp.languages.rust.items import INCLUDE, MACRO_CALL, Item, Module
 from abi_lsp.languages.rust.kernel_features import gating_features
 from abi_lsp.languages.rust.manifests import Dependency, Purpose, identifier
 from abi_lsp.languages.rust.parsing import read_tree
-from abi_lsp.languages.rust.platforms import Platform
+from abi_lsp.languages.rust.platforms import ANY_SPIRV, Platform
+from abi_lsp.languages.rust.versions import satisfies
 from abi_lsp.languages.syntax.trees import SourceTree
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Toolchain
@@ -23,6 +25,12 @@ from gpu_abi.model.types import Unresolved
 _MAX_INCLUSIONS = 256
 _STANDARD_CRATES = ("core", "alloc", "std")
 _FETCH = "Run `cargo fetch`, which writes `Cargo.lock` and downloads the source"
+
+
+class MacroExpander(Protocol):
+    failures: dict[Item, str]  # Why each call was not expanded.
+
+    def expand(self, call: Item) -> SourceTree | None: ...
 
 
 class Files:
@@ -62,7 +70,7 @@ class Crate:
         self.package = graph.dependencies.package(source) if graph.dependencies and source else None
         self.is_stand_in = is_stand_in
         self.is_library = is_stand_in or bool(source and source.is_fetched)  # Not the user's code.
-        self.files = graph.files
+        self.files, self.macros = graph.files, graph.macros
         self.configuration = Configuration(partial(graph.has_option, self))
         folder = Path(path).parent
         self.root = Module("", self, None, tree, tree.root, folder, folder)
@@ -70,8 +78,15 @@ class Crate:
 
 
 class CrateGraph:
-    def __init__(self, files: Files, project: cargo.Project, toolchain: Toolchain) -> None:
+    def __init__(
+        self,
+        files: Files,
+        project: cargo.Project,
+        toolchain: Toolchain,
+        macros: Callable[[CrateGraph], MacroExpander],
+    ) -> None:
         self.files = files
+        self.macros = macros(self)
         self.platform = cargo.platform_of(files.snapshot, project, toolchain)
         self.obstacle = cargo.build_obstacle(project, self.platform)
         self.dependencies = project.package and DependencyGraph(
@@ -115,6 +130,8 @@ class CrateGraph:
 
     def _has_feature(self, crate: Crate, feature: str) -> bool | None:
         source, gpu_crates = crate.source, self._project.gpu_crates
+        if crate.is_stand_in and (crate.name, feature) == ("glam", libraries.SIMD_VECTORS):
+            return self._has_simd_vectors()
         if (crate.name, feature) == ("glam", "cuda"):
             if "cuda_std" in gpu_crates or self._features_of("cuda_std"):
                 return True
@@ -127,6 +144,17 @@ class CrateGraph:
         else:
             versions = [self._features_of(source.name).get(source, {ANY_OTHER: None})]
         answers = {each.get(feature, each.get(ANY_OTHER, False)) for each in versions}
+        return answers.pop() if len(answers) == 1 else None
+
+    @cached_property
+    def glam_versions(self) -> list[str]:
+        return self.dependencies.locked_versions("glam") if self.dependencies else []
+
+    def _has_simd_vectors(self) -> bool | None:
+        """Returns whether glam is older than 0.30.8, and so has `repr(simd)` on SPIR-V."""
+        if not self.platform.triple.startswith(ANY_SPIRV):
+            return False
+        answers = {satisfies(each, "<0.30.8") for each in self.glam_versions} or {False}
         return answers.pop() if len(answers) == 1 else None
 
     @cached_property
@@ -205,8 +233,13 @@ def _declared_module(root: Module, tree: SourceTree) -> Module | None:
             for item in module.items:
                 is_on_the_way = item.kind == "mod_item" and item.name in steps
                 is_wanted = is_on_the_way or (is_thorough and item.kind in ("mod_item", INCLUDE))
+                is_wanted |= item.kind == MACRO_CALL
                 if is_wanted and (child := item.contents):
-                    if child.tree is module.tree or child.tree.path not in files:
+                    if (
+                        child.tree is module.tree
+                        or child.is_expansion
+                        or child.tree.path not in files
+                    ):
                         files.add(child.tree.path)
                         modules.append(child)
     return None

@@ -57,6 +57,9 @@ class DependencyGraph:
     def package(self, source: Source) -> Package | None:
         return manifests.package_in(self._snapshot, source.folder) if source.folder else None
 
+    def locked_versions(self, name: str) -> list[str]:
+        return [each.version for each in self._lock.get(name, ())]
+
     def _locked_users(self, name: str) -> set[Locked]:
         """Returns the entries that depend on a package of that name, directly or not."""
         direct = (user for each in self._lock.get(name, ()) for user in self._direct_users[each])

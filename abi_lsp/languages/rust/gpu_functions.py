@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from abi_lsp.languages.rust.attributes import Attribute, undecided
 from abi_lsp.languages.rust.cargo import Project
 from abi_lsp.languages.rust.declarations import INERT_ATTRIBUTES
-from abi_lsp.languages.rust.items import FUNCTIONS, Item, Module, Namespace, identifier
+from abi_lsp.languages.rust.items import FUNCTIONS, MACRO_CALL, Item, Module, Namespace, identifier
 from abi_lsp.languages.rust.names import Names
 from abi_lsp.languages.rust.parsing import declares_items, matching, modifiers_of
 from abi_lsp.languages.syntax.trees import children, node_text
@@ -20,16 +22,18 @@ class Role(NamedTuple):
 
 
 def items_in_file(root: Module) -> Iterator[Item]:
-    """Yields the items in source order, with those in modules, blocks and function bodies."""
+    """Yields the items in source order, with those in modules, bodies and macros' results."""
     pending = root.items[::-1]
     while pending:
         item = pending.pop()
         yield item
         if item.kind in ("impl_item", "trait_item", "foreign_mod_item"):
             pending += item.members[::-1]
+        elif item.kind == MACRO_CALL:
+            pending += item.contents.items[::-1] if item.contents else ()
         elif item.kind in ("mod_item", "function_item"):
             body = item.node.child_by_field_name("body")
-            if body and declares_items(body) and item.contents:
+            if body and (item.kind == "mod_item" or declares_items(body)) and item.contents:
                 pending += item.contents.items[::-1]
 
 
@@ -57,7 +61,8 @@ _STAGES_TEXT = """
     compute vertex fragment geometry tessellation_control tessellation_evaluation mesh_ext
     task_ext mesh_nv task_nv ray_generation intersection any_hit closest_hit miss callable
 """
-_STAGES = frozenset(_STAGES_TEXT.split())
+STAGES = frozenset(_STAGES_TEXT.split())
+KERNEL_ABIS = ("gpu-kernel", "ptx-kernel")
 _CALLEES = """
     (call_expression function: [(identifier) @name (scoped_identifier name: (identifier) @name)
                                 (field_expression field: (field_identifier) @name)])
@@ -73,15 +78,15 @@ _UNKNOWN_KERNEL = (
 
 def _marked_role(item: Item, project: Project, names: Names) -> Role | None:
     for attribute in item.attributes.active:
-        if attribute.name == "spirv":
-            if stage := next((a for a in attribute.arguments if a.name in _STAGES), None):
+        if attribute.name.rpartition("::")[2] == "spirv":
+            if stage := next((a for a in attribute.arguments if a.name in STAGES), None):
                 named = (a.value for a in stage.arguments if a.name == "entry_point_name")
                 return Role(True, RustFunction("Rust", Backend.RUST_GPU), next(named, None))
         elif attribute.name not in INERT_ATTRIBUTES:
             if role := _macro_role(item, *_macro_origin(attribute, item, project, names)):
                 return role
     abi = _abi(item)
-    if abi in ("gpu-kernel", "ptx-kernel"):
+    if abi in KERNEL_ABIS:
         return Role(True, RustFunction(abi), _symbol(item))
     return None
 
@@ -119,10 +124,8 @@ def _is_in_cuda_module(item: Item) -> bool:
     return any(
         attribute.name.rpartition("::")[2] == "cuda_module"
         for module in item.module.named_lineage()
-        if module.parent
-        for entry in module.parent.named(module.name, Namespace.TYPES)
-        if isinstance(entry, Item)
-        for attribute in entry.attributes.active
+        if module.item
+        for attribute in module.item.attributes.active
     )
 
 
@@ -157,7 +160,10 @@ def _reached(functions: Sequence[Item], roots: list[Item]) -> set[Item]:
 
 def _abi(item: Item) -> str:
     is_foreign = item.owner is not None and item.owner.kind == "foreign_mod_item"
-    node = item.owner.node if item.owner and is_foreign else item.node
+    return written_abi(item.owner.node if item.owner and is_foreign else item.node)
+
+
+def written_abi(node: Node) -> str:
     for modifier in modifiers_of(node):
         if modifier.type == "extern_modifier":
             written = [node_text(part) for name in children(modifier) for part in children(name)]

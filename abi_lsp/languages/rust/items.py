@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 RECORDS = ("struct_item", "enum_item", "union_item")
 FUNCTIONS = ("function_item", "function_signature_item")
 INCLUDE = "include!"
+MACRO_CALL, MACRO_DEFINITION = "macro_invocation", "macro_definition"
 MAX_NESTING = 64
 
 
@@ -38,6 +39,8 @@ class Item:
     module: Module
     attributes: Attributes
     owner: Item | None = None  # The `impl`, trait or `extern` block around it.
+    previous: Item | None = None  # The last one before it that may put macros in scope.
+    is_expanded: bool = False  # Of a macro's call.
 
     @cached_property
     def generics(self) -> list[Node]:
@@ -48,41 +51,51 @@ class Item:
         """The items inside an `impl`, a trait or an `extern` block."""
         body = self.node.child_by_field_name("body")
         return [
-            Item(name_of(node), node.type, node, self.module, attributes, self)
+            Item(name_of(node), node.type, node, self.module, attributes, self, self.previous)
             for node, attributes in attributed(body, self.module.crate.configuration)
         ]
 
     @cached_property
     def contents(self) -> Module | None:
-        """The module inside a `mod`, an `include!` or a function. None if its file is missing."""
+        """The module inside a `mod`, a macro's call or a function. None if there is no source."""
         parent, body = self.module, self.node.child_by_field_name("body")
-        if len(list(parent.lineage())) > MAX_NESTING:
-            return None
         crate = parent.crate
+
+        def module(name: str, tree: SourceTree, body: Node | None, *folders: Path) -> Module:
+            folder, file_folder = folders or (parent.folder, parent.file_folder)
+            return Module(name, crate, parent, tree, body, folder, file_folder, self)
+
+        if len(list(parent.lineage())) > MAX_NESTING:
+            crate.macros.failures[self] = "macros are nested too deeply"
+            return None
         if self.kind == INCLUDE:
             path = parent.file_folder / self.name
             tree, folder = crate.files.include(str(path)), path.parent
             if tree is None or parent.is_within_file(tree):
                 return None
-            return Module("", crate, parent, tree, tree.root, folder, folder)
+            return module("", tree, tree.root, folder, folder)
+        if self.kind == MACRO_CALL:
+            tree = crate.macros.expand(self)
+            return tree and module("", tree, tree.root)
         if self.kind != "mod_item":
-            return Module("", crate, parent, parent.tree, body, parent.folder, parent.file_folder)
+            return module("", parent.tree, body)
         moved = self.attributes.find("path")
         if moved and (moved.doubt or moved.value is None):
             return None
         if body:
             folder = parent.folder / (moved.value or "" if moved else self.name)
-            return Module(self.name, crate, parent, parent.tree, body, folder, parent.file_folder)
+            return module(self.name, parent.tree, body, folder, parent.file_folder)
         folder = parent.folder / self.name
         places = [parent.folder / f"{self.name}.rs", folder / "mod.rs"]
         if moved:
-            is_in_file = parent.body is not None and parent.body.parent is None
+            written = next(each for each in parent.lineage() if not each.is_expansion)
+            is_in_file = written.body is not None and written.body.parent is None
             base = parent.file_folder if is_in_file else parent.folder
             places = [base / (moved.value or "")]
             folder = places[0].parent
         for path in places:
             if (tree := crate.files.read(str(path))) and not parent.is_within_file(tree):
-                return Module(self.name, crate, parent, tree, tree.root, folder, path.parent)
+                return module(self.name, tree, tree.root, folder, path.parent)
         return None
 
 
@@ -94,10 +107,13 @@ class Import:
     attributes: Attributes
 
 
-class _Gathered(NamedTuple):
-    items: list[Item]
-    names: dict[tuple[str, Namespace], list[Item | Import]]
-    globs: list[Import]
+@dataclass
+class _Gathered:
+    items: list[Item] = field(default_factory=list)
+    names: dict[tuple[str, Namespace], list[Item | Import]] = field(default_factory=dict)
+    globs: list[Import] = field(default_factory=list)
+    macro_crates: list[tuple[str, ...]] = field(default_factory=list)
+    last_macro_item: Item | None = None
 
 
 @dataclass(eq=False)
@@ -109,6 +125,8 @@ class Module:
     body: Node | None
     folder: Path  # Where the files of its child modules are.
     file_folder: Path  # Where its own file was found, which for a link is not where that leads.
+    item: Item | None = None  # What it is the contents of.
+    _found: _Gathered | None = None
 
     @property
     def is_block(self) -> bool:
@@ -116,8 +134,21 @@ class Module:
 
     @property
     def is_included(self) -> bool:
-        """Whether it is a file of `include!`, which shares its parent's names."""
+        """Whether it is from `include!` or another macro, and so shares its parent's names."""
         return self.is_block and self.body == self.tree.root
+
+    @property
+    def is_expansion(self) -> bool:
+        return self.item is not None and self.item.kind == MACRO_CALL
+
+    @property
+    def macro_crates(self) -> list[tuple[str, ...]]:
+        """The path of each `#[macro_use] extern crate`."""
+        return self._gathered.macro_crates
+
+    @property
+    def last_macro_item(self) -> Item | None:
+        return self._gathered.last_macro_item
 
     @property
     def items(self) -> list[Item]:
@@ -152,33 +183,54 @@ class Module:
         steps = {"pub(self)": 0, "pub(super)": 1}.get(visibility, len(owners))
         return owners[min(steps, len(owners) - 1)] in self.lineage()
 
-    @cached_property
+    @property
     def _gathered(self) -> _Gathered:
-        found = _Gathered([], {}, [])
-        for node, attributes in attributed(self.body, self.crate.configuration):
-            kind = node.type
-            if kind in ("use_declaration", "extern_crate_declaration"):
-                for name, path in _imported(node):
-                    entry = Import(path, node, self, attributes)
-                    if name == "*":
-                        found.globs.append(entry)
-                        continue
-                    for namespace in Namespace:
-                        found.names.setdefault((name, namespace), []).append(entry)
-            elif kind in _KINDS:
-                item = Item(name_of(node), kind, node, self, attributes)
-                found.items.append(item)
-                for each in item.members if kind == "foreign_mod_item" else (item,):
-                    if (own := _namespace(each)) is not None:
-                        found.names.setdefault((each.name, own), []).append(each)
-            elif not attributes.doubt and (file := _included_file(node)):
-                item = Item(file, INCLUDE, node, self, attributes)
-                found.items.append(item)
-                if item.contents:
-                    found.globs.extend(item.contents.globs)
-                    for key, entries in item.contents._gathered.names.items():
+        """Finding a macro may ask for the module again, and then sees it as far as it is known."""
+        if self._found is None:
+            self._found = found = _Gathered(last_macro_item=self.item and self.item.previous)
+            doubt = self._inherited_doubt()
+            for node, attributes in attributed(self.body, self.crate.configuration):
+                self._add(found, node, attributes._replace(doubt=doubt) if doubt else attributes)
+            for item in found.items:
+                if item.kind in (INCLUDE, MACRO_CALL) and item.contents:
+                    inner = item.contents._gathered
+                    item.is_expanded = True
+                    found.globs += inner.globs
+                    for key, entries in inner.names.items():
                         found.names.setdefault(key, []).extend(entries)
-        return found
+        return self._found
+
+    def _inherited_doubt(self) -> str:
+        return self.item.attributes.doubt if self.item and self.is_expansion else ""
+
+    def _add(self, found: _Gathered, node: Node, attributes: Attributes) -> None:
+        node = node.children[0] if node.type == "expression_statement" else node
+        kind, name = node.type, name_of(node)
+        if kind in ("use_declaration", "extern_crate_declaration"):
+            for name, path in _imported(node):
+                entry = Import(path, node, self, attributes)
+                found.macro_crates += [path] * bool(attributes.find("macro_use"))
+                if name == "*":
+                    found.globs.append(entry)
+                    continue
+                for namespace in Namespace:
+                    found.names.setdefault((name, namespace), []).append(entry)
+            return
+        if kind == MACRO_CALL and (file := _included_file(node)):
+            if attributes.doubt:
+                return
+            kind, name = INCLUDE, file
+        elif kind == MACRO_CALL and (not self.is_block or self.is_included):
+            name = (path_of(node.child_by_field_name("macro")) or ("",))[-1]
+        elif kind not in _KINDS:
+            return
+        item = Item(name, kind, node, self, attributes, previous=found.last_macro_item)
+        found.items.append(item)
+        if kind in (INCLUDE, MACRO_CALL, MACRO_DEFINITION) or attributes.find("macro_use"):
+            found.last_macro_item = item
+        for each in item.members if kind == "foreign_mod_item" else (item,):
+            if (own := _namespace(each)) is not None:
+                found.names.setdefault((each.name, own), []).append(each)
 
 
 def attributed(
@@ -232,12 +284,11 @@ def path_of(node: Node | None) -> tuple[str, ...] | None:
 
 _TYPES = (*RECORDS, "type_item", "mod_item", "trait_item", "associated_type")
 _VALUES = (*FUNCTIONS, "const_item", "static_item")
-_KINDS = frozenset((*_TYPES, *_VALUES, "impl_item", "foreign_mod_item"))
+_KINDS = frozenset((*_TYPES, *_VALUES, "impl_item", "foreign_mod_item", MACRO_DEFINITION))
 
 
-def _included_file(node: Node) -> str | None:
+def _included_file(call: Node) -> str | None:
     """Returns the path in `include!("path")`, unless it has an escape."""
-    call = node.children[0] if node.type == "expression_statement" else node
     if node_text(call.child_by_field_name("macro")) != "include":
         return None
     parts = [
@@ -250,7 +301,7 @@ def _included_file(node: Node) -> str | None:
 def _namespace(item: Item) -> Namespace | None:
     if item.kind in _TYPES:
         return Namespace.TYPES
-    if item.attributes.active and item.attributes.find("proc_macro_attribute"):
+    if item.kind == MACRO_DEFINITION or item.attributes.find("proc_macro_attribute"):
         return Namespace.MACROS
     return Namespace.VALUES if item.kind in _VALUES else None
 

@@ -76,6 +76,8 @@ class Layouts:
 
     def _compute(self, term: Term) -> Layout | Unresolved:
         match term.kind:
+            case Kind.REFERENCE | Kind.POINTER | Kind.FUNCTION if self._types.has_32_bit_pointers:
+                return Unresolved("pointers of 32 bits are not modelled")
             case Kind.REFERENCE | Kind.POINTER:
                 return self._pointer(term)
             case Kind.FUNCTION:
@@ -129,6 +131,7 @@ class Layouts:
         repr_ = repr_of(item)
         if isinstance(repr_, Unresolved):
             return repr_
+        repr_ = repr_._replace(integer=repr_.integer and self._types.sized(repr_.integer))
         span = _span(item.node.child_by_field_name("name"), item)
         heading = Heading(term.name, repr_, span, item.name, is_instance=bool(term.arguments))
         scope = self._types.scope_of(term)

@@ -8,6 +8,8 @@ from abi_lsp.languages.rust.parsing import RUST
 from abi_lsp.languages.syntax.trees import SourceTree, descendants, parse
 from gpu_abi.layout.rust.values import FLOATS, INTEGERS
 
+SIMD_VECTORS = "simd-vectors"  # Our own feature of glam's stand-in, for its older releases.
+
 _FOLDER = Path(__file__).parent / "standins"
 _SAME_AS = {"std": "core", "alloc": "core", "cuda_macros": "cuda_device", "cust_core": "cust"}
 _GLAM_PREFIXES = {"f32": "", "f64": "D", "i32": "I", "u32": "U", "usize": "USize", "isize": "ISize"}
@@ -55,6 +57,8 @@ def _glam_vectors() -> Iterator[str]:
         prefix = _GLAM_PREFIXES.get(element, element.upper())
         yield f"pub mod {element} {{ pub use super::*; }}"
         for length in (2, 3) if element == "f32" else (2, 3, 4):
+            lanes = 4 if length == 3 else length
+            yield f'#[cfg_attr(feature = "{SIMD_VECTORS}", repr(align({size * lanes})))]'
             if length != 3:
                 yield f'#[cfg_attr(feature = "cuda", repr(align({min(size * length, 16)})))]'
             fields = ", ".join(f"{axis}: {element}" for axis in "xyzw"[:length])

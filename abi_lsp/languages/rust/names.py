@@ -189,6 +189,12 @@ class Names:
 
     def _names_another_kind(self, entry: Import, namespace: Namespace) -> bool:
         """Returns whether the import is of another namespace, and so hides nothing in this one."""
+        if len(self._importing) > 1 and len(entry.path) > 1:
+            # Following it again here could take exponential time, so only declarations count.
+            owner = self.resolve(entry.path[:-1], entry.module, Namespace.TYPES)
+            if isinstance(owner, Module) and not owner.named(entry.path[-1], namespace):
+                named = (e for other in Namespace for e in owner.named(entry.path[-1], other))
+                return any(isinstance(each, Item) for each in named)
         others = (self._follow(entry, other) for other in Namespace if other != namespace)
         return len(self._importing) == 1 and any(isinstance(o, (Item, Module)) for o in others)
 

@@ -126,13 +126,13 @@ def _items_by_indentation(text: bytes) -> Iterator[tuple[int, int]]:
 
 def _mended(item: bytes) -> bytes:
     """Returns as much of the item as parses, at the same length."""
-    if _is_sound(item):
+    if is_sound(item):
         return item
     head, brace, body = item.partition(b"{")
     is_function = re.search(rb"\bfn\s", head)
-    if is_function and body and _is_sound(head + b"{}"):
+    if is_function and body and is_sound(head + b"{}"):
         return head + brace + b" " * (len(body) - 1) + b"}"
-    if is_function and not body and _is_sound(head + b";") and brace:
+    if is_function and not body and is_sound(head + b";") and brace:
         return head + b";"
     is_balanced = all(
         item.count(pair[:1]) == item.count(pair[1:]) for pair in (b"{}", b"()", b"[]")
@@ -143,5 +143,5 @@ def _mended(item: bytes) -> bytes:
     return (b"use _;" if len(item) >= len(b"use _;") else b"").ljust(len(item))
 
 
-def _is_sound(text: bytes) -> bool:
+def is_sound(text: bytes) -> bool:
     return not parse(RUST, "", text).root.has_error

@@ -12,6 +12,11 @@ _STORAGE_CLASSES = frozenset(_STORAGE_CLASSES_TEXT.split())
 _MODIFIERS = frozenset(("flat", "invariant", "per_primitive_ext"))
 
 
+def is_buffer(words: Attributes) -> bool:
+    """Returns whether the host fills the parameter with bytes."""
+    return not words.doubt and any(map(words.find, ("storage_buffer", "uniform", "push_constant")))
+
+
 def binding_of(words: Attributes, *, is_output: bool) -> str | None:
     """Describes a parameter's binding, from the arguments of its `#[spirv]` attributes."""
     if words.doubt:

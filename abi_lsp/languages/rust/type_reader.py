@@ -30,6 +30,7 @@ _SIMPLE = {
 class TypeReader:
     def __init__(self, graph: CrateGraph, memo: Memo, max_integer_align: int) -> None:
         self.graph = graph
+        self.has_32_bit_pointers = graph.platform.has_option("target_pointer_width", "32", False)
         self.names = Names(graph, memo)
         self.memo = memo
         self.constants = Evaluator(self)
@@ -58,6 +59,18 @@ class TypeReader:
         if key not in self._terms:
             self._terms[key] = Term(kind, spell(kind, name, arguments), arguments, item)
         return self._terms[key]
+
+    def sized(self, primitive: str) -> str:
+        """Returns `u32` for `usize` where pointers have 32 bits. Layouts take it to have 64."""
+        return primitive.replace("size", "32") if self.has_32_bit_pointers else primitive
+
+    def argument(self, parameter: Node, given: Node, scope: Scope) -> Argument:
+        """Reads what is given for a type or const parameter."""
+        if parameter.type != "const_parameter":
+            return self.read(given, scope)
+        return self.constants.evaluate(
+            given, scope, node_text(parameter.child_by_field_name("type"))
+        )
 
     def open_scope(self, item: Item) -> Scope:
         """Returns the scope inside an item, with its generic parameters standing for themselves."""
@@ -185,7 +198,7 @@ class TypeReader:
             if not found and name in ("f16", "f128") and self.names.has_unread_glob(module):
                 return Unresolved(f"`{name}` may come from a glob import that was not read")
             if is_builtin and (not found or isinstance(found, Module)):
-                return self.term(Kind.STRING if name == "str" else Kind.PRIMITIVE, name)
+                return self.term(Kind.STRING if name == "str" else Kind.PRIMITIVE, self.sized(name))
         meaning = self.names.resolve(path, module, Namespace.TYPES)
         if isinstance(meaning, Unresolved):
             return meaning
@@ -217,16 +230,12 @@ class TypeReader:
             where = scope if index < len(given) else Scope(item.module, dict(bound))
             if node is None:
                 return Unresolved(f"`{item.name}` is given too few generic arguments")
-            if is_constant:
-                type_ = node_text(parameter.child_by_field_name("type"))
-                bound[name_of(parameter)] = self.constants.evaluate(node, where, type_)
-            else:
-                argument = self.read(node, where)
-                # rustc does not enforce the bounds of an alias.
-                if isinstance(argument, Unresolved) and item.kind != "type_item":
-                    if not _may_be_unsized(parameter, item):
-                        argument = self.term(Kind.SIZED_UNRESOLVED, "_", argument)
-                bound[name_of(parameter)] = argument
+            argument = self.argument(parameter, node, where)
+            # rustc does not enforce the bounds of an alias.
+            if isinstance(argument, Unresolved) and item.kind != "type_item" and not is_constant:
+                if not _may_be_unsized(parameter, item):
+                    argument = self.term(Kind.SIZED_UNRESOLVED, "_", argument)
+            bound[name_of(parameter)] = argument
         if item.kind != "type_item":
             return self.term(Kind.DECLARED, item.name, *bound.values(), item=item)
         aliased, inner = item.node.child_by_field_name("type"), Scope(item.module, bound)

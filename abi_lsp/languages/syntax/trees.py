@@ -3,7 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tree_sitter import Language, Node, Parser
 
@@ -13,12 +13,21 @@ COMMENTS = ("comment", "line_comment", "block_comment")
 _WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else 32 for c in range(256))
 
 
+class Origin(Protocol):
+    """Says where the nodes of a generated text were written."""
+
+    def span(self, node: Node) -> Span: ...
+
+
 class SourceTree(NamedTuple):
     path: str
     text: bytes
     root: Node
+    origin: Origin | None = None  # Set if a macro wrote the text.
 
     def span(self, node: Node) -> Span:
+        if self.origin:
+            return self.origin.span(node)
         return Span(self.path, node.start_byte, node.end_byte)
 
 

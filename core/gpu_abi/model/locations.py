@@ -23,6 +23,7 @@ class Location(NamedTuple):
     parts: tuple["Location", ...] = ()  # The slots, if a kernel's argument takes more than one.
     binding: str | None = None  # Vulkan: where a shader finds the value.
     is_ptx_array: bool = False  # PTX declares it as bytes, with an alignment of their own.
+    is_alone: bool = False  # It shares no buffer with the other arguments.
 
 
 class Placed(NamedTuple):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from abi_lsp.analysis.pipeline import Analysis
 from tests.oracles import tools
 from tests.oracles.compilers import run
 from tests.projects import offsets, passes
@@ -193,3 +194,22 @@ def test_inlay_hints(module):
     hinted = module.hinted("struct S { bool a; long b; } @kernel() void k(int n, S s) {}")
     assert "bool a;«+7 bytes padding»" in hinted
     assert "int n«@0», S s«@8»" in hinted
+
+
+def test_kernels_that_are_switched_off_are_named(module):
+    source = """version (Fancy) { @kernel() void a() {} void helper() {} } else @kernel() void on() {}
+        version (LDC) {} else { @kernel(): void b(T)(T t) {} }
+        static if (1 > 2) void c() @kernel() {}
+        mixin("");
+        version (none):
+        @kernel() void d() {}"""
+    job = module.job(source)
+    (target,) = Analysis(job)._targets
+    found = [(job.text[slice(*k.span[1:])], k.condition) for k in target.reading.switched_off()]
+    assert found == [
+        (b"a", "version (Fancy)"),
+        (b"b", "version (LDC) else"),
+        (b"c", "static if (1 > 2)"),
+        (b"d", "version (none)"),
+    ]
+    assert [gap.reason for gap in target.reading.gaps()] == ["a string mixin may declare kernels"]

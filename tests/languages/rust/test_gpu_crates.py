@@ -88,3 +88,27 @@ def test_a_rust_gpu_entry_point_shows_its_bindings(project):
     ]
     assert project.findings(text, "k.rs") == ()
     assert "set 0, binding 1" in project.hover(text.replace("main_cs", "main$0_cs"), "k.rs")
+
+
+SHADER = """use spirv_std::{glam::{Mat3, Vec3}, spirv, TypedBuffer};
+    #[repr(C)] pub struct Sun { dir: Vec3, colour: Vec3, power: f32, count: usize }
+    #[spirv(fragment)] pub fn shade(
+        #[spirv(push_constant)] sun: &Sun,
+        #[spirv(storage_buffer, descriptor_set = 0, binding = 0)] turns: &mut TypedBuffer<[Mat3]>,
+        #[spirv(uniform, descriptor_set = 0, binding = 1)] address: &*const u8,
+    ) {}"""
+
+
+@pytest.mark.parametrize(
+    ("glam", "places", "stride"),
+    [(None, [0, 12, 24, 28], 36), ("0.30.8", [0, 12, 24, 28], 36), ("0.24.2", [0, 16, 32, 36], 48)],
+)
+def test_the_buffers_of_a_shader_follow_the_locked_glam(project, glam, places, stride):
+    project.write("Cargo.toml", '[package]\nname = "sky"\n[dependencies]\nspirv-std = "0.9"')
+    if glam:
+        project.write("Cargo.lock", f'[[package]]\nname = "glam"\nversion = "{glam}"')
+    shader = project.explain(SHADER, "src/lib.rs")["shade"]
+    sun, turns, address = shader["params"]
+    assert [field["offset"] for field in sun["fields"]] == places
+    assert (sun["fields"][-1]["size"], turns["size"], address["size"]) == (4, stride, None)
+    assert any("0.30.8" in note for note in shader["notes"]) == (glam is None)

@@ -127,3 +127,13 @@ def test_inlay_hints_show_offsets_and_holes(project):
     text = '#[repr(C)] struct P { a: u8, b: u32 } extern "gpu-kernel" fn k(n: u8, p: P) {}'
     hinted = project.hinted(text, "k.rs", compiler="rustc-latest")
     assert "a: u8,«+3 bytes padding»" in hinted and "n«@0»: u8, p«@4»" in hinted
+
+
+def test_an_imported_function_hides_no_module_of_its_name(measure):
+    text = """mod floats {
+        mod scalar { pub mod mat4 { pub struct Mat4([f32; 16]); pub fn mat4() {} } }
+        use scalar::*;
+        pub use mat4::{mat4, Mat4};
+    }
+    pub use floats::*;"""
+    assert measure(text, "Mat4") == 64

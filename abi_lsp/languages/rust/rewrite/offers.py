@@ -102,7 +102,8 @@ def _dropped_fields(record: Record, uses: Uses) -> list[int]:
             return not libraries.is_dropped_without_code(part.bare_name)
         tree = uses.search.tree(part.span.path)
         name = name_of(node_named_at(tree, part.span))
-        return tree.path not in searched or uses.may_implement_drop(name.encode())
+        # A macro's result has no name in the file.
+        return not name or tree.path not in searched or uses.may_implement_drop(name.encode())
 
     return [
         index

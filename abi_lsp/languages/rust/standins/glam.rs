@@ -1,4 +1,4 @@
-// glam's scalar implementation, which both GPU targets get. `libraries.py` adds the plain vectors.
+// glam's scalar implementation, which all GPU targets get. `libraries.py` adds the plain vectors.
 
 pub mod prelude { pub use super::*; }
 
@@ -7,13 +7,14 @@ pub mod prelude { pub use super::*; }
 #[repr(C)] pub struct BVec4 { x: bool, y: bool, z: bool, w: bool }
 
 #[repr(C, align(16))] pub struct Vec3A { x: f32, y: f32, z: f32 }
-#[cfg_attr(any(not(feature = "scalar-math"), feature = "cuda"), repr(align(16)))]
+#[cfg_attr(any(not(feature = "scalar-math"), feature = "cuda", feature = "simd-vectors"), repr(align(16)))]
 #[repr(C)] pub struct Vec4 { x: f32, y: f32, z: f32, w: f32 }
-#[cfg_attr(not(feature = "scalar-math"), repr(align(16)))]
+#[cfg_attr(any(not(feature = "scalar-math"), feature = "simd-vectors"), repr(align(16)))]
 #[repr(C)] pub struct Quat { x: f32, y: f32, z: f32, w: f32 }
+#[cfg_attr(feature = "simd-vectors", repr(align(32)))]
 #[repr(C)] pub struct DQuat { x: f64, y: f64, z: f64, w: f64 }
 
-#[cfg_attr(not(feature = "scalar-math"), repr(align(16)))]
+#[cfg_attr(not(any(feature = "scalar-math", feature = "simd-vectors")), repr(align(16)))]
 #[repr(C)] pub struct Mat2 { x_axis: Vec2, y_axis: Vec2 }
 #[repr(C)] pub struct Mat3 { x_axis: Vec3, y_axis: Vec3, z_axis: Vec3 }
 #[repr(C)] pub struct Mat3A { x_axis: Vec3A, y_axis: Vec3A, z_axis: Vec3A }

@@ -2,11 +2,12 @@
 
 from gpu_abi.layout.rust.values import Layout, Pair, RustRecord, Scalar, Shape
 from gpu_abi.lowering.rustc import forms
-from gpu_abi.lowering.rustc.details import RustValue
+from gpu_abi.lowering.rustc.details import RustFunction, RustValue
 from gpu_abi.model import ir
 from gpu_abi.model.locations import Location, Placed
 from gpu_abi.model.passing import Direct, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.types import Unresolved
 
 _SLICES = (Shape.SLICE_REFERENCE, Shape.SLICE_POINTER, Shape.DISJOINT_SLICE)
 _DECLARED = (Shape.STRUCT, Shape.UNION, Shape.ENUM)
@@ -41,18 +42,30 @@ def oxide_call(layout: Layout, is_result: bool) -> Passing:
     return oxide_kernel(layout, is_result)
 
 
-def lower_shader(signature: Signature) -> Lowered:
+def lower_shader(signature: Signature, function: RustFunction) -> Lowered:
     """Lowers an entry point, each of whose parameters is a global variable of the shader."""
-    values = [parameter.details for parameter in signature.parameters]
-    bindings = [value.binding if isinstance(value, RustValue) else None for value in values]
     known = Direct((), "its `#[spirv]` attribute and its type say where the shader finds it")
     unknown = Unknown("its `#[spirv]` attribute could not be read")
+    notes = [
+        "A rust-gpu entry point has no argument buffer. Offsets count from each binding's start."
+    ]
+    places = []
+    for index, parameter in enumerate(signature.parameters):
+        value, type_ = parameter.details, parameter.type
+        value = value if isinstance(value, RustValue) else RustValue()
+        name = signature.describe_parameter(index)
+        if value.layout and value.is_repeated:
+            notes.append(f"{name} is an array of any length, and the size shown is its stride.")
+        elif isinstance(type_, Unresolved) and not type_.is_dependent:
+            notes.append(f"The layout of {name} is unknown: {type_.cause}.")
+        size = value.layout.size if value.layout else None
+        places.append(Location(size=size, binding=value.binding, is_alone=True))
     return Lowered(
-        tuple(known if binding else unknown for binding in bindings),
+        tuple(known if place.binding else unknown for place in places),
         None,
         has_llvm_ir=False,
-        notes=("A rust-gpu entry point has bindings and built-ins, and no argument buffer.",),
-        placed=Placed(tuple(Location(binding=binding) for binding in bindings)),
+        notes=(*notes, *filter(None, [function.caveat])),
+        placed=Placed(tuple(places)),
     )
 
 

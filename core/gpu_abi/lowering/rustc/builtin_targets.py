@@ -41,7 +41,7 @@ def lower(signature: Signature, toolchain: Toolchain) -> Lowered:
         unknowns = (unknown,) * len(signature.parameters)
         return Lowered(unknowns, signature.result and unknown, has_llvm_ir=False)
     if function.backend is Backend.RUST_GPU:
-        return backends.lower_shader(signature)
+        return backends.lower_shader(signature, function)
     rule, notes = _rule(function, signature.is_kernel, toolchain)
     if function.backend is not Backend.LLVM:
         notes.append(f"This follows the source of {function.backend.value}; it was not compiled.")

@@ -21,9 +21,11 @@ class RustFunction(NamedTuple):
     obstacle: str = ""  # Why nothing can be said about the arguments, if so.
     added_features: tuple[str, ...] = ()  # Cargo features taken to be on, besides the default.
     has_launcher: bool = False  # A macro writes its launch from its signature.
+    caveat: str = ""  # A sentence for the card.
 
 
 class RustValue(NamedTuple):
     layout: Layout | None = None
     pointee: Layout | None = None  # What a pointer or slice leads to, if that is known.
     binding: str | None = None  # rust-gpu: where the shader finds the value.
+    is_repeated: bool = False  # rust-gpu: the buffer holds any number of these.
