@@ -1,13 +1,14 @@
 """Whether a D file is GPU code, and for which targets its dub package compiles it."""
 
 import re
+from itertools import chain
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
-from abi_lsp.languages.d.dub import DubBuild, build_of
+from abi_lsp.languages.d.dub import DubBuild, builds_of
 from abi_lsp.languages.flags import Build
 from abi_lsp.project.settings import SettingError, default_host, parse_host
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.targets import TARGETS, Family, Target, Toolchain, find_target
+from gpu_abi.model.targets import Family, Toolchain
 
 
 def discover_build(inquiry: Inquiry) -> Discovery:
@@ -20,11 +21,19 @@ def discover_build(inquiry: Inquiry) -> Discovery:
         reason = "the target on the command line"
     else:
         return Discovery(None, "the module has no `@compute` attribute", Build())
-    build = build_of(snapshot, path, default_host())
-    named = {name: _target(name, way.bits) for way in build.ways for name in way.targets}
-    unknown = [f"{build.recipe}: `{n}` is not a known target" for n in named if not named[n]]
-    found = Build(processors=list(filter(None, named.values())))
-    return Discovery(Language.D, reason, found, build.recipe, (*build.problems, *unknown))
+    builds = builds_of(snapshot, path, default_host())
+    named = [
+        (build.recipe, *entry)
+        for build in chain(*builds.by_root)
+        for way in build.ways
+        for entry in way.targets.items()
+    ]
+    unknown = (
+        f"{file}: `{name}` is not a known target" for file, name, known in named if not known
+    )
+    found = Build(processors=[target for _, _, target in named if target])
+    problems = tuple(dict.fromkeys((*builds.problems, *unknown)))
+    return Discovery(Language.D, reason, found, named[0][0] if named else "", problems)
 
 
 def build_obstacle(build: DubBuild, toolchain: Toolchain) -> str:
@@ -49,14 +58,6 @@ def _host(triple: str) -> str | None:
         return parse_host(triple)
     except SettingError:
         return None
-
-
-def _target(name: str, bits: int | None) -> Target | None:
-    found = re.fullmatch(r"(cuda|ocl|vulkan)-(\d{2,3})\d", name)
-    if found and found[1] == "cuda":
-        # LDC writes modern PTX even for sm_1x, so those are not our legacy targets.
-        return find_target(f"sm_{max(int(found[2]), 20)}")
-    return found and TARGETS[f"spirv{bits or 64}" if found[1] == "ocl" else "spirv-vulkan"]
 
 
 def _is_compute_module(text: bytes) -> bool:

@@ -1,6 +1,6 @@
 """Finds the dub builds that compile a file, and what they agree on. Nothing is run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from abi_lsp.languages.d.ldc_flags import LdcFlags, sort_flags
 from abi_lsp.languages.packages import table_at
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.targets import Target
 
 _MAX_CONFIGURATIONS = 32
 _MAX_ROOTS = 16
@@ -28,42 +29,59 @@ class DubBuild(NamedTuple):
     ways: tuple[LdcFlags, ...] = (LdcFlags(),)  # One for each root package and build type.
     configuration: str = ""  # Of the first root package, if it had a choice.
     gap: str = ""  # Why any other `version` may be set too.
+
+
+class DubBuilds(NamedTuple):
+    """For each package that may be built with the file in it, one for each configuration."""
+
+    by_root: tuple[tuple[DubBuild, ...], ...] = ()
     problems: tuple[str, ...] = ()
+
+    def for_target(self, target: Target) -> DubBuild:
+        """Joins each root's first build that names the target, or else any GPU, or else none."""
+        tests: tuple[Callable[[LdcFlags], object], ...] = (
+            lambda way: target in way.targets.values(),
+            lambda way: way.targets,
+            lambda _: True,
+        )
+        for is_wanted in tests:
+            fitting = (
+                (b for b in builds if any(map(is_wanted, b.ways))) for builds in self.by_root
+            )
+            if found := list(filter(None, (next(each, None) for each in fitting))):
+                ways = tuple(way for each in found for way in each.ways if is_wanted(way))
+                return found[0]._replace(ways=ways, gap=max(each.gap for each in found))
+        return DubBuild()
 
 
 @derived(64)
-def build_of(snapshot: Snapshot, path: str, host: str) -> DubBuild:
-    """Returns the builds that name a GPU target, or else the default ones."""
+def builds_of(snapshot: Snapshot, path: str, host: str) -> DubBuilds:
     above = (family_in(snapshot, folder).values() for folder in Path(path).parents)
     # A sub-package with a folder of its own is not the package that the folder alone would be.
     roots: dict[tuple[Path, str], Package] = {}
     for package in (package for family in above for package in family):
         roots[package.recipe.path, str(package.recipe.table.get("name"))] = package
     if not roots:
-        return DubBuild()
+        return DubBuilds()
     platform = dub_platform(host)
     projects = [Settings(snapshot, Project(snapshot, root), platform) for root in roots.values()]
     smallest_first = sorted(projects, key=lambda each: len(each.project.packages))
-    builds = filter(None, (_build(each, path) for each in smallest_first))
-    found = list(islice(builds, _MAX_ROOTS))
-    gap = f"more than {_MAX_ROOTS} packages build it" if next(builds, None) else ""
-    # A file that is only imported is read as its nearest package would read it.
+    builds = filter(None, (_builds(each, path) for each in smallest_first))
     nearest = projects[0].project.root
-    unbuilt = DubBuild(gap=f"dub finds no way to build `{nearest.name}`")
-    found = found or [_build(projects[0], None) or unbuilt]
-    found = [each for each in found if each.ways[0].targets] or found
-    problems = (each.recipe.problem for each in roots.values())
-    return DubBuild(
-        found[0].recipe or str(nearest.recipe.path),
-        tuple(way for each in found for way in each.ways),
-        found[0].configuration,
-        next((each.gap for each in found if each.gap), gap or _unreadable(list(roots.values()))),
-        tuple(dict.fromkeys(filter(None, problems))),
+    unbuilt = DubBuild(str(nearest.recipe.path), gap=f"dub finds no way to build `{nearest.name}`")
+    # A file that is only imported is read as its nearest package would read it.
+    found = list(islice(builds, _MAX_ROOTS)) or [_builds(projects[0], None) or [unbuilt]]
+    gap = _unreadable(list(roots.values()))
+    if next(builds, None):
+        gap = f"more than {_MAX_ROOTS} packages build it"
+    return DubBuilds(
+        tuple(tuple(each._replace(gap=each.gap or gap) for each in own) for own in found),
+        tuple(dict.fromkeys(filter(None, (each.recipe.problem for each in roots.values())))),
     )
 
 
-def _build(settings: Settings, path: str | None) -> DubBuild | None:
-    """Returns the root's first configuration that names a GPU target, or else its default one."""
+def _builds(settings: Settings, path: str | None) -> list[DubBuild]:
+    """Returns the root's default build and those that name a GPU, if they compile the file."""
     project, root = settings.project, settings.project.root
     owners = [
         (name, configuration)
@@ -82,17 +100,18 @@ def _build(settings: Settings, path: str | None) -> DubBuild | None:
         if path and root.target_type(configuration) == "sourceLibrary":
             continue
         if chosen := choose_configurations(project, configuration, settings.platform):
-            ways = [
+            ways = tuple(
                 sort_flags(flags + added, root.folder)
                 for flags in flags_for_file(settings, chosen, owners)
                 for added in _build_types(settings)
-            ]
-            build = DubBuild(str(root.recipe.path), tuple(ways), configuration * has_choice, gap)
-            if for_gpu := tuple(each for each in ways if each.targets):
-                return build._replace(ways=for_gpu)
-            builds.append(build)
+            )
+            builds.append(DubBuild(str(root.recipe.path), ways, configuration * has_choice, gap))
     is_own = any(name == root.name for name, _ in owners)
-    return next((each for each in (builds if is_own else builds[:1]) if each.ways), None)
+    return [
+        each
+        for each in builds
+        if each.ways and (is_own or each is builds[0] or any(way.targets for way in each.ways))
+    ]
 
 
 def _build_types(settings: Settings) -> Iterator[list[str]]:

@@ -1,10 +1,12 @@
 """Sorts LDC's flags. Each is applied, is known to move no argument, or is not modelled."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from abi_lsp.languages.packages import joined
+from gpu_abi.model.targets import TARGETS, Target, find_target
 
 DEBUG_PREFIX = "debug="  # Sets the identifiers of `debug (Name)` apart from those of `version`.
 
@@ -13,7 +15,7 @@ DEBUG_PREFIX = "debug="  # Sets the identifiers of `debug (Name)` apart from tho
 class LdcFlags:
     versions: set[str] = field(default_factory=set)
     import_folders: list[str] = field(default_factory=list)
-    targets: list[str] = field(default_factory=list)  # As in `cuda-800`.
+    targets: dict[str, Target | None] = field(default_factory=dict)  # By name, as in `cuda-800`.
     bits: int | None = None  # Of `-m32` or `-m64`.
     triple: str = ""
     previews_in: bool = False
@@ -32,7 +34,7 @@ def sort_flags(words: Sequence[str], folder: Path) -> LdcFlags:
         elif name in ("I", "extI"):
             found.import_folders.append(joined(folder, value))
         elif name == "mdcompute-targets":
-            found.targets += value.split(",")
+            found.targets |= dict.fromkeys(value.split(","))
         elif name in ("m32", "m64"):
             found.bits = int(name[1:])
         elif name == "mtriple":
@@ -42,7 +44,16 @@ def sort_flags(words: Sequence[str], folder: Path) -> LdcFlags:
         elif name not in _HARMLESS and not name.startswith(_HARMLESS_PREFIXES):
             if (name, value) not in _HARMLESS_VALUES:
                 found.unmodelled.append(word)
+    found.targets = {name: _target(name, found.bits) for name in found.targets}
     return found
+
+
+def _target(name: str, bits: int | None) -> Target | None:
+    found = re.fullmatch(r"(cuda|ocl|vulkan)-(\d{2,3})\d", name)
+    if found and found[1] == "cuda":
+        # LDC writes modern PTX even for sm_1x, so those are not our legacy targets.
+        return find_target(f"sm_{max(int(found[2]), 20)}")
+    return found and TARGETS[f"spirv{bits or 64}" if found[1] == "ocl" else "spirv-vulkan"]
 
 
 def _with_values(words: Sequence[str]) -> Iterator[tuple[str, str, str]]:

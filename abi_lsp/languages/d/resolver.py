@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
 from abi_lsp.languages.d.discovery import build_obstacle
-from abi_lsp.languages.d.dub import build_of
+from abi_lsp.languages.d.dub import builds_of
 from abi_lsp.languages.d.entities import (
     IMMUTABLE,
     MAX_DEPTH,
@@ -39,7 +39,8 @@ _TYPE_FORMS = ("qualified", "pointer", "slice", "index", "vector")
 
 class Resolver:
     def __init__(self, request: ParseRequest) -> None:
-        self.build = build_of(request.snapshot, request.path, request.toolchain.host)
+        builds = builds_of(request.snapshot, request.path, request.toolchain.host)
+        self.build = builds.for_target(request.toolchain.target)
         obstacle = build_obstacle(self.build, request.toolchain)
         self.obstacle = Unresolved(obstacle) if obstacle else None
         self.types = Types()

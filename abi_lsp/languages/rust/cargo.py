@@ -125,18 +125,19 @@ def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:
     elif not targets and "ptx-kernel" in marks | root_marks:
         targets, origin = (NVPTX,), '`extern "ptx-kernel"`'
     problems = [*(package.problems if package else ()), *(each.problem for each in configurations)]
-    if reason:
-        usual = targets or (AMDGPU,)
-        named = [_with_processor(snapshot, configurations, each, problems) for each in usual]
-        if not targets and named != [AMDGPU]:
-            origin = "`target-cpu` in `rustflags`"
-        targets = tuple(named) if targets or origin else ()
+    if reason and targets:
+        targets = tuple(
+            _with_processor(snapshot, configurations, t, problems) or t for t in targets
+        )
+    elif reason:
+        named = (_with_processor(snapshot, configurations, t, problems) for t in (AMDGPU, NVPTX))
+        targets, origin = tuple(filter(None, named)), "`target-cpu` in `rustflags`"
     discovery = Discovery(
         Language.RUST if reason else None,
         reason or "neither it nor its crate has kernels, a GPU target or a GPU crate",
         Build(processors=list(targets)),
         origin,
-        tuple(filter(None, problems)) if reason else (),
+        tuple(dict.fromkeys(filter(None, problems))) if reason else (),
     )
     is_device_only |= not reason
     return Project(discovery, package, configurations, crates, is_device_only, triples, program)
@@ -193,19 +194,16 @@ def _target(triple: str) -> Target | None:
 
 def _with_processor(
     snapshot: Snapshot, files: Sequence[Manifest], target: Target, problems: list[str]
-) -> Target:
+) -> Target | None:
+    """Returns the target with the processor that the flags for its triple name, if any."""
     platform = configured_platform(snapshot, files, None, target.triple)
     name = platform.flags.processor
     found = find_target(name) if name else None
-    if found and found.triple == target.triple:
-        target = found
-    elif name and not found and name.startswith(("sm_", "gfx")):
-        problems.append(f"`target-cpu={name}` is not a known GPU, so {target.name} is shown")
+    if name and not found and name.startswith(("sm_", "gfx")):
+        problems.append(f"`target-cpu={name}` is not a known GPU, and is ignored")
     if any(each.processor != name for each in platform.possible_flags):
-        problems.append(
-            f"`target-cpu` is under a `cfg` that is not decided; {target.name} is shown"
-        )
-    return target
+        problems.append("a `target-cpu` under a `cfg` that cannot be decided is ignored")
+    return found if found and found.triple == target.triple else None
 
 
 def _program_around(path: str, package: Package) -> Program | None:

@@ -96,12 +96,15 @@ def test_a_recipe_gives_targets_versions_and_import_folders(project, recipe):
     assert value(project, FANCY, flags=["-UFancy"])["size"] == 8
 
 
-def test_the_configuration_that_names_a_gpu_is_chosen_and_named(project):
-    gpu = {"name": "gpu", "versions": ["Fancy"], "dflags": ["-mdcompute-targets=cuda-750"]}
-    project.write("dub.json", json.dumps({"configurations": [{"name": "plain"}, gpu]}))
-    kernel = project.explain(KERNEL.format(imports=FANCY, type="Cell"), NAME)["k"]
-    assert (kernel["processor"], kernel["buffer"]["size"]) == ("sm_75", 4)
-    assert "Shown in the dub configuration `gpu`." in kernel["notes"]
+def test_each_target_is_shown_in_the_configuration_that_names_it(project):
+    cuda = {"name": "cuda", "versions": ["Fancy"], "dflags": ["-mdcompute-targets=cuda-750"]}
+    opencl = {"name": "opencl", "dflags": ["-mdcompute-targets=ocl-200"]}
+    project.write("dub.json", json.dumps({"configurations": [{"name": "plain"}, cuda, opencl]}))
+    kernels = project.functions(KERNEL.format(imports=FANCY, type="Cell"), NAME)
+    assert [(k["processor"], k["params"][0]["size"], k["notes"][0]) for k in kernels] == [
+        ("sm_75", 4, "Shown in the dub configuration `cuda`."),
+        (None, 8, "Shown in the dub configuration `opencl`."),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,12 @@ def test_a_custom_target_is_not_guessed(project, measure):
     assert "own.json" in measure("type T = u8;")
 
 
+def test_a_processor_names_the_target_of_a_kernel_that_fits_both(project):
+    table = "[target.'cfg(target_os = \"cuda\")']\nrustflags = '-Ctarget-cpu=sm_90'"
+    project.write(".cargo/config.toml", table)
+    assert project.explain('extern "gpu-kernel" fn k() {}', "k.rs")["k"]["processor"] == "sm_90"
+
+
 def test_an_unknown_processor_gets_a_message(project):
     project.write(".cargo/config.toml", f'{TRIPLE}rustflags = "-Ctarget-cpu=sm_999"')
     project.write("k.rs", "pub fn f(a: u8) {}")
