@@ -9,7 +9,7 @@ from enum import Enum
 from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
-from gpu_abi.model.layouts import FunctionLayout, Member, Role, TypeLayout, ValueLayout
+from gpu_abi.model.layouts import FunctionLayout, Kind, Member, Role, TypeLayout, ValueLayout
 from gpu_abi.model.locations import Registers
 from gpu_abi.model.passing import ByPointer, Ignore
 
@@ -80,6 +80,8 @@ def compare_layouts(
             ours = _renamed(ours, theirs)
         shared = [(ours[key], member) for key, member in theirs.items() if key in ours]
         is_moved = left.size != right.size or any(a.bit_offset != b.bit_offset for a, b in shared)
+        # A capture that only the reader has is never filled in, even if it fits into a hole.
+        is_moved |= right.kind is Kind.CLOSURE and len(shared) < len(theirs)
         # A base comes first, since it may explain why the fields have moved.
         yield from in_pairs([pair for pair in shared if not pair[1].is_field], outer)
         for key, member in (*theirs.items(), *ours.items()) if is_moved or is_strict else ():

@@ -7,20 +7,25 @@ from collections.abc import Callable, Iterable
 _NAME = "#"  # What stands for an identifier in the shape of a symbol.
 # Codes whose digits are no identifier's length, then such a length, then any other character.
 _TOKEN = re.compile(
-    r"[ST][0-9A-Z]*_|L[a-z]n?[0-9a-f]+E|(?:A|Dv|DF|Ut|fp)\d+[_b]|(?<=E)\d+_(?=E|cl|[ST]\d*_|$)"
+    r"(?P<back>S[0-9A-Z]*_)|(?P<parameter>T\d*_)|(?P<value>L[a-z]n?[0-9a-f]+E)"
+    r"|(?:A|Dv|DF|Ut|fp)\d+[_b]|(?<=E)\d+_(?=E|cl|[ST]\d*_|$)"
     r"|(?P<length>[1-9]\d*)|.",
     re.DOTALL,
 )
-_ENUM_VALUE = re.compile(r"n?\d+E(?=[EJLNX\d]|[a-z][A-Z\d]|S\w?_|[a-z]{0,3}$|[a-z]{1,3}E)")
+_SHAPES = {"back": "S_", "parameter": "T_", "value": "="}
+_ENUM_VALUE = re.compile(r"n?\d+E(?![a-z]{4})")  # Not the start of `8Epilogue`.
+_END_OF_TYPE = re.compile(rf"(?:E|L{_NAME}|LS_)$")
 _ANONYMOUS = "_GLOBAL__N_"
 _OWN_STATIC_MARK = re.compile(rf"_Z(?:N(?:St)?{_NAME}*)?(L){_NAME}")
-_SCOPE = rf"Z(?:N(?:S[0-9A-Z]*_|St)?{_NAME}*)?"
+_SCOPE = rf"Z(?:N(?:S_|St)?{_NAME}*)?"
 _STATIC_SCOPE = re.compile(f"{_SCOPE}$")
 _STATIC_MARK = re.compile(f"{_SCOPE}L{_NAME}")
-_EARLIER = r"[TS][0-9A-Z]*_"
+_EARLIER = r"[TS]_"
 _TRAIT = rf"sr(?:{_NAME}+I{_EARLIER}(?:[a-z{_NAME}]|{_EARLIER})*EE|{_EARLIER}){_NAME}"
 # Both compilers write these expressions alike. nvcc folds, resolves or shortens many others.
 _EXPRESSION = re.compile(rf"D[Tt]|X(?!adL_Z|(?:nt|aa|oo|{_EARLIER}|{_TRAIT})+E)")
+# nvcc refers back in its own way to a function template, and to a generic lambda's `auto` in one.
+_BACK_REFERENCE = re.compile(r"(?<!^_)Z(?:.*I.*Ul[^E]*T_|N[VKRO]*S_I)")
 _RELOCATABLE_PREFIX = re.compile(r"__nv_static_(\d+)_")
 _RELOCATABLE_SUFFIX = re.compile(r"(?:\.intern\.|__intern__|\.static\.|__static__)[0-9a-f]+$")
 
@@ -39,7 +44,8 @@ def nvcc_symbol(stem: str, *, is_relocatable: bool) -> str | None:
         return None
     tokens = _without_own_static_mark(tokens)
     shape = _shape(tokens)
-    return None if _STATIC_MARK.search(shape) or _EXPRESSION.search(shape) else _text(tokens)
+    is_unknown = any(each.search(shape) for each in (_STATIC_MARK, _EXPRESSION, _BACK_REFERENCE))
+    return None if is_unknown else _text(tokens)
 
 
 def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]:
@@ -74,15 +80,15 @@ _Tokens = list[tuple[str, str]]  # The shape and the text of each.
 
 def _split(symbol: str) -> _Tokens:
     tokens: _Tokens = []
-    position, is_in_literal = 0, False
+    position = open_literals = 0
     while found := _TOKEN.match(symbol, position):
-        shape, end = found[0], found.end()
-        if is_in_literal and symbol[position - 1] not in "LN":
-            if value := _ENUM_VALUE.match(symbol, position):
-                shape, end, is_in_literal = "=", value.end(), False
-        if found["length"] and shape != "=":
-            shape, end = _NAME, end + int(found["length"][:9])
-        is_in_literal |= shape == "L" and not _STATIC_SCOPE.search(_shape(tokens[-20:]))
+        shape = _NAME if found["length"] else _SHAPES.get(found.lastgroup or "", found[0])
+        end = found.end() + int((found["length"] or "0")[:9])
+        is_after_type = open_literals and _END_OF_TYPE.search(_shape(tokens[-2:]))
+        if is_after_type and (value := _ENUM_VALUE.match(symbol, position)):
+            shape, end, open_literals = "=", value.end(), open_literals - 1
+        elif shape == "L" and not symbol.startswith("_Z", end):
+            open_literals += not _STATIC_SCOPE.search(_shape(tokens[-20:]))
         tokens.append((shape, symbol[position:end]))
         position = end
     return tokens
@@ -130,9 +136,8 @@ def _before_expressions(symbol: str) -> str:
 
 
 def _flattened(tokens: _Tokens) -> str:
-    """nvcc's namespace for private names nests them, and renumbers every later back reference."""
-    kept = (token for token in tokens if token[0] not in ("N", "E", "L"))
-    return "".join("S_" if re.fullmatch(r"S\w*_", shape) else text for shape, text in kept)
+    """nvcc's namespace for private names nests them, and changes the later back references."""
+    return _text([token for token in tokens if not re.fullmatch(f"[NEL]|{_EARLIER}", token[0])])
 
 
 def _grouped(symbols: Iterable[str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:

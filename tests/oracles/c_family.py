@@ -108,6 +108,7 @@ def ptx_of(configuration, source):
     nvcc = tools.require("nvcc")
     command = [nvcc, "-ccbin", nvcc.with_name("g++"), "-w", f"-arch={configuration.target}"]
     command += ["-Xcudafe", "--error_limit=1000", *flags(configuration), "-rdc=true", "-ptx"]
+    command.append("--extended-lambda")
     run([*command, source, "-o", source.with_suffix(".out")])
     return source.with_suffix(".out").read_text()
 

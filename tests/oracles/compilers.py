@@ -22,7 +22,7 @@ from tests.oracles import listings, tools
 LINUX = "x86_64-unknown-linux-gnu"
 WINDOWS = "x86_64-pc-windows-msvc"
 ARM = "aarch64-unknown-linux-gnu"
-FAMILIES = ("c_family", "rust.family", "d.family")
+FAMILIES = ("c_family", "lambdas.family", "rust.family", "d.family")
 
 
 class Configuration(NamedTuple):
@@ -80,7 +80,7 @@ def ask_ptxas(ptx, processor, folder):
     answers = listings.ptx_parameters(ptx)
     # Only the kernels' parameters are of interest, and ptxas is slow on bodies.
     header = ptx[: re.search(r"\.address_size \d+", ptx).end()]
-    entries = re.findall(r"\.entry\s+[\w$]+\s*\([^()]*\)", ptx)
+    entries = re.findall(r"\.entry\s+[\w$]+\s*\([^()]*\)(?!\s*;)", ptx)
     kernels = "".join(f"\n.visible {entry} {{ ret; }}" for entry in entries if _assembles(entry))
     Path(folder, "kernels.ptx").write_text(header + kernels + "\n")
     ptxas = tools.require("nvcc").with_name("ptxas")

@@ -9,25 +9,23 @@ import argparse
 import json
 import re
 import sys
-import tomllib
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import chain, count, cycle, islice, zip_longest
 from pathlib import Path
 
+from gpu_abi.symbols import pair_symbols
 from tests.oracles import c_family
 from tests.oracles.compilers import CompilerCrashed, Rejected, ask, families, generate
-from tests.oracles.predictions import predict, unknown_reasons
+from tests.oracles.known import KNOWN, excuse_for
+from tests.oracles.predictions import UNKNOWN, predict, unknown_reasons, unshown_unknowns
 from tests.oracles.programs import shrink
 
 HERE = Path(__file__).parent
-KNOWN = [
-    known
-    for file in sorted(HERE.glob("known_differences/*.toml"))
-    for known in tomllib.loads(file.read_text())["unknown"]
-]
 BATCH = 200
+HASHED = re.compile("_INTERNAL_|_GLOBAL__N__|^__nv_static_")
 CONFIGURATIONS = [each for family in families() for each in family.CONFIGURATIONS]
 
 
@@ -35,6 +33,18 @@ CONFIGURATIONS = [each for family in families() for each in family.CONFIGURATION
 class Verdict:
     tally: Counter = field(default_factory=Counter)
     mismatches: dict = field(default_factory=dict)  # By the generated function's name.
+    excused: Counter = field(default_factory=Counter)  # Signatures, by known difference.
+    excusable: Counter = field(default_factory=Counter)  # Those where it is allowed.
+
+    def add(self, other):
+        self.tally.update(other.tally, mismatches=len(other.mismatches))
+        self.excused.update(other.excused)
+        self.excusable.update(other.excusable)
+
+    @property
+    def exceeded(self):
+        """The known differences that excuse more than their ceiling allows."""
+        return [k for k, count in self.excused.items() if k.is_exceeded(count, self.excusable[k])]
 
 
 def compile_what_is_valid(configuration, program, tally):
@@ -58,22 +68,33 @@ def compile_what_is_valid(configuration, program, tally):
 def compare(configuration, program, answers, verdict):
     text = program.text
     pending = set(program.functions)
-    for function, facts in predict(configuration, text):
-        name = program.name_at(text.count("\n", 0, function.signature.span.start) + 1)
+    predicted = predict(configuration, text)
+    paired = pair_symbols((function.signature.symbol_stem for function, _ in predicted), answers)
+    allowed = [known for known in KNOWN if known.applies_to(configuration)]
+    for function, facts in predicted:
+        signature = function.signature
+        name = program.name_at(text.count("\n", 0, signature.span.start) + 1)
         if name not in pending:
             continue
         pending.remove(name)
         reasons = unknown_reasons(function)
-        reasons = reasons or ["its symbol is unknown"] * (function.signature.symbol is None)
-        expected = answers.get(function.signature.symbol)
-        verdict.tally["compared"] += 1
-        verdict.tally["partly unknown"] += bool(reasons)
-        if reasons and not _is_known(reasons[0], configuration):
-            verdict.mismatches[name] = f"unknown: {reasons[0]}"
-        elif expected is None:
-            if not reasons:
-                verdict.mismatches[name] = f"the compiler has no {function.signature.symbol}"
-        elif wrong := differences(facts, expected, verdict.tally):
+        symbol = signature.symbol or paired.get(signature.symbol_stem, "")
+        if not (signature.symbol or reasons or HASHED.search(symbol)):
+            reasons = ["its symbol is unknown"]
+        excuses = {
+            excuse_for(reason, configuration): reason
+            for reason in reasons + unshown_unknowns(function)
+        }
+        verdict.tally.update({"compared": 1, "partly unknown": int(bool(reasons))})
+        verdict.excused.update(filter(None, excuses))
+        verdict.excusable.update(allowed)
+        if None in excuses:
+            verdict.mismatches[name] = f"unknown: {excuses[None]}"
+        elif symbol not in answers:
+            if symbol or not reasons:
+                alike = get_close_matches(symbol or signature.symbol_stem, answers, 1)
+                verdict.mismatches[name] = f"the compiler has no {symbol}, but {alike}"
+        elif wrong := differences(facts, answers[symbol], verdict.tally):
             verdict.mismatches[name] = "\n".join(wrong)
     verdict.mismatches |= dict.fromkeys(pending, "the function is not listed")
 
@@ -97,28 +118,20 @@ def smallest_failure(configuration, program, name):
     return "\n".join([f"{configuration}:", *lines, str(mismatch(small))])
 
 
-def _is_known(reason, configuration):
-    return any(
-        re.search(known["reason"], reason) and re.search(known.get("only", ""), str(configuration))
-        for known in KNOWN
-    )
-
-
 def differences(facts, expected, tally):
-    shared = [key for key in expected if key in facts]
-    tally.update(f"checked {key}" for key in shared)
+    """Compares all that the compiler says. A fact that abi-lsp lacks is a difference."""
+    tally.update(f"checked {key}" for key in expected if facts.get(key) is not UNKNOWN)
     return [
-        f"{key}: abi-lsp  {facts[key]}\n{key}: compiler {expected[key]}"
-        for key in shared
-        if not _agrees(facts[key], expected[key], key)
+        f"{key}: abi-lsp  {facts.get(key)}\n{key}: compiler {theirs}"
+        for key, theirs in expected.items()
+        if not _agrees(facts.get(key), theirs)
     ]
 
 
-def _agrees(ours, theirs, key):
+def _agrees(ours, theirs):
     if isinstance(ours, list) and isinstance(theirs, list):
-        pairs = zip(ours, theirs, strict=False)
-        return len(ours) == len(theirs) and all(_agrees(a, b, "") for a, b in pairs)
-    return ours == theirs or (ours is None and key != "ptx_result")
+        return len(ours) == len(theirs) and all(map(_agrees, ours, theirs))
+    return ours is UNKNOWN or ours == theirs
 
 
 def _crashing_function(configuration, program):
@@ -143,15 +156,15 @@ def _run_batch(task):
     return task, judge(configuration, generate(configuration, seed, BATCH))
 
 
-def run(configurations, wanted, first_seed, shown):
-    total, failures = Counter(), defaultdict(list)
+def run(configurations, wanted, first_seed, shown, workers):
+    whole, failures = Verdict(), defaultdict(list)
+    total = whole.tally
     tasks = zip(cycle(configurations), count(first_seed))
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(workers) as pool:
         while total["compared"] < wanted:
             batches = min(100, -(-(wanted - total["compared"]) // BATCH))
             for task, verdict in pool.map(_run_batch, islice(tasks, batches)):
-                total.update(verdict.tally)
-                total["mismatches"] += len(verdict.mismatches)
+                whole.add(verdict)
                 for name, message in verdict.mismatches.items():
                     kind = (*task[0][1:3], message[: 19 if "unknown" in message else 8])
                     failures[kind].append((task, name))
@@ -160,7 +173,12 @@ def run(configurations, wanted, first_seed, shown):
         for report in pool.map(_report, islice(kinds_in_turn, shown)):
             print(f"\n{report}")
     print("\n" + "\n".join(f"{number:8} {what}" for what, number in sorted(total.items())))
-    return int(total["mismatches"] > 0)
+    for known, number in whole.excused.most_common():
+        share = f"{number / whole.excusable[known]:.2%}, at most {known.ceiling:.2%}"
+        print(
+            f"{number:8} {'TOO MANY ' * (known in whole.exceeded)}unknown ({share}): {known.reason}"
+        )
+    return int(bool(total["mismatches"] or whole.exceeded))
 
 
 def _report(failure):
@@ -188,12 +206,13 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first batch")
     parser.add_argument("--only", default="", help="a pattern for compiler/dialect/target/host")
     parser.add_argument("--show", type=int, default=3, help="how many failures to shrink")
+    parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
     parser.add_argument("--record", action="store_true")
     options = parser.parse_args()
     if options.record:
         return record()
     chosen = [each for each in CONFIGURATIONS if re.search(options.only, str(each))]
-    return run(chosen, options.count, options.seed, options.show)
+    return run(chosen, options.count, options.seed, options.show, options.jobs)
 
 
 if __name__ == "__main__":

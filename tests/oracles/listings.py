@@ -65,7 +65,7 @@ def amd_kernel_slots(assembly):
             r"\.offset: +(\d+)\n.*?\.size: +(\d+)\n.*?\.value_kind: +(\w+)", kernel, re.DOTALL
         )
         slots = [[int(at), int(size)] for at, size, kind in arguments if "hidden_" not in kind]
-        found[name] = {"slots": slots}
+        found[name] = _buffer(slots)
     return found
 
 
@@ -121,7 +121,10 @@ def cubin_kernel_slots(cubin):
                 slots[ordinal] = [offset, flags >> 18 if attribute == 0x17 else flags & 0xFFFF]
             position += 4 + (size if form == 4 else 0)
         if slots:
-            found[section.name.removeprefix(".nv.info.")] = {
-                "slots": [slots[i] for i in sorted(slots)]
-            }
+            name = section.name.removeprefix(".nv.info.")
+            found[name] = _buffer([slots[ordinal] for ordinal in sorted(slots)])
     return found
+
+
+def _buffer(slots):
+    return {"slots": slots, "buffer_size": sum(slots[-1]) if slots else 0}

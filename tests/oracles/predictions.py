@@ -12,7 +12,10 @@ from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model import ir
 from gpu_abi.model.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values
 from gpu_abi.model.targets import Family
+from gpu_abi.model.types import Unresolved
 from tests.oracles.listings import STRUCT_NAME
+
+UNKNOWN = ...  # Agrees with anything, unlike None.
 
 
 def predict(configuration, text):
@@ -33,43 +36,80 @@ def predict(configuration, text):
 
 
 def unknown_reasons(function):
-    values = filter(None, (*function.arguments, function.result))
-    reasons = [value.passing.reason for value in values if isinstance(value.passing, Unknown)]
-    is_ptx = function.toolchain.target.family is Family.NVPTX
-    places = [value.location for value in (*function.arguments, function.result) if value]
-    if is_ptx and not reasons and any(place.size and not place.ptx for place in places):
-        return ["its alignment in PTX is not known"]
-    return reasons
+    """Every reason for which a part of the answer is left out."""
+    return [reason for value in function.values if (reason := _unknown_reason(value, function))]
+
+
+def unshown_unknowns(function):
+    """The same for what is compared although no user sees it."""
+    bodies = map(_expanded, _named_structs(function) if llvm_signature(function) else ())
+    return ["the body of an LLVM struct is not known"] * any("?" in body for body in bodies)
 
 
 def facts_of(function):
-    """Only what is known: a fact that is left out is not compared."""
-    facts = {}
-    if llvm := llvm_signature(function):
-        facts["llvm"] = STRUCT_NAME.sub("%S", llvm)
-        structs = [_expanded(struct) for struct in _named_structs(function)]
-        facts["structs"] = [None if "?" in body else body for body in structs]
-    passed = [a.location for a in function.arguments if not isinstance(a.passing, Ignore)]
-    locations = [slot for location in passed for slot in location.parts or [location]]
-    if function.signature.is_kernel:
-        facts["slots"] = [[location.offset, location.size] for location in locations]
-    family = function.toolchain.target.family
-    if family is Family.AMDGPU and not function.signature.is_kernel:
-        facts |= {"vgprs": function.vgprs, "stack_bytes": function.stack_bytes}
-        if function.is_complete:
-            returned = function.result and function.result.location.registers
-            facts["result_vgprs"] = returned.length if returned else 0
-    elif family is Family.NVPTX and not (function.result and _is_unknown(function.result)):
-        hidden = [function.hidden_result] if function.hidden_result else []
-        facts["ptx"] = [location.ptx for location in (*hidden, *locations)]
-        facts["ptx"] += [None] * function.signature.is_variadic
-        if not unknown_reasons(function):
-            facts["ptx_result"] = function.result and function.result.location.ptx
+    """Every fact that a compiler may give. Only an unknown value makes any of them `UNKNOWN`."""
+    signature, family = function.signature, function.toolchain.target.family
+    result = function.result
+
+    def if_complete(fact):
+        return fact if function.is_complete or fact is not None else UNKNOWN
+
+    llvm = llvm_signature(function)
+    structs = [_expanded(struct) for struct in _named_structs(function)] if llvm else None
+    facts = {
+        "llvm": if_complete(llvm and STRUCT_NAME.sub("%S", llvm)),
+        "structs": if_complete(structs and [UNKNOWN if "?" in body else body for body in structs]),
+    }
+    slots, declarations, is_after_unknown = [], [], False
+    is_bank_open = family is Family.NVPTX and any(
+        _unknown_reason(a, function) for a in function.arguments
+    )
+    for argument in function.arguments:
+        is_unknown = bool(_unknown_reason(argument, function))
+        # Before sm_90, where the buffer starts depends on its whole size.
+        is_after_unknown |= is_unknown or (is_bank_open and (argument.location.align or 0) > 32)
+        if not isinstance(argument.passing, Ignore):
+            for slot in argument.location.parts or [argument.location]:
+                slots.append(
+                    [_or_unknown(slot.offset, is_after_unknown), _or_unknown(slot.size, is_unknown)]
+                )
+                declarations.append(_or_unknown(slot.ptx, is_unknown))
+    if signature.is_kernel:
+        facts |= {
+            "slots": slots,
+            "buffer_size": _or_unknown(function.buffer_size, is_after_unknown),
+        }
+    elif family is Family.AMDGPU:
+        returned = result and result.location.registers
+        facts["vgprs"] = if_complete(function.vgprs)
+        facts["stack_bytes"] = if_complete(function.stack_bytes)
+        facts["result_vgprs"] = returned.length if returned else 0
+    if family is Family.NVPTX:
+        hidden = [function.hidden_result.ptx] if function.hidden_result else []
+        # The compiler's own pointer to the variable arguments is not shown.
+        facts["ptx"] = [*hidden, *declarations, *[UNKNOWN] * signature.is_variadic]
+        facts["ptx_result"] = result and result.location.ptx
+    if result and _unknown_reason(result, function):
+        facts["ptx_result"] = facts["result_vgprs"] = UNKNOWN
+        if isinstance(result.passing, Unknown):  # It may add a first argument.
+            facts["ptx"] = UNKNOWN
     return facts
 
 
-def _is_unknown(value):
-    return isinstance(value.passing, Unknown)
+def _or_unknown(fact, is_excused):
+    return UNKNOWN if fact is None and is_excused else fact
+
+
+def _unknown_reason(value, function):
+    if isinstance(value.passing, Unknown):
+        return value.passing.reason
+    if isinstance(value.parameter.type, Unresolved):
+        return value.parameter.type.cause
+    places = value.location.parts or [value.location]
+    is_ptx = function.toolchain.target.family is Family.NVPTX
+    if is_ptx and any(place.size and not place.ptx for place in places):
+        return "its alignment in PTX is not known"
+    return None
 
 
 def _named_structs(function):

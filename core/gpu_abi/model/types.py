@@ -145,6 +145,7 @@ class NvccFacts(NamedTuple):
     has_lowering_typedef: bool = False  # A field's typedef lowers its alignment.
     has_realigned_argument: bool = False  # A template argument's typedef changes its alignment.
     packs_non_pod_field: bool = False
+    is_rebuilt: bool = False  # It is or holds a closure whose members are not clang's.
     disputed_bases: tuple[Record, ...] = ()  # Compilers disagree on whether these are POD.
 
 
@@ -258,6 +259,12 @@ def encoding_of(type_: Type) -> str:
             is_library = type_.cxx and not (type_.span or type_.is_instance or type_.is_unnamed)
             return type_.name if is_library else "struct"
     return "array" if isinstance(type_, Array) else "member pointer"
+
+
+def is_rebuilt(type_: Type | Unresolved) -> bool:
+    """Whether libclang's size for it is not nvcc's, because of a closure."""
+    inner = type_ if isinstance(type_, Unresolved) else innermost_element(type_)
+    return isinstance(inner, Record) and inner.nvcc.is_rebuilt
 
 
 def is_long_double(type_: Type | Unresolved) -> bool:

@@ -20,6 +20,7 @@ from tests.oracles.compilers import (
     merge,
 )
 from tests.oracles.d import generator
+from tests.oracles.predictions import UNKNOWN
 
 SUFFIXES = {"d": ".d", "d-1.30": ".d"}
 CONFIGURATIONS = [
@@ -82,7 +83,7 @@ def more_facts(function):
 
 def _layout(type_):
     if isinstance(type_, Unresolved):
-        return None
+        return UNKNOWN
     offsets = [offset for offset, _ in named_fields(type_)] if isinstance(type_, Struct) else []
     return [type_.size, type_.align, *offsets]
 

@@ -9,6 +9,7 @@ from gpu_abi.model.targets import Family, find_target
 from gpu_abi.model.types import Record, Unresolved
 from tests.oracles import listings, tools
 from tests.oracles.compilers import CompilerCrashed, Configuration, Rejected, ask_ptxas, merge, run
+from tests.oracles.predictions import UNKNOWN
 from tests.oracles.rust import debug_info, generator
 from tests.oracles.rust.tools import ENVIRONMENT
 
@@ -65,7 +66,7 @@ def more_facts(function):
 
 
 def layout_facts(parameters, result):
-    returned = _layout(result.type) if result else [0, None, None]
+    returned = _layout(result.type) if result else [0, UNKNOWN, UNKNOWN]
     return {"layouts": [*(_layout(parameter.type) for parameter in parameters), returned]}
 
 
@@ -91,7 +92,7 @@ def rustc(target, source, *options):
 
 def _layout(type_):
     if isinstance(type_, Unresolved):
-        return None
+        return UNKNOWN
     fields = type_.fields if isinstance(type_, Record) else ()
     offsets = [each.bit_offset // 8 for each in fields if each.type.size and each.name != TAG]
     return [type_.size, type_.align, offsets]

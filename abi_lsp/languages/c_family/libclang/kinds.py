@@ -32,6 +32,7 @@ class CursorKind:
     NAMESPACE_REF: Final = 46
     FIELD_REF: Final = 47
     OVERLOADED_REF: Final = 49
+    VARIABLE_REF: Final = 50
     IMPLICIT: Final = 100
     DECL_REF: Final = 101
     MEMBER_REF: Final = 102
@@ -43,6 +44,7 @@ class CursorKind:
     SUBSCRIPT: Final = 113
     BINARY: Final = 114
     COMPOUND_ASSIGNMENT: Final = 115
+    COMPOUND_LITERAL: Final = 118
     INITIALIZER_LIST: Final = 119
     GENERIC_SELECTION: Final = 122
     GNU_NULL: Final = 123
@@ -51,10 +53,14 @@ class CursorKind:
     TYPE_ID: Final = 129
     NULL_POINTER: Final = 131
     THIS: Final = 132
+    NEW: Final = 134
     SIZE_OF: Final = 136
     LAMBDA: Final = 144
+    CONCEPT_USE: Final = 153
+    REQUIRES: Final = 154
     PARENTHESIZED_LIST: Final = 155
     COMPOUND_STATEMENT: Final = 202
+    CASE: Final = 203
     IF: Final = 205
     WHILE: Final = 207
     DO: Final = 208

@@ -46,6 +46,10 @@ def is_in_template(declaration: cx.Cursor) -> bool:
     return False
 
 
+def is_closure(record: cx.Cursor) -> bool:
+    return cx.spelling(record).startswith("(lambda at ")  # libclang has no query for it.
+
+
 def without_folders(spelling: str) -> str:
     """Drops the folders from `(lambda at /a/b/c.hip:3:9)` and its like."""
     return _FOLDERS.sub(" at ", spelling) if " at " in spelling else spelling

@@ -6,6 +6,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.signatures.classes import Classes
+from gpu_abi.layout.c_family.nvcc_doubts import looks_packed
 from gpu_abi.model.types import NvccFacts, Record
 
 
@@ -20,7 +21,10 @@ def with_nvcc_facts(
     types = list(map(cx.type_of, fields))
     on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
     written = attributes.kinds | on_fields
-    is_packed = attributes.has_pack_pragma or CursorKind.PACKED_ATTRIBUTE in written
+    # clang marks the library's containers as owners, which looks the same as the pragma.
+    is_owner = record.name.startswith(("std::", "__gnu_cxx::")) and not looks_packed(record)
+    has_pragma = attributes.has_pack_pragma and not is_owner
+    is_packed = has_pragma or CursorKind.PACKED_ATTRIBUTE in written
     facts = NvccFacts(
         is_aligned=CursorKind.ALIGNED_ATTRIBUTE in attributes.kinds,
         is_packed=is_packed,

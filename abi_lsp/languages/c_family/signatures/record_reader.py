@@ -12,11 +12,17 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import Attributes, attributes_of
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from abi_lsp.languages.c_family.libclang.templates import is_in_template, without_folders
+from abi_lsp.languages.c_family.libclang.templates import (
+    is_closure,
+    is_in_template,
+    without_folders,
+)
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.builtins import builtin_name, substituted_builtin
+from abi_lsp.languages.c_family.signatures.captures import THIS, capture_name
 from abi_lsp.languages.c_family.signatures.classes import Classes
+from abi_lsp.languages.c_family.signatures.nvcc_closures import with_nvcc_closures
 from abi_lsp.languages.c_family.signatures.nvcc_facts import with_nvcc_facts
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources import limits
@@ -34,10 +40,10 @@ from gpu_abi.model.types import (
     Record,
     Type,
     Unresolved,
+    is_rebuilt,
 )
 
 _KEYWORDS = {CursorKind.STRUCT: "struct", CursorKind.CLASS: "class", CursorKind.UNION: "union"}
-_THIS = "this"
 _NOT_MODELLED = "abi-lsp: layout not modelled"
 _PLACING_ATTRIBUTES = (CursorKind.ALIGNED_ATTRIBUTE, CursorKind.PACKED_ATTRIBUTE)
 _LEGACY_TEXTURES = ("device_builtin_texture_type", "device_builtin_surface_type")
@@ -124,9 +130,9 @@ class RecordReader:
             if isinstance(base, Record)
         )
         bare_name = cx.spelling(declaration)
-        is_closure = bare_name.startswith("(lambda at ")  # libclang has no query for it.
+        is_lambda = is_closure(declaration)
         fields = tuple(
-            self._field(cursor, field_type, is_closure=is_closure)
+            self._field(cursor, field_type, is_capture=is_lambda)
             for cursor, field_type in zip(members[len(bases) :], types[len(bases) :], strict=True)
         )
         if any(field.bit_offset < 0 for field in fields):
@@ -153,7 +159,7 @@ class RecordReader:
             is_transparent=attributes.has("transparent_union"),
             has_microsoft_bit_fields=self._is_microsoft or attributes.has("ms_struct"),
             span=None if self.is_from_library(declaration) else span,
-            closure=_side_of(declaration) if is_closure else "",
+            closure=_side_of(declaration) if is_lambda else "",
             bare_name=bare_name if bare_name.isidentifier() else "",
             is_instance=is_in_template(declaration),
             is_unnamed=name.endswith(")"),
@@ -162,11 +168,13 @@ class RecordReader:
             return replace(doubt, lookalike=record)
         if self._is_nvcc:
             record = with_nvcc_facts(record, attributes, members, self._classes)
+            if "(lambda at " in name or any(map(is_rebuilt, types)):
+                return with_nvcc_closures(record, type_, self._read_type, self._unit)
             return unmodelled_record(record) or record
         return record
 
-    def _field(self, cursor: cx.Cursor, type_: Type, *, is_closure: bool) -> Field:
-        name = self._capture_name(cursor) if is_closure else cx.spelling(cursor)
+    def _field(self, cursor: cx.Cursor, type_: Type, *, is_capture: bool) -> Field:
+        name = capture_name(cursor) if is_capture else cx.spelling(cursor)
         width = cx.bit_width(cursor)
         written, attributes = cx.type_of(cursor), attributes_of(cursor)
         may_overlap = isinstance(type_, Record) and attributes.has("no_unique_address")
@@ -182,18 +190,8 @@ class RecordReader:
             None if is_moved else 0 if isinstance(type_, Pointer) else max(0, cx.align_of(written)),
             builtin_name(written),
             substituted_builtin(written),
-            is_this=is_closure and name == _THIS,
+            is_this=is_capture and name == THIS,
         )
-
-    def _capture_name(self, field: cx.Cursor) -> str:
-        """Returns the name of what is captured. The field stands where that is first mentioned."""
-        mention = cx.referenced(cx.cursor_at(self._unit.handle, cx.location(field)))
-        if mention.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER):
-            return cx.spelling(mention)
-        path, start, end = self._unit.name_span(field)
-        word = self._unit.text(path)[start:end].decode(errors="replace")
-        is_member = mention.kind == CursorKind.FIELD or mention.kind in kinds.METHODS
-        return _THIS if is_member or not word else word
 
     def _traits(
         self, type_: cx.Type, size: int, fields: tuple[Field, ...], attributes: Attributes

@@ -31,6 +31,7 @@ from gpu_abi.model.types import (
     Unresolved,
     Vector,
     encoding_of,
+    is_rebuilt,
 )
 
 DEPENDENT = Unresolved("it depends on the template arguments", is_dependent=True)
@@ -204,6 +205,8 @@ class TypeReader:
             alike = element.lookalike
             return replace(element, lookalike=alike and Array(size, align, alike, count))
         if type_.kind == TypeKind.ARRAY:
+            if is_rebuilt(element):
+                size, align = element.size * count, element.align
             return Array(size, align, element, count)
         if not isinstance(element, (Integer, Float)):
             return None

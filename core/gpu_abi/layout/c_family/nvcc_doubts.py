@@ -60,7 +60,7 @@ def _unmodelled_feature(record: Record) -> str | None:
         return "several bases, one with tail padding to reuse"
     if facts.is_packed and facts.has_aligned_field:
         return "packing with an aligned field"
-    if (bases and facts.is_packed) or any(_looks_packed(base.record) for base in bases):
+    if (bases and facts.is_packed) or any(looks_packed(base.record) for base in bases):
         return "packing with base classes"
     if facts.is_packed and any(field.bit_width is not None and not field.name for field in fields):
         return "packing with an unnamed bit-field"
@@ -78,7 +78,7 @@ def _ends_in_open_array(record: Record) -> bool:
     return isinstance(last, Array) and not last.size
 
 
-def _looks_packed(record: Record) -> bool:
+def looks_packed(record: Record) -> bool:
     return any(
         (record.align | (0 if field.bit_width is not None else field.bit_offset // 8))
         % field.type.align

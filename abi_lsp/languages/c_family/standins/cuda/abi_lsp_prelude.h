@@ -12,7 +12,7 @@
 #endif
 
 // clang knows managed variables only in HIP.
-#define __managed__ __device__
+#define __managed__ __device__ __attribute__((annotate("managed")))
 #define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __builtin_align__(n) __align__(n)
