@@ -55,7 +55,8 @@ class Float(_Sized):
 class Pointer(_Sized):
     space: Space | int = Space.DEFAULT  # A number is the target's own.
     is_reference: bool = False
-    element: str = field(default="", compare=False)  # The encoding of what it points to, if known.
+    # The encoding of what it points to, if that is known.
+    element: str = field(default="", compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
