@@ -101,7 +101,12 @@ def hides_an_import(node):
             "Path(name).read_bytes()",
             # Besides `source/`, these read only the cache and our own installation.
             [
-                *("source/", "resources/cache.py", "workers/process.py"),
+                *(
+                    "source/",
+                    "languages/commands/measured.py",
+                    "resources/cache.py",
+                    "workers/process.py",
+                ),
                 *("languages/c_family/__init__.py", "languages/c_family/libclang/bindings.py"),
                 *("languages/d/modules.py", "languages/rust/libraries.py"),
             ],

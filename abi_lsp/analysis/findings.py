@@ -20,7 +20,7 @@ def findings_for(
     for functions in targets:
         for finding in _worst_per_place(functions):
             names = seen_on.setdefault(finding._replace(related=()).key, (finding, []))[1]
-            names.append(functions[0].toolchain.target.name)
+            names.append(functions[0].toolchain.name)
     found = []
     for finding, names in seen_on.values():
         severity = severities.get(finding.rule, finding.severity)

@@ -8,11 +8,18 @@ from itertools import chain
 from abi_lsp.analysis.findings import findings_for
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.suppressions import without_suppressed
-from abi_lsp.languages.builds import Interest
+from abi_lsp.languages.builds import Interest, Pass
 from abi_lsp.languages.links import Links
-from abi_lsp.languages.reading import FrontEndError, Mention, ParameterOf, ParseRequest, Reading
+from abi_lsp.languages.reading import (
+    FrontEndError,
+    Mention,
+    ParameterOf,
+    ParserCrash,
+    ParseRequest,
+    Reading,
+)
 from abi_lsp.languages.registry import support_for
-from abi_lsp.languages.setup import Pass, Setup, find_setup
+from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.languages.unsupported import unsupported_kind
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
@@ -25,6 +32,7 @@ from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family, Toolchain
 from gpu_abi.rules import RULES
 from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.serialization import layout_to_data
 
 
 class Analysis:
@@ -40,6 +48,7 @@ class Analysis:
         self._for_setup, self._for_reading = self.snapshot.branch(), self.snapshot.branch()
         self.snapshot.adopt(self._for_setup.record)
         self.snapshot.adopt(self._for_reading.record)
+        self._failures: dict[str, FrontEndError] = {}  # By the toolchain's name.
 
     @property
     def language(self) -> Language | None:
@@ -82,13 +91,14 @@ class Analysis:
         return [each for target in self._targets for each in target.examined(Stage.HOST_PASS)]
 
     def outline(self) -> Outline:
-        targets = tuple(target.outline() for target in self._targets)
+        targets = tuple(target.outline() for target in self._shown)
         return Outline(targets, self._setup.has_inlay_hints, self._setup.language)
 
     def diagnosis(self) -> Diagnosis:
         readings = [target.reading for target in self._targets]
+        passes = (each for each in self._setup.passes if each.toolchain.name not in self._failures)
         return Diagnosis(
-            self._setup,
+            self._setup._replace(passes=tuple(passes), problems=self._problems),
             tuple(reading.uses_sdk for reading in readings),
             tuple(dict.fromkeys(error for reading in readings for error in reading.errors)),
         )
@@ -123,33 +133,49 @@ class Analysis:
 
     @cached_property
     def _targets(self) -> list["_TargetAnalysis"]:
-        return [_TargetAnalysis(self._read(each), each.toolchain) for each in self._setup.passes]
+        """Those that could be read. Raises if none could."""
+        targets = []
+        for each in self._setup.passes:
+            try:
+                reading = self.support.reader()(self._request(each))
+                targets.append(_TargetAnalysis(reading, each.toolchain))
+            except ParserCrash:
+                raise
+            except FrontEndError as error:
+                self._failures[each.toolchain.name] = error
+        if self._failures and not targets:
+            raise next(iter(self._failures.values()))
+        return targets
 
-    def _read(self, each: Pass) -> Reading:
-        return self.support.reader()(self._request(each))
+    @cached_property
+    def _shown(self) -> list["_TargetAnalysis"]:
+        """Without the further builds for a target that give the answers of an earlier one."""
+        if not any(target.toolchain.build for target in self._targets):
+            return self._targets
+        firsts: dict[object, _TargetAnalysis] = {}
+        for each in self._targets:
+            firsts.setdefault(each.answers(), each)
+        return list(firsts.values())
+
+    @property
+    def _problems(self) -> tuple[str, ...]:
+        failures = (f"{self.job.path}: no answer for {n}: {e}" for n, e in self._failures.items())
+        return (*self._setup.problems, *failures)
 
     def _request(self, each: Pass) -> ParseRequest:
-        return ParseRequest(
-            self.job.path,
-            self.job.text,
-            each.language,
-            each.toolchain,
-            self._for_reading,
-            self._setup.flags,
-            self._setup.discovery.includers,
-            each.sdk_folders or (),
-        )
+        includers = self._setup.discovery.includers
+        return each.request(self._for_reading, self.job.path, self.job.text, includers)
 
     def _fresh_report(self, stage: Stage) -> Report:
         if self.job.is_host_code or not self.language:
             return self._host_report()
         targets = self._targets
-        functions = (t.examined(Stage.SIGNATURES) for t in targets if self.job.wants_functions)
+        functions = (t.examined(Stage.SIGNATURES) for t in self._shown if self.job.wants_functions)
         return Report(
             self.language,
             tuple(chain(*functions)),
             self.findings(stage),
-            self._setup.problems,
+            self._problems,
             all(stage >= target.reading.last_stage for target in targets),
             links=tuple(target.reading.links() for target in targets if self.job.wants_links),
             is_included=bool(self._setup.discovery.includers),
@@ -175,7 +201,7 @@ class Analysis:
 class _TargetAnalysis:
     def __init__(self, reading: Reading, toolchain: Toolchain) -> None:
         self.reading = reading
-        self._toolchain = toolchain
+        self.toolchain = toolchain
         self._classified: dict[int, tuple[Signature, FunctionAbi]] = {}  # By the signature's id.
         self._examined: dict[Stage, list[FunctionAbi]] = {}
 
@@ -185,18 +211,24 @@ class _TargetAnalysis:
             self._examined[stage] = list(map(self._classify, self.reading.signatures_at(stage)))
         return self._examined[stage]
 
+    def answers(self) -> tuple[str, ...]:
+        """Returns a value that is equal for two builds only if a user sees no difference."""
+        functions = self.examined(Stage.SIGNATURES)
+        layouts = (f"{f.signature.qualified_name} {layout_to_data(f.layout)}" for f in functions)
+        return self.toolchain.target.name, self.toolchain.compiler.value, *layouts
+
     def outline(self) -> TargetOutline:
         mentions = self.reading.mentions()
         signatures = {id(s): s for s in _signatures_in(mentions)}
         pairs = tuple((signature, self._classify(signature)) for signature in signatures.values())
-        return TargetOutline(self._toolchain, tuple(mentions), pairs)
+        return TargetOutline(self.toolchain, tuple(mentions), pairs)
 
     def _classify(self, signature: Signature) -> FunctionAbi:
         if id(signature) not in self._classified:
             stop_if_requested()
-            function = classify(signature, self._toolchain)
+            function = classify(signature, self.toolchain)
             if _depends_on_usage(function):
-                function = classify(self.reading.with_usage(signature), self._toolchain)
+                function = classify(self.reading.with_usage(signature), self.toolchain)
             self._classified[id(signature)] = signature, function
         return self._classified[id(signature)][1]
 

@@ -31,8 +31,6 @@ def read_ptx(text: str) -> list[Module]:
     for part in re.split(r"\.version[ \t]", _COMMENT_OR_STRING.sub(" ", text))[1:]:
         if not (target := re.search(r"\.target\s+(?:sm|compute)_(\w+)", part)):
             raise ArtifactError("the PTX names no `.target`")
-        if re.search(r"\.address_size\s+32\b", part):
-            raise ArtifactError("32-bit PTX is not modelled")
         modules.append(Module(Form.PTX, f"sm_{target[1]}", _functions(part), compiler))
     return modules
 

@@ -3,6 +3,7 @@
 import platform
 import shlex
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from abi_lsp import __version__
@@ -10,6 +11,7 @@ from abi_lsp.analysis.jobs import Diagnosis
 from abi_lsp.cli.batch import Input, job_for, require_file
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import faint, strong
+from abi_lsp.languages.setup import Setup
 from abi_lsp.present.render import printable
 from abi_lsp.project.sdks import sdk_folders
 from abi_lsp.project.settings import default_host
@@ -60,14 +62,13 @@ def _setup(diagnosis: Diagnosis) -> Iterator[Row]:
         return
     yield "language", setup.language.value, origins["language"]
     toolchains = [each.toolchain for each in setup.passes]
-    names = (t.target.name + f" ({t.target.triple})" * bool(t.target.processor) for t in toolchains)
+    names = (t.name + f" ({t.target.triple})" * bool(t.target.processor) for t in toolchains)
     yield "targets", ", ".join(names), origins["targets"]
     compilers = dict.fromkeys(toolchain.compiler.value for toolchain in toolchains)
     yield "compiler", ", ".join(compilers), origins["compiler"]
     yield "hosts", ", ".join(setup.hosts), origins["hosts"]
     extra = setup.discovery.extra_flags
-    given = setup.flags[: len(setup.flags) - len(extra)]
-    yield "flags", shlex.join(given) or "none", origins["flags"]
+    yield from _flags(setup)
     if extra:
         yield "flags", shlex.join(extra), "a search of the workspace"
     if includers := setup.discovery.includers:
@@ -77,6 +78,21 @@ def _setup(diagnosis: Diagnosis) -> Iterator[Row]:
     yield from (("error", error, "") for error in diagnosis.errors[:_MAX_ERRORS])
     if len(diagnosis.errors) > _MAX_ERRORS:
         yield "error", f"and {len(diagnosis.errors) - _MAX_ERRORS} more", ""
+
+
+def _flags(setup: Setup) -> Iterator[Row]:
+    """Yields the flags of each pass that has its own, and then what they leave in doubt."""
+    extra = len(setup.discovery.extra_flags)
+    users = defaultdict(list)
+    for each in setup.passes:
+        for name, (flags, _, _) in ((each.toolchain.name, each.device), ("the host", each.host)):
+            users[shlex.join(flags[: len(flags) - extra]) or "none"].append(name)
+    for given, names in users.items():
+        where = f" (for {', '.join(dict.fromkeys(names))})" if len(users) > 1 else ""
+        yield "flags", given + where, setup.origins["flags"]
+    doubts = (doubt for each in setup.passes for doubt in (*each.device.doubts, *each.host.doubts))
+    for doubt in dict.fromkeys(doubt for doubt in doubts if doubt.layout_cause):
+        yield "problem", f"{doubt.layout_cause}. {doubt.remedy}", ""
 
 
 def _sdk_in_use(folders: tuple[str, ...] | None, is_used: bool) -> str:

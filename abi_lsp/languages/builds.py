@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from abi_lsp.languages.flags import Build
+from abi_lsp.languages.flags import Build, Options
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.targets import Compiler, Target
+from gpu_abi.model.targets import Compiler, Target, Toolchain
 
 
 class Interest(Enum):
@@ -38,6 +39,28 @@ class Discovery(NamedTuple):
     problems: Sequence[str] = ()
     includers: tuple[str, ...] = ()  # Lead from a source file to this header.
     extra_flags: Sequence[str] = ()  # Found by searching.
+    other_builds: Sequence[tuple[Language, Build]] = ()  # If the file is built in several ways.
+
+
+class Pass(NamedTuple):
+    """One build of a file, for one target."""
+
+    toolchain: Toolchain
+    language: Language
+    sdk_folders: tuple[str, ...] | None  # Empty for the stand-ins, and None if none is needed.
+    device: Options
+    host: Options
+
+    def request(
+        self, snapshot: Snapshot, path: str, text: bytes, includers: tuple[str, ...]
+    ) -> ParseRequest:
+        flags, doubts, macros = self.device
+        request = ParseRequest(
+            path, text, self.language, self.toolchain, snapshot, flags, includers
+        )
+        return request._replace(
+            sdk_folders=self.sdk_folders or (), doubts=doubts, macros=macros, host_options=self.host
+        )
 
 
 class Builds(ABC):
@@ -64,9 +87,9 @@ class Builds(ABC):
         """Returns the dialect and the compiler by which the language reaches the target."""
         return language, chosen or self.compilers[0]
 
-    def fitting_flags(self, flags: Sequence[str], language: Language) -> Sequence[str]:
-        """Returns the flags without those meant for a project's other dialects."""
-        return flags
+    def completed(self, snapshot: Snapshot, each: Pass, builds: Sequence[Build]) -> Pass:
+        """Returns the pass with what its compiler adds. `builds` come strongest first."""
+        return each
 
     def is_offered(self, target: Target) -> bool:
         """Returns whether editors list the target."""

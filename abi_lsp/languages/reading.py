@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from abi_lsp.languages.flags import Doubt, Options, is_switched_on
 from abi_lsp.languages.links import Links
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
@@ -24,6 +25,13 @@ class ParseRequest(NamedTuple):
     sdk_folders: tuple[str, ...] = ()  # A real SDK's headers, to use if they work.
     is_host_pass: bool = False
     lists_headers: bool = False  # Their declarations too, which rules out a precompiled header.
+    doubts: tuple[Doubt, ...] = ()
+    macros: tuple[tuple[str, str | None], ...] = ()  # The real compiler's, where they differ.
+    host_options: Options | None = None  # If the host's pass has other flags, doubts or macros.
+
+    def for_host(self) -> "ParseRequest":
+        flags, doubts, macros = self.host_options or (self.flags, self.doubts, self.macros)
+        return self._replace(is_host_pass=True, flags=flags, doubts=doubts, macros=macros)
 
     @property
     def includer(self) -> str | None:
@@ -31,7 +39,7 @@ class ParseRequest(NamedTuple):
 
     @property
     def is_relocatable(self) -> bool:
-        return "-fgpu-rdc" in self.flags
+        return is_switched_on(self.flags, "gpu-rdc")
 
     @property
     def is_cxx(self) -> bool:

@@ -1,35 +1,27 @@
 """Decides how a file is to be read: its language, toolchains and flags, each with its origin."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest
-from abi_lsp.languages.flags import Build, translate_flags
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest, Pass
+from abi_lsp.languages.commands.translation import translate_flags
+from abi_lsp.languages.flags import Build
+from abi_lsp.languages.passes import Stack, passes_of
 from abi_lsp.languages.reading import FrontEndError
-from abi_lsp.project.sdks import is_sdk, sdk_folders
-from abi_lsp.project.settings import default_host
+from abi_lsp.project.sdks import is_sdk
 from abi_lsp.project.settings_file import Layer, nearest_settings
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.support import families_of
-from gpu_abi.model.targets import Family, Target, Toolchain
 from gpu_abi.rules.finding import Severity
-
-
-class Pass(NamedTuple):
-    toolchain: Toolchain
-    language: Language
-    sdk_folders: tuple[str, ...] | None  # Empty for the stand-ins, and None if none is needed.
 
 
 class Setup(NamedTuple):
     language: Language | None  # None if the file is not GPU code.
     passes: tuple[Pass, ...]
     hosts: tuple[str, ...]
-    flags: tuple[str, ...]
     discovery: Discovery
     severities: Mapping[str, Severity | None]
     is_excluded: bool
@@ -50,58 +42,22 @@ def find_setup(
     layers = list(
         filter(None, (around.command_line, nearest_settings(snapshot, file), around.editor))
     )
-    builds = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
-    given = [build for _, build in builds]
-    discovery = rules.discover(Inquiry(snapshot, path, text, interest, given, around.roots))
+    given = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
+    inquiry = Inquiry(snapshot, path, text, interest, [build for _, build in given], around.roots)
+    discovery = rules.discover(inquiry)
     problems = [problem for layer in layers for problem in layer.problems] + [*discovery.problems]
-    builds.append((discovery.origin, discovery.build))
     origins = {"language": discovery.language_origin}
-
-    def choose(
-        name: str, from_build: str, default: Any, suits: Callable[[Any], bool] = lambda _: True
-    ) -> Any:
-        for value, origin in _candidates(layers, builds, name, from_build):
-            if value is not None and value != () and suits(value):
-                origins[name] = origin
-                return value
-        origins[name] = "the default"
-        return default
-
-    language = discovery.language
-
-    def suits_language(targets: Sequence[Target]) -> bool:
-        """Settings cover a whole project, in which another language may need another target."""
-        is_demanded = bool(around.command_line and around.command_line.settings.targets)
-        families = families_of(language) if language else set(Family)
-        return is_demanded or any(target.family in families for target in targets)
-
-    usual = (rules.default_target(language),) if language else ()
-    targets = choose("targets", "targets", usual, suits_language)
-    compiler = choose("compiler", "compiler", None, rules.compilers.__contains__)
-    hosts = choose("hosts", "host", default_host())
-    hosts = (hosts,) if isinstance(hosts, str) else hosts
     sdk = _sdk_choice(snapshot, layers, problems, origins)
-    passes = []
-    if language:
-        if unmodelled := [flag for _, build in builds for flag in build.unmodelled]:
-            raise FrontEndError(f"`{unmodelled[0]}` changes the ABI in a way that is not modelled")
-        named_sdk = next((build.sdk for _, build in builds if build.sdk), None)
-        for target in _usable(targets, language):
-            dialect, usable = rules.for_target(language, target, compiler)
-            toolchain = Toolchain(target, usable, hosts[0], hosts[1:])
-            needs_sdk = language.is_single_source
-            folders = sdk_folders(snapshot, sdk, named_sdk, target) if needs_sdk else None
-            passes.append(Pass(toolchain, dialect, folders))
-
-    # Of two `-I`s the first wins, and of two `-D`s the last.
-    flags = [flag for _, build in builds for flag in build.search_flags]
-    flags += [flag for _, build in reversed(builds) for flag in build.other_flags]
-    origins["flags"] = ", ".join(o for o, b in builds if b.search_flags or b.other_flags)
+    is_demanded = bool(around.command_line and around.command_line.settings.targets)
+    stacks = [
+        Stack(rules, language, layers, [*given, (discovery.origin, build)], is_demanded)
+        for language, build in [(discovery.language, discovery.build), *discovery.other_builds]
+    ]
+    passes = passes_of(snapshot, stacks, sdk, discovery.extra_flags, problems)
     return Setup(
-        language,
-        tuple(passes),
-        hosts,
-        (*(rules.fitting_flags(flags, language) if language else ()), *discovery.extra_flags),
+        discovery.language,
+        passes,
+        stacks[0].hosts,
         discovery,
         {
             name: level
@@ -109,20 +65,10 @@ def find_setup(
             for name, level in (layer.settings.rules or {}).items()
         },
         any(layer.excludes(file) for layer in layers),
-        choose("inlay_hints", "", True),
-        origins,
-        tuple(problems),
+        stacks[0].choose("inlay_hints", "", True),
+        origins | stacks[0].origins,
+        tuple(dict.fromkeys(problems)),
     )
-
-
-def _candidates(
-    layers: Sequence[Layer], builds: Sequence[tuple[str, Build]], name: str, from_build: str
-) -> Iterator[tuple[Any, str]]:
-    """Yields a layer's setting, then what its flags imply, from the strongest layer down."""
-    for index, (origin, build) in enumerate(builds):
-        if index < len(layers):
-            yield getattr(layers[index].settings, name), origin
-        yield getattr(build, from_build, None), build.origins.get(from_build, origin)
 
 
 def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:
@@ -131,9 +77,9 @@ def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:
         if layer.matches([pattern], file):
             words += flags
     try:
-        return translate_flags(snapshot, words, layer.folder)
+        return translate_flags(snapshot, words, layer.folder, layer.settings.target_flags or {})
     except (OSError, ValueError) as error:
-        raise FrontEndError(f"{layer.origin}: cannot read a response file: {error}") from error
+        raise FrontEndError(f"{layer.origin}: cannot read the flags: {error}") from error
 
 
 def _sdk_choice(
@@ -151,10 +97,3 @@ def _sdk_choice(
         return choice
     origins["sdk"] = "the default"
     return "auto"
-
-
-def _usable(targets: Sequence[Target], language: Language) -> list[Target]:
-    usable = [target for target in targets if target.family in families_of(language)]
-    if not usable:
-        raise FrontEndError(f"{language.value} cannot be compiled for {targets[0].name}")
-    return list(dict.fromkeys(usable))

@@ -89,7 +89,7 @@ def byte_map(target: TargetIndex, subject: Subject) -> ByteMap | None:
         case ParameterOf(signature=signature) | (Signature() as signature):
             return function_map(target.function(signature))
         case NamedType(name, Record() as record):
-            return record_map(name, record, target.toolchain.target.name)
+            return record_map(name, record, target.toolchain.name)
     return None
 
 
@@ -123,7 +123,7 @@ def function_map(function: FunctionAbi) -> ByteMap:
             )
     return ByteMap(
         phrases.function_title(function.signature, function.signature.qualified_name),
-        function.toolchain.target.name,
+        function.toolchain.name,
         function_cards.verdict(function),
         tuple(strip for strip in strips if strip.runs),
         tuple(entries),

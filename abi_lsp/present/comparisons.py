@@ -112,7 +112,7 @@ def group_by_text(
 
 
 def target_names(functions: Sequence[FunctionAbi]) -> str:
-    return ", ".join(function.toolchain.target.name for function in functions)
+    return ", ".join(function.toolchain.name for function in functions)
 
 
 def _instance_name(signature: Signature) -> str:

@@ -99,7 +99,7 @@ def _other_cards(found: list[tuple[TargetIndex, Subject]]) -> Iterator[tuple[str
             case ParameterOf(signature, position) if position < len(signature.parameters):
                 yield signature.qualified_name, parameter_card(target.function(signature), position)
             case NamedType() as named:
-                yield named.name, record_card(named, target.toolchain.target.name)
+                yield named.name, record_card(named, target.toolchain.name)
             case Variable() as variable:
                 yield variable.name, variable_card(variable, target.toolchain)
 

@@ -32,7 +32,7 @@ def inlays(targets: list[TargetIndex], start: int, end: int) -> list[Inlay]:
             if len(found) == 1 and (label := found.pop()):
                 at = mentions[0].field_end or mentions[0].end
                 names = labels.setdefault(at, {}).setdefault(label, [])
-                names.append(target.toolchain.target.name)
+                names.append(target.toolchain.name)
     return [Inlay(offset, _joined(found, len(targets))) for offset, found in sorted(labels.items())]
 
 

@@ -46,6 +46,7 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "processor": toolchain.target.processor,
         "compiler": toolchain.compiler.value,
         "host": toolchain.host,
+        "build": toolchain.build or None,
         "llvm": llvm_signature(function),
         "params": [_value(argument, argument.location) for argument in function.arguments],
         "return": _value(result, function.hidden_result or result.location) if result else None,

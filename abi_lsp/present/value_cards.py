@@ -31,7 +31,7 @@ def parameter_card(function: FunctionAbi, position: int) -> Card:
         blocks += [f"A null pointer here is {null}."] if null else []
     if isinstance(type_ := trusted_type(type_, toolchain.compiler), Record):
         blocks += [f"`{short_name(type_.name)}`: {layout_summary(type_)}", record_table(type_)]
-    return Card([title, toolchain.target.name, *phrases.compiler_title(toolchain), verdict], blocks)
+    return Card([title, toolchain.name, *phrases.compiler_title(toolchain), verdict], blocks)
 
 
 def variable_card(variable: Variable, toolchain: Toolchain) -> Card:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from abi_lsp.resources import limits
@@ -30,6 +31,8 @@ class Settings(NamedTuple):
     sdk: str | None = None
     flags: tuple[str, ...] | None = None
     path_flags: Mapping[str, tuple[str, ...]] | None = None
+    target_flags: Mapping[str, tuple[str, ...]] | None = None
+    ignored_flags: tuple[str, ...] | None = None
     rules: Mapping[str, Severity | None] | None = None
     exclude: tuple[str, ...] | None = None
     inlay_hints: bool | None = None
@@ -52,8 +55,7 @@ class Definition(NamedTuple):
 def parse_target(name: object) -> Target:
     if target := find_target(_string(name)):
         return target
-    known = [*TARGETS, *sorted(AMD_PROCESSORS), *(f"sm_{sm}" for sm in sorted(NVIDIA_SMS))]
-    hint = _suggestion(str(name), known) or (
+    hint = _suggestion(str(name), _TARGET_NAMES) or (
         f"; use a GPU such as gfx90a or sm_90, or one of {', '.join(TARGETS)}"
     )
     raise SettingError(f"unknown target `{name}`{hint}")
@@ -67,11 +69,11 @@ def parse_compiler(name: object) -> Compiler:
 
 
 def parse_host(name: object) -> str:
-    found = _HOST.fullmatch(_string(name))
-    if not found or (found["windows"] and found["cpu"] not in ("x86_64", "amd64")):
-        raise SettingError(f"unknown host `{name}`; use one of {', '.join(HOSTS)}")
-    cpu = _CPU_NAMES.get(found["cpu"], found["cpu"])
-    return f"{cpu}-pc-windows-msvc" if found["windows"] else f"{cpu}-unknown-linux-gnu"
+    if found := _HOST.fullmatch(_string(name)):
+        system = f"unknown-linux-{found['libc'] or 'gnu'}" if found["linux"] else "pc-windows-msvc"
+        if (host := f"{_CPU_NAMES.get(found['cpu'], found['cpu'])}-{system}") in HOSTS:
+            return host
+    raise SettingError(f"unknown host `{name}`; use one of {', '.join(HOSTS)}")
 
 
 def default_host() -> str:
@@ -105,10 +107,11 @@ def parse_settings(table: Mapping[str, object], origin: str) -> tuple[Settings, 
     return Settings(**values), problems
 
 
-_CPU_NAMES = {"amd64": "x86_64", "arm64": "aarch64"}
+_TARGET_NAMES = [*TARGETS, *sorted(AMD_PROCESSORS), *(f"sm_{sm}" for sm in sorted(NVIDIA_SMS))]
+_CPU_NAMES = {"amd64": "x86_64", "arm64": "aarch64", "arm": "armv7", "armv7a": "armv7"}
+_CPU_NAMES |= dict.fromkeys(("i386", "i486", "i586"), "i686")
 _HOST = re.compile(
-    r"(?P<cpu>x86_64|amd64|aarch64|arm64)(?:-\w+)?"
-    r"-(?:linux(?:-gnu)?|(?P<windows>windows)(?:-msvc[\d.]*)?)"
+    r"(?P<cpu>\w+)(?:-\w+)?-(?:(?P<linux>linux)(?:-(?P<libc>\w+))?|windows(?:-msvc[\d.]*)?)"
 )
 _SEVERITIES = [*(severity.value for severity in Severity), "off"]
 _STRINGS = {"type": "array", "items": {"type": "string"}}
@@ -154,6 +157,14 @@ def _table(value: object) -> dict[str, object]:
 
 def _path_flags(value: object) -> dict[str, object]:
     return {pattern: _list_of(_string)(flags) or () for pattern, flags in _table(value).items()}
+
+
+def _target_flags(value: object) -> dict[str, object]:
+    flags = {}
+    for pattern, words in _path_flags(value).items():
+        is_pattern = any(fnmatchcase(name, pattern) for name in _TARGET_NAMES)
+        flags[pattern if is_pattern else parse_target(pattern).name] = words
+    return flags
 
 
 def _rules(value: object) -> dict[str, Severity | None]:
@@ -211,6 +222,21 @@ DEFINITIONS = (
         {"type": "object", "additionalProperties": _STRINGS},
         '{ "device/*.c" = ["--target=amdgcn-amd-amdhsa"] }',
         _path_flags,
+    ),
+    Definition(
+        "target-flags",
+        "More flags for the targets that match a name or a pattern, in the host's pass too.",
+        {"type": "object", "additionalProperties": _STRINGS},
+        '{ "gfx*" = ["-DUSE_HIP"] }',
+        _target_flags,
+    ),
+    Definition(
+        "ignored-flags",
+        "Flags that abi-lsp does not model and that you know to change no type. `*` matches "
+        "anything.",
+        _STRINGS,
+        '["-fvendor-*"]',
+        _list_of(_string),
     ),
     Definition(
         "rules",

@@ -106,7 +106,7 @@ def _nearest_subject(document: Document, offset: int) -> int | None:
 def _targets(document: Document) -> Json:
     layer = nearest_settings(Snapshot(), Path(document.path))
     answer: Json = {
-        "current": [target.toolchain.target.name for target in document.targets],
+        "current": [*dict.fromkeys(each.toolchain.target.name for each in document.targets)],
         "choices": [{"name": name, "family": family.value} for name, family in _choices(document)],
     }
     if layer and layer.settings.targets:

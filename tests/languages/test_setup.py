@@ -3,7 +3,6 @@ import json
 import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.languages.reading import FrontEndError
 from tests.oracles import tools
 from tests.projects import offsets, sizes
 
@@ -60,11 +59,6 @@ def test_a_broken_file_is_reported_and_does_not_stop_the_answers(project, name):
     report = Analysis(project.job("__global__ void k(int n) {}")).report()
     assert name in report.problems[0]
     assert report.functions[0].buffer_size == 4
-
-
-def test_a_flag_that_changes_the_abi_in_unknown_ways_is_refused(project):
-    with pytest.raises(FrontEndError, match="-fcuda-short-ptr"):
-        project.functions(KERNEL, "k.cu", flags=["-fcuda-short-ptr"])
 
 
 def test_headers_are_found_by_searching_nearest_first(project):

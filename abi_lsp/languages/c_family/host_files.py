@@ -29,7 +29,8 @@ def parsed_links(request: ParseRequest) -> Links:
     """Reads the file as the host's compiler does, with stand-ins for a runtime that is missing."""
     from abi_lsp.languages.c_family.reading import ClangReading
 
-    request = request._replace(flags=(*request.flags, *_RUNTIME_FLAGS), is_host_pass=True)
+    request = request.for_host()
+    request = request._replace(flags=(*request.flags, *_RUNTIME_FLAGS))
     launches = unparsed_links(request.path, request.text).launches
     return ClangReading(request).links()._replace(toolchain=None, launches=launches)
 

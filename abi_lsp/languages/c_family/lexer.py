@@ -112,6 +112,16 @@ def opens_guard(first: Directive, second: Directive) -> bool:
     return is_negative and is_single and defined in (test[-1:], [test[-1], b"1"])
 
 
+def macro_parts(definition: Directive) -> tuple[list[bytes] | None, list[bytes]]:
+    """Returns a macro's parameters, if it has a list of them, and the tokens of its body."""
+    found = definition.tokens
+    rest = [token.text for token in found[1:]]
+    if rest[:1] != [b"("] or found[1].start != found[0].end or b")" not in rest:
+        return None, rest
+    end = rest.index(b")")
+    return [word for word in rest[1:end] if word != b","], rest[end + 1 :]
+
+
 def code_only(text: bytes) -> bytes:
     """Returns the text with its comments, literals and directives blanked out."""
     return _NOT_CODE.sub(lambda found: blanked(found[0]), text)

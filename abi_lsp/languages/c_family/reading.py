@@ -211,7 +211,7 @@ class ClangReading:
         kernels = [kernel for _, kernel in self._examined_kernels.values()]
         if not any(kernel.parameters for kernel in kernels):
             return {}
-        host = ClangReading(self._request._replace(is_host_pass=True))
+        host = ClangReading(self._request.for_host())
         twins = host_twins(kernels, [each for _, each in host._examined_kernels.values()])
         return {
             _key(kernel): tuple(HostParameter(p.type, p.pointee) for p in twin.parameters)

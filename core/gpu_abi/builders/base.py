@@ -152,5 +152,5 @@ def require_alignments(*alignments: int | None, most: int) -> None:
 
 
 def _describe(language: Language, toolchain: Toolchain) -> str:
-    target, compiler, host, _ = toolchain
+    target, compiler, host, *_ = toolchain
     return f"{language.value} on {target.name} ({compiler.value}, {host})"

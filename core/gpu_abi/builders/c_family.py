@@ -38,7 +38,7 @@ class CBuilder(Builder):
         self._is_microsoft = has_host and self.toolchain.has_windows_host
         self._is_arm = has_host and self.toolchain.has_arm_host
         self._is_cxx = has_host or self.language is Language.CXX
-        if has_host and self.toolchain.target.pointer_size == 4:
+        if has_host and (self.toolchain.target.pointer_size == 4 or self.toolchain.has_32_bit_host):
             raise NotModelledError("the layouts of a 32-bit host are not modelled")
 
     def scalar(self, name: str) -> BuiltType:

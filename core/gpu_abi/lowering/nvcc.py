@@ -25,7 +25,7 @@ def lower(signature: Signature, context: Context) -> Lowered:
         if not signature.is_kernel:
             if address := _move_only(type_) or default.uncopyable_argument(type_, context):
                 return address
-            if type_.size > _WORD_ALIGNED_ABOVE and context.target.sm < _NEWER_BACK_END_SM:
+            if type_.size > _WORD_ALIGNED_ABOVE and context.target.virtual_sm < _NEWER_BACK_END_SM:
                 align = max(align, 4)
         reason = "an aggregate is copied to parameter space"
         return ByVal(_bytes(type_), align, context.pointer_into(Space.PRIVATE), reason)

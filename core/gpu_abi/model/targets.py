@@ -42,6 +42,7 @@ class Target(NamedTuple):
     has_int128: bool = True
     kernel_convention: str = "spir_kernel"
     function_convention: str = "spir_func"
+    virtual: str | None = None  # The older NVIDIA processor for which its PTX is generated.
 
     @property
     def name(self) -> str:
@@ -50,8 +51,12 @@ class Target(NamedTuple):
     @property
     def sm(self) -> int:
         """An NVIDIA processor's number: 90 for `sm_90a`. Zero for other targets."""
-        found = _NVIDIA_PROCESSOR.fullmatch(self.processor or "")
-        return int(found[1]) if found else 0
+        return _sm_number(self.processor)
+
+    @property
+    def virtual_sm(self) -> int:
+        """The number of the processor that the source is compiled for."""
+        return _sm_number(self.virtual or self.processor)
 
     @property
     def is_legacy_ptx(self) -> bool:
@@ -91,7 +96,23 @@ class Compiler(Enum):
         return self.value.replace("-", " ")
 
 
-HOSTS = ("x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc")
+WINDOWS_HOST = "x86_64-pc-windows-msvc"
+HOSTS = (
+    "x86_64-unknown-linux-gnu",
+    "aarch64-unknown-linux-gnu",
+    WINDOWS_HOST,
+    "x86_64-unknown-linux-musl",
+    "aarch64-unknown-linux-musl",
+    "i686-unknown-linux-gnu",
+    "i686-unknown-linux-musl",
+    "i686-pc-windows-msvc",
+    "armv7-unknown-linux-gnueabihf",
+)
+
+
+def narrowed_host(host: str) -> str:
+    """Returns the 32-bit host of the same system."""
+    return host if host.startswith("armv7") else "i686-" + host.partition("-")[2]
 
 
 class Toolchain(NamedTuple):
@@ -99,6 +120,15 @@ class Toolchain(NamedTuple):
     compiler: Compiler = Compiler.CLANG_23
     host: str = HOSTS[0]
     other_hosts: tuple[str, ...] = ()  # The project is built on these too.
+    build: str = ""  # What sets it apart, where a file is built for one target in several ways.
+
+    @property
+    def name(self) -> str:
+        return f"{self.target.name} [{self.build}]" if self.build else self.target.name
+
+    @property
+    def has_32_bit_host(self) -> bool:
+        return self.host == narrowed_host(self.host)
 
     @property
     def lists_windows(self) -> bool:
@@ -132,6 +162,7 @@ NVPTX = Target(
     kernel_convention="ptx_kernel",
     function_convention="",
 )
+NVPTX_32_TRIPLE = "nvptx-nvidia-cuda"  # What clang compiles CUDA for on a 32-bit host.
 TARGETS = {
     target.triple: target
     for target in (
@@ -147,15 +178,34 @@ TARGETS = {
 }
 
 _AMD_PROCESSOR_NAMES = """
-    801 802 803 805 810 900 902 904 906 908 909 90a 90c 942 950
+    600 601 602 700 701 702 703 704 705 801 802 803 805 810 900 902 904 906 908 909 90a 90c 942 950
     1010 1011 1012 1013 1030 1031 1032 1033 1034 1035 1036
-    1100 1101 1102 1103 1150 1151 1152 1153 1200 1201 1250 1251
-    9-generic 9-4-generic 10-1-generic 10-3-generic 11-generic 12-generic
+    1100 1101 1102 1103 1150 1151 1152 1153 1154 1170 1171 1172 1200 1201 1250 1251 1310
+    9-generic 9-4-generic 10-1-generic 10-3-generic 11-generic 11-7-generic 12-generic
+    12-5-generic 13-generic
 """
 AMD_PROCESSORS = frozenset(f"gfx{name}" for name in _AMD_PROCESSOR_NAMES.split())
+_AMD_CODE_NAMES = {
+    name: f"gfx{number}"
+    for number, names in {
+        600: "tahiti",
+        601: "pitcairn verde",
+        602: "hainan oland",
+        700: "kaveri",
+        701: "hawaii",
+        703: "kabini mullins",
+        704: "bonaire",
+        801: "carrizo",
+        802: "iceland tonga",
+        803: "fiji polaris10 polaris11",
+        805: "tongapro",
+        810: "stoney",
+    }.items()
+    for name in names.split()
+}
 _NVIDIA_SM_NAMES = """
     10 11 12 13 20 21 30 32 35 37 50 52 53 60 61 62 70 72 75 80 86 87 88 89 90
-    100 101 103 110 120 121
+    100 101 103 107 110 120 121
 """
 NVIDIA_SMS = frozenset(map(int, _NVIDIA_SM_NAMES.split()))
 _NVIDIA_PROCESSOR = re.compile(r"sm_([0-9]{2,3})[af]?")
@@ -164,6 +214,7 @@ _NVIDIA_PROCESSOR = re.compile(r"sm_([0-9]{2,3})[af]?")
 def find_target(name: str) -> Target | None:
     """Returns the target for a processor or a triple, as compilers spell them."""
     processor = name.partition(":")[0]  # `gfx90a:xnack+` passes arguments as `gfx90a` does.
+    processor = _AMD_CODE_NAMES.get(processor, processor)
     if processor in AMD_PROCESSORS:
         return AMDGPU._replace(processor=processor)
     if (found := _NVIDIA_PROCESSOR.fullmatch(name)) and int(found[1]) in NVIDIA_SMS:
@@ -176,3 +227,8 @@ def find_target(name: str) -> Target | None:
     }
     triple = name.removesuffix("-unknown-unknown")
     return TARGETS.get(aliases.get(triple, triple))
+
+
+def _sm_number(processor: str | None) -> int:
+    found = _NVIDIA_PROCESSOR.fullmatch(processor or "")
+    return int(found[1]) if found else 0

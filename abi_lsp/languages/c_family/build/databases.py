@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
-from abi_lsp.languages.flags import (
-    Build,
-    split_words,
-    translate_command,
-    translate_flags,
-)
+from abi_lsp.languages.commands.translation import translate_command, translate_flags
+from abi_lsp.languages.commands.words import split_command
+from abi_lsp.languages.flags import Build
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 
@@ -29,7 +26,7 @@ class Entry(NamedTuple):
 
     def build(self, snapshot: Snapshot) -> Build:
         """Raises ValueError or OSError for a command that cannot be read."""
-        words = split_words(self.command) if isinstance(self.command, str) else self.command
+        words = split_command(self.command) if isinstance(self.command, str) else self.command
         return translate_command(snapshot, words, self.folder)
 
 
@@ -48,11 +45,12 @@ class Database(NamedTuple):
             return found
         return _by_real_path(snapshot, self.path).get(real, [])  # A link may have another name.
 
-    def build_of(self, snapshot: Snapshot, path: str) -> Build | None:
-        """Returns None for an unlisted file. Raises ValueError or OSError for a bad command."""
+    def builds_of(self, snapshot: Snapshot, path: str) -> list[Build]:
+        """Returns the file's different builds. Raises ValueError or OSError for a bad command."""
         if self.common_flags is not None:
-            return translate_flags(snapshot, self.common_flags, self.path.parent)
-        return next((entry.build(snapshot) for entry in self.entries_for(snapshot, path)), None)
+            return [translate_flags(snapshot, self.common_flags, self.path.parent)]
+        builds = (entry.build(snapshot) for entry in self.entries_for(snapshot, path))
+        return list({repr(build): build for build in builds}.values())
 
     def nearest(self, snapshot: Snapshot, path: str, suffixes: tuple[str, ...]) -> str | None:
         """Returns the listed file with such a suffix that shares most folders with this one."""

@@ -14,6 +14,7 @@ OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl")
 GPU_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES)
 SOURCE_SUFFIXES = (*GPU_SUFFIXES, ".c", *CXX_SUFFIXES)
 C_FAMILY_SUFFIXES = SOURCE_SUFFIXES + HEADER_SUFFIXES + FRAGMENT_SUFFIXES
+CUDA_RUNTIME_HEADERS = ("cuda.h", "cuda_runtime")
 
 _LISP_STARTS = (b";", b"(", b"#|", b"#+", b"#-")
 _KEYWORD_PARTS = (b"__global", b"__device__", b"kernel", b"<<<")
@@ -24,14 +25,17 @@ def is_included_only(path: str) -> bool:
     return path.lower().endswith(HEADER_SUFFIXES + FRAGMENT_SUFFIXES)
 
 
+def is_named_as_cuda(path: str) -> bool:
+    """It may be HIP all the same, since hipify leaves the suffix alone."""
+    return path.lower().endswith((".cu", ".cuh"))
+
+
 def language_by_suffix(path: str, text: bytes) -> Language | None:
     suffix = Path(path).suffix.lower()
     if suffix == ".hip":
         return Language.HIP
-    if suffix in (".cu", ".cuh"):
-        # hipify leaves the suffix alone.
-        is_hipified = _includes(text, "hip/") and not includes_cuda_runtime(text)
-        return Language.HIP if is_hipified else Language.CUDA
+    if is_named_as_cuda(path):
+        return Language.CUDA
     if suffix in (*OPENCL_SUFFIXES, ".clh"):
         is_lisp = text.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(_LISP_STARTS)
         return None if is_lisp else Language.OPENCL
@@ -39,17 +43,14 @@ def language_by_suffix(path: str, text: bytes) -> Language | None:
 
 
 def language_by_text(text: bytes) -> Language | None:
-    """Returns the dialect whose keywords the file uses. CUDA stands for HIP, if nothing tells."""
+    """Returns the dialect whose keywords the file uses. CUDA stands for HIP too."""
     if not any(part in text for part in _KEYWORD_PARTS):
         return None
     tokens = lexer.spellings(text)
     words = set(tokens)
     launches = (before for before, after in _around(b"<<<", tokens) if after != b"<")
     if not words.isdisjoint((b"__global__", b"__device__")) or any(map(lexer.is_word, launches)):
-        is_hip = _includes(text, "hip/") or any(
-            word.startswith(b"hip") and word[3:4].isupper() for word in words
-        )
-        return Language.HIP if is_hip and not includes_cuda_runtime(text) else Language.CUDA
+        return Language.CUDA
 
     def following(*keywords: bytes) -> set[bytes]:
         return {
@@ -69,16 +70,13 @@ def includes_in(text: bytes) -> tuple[HeaderName, ...]:
     return tuple(filter(None, (lexer.header_name(each.operands) for each in lines)))
 
 
-def includes_cuda_runtime(text: bytes) -> bool:
-    return _includes(text, "cuda.h") or _includes(text, "cuda_runtime")
+def names_hip_header(text: bytes) -> bool:
+    return b"hip/" in text and any(each.name.startswith("hip/") for each in includes_in(text))
 
 
-def includes_hip_runtime(text: bytes) -> bool:
-    return _includes(text, "hip/hip_runtime") and not includes_cuda_runtime(text)
-
-
-def _includes(text: bytes, prefix: str) -> bool:
-    return prefix.encode() in text and any(h.name.startswith(prefix) for h in includes_in(text))
+def has_hip_names(text: bytes) -> bool:
+    words = lexer.words(text) if b"hip" in text else ()
+    return any(word.startswith(b"hip") and word[3:4].isupper() for word in words)
 
 
 def _around(word: bytes, tokens: list[bytes]) -> Iterator[tuple[bytes, bytes]]:

@@ -1,23 +1,26 @@
 """Works out from a project's own files what a source file is and how it is compiled."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import Database, find_databases
+from abi_lsp.languages.c_family.build.hip_or_cuda import shows_hip
 from abi_lsp.languages.c_family.build.include_graph import Closure, IncludeGraph, closure
 from abi_lsp.languages.c_family.build.keyword_macros import header_facts
 from abi_lsp.languages.c_family.build.runtime_includes import switched_off_headers
-from abi_lsp.languages.flags import Build
+from abi_lsp.languages.flags import Build, Doubt, Scope
 from abi_lsp.project.workspace import project_root, source_files
+from abi_lsp.resources import limits
 from gpu_abi.model.signatures import Language
 
 
 def discover(inquiry: Inquiry, command: Build | None) -> Discovery:
-    """Finds the file's dialect and command. `command` replaces its first one in the database."""
+    """Finds the file's dialect and command. `command` replaces its own in the database."""
     return _Search(inquiry).run(inquiry.interest, command)
 
 
@@ -33,6 +36,12 @@ class _Clue(StrEnum):
     NONE = "neither its name, its flags nor its text says that it is for a GPU"
 
 
+class _Commands(NamedTuple):
+    builds: Sequence[Build]
+    origin: str = ""
+    is_listed: bool = False  # The build system itself gave them.
+
+
 class _Search:
     def __init__(self, inquiry: Inquiry) -> None:
         snapshot, path, self._text, _, self._given, roots = inquiry
@@ -43,74 +52,87 @@ class _Search:
 
     def run(self, interest: Interest, command: Build | None) -> Discovery:
         snapshot, path, text = self._snapshot, self._path, self._text
-        build, origin, is_listed = (
-            (command, "a command", True) if command else self._command_for(path)
-        )
+        commands = _Commands([command], "a command", True) if command else self._commands_for(path)
+        build = commands.builds[0]
         language, reason = self._language(path, text, build)
         is_header = dialects.is_included_only(path)
         is_wanted = interest is Interest.FORCED or (
             is_header and interest is Interest.NAMED and self._has_gpu_sources()
         )
-        ordinary = Discovery(None, reason, build, origin, self._problems)
+        ordinary = Discovery(None, reason, build, commands.origin, self._problems)
         includers = self._includers(build) if is_header and not command else ()
         main = includers[0] if includers else path
         main_text = (snapshot.read(main) or b"") if includers else text
         inherited = None
         if includers:
-            build, origin, is_listed = self._command_for(main)
-            inherited = self._language(main, main_text, build)[0]
+            commands = self._commands_for(main)
+            build = commands.builds[0]
+            inherited = self._dialect(
+                main, main_text, build, *self._language(main, main_text, build)
+            )[0]
         if not language:
             macros = header_facts(snapshot, self._closure(main, main_text, build).headers).macros
             if macros and not macros.isdisjoint(lexer.spellings(text)):
                 language, reason = Language.CUDA, _Clue.KEYWORDS
         if inherited and (language or is_wanted) and not self._named_language():
             language, reason = inherited, f"{main}, which includes it"
-        elif language is Language.CUDA and reason is _Clue.KEYWORDS:
-            headers = self._closure(main, main_text, build).headers
-            if hip_header := header_facts(snapshot, headers).hip_header:
-                language, reason = Language.HIP, f"{hip_header}, which it includes"
+        else:
+            language, reason = self._dialect(path, text, build, language, reason)
         if not language and interest is Interest.FORCED:
             language, reason = _plain_language(path), "the target on the command line"
         if not language:
             return ordinary
 
-        if not origin:
-            build, origin = self._borrowed_command(language)
+        if not commands.origin:
+            commands = self._borrowed_commands(language)
+        build, *others = commands.builds
         # With the build's own command, the search path is complete.
-        folders = [] if is_listed else self._closure(main, main_text, build).folders
+        folders = [] if commands.is_listed else self._closure(main, main_text, build).folders
         extra = [word for folder in folders for word in ("-idirafter", folder)]
         if not includers:
-            flags = [flag for each in (*self._given, build) for flag in each.other_flags]
-            forced = switched_off_headers(snapshot, path, text, flags)
+            forced = switched_off_headers(snapshot, path, text, self._definitions(build))
             extra += [word for header in forced for word in ("-include", header)]
-        return Discovery(language, reason, build, origin, self._problems, includers, extra)
+        also = [(self._language(main, main_text, each)[0] or language, each) for each in others]
+        return Discovery(
+            language, reason, build, commands.origin, self._problems, includers, extra, also
+        )
 
-    def _command_for(self, path: str) -> tuple[Build, str, bool]:
-        """Returns the build, its origin, and whether the build system itself gave it."""
+    def _commands_for(self, path: str) -> _Commands:
         for database in self._databases:
-            if build := self._read(database, path):
-                return build, str(database.path), bool(database.entries)
-        return Build(), "", False
+            if builds := self._read(database, path):
+                return _Commands(builds, str(database.path), bool(database.entries))
+        return _Commands([Build()])
 
-    def _borrowed_command(self, language: Language) -> tuple[Build, str]:
+    def _borrowed_commands(self, language: Language) -> _Commands:
         suffixes = {Language.HIP: (".hip",), Language.CUDA: (".cu",)}.get(language)
         for database in self._databases:
             neighbour = suffixes and database.nearest(self._snapshot, self._path, suffixes)
-            if neighbour and (build := self._read(database, neighbour)):
-                return build, f"{database.path}, as for {neighbour}"
-        return Build(), ""
+            if neighbour and (builds := self._read(database, neighbour)):
+                return _Commands(builds[:1], f"{database.path}, as for {neighbour}")
+        return _Commands([Build()])
 
-    def _read(self, database: Database, path: str) -> Build | None:
+    def _read(self, database: Database, path: str) -> list[Build]:
+        """Returns the file's builds for a GPU, or else all its others."""
         try:
-            return database.build_of(self._snapshot, path)
+            builds = database.builds_of(self._snapshot, path)
         except (OSError, ValueError) as error:
-            self._problems.append(f"{database.path}: cannot read the command for {path}: {error}")
-            return Build()
+            problem = f"{database.path}: cannot read the command for {path}: {error}"
+            self._problems.append(problem)
+            doubt = Doubt("the command may define", "Mend the database", layout_cause=problem)
+            return [Build(doubts=[(doubt._replace(missing_file="command"), Scope())])]
+        builds = [build for build in builds if build.is_for_gpu] or builds
+        if len(builds) > limits.BUILDS_OF_A_FILE:
+            self._problems.append(
+                f"{database.path}: only the first {limits.BUILDS_OF_A_FILE} of the "
+                f"{len(builds)} commands for {path} are read"
+            )
+        return builds[: limits.BUILDS_OF_A_FILE]
 
     def _named_language(self) -> Language | None:
         return next((build.language for build in self._given if build.language), None)
 
     def _language(self, path: str, text: bytes, build: Build) -> tuple[Language | None, str]:
+        """Where only the name or the keywords tell, CUDA stands for HIP too."""
         builds = (*self._given, build)
         named = self._named_language() or build.language
         if named and named not in (Language.C, Language.CXX):
@@ -129,6 +151,32 @@ class _Search:
             return named or _plain_language(path), _Clue.ATTRIBUTES
         return None, _Clue.NONE
 
+    def _dialect(
+        self, path: str, text: bytes, build: Build, language: Language | None, reason: str
+    ) -> tuple[Language | None, str]:
+        """Returns the same, or HIP in the place of CUDA."""
+        if language is not Language.CUDA or reason not in (_Clue.NAME, _Clue.KEYWORDS):
+            return language, reason
+        may_be_hip = dialects.names_hip_header(text) or (
+            reason is _Clue.KEYWORDS
+            and (
+                dialects.has_hip_names(text)
+                or header_facts(
+                    self._snapshot, self._closure(path, text, build).headers
+                ).names_hip_header
+            )
+        )
+        graph = IncludeGraph(self._snapshot, self._root, self._search_path(build))
+        proof = may_be_hip and shows_hip(
+            self._snapshot, graph, path, text, self._definitions(build)
+        )
+        if not proof:
+            return language, reason
+        return Language.HIP, "its use of HIP" if proof == path else f"{proof}, which it includes"
+
+    def _definitions(self, build: Build) -> list[str]:
+        return [flag for each in (build, *reversed(self._given)) for flag in each.definitions]
+
     def _has_gpu_sources(self) -> bool:
         files = source_files(self._snapshot, self._root, dialects.C_FAMILY_SUFFIXES)
         return any(path.endswith(dialects.GPU_SUFFIXES) for path in files)
@@ -138,7 +186,7 @@ class _Search:
             if dialects.is_included_only(path):
                 return False
             text = self._snapshot.read(path) or b""
-            return bool(self._language(path, text, self._command_for(path)[0])[0])
+            return bool(self._language(path, text, self._commands_for(path).builds[0])[0])
 
         graph = IncludeGraph(self._snapshot, self._root, self._search_path(build))
         found = graph.includers(self._path, is_gpu_source)
@@ -151,8 +199,8 @@ class _Search:
         return closure(self._snapshot, self._root, search_path, path, dialects.includes_in(text))
 
     def _search_path(self, build: Build) -> tuple[str, ...]:
-        flags = [flag for each in (*self._given, build) for flag in each.search_flags]
-        return tuple(folder for flag, folder in pairwise(flags) if flag.startswith(("-I", "-i")))
+        flags = (flag.words for each in (*self._given, build) for flag in each.search_flags)
+        return tuple(folder for option, folder in flags if option.startswith(("-I", "-i")))
 
 
 def _plain_language(path: str) -> Language:

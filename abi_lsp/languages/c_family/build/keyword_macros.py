@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
-from abi_lsp.languages.c_family.build.dialects import includes_cuda_runtime, includes_hip_runtime
+from abi_lsp.languages.c_family.build.dialects import names_hip_header
 from abi_lsp.languages.graphs import reachable
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
@@ -13,7 +13,7 @@ from abi_lsp.source.snapshot import Snapshot
 
 class HeaderFacts(NamedTuple):
     macros: frozenset[bytes]  # Those that expand to a keyword.
-    hip_header: str | None  # One that shows the keywords to be HIP's.
+    names_hip_header: bool  # Switched off or not.
 
 
 @derived(capacity=256)
@@ -25,21 +25,16 @@ def header_facts(snapshot: Snapshot, headers: tuple[str, ...]) -> HeaderFacts:
             for word in used:
                 users[word].append(macro)
     macros = reachable(users[b"__global__"] + users[b"__device__"], users.__getitem__)
-    is_cuda = any(scan.includes_cuda for scan in scans.values())
-    hip = (header for header, scan in scans.items() if scan.includes_hip and not is_cuda)
-    return HeaderFacts(frozenset(macros), next(hip, None))
+    return HeaderFacts(frozenset(macros), any(scan.names_hip_header for scan in scans.values()))
 
 
 class _Scan(NamedTuple):
     definitions: list[list[bytes]]  # The name of each macro, then the words in its body.
-    includes_hip: bool
-    includes_cuda: bool
+    names_hip_header: bool
 
 
 @derived(capacity=limits.WORKSPACE_FILES)
 def _scan(snapshot: Snapshot, path: str) -> _Scan:
     text = snapshot.read(path) or b""
     definitions = (each.words for each in lexer.directives(text) if each.name == b"define")
-    return _Scan(
-        list(filter(None, definitions)), includes_hip_runtime(text), includes_cuda_runtime(text)
-    )
+    return _Scan(list(filter(None, definitions)), names_hip_header(text))

@@ -1,16 +1,18 @@
 """The command line that makes libclang see a file as the device pass of its compiler would."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import STANDINS
+from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.parse.search_path import search_folders
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.targets import Compiler, Family, Toolchain
+from gpu_abi.model.targets import Compiler, Family, Toolchain, narrowed_host
 
 PRELUDE = str(STANDINS / "abi-lsp-prelude.h")  # The name of a file that is never on disk.
 BUNDLED_LIBRARY = cx.NATIVE / "libcxx"
@@ -27,6 +29,7 @@ class Invocation(NamedTuple):
     arguments: tuple[str, ...]
     prelude: bytes  # Directives that take effect before the file's first line.
     has_bundled_library: bool  # Standard types are libc++'s, which need not be the user's.
+    mended: tuple[tuple[str, bytes], ...] = ()  # Headers, and the texts to parse in their place.
 
 
 def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocation:
@@ -60,34 +63,36 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
             arguments += ["-I", str(STANDINS / "hip_on_cuda")]
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
-        is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain))
+        is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))
     elif request.is_host_pass:
         arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
         is_bundled = language is Language.CXX and not _has_cxx_library(
-            request.snapshot, toolchain.host
+            request.snapshot, toolchain.host, _roots(request)
         )
     else:
         arguments += _standalone(request)
         is_bundled = language is Language.CXX
 
+    own_includes = len(includes)
     flags = iter(request.flags)
     for flag in flags:
         if flag == "-include":
             includes.append(next(flags))
         else:
             arguments.append(flag)
+    lines = [f'#include "{path}"' for path in includes]
+    # An SDK's own headers must see the compiler that really reads them.
+    position = own_includes if request.sdk_folders else 0
+    lines[position:position] = _compiler_macros(request)
     if is_bundled:
         folders = [_WRAPPERS] * language.is_single_source + [BUNDLED_LIBRARY]
         arguments += ["-nostdlibinc", *(w for f in folders for w in ("-isystem", str(f)))]
-        includes.append(str(STANDINS / "libc" / "abi_lsp_libcxx.h"))
+        lines.insert(0, f'#include "{STANDINS / "libc" / "abi_lsp_libcxx.h"}"')
     if not language.is_single_source:
         arguments += ["-isystem", str(_RESOURCES / "include")]  # Not every GPU driver adds it.
     if language is not Language.OPENCL:
+        arguments += ["-D__ABI_LSP_MUSL"] * toolchain.host.endswith("musl")
         arguments += ["-idirafter", str(STANDINS / "libc")]
-    lines = [f'#include "{path}"' for path in includes]
-    # An SDK's own headers must see the compiler that really reads them.
-    position = 1 + with_runtime if request.sdk_folders else 0
-    lines[position:position] = _compiler_macros(request)
     prelude = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
     return Invocation(tuple(arguments), prelude, is_bundled)
 
@@ -102,14 +107,11 @@ _COMMON = (
 )
 # clang would take a version from whichever SDK the machine has.
 _NO_INSTALLATION = tuple(f"--{sdk}-path={STANDINS}" for sdk in ("cuda", "rocm", "hip"))
-_OLDEST_PARSEABLE_SM = 50
 
 
 def _host(toolchain: Toolchain) -> str:
     """Returns the host's triple. A 32-bit target takes its types from a 32-bit host."""
-    if toolchain.target.pointer_size == 8:
-        return toolchain.host
-    return "i686-" + toolchain.host.partition("-")[2]
+    return toolchain.host if toolchain.target.pointer_size == 8 else narrowed_host(toolchain.host)
 
 
 def _offload(toolchain: Toolchain) -> list[str]:
@@ -118,10 +120,8 @@ def _offload(toolchain: Toolchain) -> list[str]:
         device = f"--offload={target.triple}"
     elif target.family is Family.AMD_SPIRV:
         device = "--offload-arch=amdgcnspirv"
-    elif 0 < target.sm < _OLDEST_PARSEABLE_SM:
-        device = f"--offload-arch=sm_{_OLDEST_PARSEABLE_SM}"
     else:
-        device = f"--offload-arch={target.processor}"
+        device = f"--offload-arch={parseable_processor(target)}"
     return [f"--target={_host(toolchain)}", device]
 
 
@@ -129,9 +129,9 @@ def _standalone(request: ParseRequest) -> list[str]:
     target = request.toolchain.target
     arguments = [f"--target={target.triple}"]
     if target.family is Family.AMDGPU:
-        arguments.append(f"-mcpu={target.processor}")
+        arguments.append(f"-mcpu={parseable_processor(target)}")
     elif target.family is Family.NVPTX:
-        arguments.append(f"-march=sm_{max(target.sm, _OLDEST_PARSEABLE_SM)}")
+        arguments.append(f"-march={parseable_processor(target)}")
         if request.toolchain.compiler is Compiler.CLANG_23:
             arguments += ["-Xclang", "-cl-ext=+cl_khr_3d_image_writes"]
     if request.language is not Language.OPENCL:
@@ -140,29 +140,33 @@ def _standalone(request: ParseRequest) -> list[str]:
 
 
 def _compiler_macros(request: ParseRequest) -> Iterator[str]:
-    """Yields directives for the macros in which the modelled compiler differs from libclang."""
-    toolchain = request.toolchain
-    macros: dict[str, int] = {}
-    if toolchain.compiler is Compiler.CLANG_23:
-        macros["__clang_major__"] = 23
-    elif toolchain.compiler is Compiler.NVCC:
-        macros |= {"__NVCC__": 1, "__CUDACC_VER_MAJOR__": 13, "__CUDACC_VER_MINOR__": 0}
-        macros |= {"__CUDACC_VER_BUILD__": 88}
-        macros |= {"__CUDACC_RDC__": 1} if request.is_relocatable else {}
-    if 0 < toolchain.target.sm < _OLDEST_PARSEABLE_SM:
-        macros["__CUDA_ARCH__"] = toolchain.target.sm * 10
-    for name, value in macros.items():
-        yield from (f"#undef {name}", f"#define {name} {value}")
+    """Yields the directives after which code takes libclang for the real compiler."""
+    if "__GNUC__" in dict(request.macros):  # Later, glibc would count on types that only GCC has.
+        yield from ("#if __has_include(<bits/floatn.h>)", "#include <bits/floatn.h>", "#endif")
+    for name, value in request.macros:
+        yield f"#undef {name}" + (f"\n#define {name} {value}" if value is not None else "")
+    if request.toolchain.compiler is Compiler.NVCC:
+        yield f'#include "{STANDINS / "nvcc_builtins.h"}"'
 
 
 def _host_arguments(host: str) -> tuple[str, ...]:
     return (*_COMMON, "-resource-dir", str(_RESOURCES), f"--target={host}", "-x", "c++")
 
 
+def _roots(request: ParseRequest) -> tuple[str, ...]:
+    """Returns the flags that say where the system's headers are."""
+    named = [
+        f"--sysroot={folder}" for flag, folder in pairwise(request.flags) if flag == "--sysroot"
+    ]
+    return (*named, *(flag for flag in request.flags if flag.startswith("--gcc-")))
+
+
 @derived(capacity=16)
-def _has_cxx_library(snapshot: Snapshot, host: str) -> bool:
-    folders = search_folders(snapshot, _host_arguments(host))
-    return all(
+def _has_cxx_library(snapshot: Snapshot, host: str, roots: tuple[str, ...]) -> bool:
+    """Returns whether there is one, on top of the C library that the host has."""
+    folders = search_folders(snapshot, (*_host_arguments(host), *roots))
+    has_cxx, has_c, is_musl = (
         any(snapshot.is_file(f"{folder}/{header}") for folder in folders)
-        for header in ("cstddef", "stdio.h")
+        for header in ("cstddef", "stdio.h", "bits/alltypes.h")
     )
+    return has_cxx and has_c and is_musl == host.endswith("musl")

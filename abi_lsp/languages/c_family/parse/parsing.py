@@ -4,16 +4,24 @@ from abi_lsp.languages.c_family.libclang.errors import ErrorKind
 from abi_lsp.languages.c_family.libclang.unit import Option, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation, invocation
 from abi_lsp.languages.c_family.parse.lookups import Lookups
+from abi_lsp.languages.c_family.parse.pragma_macros import (
+    files_with_pragma_macros,
+    mended_headers,
+    without_pragma_macros,
+)
 from abi_lsp.languages.c_family.parse.single_parse import Parsed as Parsed
 from abi_lsp.languages.c_family.parse.single_parse import parse_once
+from abi_lsp.languages.c_family.parse.tentative_flags import with_flags_settled
 from abi_lsp.languages.c_family.parse.unfinished_code import without_unfinished_code
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.source.stored import Stored
+from gpu_abi.model.targets import Compiler
 
 
 def parse(request: ParseRequest) -> Parsed:
+    request = with_flags_settled(request)
     if request.sdk_folders and not _sdk_fits(request):
         request = request._replace(sdk_folders=())
     if request.includer:
@@ -29,7 +37,7 @@ def _sdk_fits(request: ParseRequest) -> bool:
     Both passes follow the device's verdict.
     """
     standard = tuple(flag for flag in request.flags if flag.startswith("-std"))
-    command = invocation(request._replace(flags=standard, is_host_pass=False))
+    command = invocation(request._replace(flags=standard, macros=(), is_host_pass=False))
     return _prelude_parses(request.snapshot, command)
 
 
@@ -55,11 +63,28 @@ def _parse_repaired(request: ParseRequest) -> Parsed:
 
 def _parse_with_fitting_runtime(request: ParseRequest) -> Parsed:
     """Declares the runtime's types unasked, unless the code turns out to have its own."""
-    parsed = parse_once(request, invocation(request))
+    parsed = _parse_mended(request, invocation(request))
     if not request.language.is_single_source or not _clashes(parsed):
         return parsed
     bare = request._replace(sdk_folders=())
-    return min(parsed, parse_once(bare, invocation(bare, with_runtime=False)), key=_clashes)
+    return min(parsed, _parse_mended(bare, invocation(bare, with_runtime=False)), key=_clashes)
+
+
+def _parse_mended(request: ParseRequest, command: Invocation) -> Parsed:
+    """Under nvcc, leaves out the macros that stand for a `#pragma`."""
+    if request.toolchain.compiler is not Compiler.NVCC:
+        return parse_once(request, command)
+    snapshot = request.snapshot
+    request = request._replace(text=without_pragma_macros(request.text))
+    # Knowing the headers only saves a parse: mending one that is not included changes nothing.
+    hint: Stored[set[str]] = Stored("mended", command.arguments)
+    known = hint.load(snapshot) or set()
+    parsed = parse_once(request, command._replace(mended=mended_headers(snapshot, known)))
+    found = files_with_pragma_macros(parsed.unit, parsed.definitions) if parsed.errors else set()
+    if found <= known:
+        return parsed
+    hint.save(Snapshot(is_plain=snapshot.is_plain), known | found)
+    return parse_once(request, command._replace(mended=mended_headers(snapshot, known | found)))
 
 
 def _clashes(parsed: Parsed) -> int:

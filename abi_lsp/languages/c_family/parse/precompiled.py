@@ -89,7 +89,7 @@ def _build(snapshot: Snapshot, command: Invocation, texts: dict[str, bytes]) -> 
     """Returns None if the cache cannot be written."""
     files = {PRELUDE: command.prelude, **texts}
     includes = b"".join(b'#include "%b"\n' % os.fsencode(name) for name in files)
-    files[_MAIN] = includes + _LAST_DECLARATION
+    files |= {_MAIN: includes + _LAST_DECLARATION, **dict(command.mended)}
     unit = Unit(
         snapshot, _MAIN, command.arguments, files, Option.INCOMPLETE | Option.FOR_SERIALIZATION
     )

@@ -10,6 +10,7 @@ from typing import TypeVar
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
+from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kernels import defined_kernels
 from abi_lsp.languages.c_family.libclang.unit import Inclusion, Rejected, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
@@ -41,8 +42,14 @@ class Parsed:
         self.has_bundled_library = command.has_bundled_library
         self.uses_sdk = bool(request.sdk_folders)
         self.is_cxx = request.is_cxx
+        self.doubts = request.doubts
+        self._sdk_folders = tuple(map(request.snapshot.real_path, request.sdk_folders))
         main = next(iter(files))
-        own = {PRELUDE: command.prelude, request.path: request.text, **hoisted.remains}
+        own = dict(command.mended) | {
+            PRELUDE: command.prelude,
+            request.path: request.text,
+            **hoisted.remains,
+        }
         first = start.arguments if start.file else ("-include", PRELUDE)
         self.unit = unit = Unit(
             request.snapshot, main, [*command.arguments, *first], own, named=request.path
@@ -98,6 +105,10 @@ class Parsed:
     def _first_inclusions(self) -> dict[str, Inclusion]:
         return {each.target: each for each in reversed(self.inclusions) if each.target}
 
+    def is_library(self, path: str) -> bool:
+        """Returns whether a header is the system's or the SDK's."""
+        return is_installed_header(path) or path.startswith(self._sdk_folders)
+
     def is_faithful(self, hoisted: Hoisted) -> bool:
         """Returns whether the preprocessor went the way that the hoisting took for granted."""
         unit = self.unit
@@ -127,8 +138,13 @@ class Parsed:
 
 def parse_once(request: ParseRequest, command: Invocation) -> Parsed:
     snapshot = request.snapshot
-    files = {path: snapshot.read(path) or b"" for path in request.includers}
-    files[request.path] = request.text
+    mended = dict(command.mended)
+    files = {
+        path: mended.pop(snapshot.real_path(path), b"") or snapshot.read(path) or b""
+        for path in request.includers
+    }
+    mended.pop(snapshot.real_path(request.path), None)
+    files[request.path], command = request.text, command._replace(mended=tuple(mended.items()))
     parsed = _from_precompiled(request, command, files) or Parsed(request, command, files)
     if refusal := next((e for e in parsed.errors if e.kind is ErrorKind.UNREADABLE), None):
         raise FrontEndError(refusal.message)

@@ -1,18 +1,24 @@
-"""Finds the text that would be different if a missing header had defined its macros."""
+"""Finds the text that would be different if a macro were: one that a missing header may
+define, or one that the build leaves in doubt.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.conditions import Macro, outcome
 from abi_lsp.languages.c_family.lexer import Directive
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.unit import Inclusion
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.known_headers import may_define
+from abi_lsp.languages.flags import Doubt
 from abi_lsp.languages.graphs import reachable
+from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.source import Span
 
 _TYPE_KEYWORDS = (b"struct", b"class", b"union", b"enum")
@@ -27,17 +33,33 @@ class _Conditional(NamedTuple):
 class Conditionals:
     """Follows the directives of the project's files in the order of the preprocessor."""
 
-    def __init__(self, parsed: Parsed, flags: Sequence[str]) -> None:
-        self._unit = parsed.unit
+    def __init__(
+        self, parsed: Parsed, request: ParseRequest, doubted: Mapping[bytes, Doubt]
+    ) -> None:
+        self._unit, flags = parsed.unit, request.flags
+        # An SDK's own conditions on the compiler shape no type.
+        self._is_passed_over = is_installed_header if parsed.missing else parsed.is_library
         self._definitions = parsed.definitions
         self._inclusions: defaultdict[str, dict[int, Inclusion]] = defaultdict(dict)
         for inclusion in parsed.inclusions:
             self._inclusions[inclusion.path].setdefault(inclusion.offset, inclusion)
         self._missing: dict[tuple[str, bool], None] = {}  # So far: name, and whether it is quoted.
+        self._missing |= {(d.missing_file, True): None for d in parsed.doubts if d.missing_file}
         self._walked: dict[str, tuple[int, int]] = {}  # How much was in doubt at the time.
         undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
         self._bodies: dict[bytes, list[bytes]] = {name.encode(): [] for name in undefined}
-        self._causes: dict[bytes, str] = {}  # Of the macros that might have another value.
+        # Of the macros that might have another value.
+        self._causes = {name: _cause(name, doubt) for name, doubt in doubted.items()}
+        self._values = {name: doubt.values for name, doubt in doubted.items() if doubt.values}
+        # The definitions that are certain: the compiler's numbers, and the project's own.
+        self._directives: dict[bytes, Directive | int] = {
+            name.encode(): int(value)
+            for name, value in request.macros
+            if value and value.isdigit() and name.encode() not in doubted
+        }
+        # Those that are defined anywhere, but for those that the real compiler does not have.
+        self._defined = {name for names in self._definitions.values() for name in names.values()}
+        self._defined -= {name for name, value in request.macros if value is None}
         self._virtual: set[bytes] = set()  # Those of them that may stand for `virtual`.
         self._names: dict[bytes, str] = {}  # Of the types and namespaces that might be others.
         self._doubtful: dict[str, list[_Conditional]] = {}
@@ -73,7 +95,9 @@ class Conditionals:
 
     def in_words(self, text: bytes) -> str | None:
         """Returns why a macro or the name of a type in the text might mean something else."""
-        words = sorted(lexer.words(text)) if self._causes or self._names else []
+        words = (
+            sorted(lexer.words(_without_conditions(text))) if self._causes or self._names else []
+        )
         return self._macro_cause(words) or next(filter(None, map(self._names.get, words)), None)
 
     def may_add_virtual(self, text: bytes) -> str | None:
@@ -135,6 +159,9 @@ class Conditionals:
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
                 is_executed = next_executed is not None and next_executed < directive.end
+                self._values.pop(directive.macro, None)
+                self._directives.pop(directive.macro, None)
+                self._defined.add(directive.macro.decode(errors="surrogateescape"))
                 if cause:
                     self._causes[directive.macro] = cause
                     self._virtual |= {directive.macro} if b"virtual" in directive.words else set()
@@ -146,6 +173,7 @@ class Conditionals:
                 elif is_executed or (name == b"undef" and all(at in guards for at, _ in opened)):
                     self._bodies[directive.macro] = _body_words(directive)
                     self._causes.pop(directive.macro, None)
+                    self._directives |= {directive.macro: directive} if is_executed else {}
             elif name == b"pragma" and directive.macro == b"pack":
                 arguments = lexer.words(directive.operands)
                 if b"pop" in arguments and cause == self._packing:
@@ -166,7 +194,7 @@ class Conditionals:
         if not target:
             header = lexer.header_name(operands)
             self._missing[inclusion.name, not header or header.is_quoted] = None
-        elif target not in self._doubtful and is_installed_header(target):
+        elif target not in self._doubtful and self._is_passed_over(target):
             self._doubtful[target] = []
             self._define_all(target)
             for inner in self._inclusions[target].values():
@@ -195,16 +223,37 @@ class Conditionals:
 
     def _doubt(self, condition: Directive) -> str:
         """Returns why the condition might have another value, or nothing."""
-        if not self._missing:
+        if not self._missing and not self._causes:
             return ""
         tested, expanded = _operands(condition)
-        for macro in (*tested, *self._expansion(expanded)):
-            if macro in self._causes:
+        reached = self._expansion(expanded)
+        for macro in (*tested, *reached):
+            if macro in self._causes and macro not in self._values:
                 return self._causes[macro]
             if macro not in self._bodies and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
                 return f"it depends on `{name}`, which the missing `{header}` may define"
-        return ""
+        ranged = [macro for macro in reached if macro in self._values]
+        return "" if not ranged or self._is_constant(condition, ranged) else self._causes[ranged[0]]
+
+    def _is_constant(self, condition: Directive, ranged: list[bytes]) -> bool:
+        """Returns whether it comes out the same for all the values that those macros may have."""
+        between = self._expansion(_operands(condition)[1])
+        if any(self._bodies.get(each) and each not in self._directives for each in between):
+            return False  # It is not known which definition leads to them.
+        outcomes = (
+            outcome(condition, partial(self._look_up, dict(zip(ranged, values, strict=True))))
+            for values in product(*(self._values[macro] for macro in ranged))
+        )
+        first = next(outcomes)
+        return all(each == first for each in outcomes)
+
+    def _look_up(self, chosen: Mapping[bytes, int], name: bytes) -> Directive | int | Macro:
+        is_possible = name.decode(errors="surrogateescape") in self._defined or name.startswith(
+            b"__has_"
+        )
+        other = Macro.UNKNOWN if is_possible else Macro.UNDEFINED
+        return chosen.get(name, self._directives.get(name, other))
 
     def _macro_cause(self, words: Iterable[bytes]) -> str | None:
         return next(filter(None, map(self._causes.get, self._expansion(words))), None)
@@ -212,6 +261,18 @@ class Conditionals:
     def _expansion(self, words: Iterable[bytes]) -> list[bytes]:
         """Returns the words, and all those in the macros among them."""
         return reachable(words, lambda word: self._bodies.get(word, ()))
+
+
+def _without_conditions(text: bytes) -> bytes:
+    """Each condition is judged by itself, and may be certain although a macro in it is not."""
+    lines = lexer.directives(text) if b"#" in text else ()
+    for line in reversed([each for each in lines if each.name.startswith((b"if", b"elif"))]):
+        text = text[: line.start] + text[line.end :]
+    return text
+
+
+def _cause(macro: bytes, doubt: Doubt) -> str:
+    return f"it depends on `{macro.decode()}`, which {doubt.cause}"
 
 
 def _guards(text: bytes) -> set[int]:
@@ -280,12 +341,9 @@ def _operands(condition: Directive) -> tuple[list[bytes], list[bytes]]:
 
 def _body_words(definition: Directive) -> list[bytes]:
     """Returns the words that a macro expands to, without its own parameters."""
-    tokens = definition.tokens
-    spellings = [token.text for token in tokens[1:]]
-    has_parameters = spellings[:1] == [b"("] and tokens[1].start == tokens[0].end
-    end = spellings.index(b")") if has_parameters and b")" in spellings else 0
-    own = {*spellings[:end], b"defined"}
-    return [word for word in spellings[end:] if lexer.is_word(word) and word not in own]
+    parameters, body = lexer.macro_parts(definition)
+    own = {*(parameters or ()), b"defined"}
+    return [word for word in body if lexer.is_word(word) and word not in own]
 
 
 def _is_packing_header(include: Directive) -> bool:

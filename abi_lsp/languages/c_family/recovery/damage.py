@@ -1,4 +1,4 @@
-"""Decides which declarations cannot be trusted in a file that has errors.
+"""Decides which declarations cannot be trusted in a file that has errors, or a doubtful build.
 
 clang recovers by guessing: an unknown type becomes `int`, a field it cannot parse is dropped, and
 a constant it cannot evaluate is 0. Anything built on such a guess has to be reported as unknown.
@@ -18,6 +18,7 @@ from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import written_record
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.conditionals import Conditionals
+from abi_lsp.languages.c_family.recovery.doubted_macros import doubted_macros
 from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.signatures import Rejection
 from gpu_abi.model.source import Span
@@ -28,6 +29,10 @@ _REFERENCES = frozenset(
 )
 _LAYOUT_MEMBERS = frozenset({CursorKind.BASE, CursorKind.ALIGNED_ATTRIBUTE})
 _FORBIDDEN = (ErrorKind.FORBIDDEN_PARAMETER, ErrorKind.FORBIDDEN_POINTERS)
+_ADJUSTABLE_TYPES = (
+    *(TypeKind.RECORD, TypeKind.ENUM, TypeKind.WCHAR),
+    *(TypeKind.LONG_DOUBLE, TypeKind.MEMBER_POINTER),
+)
 _MAX_TRAILER_TOKENS = 60
 
 
@@ -35,7 +40,12 @@ class Damage:
     def __init__(self, parsed: Parsed, request: ParseRequest) -> None:
         self._unit = parsed.unit
         self._missing = parsed.missing
-        self._conditionals = Conditionals(parsed, request.flags) if parsed.missing else None
+        doubted = doubted_macros(parsed, request.flags)
+        self._layout_doubt = next((doubt for doubt in parsed.doubts if doubt.layout_cause), None)
+        self._doubt = self._layout_doubt or next(iter(doubted.values()), None)
+        is_in_doubt = parsed.missing or self._doubt
+        self._conditionals = Conditionals(parsed, request, doubted) if is_in_doubt else None
+        self._has_errors = bool(parsed.errors)
         self._missing_at: dict[str, set[int]] = defaultdict(set)
         for inclusion in parsed.missing:
             self._missing_at[inclusion.path].add(inclusion.offset)
@@ -50,10 +60,12 @@ class Damage:
             elif not (self._is_in_include(error) or error.kind is ErrorKind.HOST_CAPTURE):
                 self._errors[error.path].append(error)
         self._causes: dict[int, str | None] = {}
-        self.exists = bool(parsed.errors)
+        self.exists = bool(parsed.errors or self._doubt)
 
     def unresolved(self, cause: str) -> Unresolved:
-        if not self._missing:
+        if self._doubt and (self._layout_doubt or not self._has_errors):
+            remedy = self._doubt.remedy
+        elif not self._missing:
             remedy = "Fix that error, or give the -I or -D flag that the build uses"
         else:
             names = ", ".join(list(dict.fromkeys(f"`{each.name}`" for each in self._missing))[:3])
@@ -153,6 +165,8 @@ class Damage:
     def _find_cause(self, declaration: cx.Cursor) -> str | None:
         if cause := self._name_cause(declaration):
             return cause
+        if self._layout_doubt and _may_follow_flags(declaration):
+            return self._layout_doubt.layout_cause
         if declaration.kind in kinds.RECORDS:
             return self._record_cause(declaration)
         span = self._unit.extent(declaration)
@@ -269,6 +283,12 @@ class Damage:
             return name < error.offset <= span.end and not cx.is_invalid(member)
         # `DECLARE_FIELDS(x);` also looks like a method, but has nothing before its name.
         return span.start < name < error.offset <= span.end
+
+
+def _may_follow_flags(declaration: cx.Cursor) -> bool:
+    """Returns whether some flag of some compiler changes the size or the layout of its type."""
+    type_ = cx.canonical(_declared_type(declaration))
+    return declaration.kind not in kinds.FUNCTIONS and type_.kind in _ADJUSTABLE_TYPES
 
 
 def _declared_type(declaration: cx.Cursor) -> cx.Type:

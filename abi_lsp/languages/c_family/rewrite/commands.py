@@ -41,7 +41,9 @@ def _requests(path: str, search: Search, context: Context) -> Iterator[ParseRequ
                 snapshot, CFamilyBuilds(command), path, text, around, Interest.FORCED
             )
         for request in _passes(path, text, setup, context, is_host_code=is_host_code):
-            if (key := (request.flags, request.toolchain, request.is_host_pass)) not in seen:
+            if (
+                key := (request.flags, request.toolchain._replace(build=""), request.is_host_pass)
+            ) not in seen:
                 seen.add(key)
                 yield request
 
@@ -49,16 +51,16 @@ def _requests(path: str, search: Search, context: Context) -> Iterator[ParseRequ
 def _passes(
     path: str, text: bytes, setup: Setup, context: Context, *, is_host_code: bool
 ) -> Iterator[ParseRequest]:
-    for position, (toolchain, language, sdk) in enumerate(setup.passes):
-        request = ParseRequest(path, text, language, toolchain, context.snapshot, setup.flags)
-        request = request._replace(
-            includers=setup.discovery.includers, sdk_folders=sdk or (), lists_headers=True
-        )
-        is_host_only = is_host_code and language in _PLAIN
+    hosts = set()
+    for each in setup.passes:
+        request = each.request(context.snapshot, path, text, setup.discovery.includers)
+        request = request._replace(lists_headers=True)
+        is_host_only = is_host_code and each.language in _PLAIN
         if not is_host_only:
             yield request
-        if position == 0 and (is_host_only or language.is_single_source):
-            yield request._replace(is_host_pass=True)
+        if each.host.flags not in hosts and (is_host_only or each.language.is_single_source):
+            hosts.add(each.host.flags)
+            yield request.for_host()
 
 
 def _best_guess(request: ParseRequest, context: Context) -> tuple[ParseRequest, Parsed]:

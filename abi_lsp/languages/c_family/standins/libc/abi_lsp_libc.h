@@ -20,7 +20,11 @@ typedef long long time_t;
 typedef struct _iobuf FILE;
 typedef struct __ABI_LSP_UNMODELLED _Mbstatet { int __state; } mbstate_t;
 #else
+#ifdef __ABI_LSP_MUSL
+typedef __INT64_TYPE__ time_t;
+#else
 typedef long time_t;
+#endif
 typedef struct _IO_FILE FILE;
 typedef struct __ABI_LSP_UNMODELLED { int __state; } __mbstate_t, mbstate_t;
 #endif

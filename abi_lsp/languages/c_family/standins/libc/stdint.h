@@ -7,7 +7,7 @@
   typedef signed Fast int_fast##n##_t;                                                             \
   typedef unsigned Fast uint_fast##n##_t;
 __ABI_LSP_WIDTH(8, char)
-#ifdef _WIN32
+#if defined(_WIN32) || defined(__ABI_LSP_MUSL) || __SIZEOF_LONG__ == 4
 __ABI_LSP_WIDTH(16, int)
 __ABI_LSP_WIDTH(32, int)
 #else

@@ -1,0 +1,1 @@
+"""Reads the command lines of C-family compilers. Nothing that they name is ever run."""

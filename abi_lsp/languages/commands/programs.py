@@ -1,0 +1,81 @@
+"""Finds the compilers that a command names, and tells their versions from their files."""
+
+import re
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from abi_lsp.languages.commands.context import Context
+from abi_lsp.languages.commands.words import program_name
+from abi_lsp.project.sdks import programs_on_path
+from abi_lsp.project.settings import SettingError, parse_host
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
+
+_NAME = re.compile(
+    r"(?:(?P<triple>.+)-)?(?:(?P<gcc>gcc|g\+\+)|(?P<clang>(?:amd|arm)?clang(?:\+\+|-cl)?))"
+    r"(?:-(?P<major>\d+)[\d.]*)?"
+)
+_GCC_VERSION = re.compile(rb"\0([4-9]|\d\d)\.(\d)\.(\d)(?=\0)")
+_MSVC_FOLDER = re.compile(r"[\\/]14\.(\d\d)\.\d+[\\/]")
+_CACHES = ("ccache", "sccache", "distcc", "icecc")
+
+
+class Vendor(Enum):
+    GCC = auto()
+    CLANG = auto()
+    MICROSOFT = auto()
+    OTHER = auto()
+
+
+class Release(NamedTuple):
+    vendor: Vendor
+    version: tuple[int, ...] = ()  # As many of its numbers as are known.
+
+
+def find_program(context: Context, word: str) -> str:
+    """Returns the path that the word leads to, or else the word."""
+    if "/" in word or "\\" in word:
+        return context.absolute(word)
+    return on_path(context.snapshot, word)
+
+
+def on_path(snapshot: Snapshot, name: str) -> str:
+    """Passes over the links by which a compiler cache stands in for the compiler."""
+    found = programs_on_path(snapshot, name)
+    return next((p for p in found if program_name(snapshot.real_path(p)) not in _CACHES), name)
+
+
+def cross_host(name: str) -> str | None:
+    """Returns the host that a name such as `aarch64-linux-gnu-g++` compiles for."""
+    found = _NAME.fullmatch(name)
+    try:
+        return parse_host(found["triple"]) if found and found["triple"] else None
+    except SettingError:
+        return None
+
+
+@derived(capacity=64)
+def release_of(snapshot: Snapshot, program: str) -> Release:
+    is_found = Path(program).is_absolute() and snapshot.is_file(program)
+    real = snapshot.real_path(program) if is_found else program
+    if program_name(program) == "cl":
+        folder = _MSVC_FOLDER.search(program)
+        return Release(Vendor.MICROSOFT, (1900 + int(folder[1]),) if folder else ())
+    names = [found for each in (real, program) if (found := _NAME.fullmatch(program_name(each)))]
+    if not names:
+        is_plain = program_name(program) in ("cc", "c++")
+        return Release(Vendor.GCC if is_plain else Vendor.OTHER)
+    major = tuple(int(found["major"]) for found in names if found["major"])[:1]
+    if names[0]["clang"]:
+        return Release(Vendor.CLANG, major or (_clang_major(snapshot, real) if is_found else ()))
+    # GCC's driver holds its version as a string of its own.
+    versions = set(_GCC_VERSION.findall(snapshot.read(real) or b"")) if is_found else set()
+    return Release(Vendor.GCC, tuple(map(int, versions.pop())) if len(versions) == 1 else major)
+
+
+def _clang_major(snapshot: Snapshot, program: str) -> tuple[int, ...]:
+    """Returns the version for which the installation has headers."""
+    folders = snapshot.subfolders(str(Path(program).parent.parent / "lib" / "clang"))
+    majors = {name.partition(".")[0] for name in folders}
+    return tuple(int(each) for each in majors if each.isdecimal() and len(majors) == 1)

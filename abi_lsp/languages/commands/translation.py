@@ -1,0 +1,123 @@
+"""Turns a whole command, or the flags in the settings, into a `Build`.
+
+Each flag is applied, is known to change nothing, or leaves a doubt that names it.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from abi_lsp.languages.commands import nvcc_options
+from abi_lsp.languages.commands.context import Context
+from abi_lsp.languages.commands.gnu import read_gnu
+from abi_lsp.languages.commands.microsoft import as_gnu
+from abi_lsp.languages.commands.nvcc import Driver, has_nvcc_options, read_nvcc
+from abi_lsp.languages.commands.programs import Vendor, cross_host, find_program, release_of
+from abi_lsp.languages.commands.words import Command, program_name, split_words, without_launchers
+from abi_lsp.languages.flags import Build, Scope
+from abi_lsp.project.sdks import cuda_version
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.signatures import Language
+from gpu_abi.model.targets import WINDOWS_HOST, Compiler
+
+_MPI_WRAPPER = re.compile(r"mpi(?:cc|cxx|c\+\+)(?:\.\w+)?")
+_MPI_VARIABLES = ("OMPI_CXX", "MPICH_CXX", "I_MPI_CXX")
+_SEARCH_VARIABLES = {"CPATH": "-I", "CPLUS_INCLUDE_PATH": "-isystem"}
+
+
+def translate_command(snapshot: Snapshot, words: Sequence[str], folder: Path) -> Build:
+    """Raises ValueError or OSError for a command that cannot be read."""
+    command = without_launchers(words, folder)
+    context = Context(snapshot, command.folder, command.is_for_windows)
+    command = _behind_mpi_wrapper(
+        context, command._replace(arguments=[*context.expanded(command.arguments)])
+    )
+    name, build = program_name(command.program), context.build
+    build.program = find_program(context, command.program)
+    is_clang = release_of(snapshot, name).vendor is Vendor.CLANG
+    if name == "nvcc":
+        _read_nvcc_command(context, command, Driver.NVCC)
+    elif name == "nvcc_wrapper" or (not is_clang and _reaches_nvcc(context, command)):
+        build.program = find_program(context, "nvcc")
+        build.driver_language = Language.HIP if name.startswith("hipcc") else Language.CUDA
+        _read_nvcc_command(context, command, Driver.WRAPPER)
+    else:
+        if is_clang:
+            is_older = (0,) < release_of(snapshot, build.program).version <= (22,)
+            build.compiler = Compiler.CLANG_22 if is_older else Compiler.CLANG_23
+        _read_other_command(context, command)
+    for variable, option in _SEARCH_VARIABLES.items():
+        for each in filter(None, command.variables.get(variable, "").split(os.pathsep)):
+            context.add_folder(option, each)
+    return build
+
+
+def translate_flags(
+    snapshot: Snapshot,
+    words: Sequence[str],
+    folder: Path,
+    by_target: Mapping[str, Sequence[str]] = {},
+) -> Build:
+    """Takes the flags of clang, GCC and nvcc alike. Raises as `translate_command` does."""
+    build = Build()
+    for targets, flags in (("*", words), *by_target.items()):
+        context = Context(snapshot, folder, build=build, scope=Scope(None, targets))
+        read_nvcc(context, flags, Driver.SETTINGS, nvcc_options.NEWEST)
+    return build
+
+
+def _variable(context: Context, command: Command, name: str) -> str:
+    return command.variables.get(name) or context.snapshot.variable(name) or ""
+
+
+def _variable_words(context: Context, command: Command, name: str) -> list[str]:
+    return split_words(_variable(context, command, name), is_windows=context.is_windows)
+
+
+def _behind_mpi_wrapper(context: Context, command: Command) -> Command:
+    if not _MPI_WRAPPER.fullmatch(program_name(command.program)):
+        return command
+    chosen = [word for word in command.arguments if word.startswith(("-cxx=", "-cc="))]
+    named = [word.partition("=")[2] for word in chosen]
+    named += [_variable(context, command, name) for name in _MPI_VARIABLES]
+    arguments = [word for word in command.arguments if word not in chosen]
+    return command._replace(program=next(filter(None, named), command.program), arguments=arguments)
+
+
+def _reaches_nvcc(context: Context, command: Command) -> bool:
+    is_hipcc = program_name(command.program).startswith("hipcc")
+    if is_hipcc and _variable(context, command, "HIP_PLATFORM") in ("nvidia", "nvcc"):
+        return True
+    return has_nvcc_options(command.arguments)
+
+
+def _read_nvcc_command(context: Context, command: Command, driver: Driver) -> None:
+    build, snapshot = context.build, context.snapshot
+    build.compiler = Compiler.NVCC
+    if build.program and Path(build.program).is_absolute():
+        build.sdk = str(Path(snapshot.real_path(build.program)).parent.parent)
+    defaults = ["NVCC_CCBIN", *["NVCC_WRAPPER_DEFAULT_COMPILER"] * (driver is Driver.WRAPPER)]
+    host_programs = filter(None, (_variable(context, command, name) for name in defaults))
+    words = [
+        *(f"-ccbin={each}" for each in host_programs),
+        *_variable_words(context, command, "NVCC_PREPEND_FLAGS"),
+        *command.arguments,
+        *_variable_words(context, command, "NVCC_APPEND_FLAGS"),
+    ]
+    read_nvcc(context, words, driver, cuda_version(snapshot, build.sdk) or nvcc_options.NEWEST)
+
+
+def _read_other_command(context: Context, command: Command) -> None:
+    name, words, build = program_name(command.program), list(command.arguments), context.build
+    build.host = cross_host(name)
+    if name.startswith("hipcc"):
+        build.driver_language = Language.HIP
+        words = ["-O3", *words, *_variable_words(context, command, "HIPCC_COMPILE_FLAGS_APPEND")]
+    if name == "cl" or name.startswith("clang-cl") or "--driver-mode=cl" in words:
+        build.host = WINDOWS_HOST
+        before, after = (_variable_words(context, command, each) for each in ("CL", "_CL_"))
+        words = list(as_gnu(context, [*before, *words, *after]))
+    elif command.is_for_windows and build.compiler:
+        build.host = build.host or WINDOWS_HOST
+    read_gnu(context, words)

@@ -1,0 +1,167 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from abi_lsp.languages.commands import gnu_options
+from abi_lsp.languages.commands.translation import translate_command, translate_flags
+from abi_lsp.languages.commands.words import split_command
+from abi_lsp.languages.flags import Side
+from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.targets import NVPTX
+
+
+def translated(command, folder=Path("/build")):
+    return translate_command(Snapshot(), split_command(command), folder)
+
+
+def names(build):
+    return [target.name for target in build.targets]
+
+
+def flags(build, side=Side.DEVICE):
+    target = (*build.targets, NVPTX)[0]
+    given = (each for each in (*build.search_flags, *build.other_flags))
+    return [word for flag in given if flag.scope.covers(side, target) for word in flag.words]
+
+
+def unmodelled(build):
+    return [doubt.flag for doubt, _ in build.doubts if doubt.layout_cause]
+
+
+def test_a_command_of_cmake_for_nvcc():
+    build = translated(
+        "ccache /opt/none/bin/nvcc -forward-unknown-to-host-compiler -DA=1,B -I../inc,/x -isystem=/sys"
+        " --generate-code=arch=compute_80,code=[compute_80,sm_80] -gencode arch=compute_90,code=compute_90"
+        " -Xcompiler=-fPIC,-DHOST -Xptxas -Dno --std c++17 -dc -x cu -MD -MT a.o -MF a.d -c a.cpp -o a.o"
+    )  # fmt: skip
+    assert " ".join(flags(build)) == (
+        "-I /inc -I /x -isystem /sys -std=c++17 -fgpu-rdc -fPIC -DHOST -DA=1 -DB"
+    )
+    assert (names(build), unmodelled(build)) == (["sm_80", "sm_90"], [])
+    assert (build.compiler.value, build.language.value, build.sdk) == ("nvcc", "CUDA", "/opt/none")
+
+
+def test_hipcc_optimises_unless_told_otherwise():
+    build = translated("hipcc --offload-arch=gfx90a,gfx1100 '-DNAME=\"a b\"'")
+    assert (names(build), build.driver_language.value) == (["gfx90a", "gfx1100"], "HIP")
+    assert flags(build) == ["-O3", '-DNAME="a b"']
+
+
+def test_clang_for_a_bare_gpu():
+    build = translated("clang-22 -target amdgcn-amd-amdhsa -mcpu=fiji -Xclang -include -Xclang p.h")
+    assert (names(build), build.compiler.value) == (["gfx803"], "clang-22")
+    assert flags(build) == ["-include", "p.h"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "env -u LANG A=1 nvcc",
+        "A=1 ccache nvcc",
+        "cd /other && sccache nvcc",
+        "/usr/bin/cmake -E env A=1 nice -n 5 nvcc",
+        "nvcc_wrapper",
+        "mpicxx",
+        "mpic++ -cxx=nvcc",
+        "OMPI_CXX=nvcc_wrapper mpicxx",
+        "kokkos_launch_compiler nvcc_wrapper g++ g++ -DKOKKOS_DEPENDENCE -UKOKKOS_DEPENDENCE",
+        "HIP_PLATFORM=nvidia hipcc",
+    ],
+)
+def test_launchers_and_wrappers_lead_to_nvcc(start):
+    build = translated(f"{start} -DX -arch=sm_90 -c a.cpp && strip -DY a.o")
+    assert (build.compiler.value, names(build), flags(build)[-1]) == ("nvcc", ["sm_90"], "-DX")
+
+
+def test_a_wrapper_takes_a_comma_as_gcc_does_and_makes_cuda_of_cpp():
+    build = translated("nvcc_wrapper -DP=a,b -Werror -fopenmp -arch=sm_80 -c a.cpp")
+    assert (flags(build), build.driver_language.value) == (["-fopenmp", "-DP=a,b"], "CUDA")
+
+
+def test_windows_quoting_and_slash_options():
+    build = translated(
+        r'"C:\Program Files\CUDA\v12.4\bin\nvcc.exe" -DCFG=\"cfg.h\" -Isub\inc'
+        r' -Xcompiler="/DX /Zp4 -MD /W3 /bigobj" -c a.cu'
+    )
+    assert flags(build) == ["-I", "/build/sub/inc", "-DX", "-D_MT", "-D_DLL", '-DCFG="cfg.h"']
+    assert "-fpack-struct=4" in flags(build, Side.HOST)
+    assert (build.host, names(build), unmodelled(build)) == (
+        "x86_64-pc-windows-msvc",
+        ["sm_52"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("program", [r"C:\LLVM\bin\clang-cl.exe", "clang++ --driver-mode=cl"])
+def test_clang_cl(program):
+    build = translated(
+        f"{program} /DWIDE /I inc /std:c++20 /Zp16 /clang:--offload-arch=gfx1030 /vmg"
+    )
+    assert (build.host, names(build)) == ("x86_64-pc-windows-msvc", ["gfx1030"])
+    assert flags(build) == ["-I", "/build/inc", "-DWIDE", "-std=c++20", "-fpack-struct=16"]
+    assert unmodelled(build) == ["/vmg"]
+
+
+@pytest.mark.parametrize(
+    ("release", "flag", "expected"),
+    [
+        ("13.0", "", "75"),
+        ("12.6", "", "52"),
+        ("13.0", "-arch=all-major", "75 80 90 100 110 120"),
+        ("13.0", "-arch=all", "75 80 86 87 88 89 90 100 103 110 120 121"),
+        ("13.5", "-arch=all", "75 80 86 87 88 89 90 100 103 107 110 120 121"),
+    ],
+)
+def test_nvccs_gpus_follow_its_release(release, flag, expected):
+    """As `nvcc --dryrun` of each release lists them."""
+    build = translated(f"/none/cuda-{release}/bin/nvcc {flag}")
+    assert names(build) == [f"sm_{number}" for number in expected.split()]
+
+
+def test_the_settings_take_the_flags_of_every_compiler():
+    words = ["--extended-lambda", "-DP=a,b", "-fshort-enums", "-Xcompiler", "-fpack-struct=1"]
+    build = translate_flags(Snapshot(), words, Path("/build"))
+    assert flags(build) == ["-D__CUDACC_EXTENDED_LAMBDA__", "-DP=a,b", "-fshort-enums"]
+    assert ("-fpack-struct=1" in flags(build, Side.HOST), build.targets) == (True, ())
+
+
+def test_response_files_may_nest_and_loop(tmp_path):
+    (tmp_path / "a.rsp").write_text('-DA @b.rsp -I"with space"')
+    (tmp_path / "b.rsp").write_text("-DB @a.rsp")
+    build = translated("clang @a.rsp", tmp_path)
+    assert flags(build) == ["-I", str(tmp_path / "with space"), "-DA", "-DB"]
+    assert flags(translated("nvcc --options-file a.rsp", tmp_path))[-1] == "-DB"
+
+
+def test_response_files_that_multiply_are_refused(tmp_path):
+    for level in range(40):
+        (tmp_path / f"{level}").write_text(f"@{level + 1} @{level + 1}")
+    with pytest.raises(ValueError, match="more than 100 response files"):
+        translated("clang @0", tmp_path)
+
+
+DANGEROUS = """-fplugin=evil.so -fpass-plugin=evil.so -Xclang -load -Xclang evil.so -Xclang -plugin evil
+-MD -MF evil.d -MJ evil.json -o evil -save-temps -B evil --config=evil.cfg --offload-arch=native
+--offload-arch-tool=evil -fmodules -fmodules-cache-path=evil -ivfsoverlay evil -include-pch evil
+-Wp,-MD,evil -Xcompiler -fplugin=evil -ccbin evil -serialize-diagnostics evil -ftime-trace=evil
+-mllvm -evil -module-dependency-dir evil"""
+
+
+def test_nothing_that_loads_writes_or_runs_passes():
+    build = translated("clang " + DANGEROUS.replace("-Xcompiler", "").replace("-ccbin", ""))
+    assert (build.search_flags, build.other_flags, build.targets) == ([], [], ())
+
+
+@pytest.mark.parametrize("program", ["clang", "nvcc", "clang-cl", "mpicxx"])
+def test_no_order_of_words_smuggles_a_flag_through(program):
+    words = [*DANGEROUS.split(), "-I", "-D", "-include", "-x", "-std=", "@", "-Xarch_host", "", ","]
+    chooser = random.Random(program)
+    snapshot = Snapshot()
+    for _ in range(1000):
+        build = translate_command(snapshot, [program, *chooser.choices(words, k=5)], Path("/build"))
+        assert all(Path(flag.words[1]).is_absolute() for flag in build.search_flags)
+        for first, *_ in (flag.words for flag in build.other_flags):
+            assert first.startswith(("-D", "-U", "-include")) or gnu_options.APPLIED.fullmatch(
+                first
+            )
