@@ -50,8 +50,11 @@ class Project:
         """The same, by name."""
         return {function["name"]: function for function in self.functions(*arguments, **settings)}
 
+    def report(self, *arguments, **settings):
+        return Analysis(self.job(*arguments, **settings)).report()
+
     def findings(self, *arguments, **settings):
-        return Analysis(self.job(*arguments, **settings)).report().findings
+        return self.report(*arguments, **settings).findings
 
     def check(self, rule, *arguments, **settings):
         """The severity and marked text of each finding of the rule."""

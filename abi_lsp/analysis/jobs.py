@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.links import Links
-from abi_lsp.languages.reading import Mention
+from abi_lsp.languages.reading import Gap, Mention, SwitchedOffKernel
 from abi_lsp.languages.setup import Setup
 from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.model.signatures import Language, Signature
@@ -46,6 +46,8 @@ class Report(NamedTuple):
     is_included: bool = False  # It is read only as a part of other files.
     unsupported: str = ""  # What it is written in, if we cannot read that.
     severities: Mapping[str, Severity | None] = {}  # For the rules that compare files.
+    switched_off: tuple[SwitchedOffKernel, ...] = ()  # On every target.
+    gaps: tuple[Gap, ...] = ()
 
 
 class FixQuery(NamedTuple):
@@ -61,6 +63,7 @@ class TargetOutline(NamedTuple):
     toolchain: Toolchain
     mentions: tuple[Mention, ...]  # In order.
     functions: tuple[tuple[Signature, FunctionAbi], ...]  # For each signature mentioned.
+    gaps: tuple[Gap, ...] = ()
 
 
 class Outline(NamedTuple):

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from abi_lsp.analysis.findings import findings_for
+from abi_lsp.analysis.header_instances import outlines_with_includers, report_with_includers
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest, Pass
@@ -17,6 +18,7 @@ from abi_lsp.languages.reading import (
     ParserCrash,
     ParseRequest,
     Reading,
+    SwitchedOffKernel,
 )
 from abi_lsp.languages.registry import support_for
 from abi_lsp.languages.setup import Setup, find_setup
@@ -56,8 +58,11 @@ class Analysis:
 
     def report(self, stage: Stage | None = None) -> Report:
         """Returns the answers of the job's stage, or of another."""
+        report = self._own_report(self.job.stage if stage is None else stage)
+        return report_with_includers(report, self.job) if self.job.wants_functions else report
+
+    def _own_report(self, stage: Stage) -> Report:
         job, setup = self.job, self._setup
-        stage = job.stage if stage is None else stage
         if not (job.is_saved and setup.passes):
             return self._fresh_report(stage)
         wants = (job.wants_functions, job.wants_links, job.is_host_code)
@@ -91,7 +96,8 @@ class Analysis:
         return [each for target in self._targets for each in target.examined(Stage.HOST_PASS)]
 
     def outline(self) -> Outline:
-        targets = tuple(target.outline() for target in self._shown)
+        own = [target.outline() for target in self._shown]
+        targets = tuple(outlines_with_includers(own, self.job))
         return Outline(targets, self._setup.has_inlay_hints, self._setup.language)
 
     def diagnosis(self) -> Diagnosis:
@@ -170,7 +176,8 @@ class Analysis:
         if self.job.is_host_code or not self.language:
             return self._host_report()
         targets = self._targets
-        functions = (t.examined(Stage.SIGNATURES) for t in self._shown if self.job.wants_functions)
+        listed = self._shown if self.job.wants_functions else []
+        functions = (target.examined(Stage.SIGNATURES) for target in listed)
         return Report(
             self.language,
             tuple(chain(*functions)),
@@ -180,6 +187,8 @@ class Analysis:
             links=tuple(target.reading.links() for target in targets if self.job.wants_links),
             is_included=bool(self._setup.discovery.includers),
             severities=self._severities,
+            switched_off=_in_all([target.reading.switched_off() for target in listed]),
+            gaps=tuple(dict.fromkeys(gap for target in listed for gap in target.reading.gaps())),
         )
 
     def _host_report(self) -> Report:
@@ -218,10 +227,11 @@ class _TargetAnalysis:
         return self.toolchain.target.name, self.toolchain.compiler.value, *layouts
 
     def outline(self) -> TargetOutline:
-        mentions = self.reading.mentions()
+        off = (Mention(*kernel.span[1:], kernel) for kernel in self.reading.switched_off())
+        mentions = sorted([*self.reading.mentions(), *off], key=lambda mention: mention.start)
         signatures = {id(s): s for s in _signatures_in(mentions)}
         pairs = tuple((signature, self._classify(signature)) for signature in signatures.values())
-        return TargetOutline(self.toolchain, tuple(mentions), pairs)
+        return TargetOutline(self.toolchain, tuple(mentions), pairs, tuple(self.reading.gaps()))
 
     def _classify(self, signature: Signature) -> FunctionAbi:
         if id(signature) not in self._classified:
@@ -231,6 +241,11 @@ class _TargetAnalysis:
                 function = classify(self.reading.with_usage(signature), self.toolchain)
             self._classified[id(signature)] = signature, function
         return self._classified[id(signature)][1]
+
+
+def _in_all(targets: Sequence[Sequence[SwitchedOffKernel]]) -> tuple[SwitchedOffKernel, ...]:
+    spans = [{kernel.span for kernel in kernels} for kernels in targets]
+    return tuple(k for k in chain(*targets[:1]) if all(k.span in each for each in spans))
 
 
 def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from abi_lsp.cli.batch import Batch, Result
 from abi_lsp.cli.options import UsageError
 from abi_lsp.cli.terminal import complain, faint, strong, with_code_marked
+from abi_lsp.languages.reading import SwitchedOffKernel
 from abi_lsp.present import phrases
 from abi_lsp.present.card import Card, Table
 from abi_lsp.present.comparisons import (
@@ -17,6 +18,7 @@ from abi_lsp.present.comparisons import (
     target_names,
     targets_card,
 )
+from abi_lsp.present.hovers import switched_off_card
 from abi_lsp.present.json_output import VERSION, Json, function_json, place_json, symbol_json
 from abi_lsp.present.names import short_name
 from abi_lsp.present.render import plain_block, printable, table_lines
@@ -24,6 +26,7 @@ from abi_lsp.workers.client import Worker
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.llvm_signature import llvm_signature
 from gpu_abi.model.passing import Unknown
+from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 
 _INDENT = "  "
@@ -39,19 +42,34 @@ def run(options: Namespace, worker: Worker) -> int:
         (result, [f for f in result.report.functions if is_named(f, options.function)])
         for result in results
     ]
-    if options.function and not batch.has_failed and not any(found for _, found in selected):
+    switched_off = [
+        (result, kernel)
+        for result in results
+        for kernel in result.report.switched_off
+        if options.function in (None, kernel.name) and not options.differences
+    ]
+    is_found = switched_off or any(found for _, found in selected)
+    if options.function and not batch.has_failed and not is_found:
         raise UsageError(f"no kernel or device function is named `{options.function}`")
     selected = [(result, _narrowed(found, options)) for result, found in selected]
     if options.format == "json":
-        print(json.dumps(explanation_json(selected), indent=1))
-    elif cards := [card for result, found in selected for card in _cards(result, found)]:
+        print(
+            json.dumps(explanation_json(selected) | _unlisted_json(results, switched_off), indent=1)
+        )
+    elif cards := [
+        *(card for result, found in selected for card in _cards(result, found)),
+        *(_switched_off_card(*each) for each in switched_off),
+    ]:
         print("\n\n".join(cards))
     elif any(result.report.functions for result in results):
         complain(_NO_DIFFERENCES if options.differences else "no kernels", "note")
     for result in results:
-        if result.is_named and not result.report.functions:
-            why = _NO_FUNCTIONS if result.report.language else _NOT_GPU
-            complain(f"{result.name}: {why}", "note")
+        report = result.report
+        if result.is_named and not (report.functions or report.switched_off):
+            complain(f"{result.name}: {_NO_FUNCTIONS if report.language else _NOT_GPU}", "note")
+        if report.gaps and options.format != "json":
+            reasons = "; ".join(gap.reason for gap in report.gaps)
+            complain(f"{result.name}: the list may be partial: {reasons}", "note")
     return 2 if batch.has_failed else 0
 
 
@@ -120,6 +138,33 @@ def _cards(result: Result, functions: Sequence[FunctionAbi]) -> Iterator[str]:
             blocks.append(with_code_marked(f"The same layout:{listed}"))
         body = textwrap.indent("\n\n".join(blocks), _INDENT)
         yield f"{faint(printable(place(same[0])))}\n{title}\n\n{body}".rstrip()
+
+
+def _unlisted_json(
+    results: Sequence[Result], switched_off: Sequence[tuple[Result, SwitchedOffKernel]]
+) -> Json:
+    return {
+        "switched_off": [
+            {"name": kernel.name, **_place(result, kernel.span), "condition": kernel.condition}
+            for result, kernel in switched_off
+        ],
+        "partial": [
+            _place(result, gap.span) | {"reason": gap.reason}
+            for result in results
+            for gap in result.report.gaps
+        ],
+    }
+
+
+def _switched_off_card(result: Result, kernel: SwitchedOffKernel) -> str:
+    place = "{file}:{line}".format(**_place(result, kernel.span))
+    subject, verdict = map(printable, switched_off_card(kernel).title)
+    return f"{faint(printable(place))}\n{strong(subject)} · {strong(verdict, 'cyan')}"
+
+
+def _place(result: Result, span: Span) -> Json:
+    line, column = result.lines.position(span.start)
+    return {"file": result.name, "line": line + 1, "column": column + 1}
 
 
 def _details_by_target(functions: Sequence[FunctionAbi]) -> Iterator[str]:

@@ -60,7 +60,7 @@ def run(options: Namespace, worker: Worker) -> int:
 def _functions(result: Result) -> Iterator[Ours]:
     lines = result.lines
     for function in result.report.functions:
-        span = function.signature.span
+        span = function.signature.place
         line = lines.position(span.start if span else 0)[0] + 1
         yield Ours(result.name, line, result.is_named, function)
 

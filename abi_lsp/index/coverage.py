@@ -27,6 +27,14 @@ class Coverage(NamedTuple):
 def coverage_of(index: Index, unread: Mapping[str, str]) -> Coverage:
     """`unread` gives the reason for each file that has no report, or none that says anything."""
     skipped = [Skipped(Span(path, 0, 0), reason) for path, reason in unread.items()]
+    for report in index.values():
+        skipped += (
+            Skipped(gap.span, f"there may be more kernels: {gap.reason}") for gap in report.gaps
+        )
+        skipped += (
+            Skipped(kernel.span, f"a kernel is switched off by `{kernel.condition}`")
+            for kernel in report.switched_off
+        )
     kernels: dict[object, Skipped | None] = {}
     instantiated = {
         function.signature.span

@@ -19,7 +19,8 @@ def for_header(job: Job, real_path: str, includers: Index, unread: int) -> Job:
     reports = {}
     for path, report in includers.items():
         spans = ((function, function.signature.span) for function in report.functions)
-        if own := tuple(function for function, span in spans if span and span.path == real_path):
+        own = tuple(function for function, span in spans if span and span.path == real_path)
+        if own or report.gaps:
             reports[path] = report._replace(functions=own, findings=(), links=())
     return job._replace(includer_reports=reports, unread_includers=unread)
 

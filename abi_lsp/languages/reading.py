@@ -59,7 +59,15 @@ class ParameterOf(NamedTuple):
     position: int
 
 
-Subject = Signature | ParameterOf | NamedType | Variable
+class SwitchedOffKernel(NamedTuple):
+    """One that is written in the file, but left out of this build."""
+
+    name: str
+    span: Span
+    condition: str  # As it is written, such as `#ifdef OUT_T`.
+
+
+Subject = Signature | ParameterOf | NamedType | Variable | SwitchedOffKernel
 
 
 class Mention(NamedTuple):
@@ -70,14 +78,6 @@ class Mention(NamedTuple):
     subject: Subject
     is_declaration: bool = False
     field_end: int | None = None  # Where a field is declared: after its `;` or `,`, if it has one.
-
-
-class SwitchedOffKernel(NamedTuple):
-    """One that is written in the file, but left out of this build."""
-
-    name: str
-    span: Span
-    condition: str  # As it is written, such as `#ifdef OUT_T`.
 
 
 class Gap(NamedTuple):

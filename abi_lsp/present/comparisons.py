@@ -43,10 +43,14 @@ def combined_card(functions: Sequence[FunctionAbi]) -> Card:
         alike.append(instance[0].signature)
     stems = {instance[0].signature.bare_name for instance in instances}
     is_template = len(stems) == 1
+    # A header's includers may each be built for another GPU.
+    middles = list(dict.fromkeys(tuple(card.title[1:-1]) for card, _ in groups.values()))
+    middle = middles[0] if len(set(filter(None, middles))) <= 1 else ()
     blocks: list[Table | Code | str] = []
     for card, alike in list(groups.values())[:_MAX_GROUPS]:
         names = [_instance_name(s) if is_template else s.qualified_name for s in alike]
-        blocks += [f"{_line_of(names)}: {card.title[-1]}", *card.blocks]
+        facts = " · ".join(card.title[-1:] if middle else card.title[1:])
+        blocks += [f"{_line_of(names)}: {facts}", *card.blocks]
     if len(groups) > _MAX_GROUPS:
         others = count(len(groups) - _MAX_GROUPS, "more group")
         blocks.append(f"And {others}; see `abi-lsp explain`.")
@@ -56,7 +60,6 @@ def combined_card(functions: Sequence[FunctionAbi]) -> Card:
         subject = f"{kind} template `{short_name(stems.pop())}`"
     ways = "all passed alike" if len(groups) == 1 else f"passed in {len(groups)} ways"
     noun = "instantiation" if is_template else "function"
-    middle = next(iter(groups.values()))[0].title[1:-1]
     return Card([subject, *middle, f"{count(len(instances), noun)}, {ways}"], blocks)
 
 

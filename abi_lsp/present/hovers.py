@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import Outline, TargetOutline
-from abi_lsp.languages.reading import Mention, NamedType, ParameterOf, Subject
+from abi_lsp.languages.reading import Mention, NamedType, ParameterOf, Subject, SwitchedOffKernel
 from abi_lsp.present.card import Card, and_more
 from abi_lsp.present.comparisons import combined_card
 from abi_lsp.present.record_cards import record_card
@@ -31,6 +31,7 @@ class TargetIndex:
     def __init__(self, outline: TargetOutline) -> None:
         self.toolchain = outline.toolchain
         self.mentions = outline.mentions
+        self.gaps = outline.gaps
         self._functions = {id(signature): function for signature, function in outline.functions}
 
     def function(self, signature: Signature) -> FunctionAbi:
@@ -53,6 +54,10 @@ def hover_at(targets: list[TargetIndex], offset: int) -> Hover | None:
     if not found:
         return None
     cards = subject_cards([(target, mention.subject) for target, mention in found])
+    reasons = [gap.reason for t, mention in found if _lists_instances(mention) for gap in t.gaps]
+    if reasons and cards:
+        note = f"The list of instantiations may be partial: {'; '.join(dict.fromkeys(reasons))}."
+        cards[0] = cards[0]._replace(blocks=[*cards[0].blocks, note])
     return Hover(found[0][1].start, found[0][1].end, cards)
 
 
@@ -86,6 +91,16 @@ def _function_cards(functions: list[FunctionAbi]) -> list[Card]:
     return [*cards, combined_card(own)] if own else cards
 
 
+def switched_off_card(kernel: SwitchedOffKernel, *targets: str) -> Card:
+    return Card([f"kernel `{kernel.name}`", *targets, f"switched off by `{kernel.condition}`"])
+
+
+def _lists_instances(mention: Mention) -> bool:
+    subject = mention.subject
+    is_generic = isinstance(subject, Signature) and (subject.is_template or subject.is_instance)
+    return is_generic and mention.is_declaration
+
+
 def _is_template(mention: Mention) -> bool:
     subject = mention.subject
     signature = subject.signature if isinstance(subject, ParameterOf) else subject
@@ -102,6 +117,8 @@ def _other_cards(found: list[tuple[TargetIndex, Subject]]) -> Iterator[tuple[str
                 yield named.name, record_card(named, target.toolchain.name)
             case Variable() as variable:
                 yield variable.name, variable_card(variable, target.toolchain)
+            case SwitchedOffKernel() as kernel:
+                yield kernel.name, switched_off_card(kernel, target.toolchain.target.name)
 
 
 def _merge_cards(cards: Iterable[tuple[str, Card]]) -> list[Card]:

@@ -40,7 +40,7 @@ def test_kernels_and_launches_are_counted(project):
         "kernels": 5, "kernels_answered": 3, "launches": 8, "launches_checked": 4,
         "arguments": 9, "arguments_checked": 7,
     }  # fmt: skip
-    lines = [("k.cu", line) for line in (3, 5, 14, 15, 16)]
+    lines = [("k.cu", line) for line in (3, 5, 14, 15, 15, 16)]
     assert skipped == [("blur.comp", 1), ("host.c", 2), *lines, ("run.py", 1)]
     assert "Covered 3 of 5 kernels, 4 of 8 launches and 7 of" in project.run("check", ".").stdout
 

@@ -14,6 +14,7 @@ from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.languages.c_family.recovery.unlisted_kernels import gaps, switched_off_kernels
 from abi_lsp.languages.c_family.signatures.declarations import declarations_in, identity
 from abi_lsp.languages.c_family.signatures.emitted_kernels import EmittedKernel, emitted_kernels
 from abi_lsp.languages.c_family.signatures.function_reader import FunctionReader
@@ -85,10 +86,11 @@ class ClangReading:
         return collector.collect(self._declarations)
 
     def switched_off(self) -> list[SwitchedOffKernel]:
-        return []
+        listed = {signature.bare_name for _, signature in self._written.values()}
+        return list(switched_off_kernels(self._parsed, self._request, listed))
 
     def gaps(self) -> list[Gap]:
-        return []
+        return list(gaps(self._parsed, self._request))
 
     def links(self) -> Links:
         unit, request, uses = self._parsed.unit, self._request, uses_in(self._declarations)
@@ -116,7 +118,11 @@ class ClangReading:
         _refuse_too_many(cursor for cursor, _ in written.values())
         is_amd_spirv = request.toolchain.target.family is Family.AMD_SPIRV
         if is_amd_spirv and request.language.is_single_source and not request.is_host_pass:
-            kernels = {key: pair for key, pair in written.items() if pair[1].is_kernel}
+            kernels = {
+                key: pair
+                for key, pair in written.items()
+                if pair[1].is_kernel and not self._functions.doubt_about(pair[0])
+            }
             limited = with_thread_limits(list(kernels.values()), request, self._parsed.unit)
             for (key, (cursor, _)), signature in zip(kernels.items(), limited, strict=True):
                 written[key] = cursor, signature

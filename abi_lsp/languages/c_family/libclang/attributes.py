@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
-from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.libclang.kinds import FUNCTIONS, CursorKind
 from abi_lsp.languages.c_family.libclang.unit import spelled_at
 
 
@@ -55,6 +55,12 @@ def attributes_of(declaration: cx.Cursor) -> Attributes:
         frozenset(name.decode(errors="replace").strip("_") for name in names),
         tuple(annotations),
     )
+
+
+def is_device_only(declaration: cx.Cursor) -> bool:
+    marks = attributes_of(declaration).written_kinds if declaration.kind in FUNCTIONS else ()
+    is_device = CursorKind.DEVICE_ATTRIBUTE in marks and CursorKind.HOST_ATTRIBUTE not in marks
+    return is_device or CursorKind.GLOBAL_ATTRIBUTE in marks
 
 
 def _printed_names(declaration: cx.Cursor) -> list[bytes]:

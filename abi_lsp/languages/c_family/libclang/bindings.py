@@ -301,11 +301,13 @@ class _RangeList(ctypes.Structure):
 
 
 _all_skipped_ranges = _bind("getAllSkippedRanges", ctypes.POINTER(_RangeList))
+_skipped_ranges_in = _bind("getSkippedRanges", ctypes.POINTER(_RangeList))
 _dispose_ranges = _action("disposeSourceRangeList")
 
 
-def skipped_ranges(unit: Handle) -> list[Range]:
-    found = _all_skipped_ranges(unit)
+def skipped_ranges(unit: Handle, file: Handle | None = None) -> list[Range]:
+    """With a file, only those of its first inclusion."""
+    found = _skipped_ranges_in(unit, file) if file else _all_skipped_ranges(unit)
     copies = [Range.from_buffer_copy(found[0].ranges[index]) for index in range(found[0].count)]
     _dispose_ranges(found)
     return copies

@@ -14,6 +14,7 @@ class ErrorKind(Enum):
     HOST_CAPTURE = auto()
     KERNEL_WITH_RESULT = auto()
     NO_TYPE = auto()
+    TWO_PARAMETER_LISTS = auto()
 
 
 class Error(NamedTuple):
@@ -31,6 +32,12 @@ class Error(NamedTuple):
         kind = next(found, ErrorKind.OTHER)
         is_for_pointers = kind is ErrorKind.FORBIDDEN_PARAMETER and "pointers" in self.message
         return ErrorKind.FORBIDDEN_POINTERS if is_for_pointers else kind
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether clang read the code in full, and only forbids it."""
+        forbidden = (ErrorKind.FORBIDDEN_PARAMETER, ErrorKind.FORBIDDEN_POINTERS)
+        return self.kind in (*forbidden, ErrorKind.HOST_CAPTURE)
 
     @property
     def names(self) -> list[str]:
@@ -58,5 +65,6 @@ _KINDS = {
     "to kernel functions must": ErrorKind.FORBIDDEN_PARAMETER,
     "capture host variable": ErrorKind.HOST_CAPTURE,
     "kernel function type": ErrorKind.KERNEL_WITH_RESULT,
+    "cannot return function type": ErrorKind.TWO_PARAMETER_LISTS,
     "type specifier": ErrorKind.NO_TYPE,
 }

@@ -163,9 +163,10 @@ class Unit:
     def extent(self, cursor: cx.Cursor) -> Span:
         return self._span(cx.extent(cursor))
 
-    def skipped_ranges(self) -> list[Span]:
-        """Returns what the preprocessor switched off."""
-        return list(map(self._span, cx.skipped_ranges(self.handle)))
+    def skipped_ranges(self, path: str = "") -> list[Span]:
+        """Returns what the preprocessor switched off: anywhere, or when it first read that file."""
+        file = cx.find_file(self.handle, os.fsencode(path)) if path else None
+        return list(map(self._span, cx.skipped_ranges(self.handle, file)))
 
     def _span(self, whole: cx.Range) -> Span:
         path, start = self.locate(cx.range_start(whole))

@@ -1,4 +1,4 @@
-"""Parses a request, and again where the SDK, the context or half-typed code calls for it."""
+"""Parses a request, and again where the SDK, the context or broken code calls for it."""
 
 from abi_lsp.languages.c_family.libclang.errors import ErrorKind
 from abi_lsp.languages.c_family.libclang.unit import Option, Unit
@@ -13,6 +13,7 @@ from abi_lsp.languages.c_family.parse.single_parse import Parsed as Parsed
 from abi_lsp.languages.c_family.parse.single_parse import parse_once
 from abi_lsp.languages.c_family.parse.tentative_flags import with_flags_settled
 from abi_lsp.languages.c_family.parse.unfinished_code import without_unfinished_code
+from abi_lsp.languages.c_family.parse.unknown_macros import without_unknown_macros
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
@@ -54,11 +55,17 @@ def _prelude_parses(snapshot: Snapshot, command: Invocation) -> bool:
 
 def _parse_repaired(request: ParseRequest) -> Parsed:
     parsed = _parse_with_fitting_runtime(request)
-    offsets = [e.offset for e in parsed.errors if e.is_syntax and e.path == request.path]
-    repaired = without_unfinished_code(request.text, offsets) if offsets else request.text
-    if repaired == request.text:
+    own = (each for each in parsed.errors if each.path == request.path)
+    if not any(each.is_syntax or each.kind is ErrorKind.TWO_PARAMETER_LISTS for each in own):
         return parsed
-    return _parse_with_fitting_runtime(request._replace(text=repaired))
+    text, heads = without_unknown_macros(request.text, parsed, request.path)
+    if heads:
+        parsed = _parse_with_fitting_runtime(request._replace(text=text))
+    offsets = [e.offset for e in parsed.errors if e.is_syntax and e.path == request.path]
+    if offsets and (finished := without_unfinished_code(text, offsets)) != text:
+        parsed = _parse_with_fitting_runtime(request._replace(text=finished))
+    parsed.doubtful_heads = heads
+    return parsed
 
 
 def _parse_with_fitting_runtime(request: ParseRequest) -> Parsed:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -16,13 +16,24 @@ from abi_lsp.languages.c_family.libclang.unit import Inclusion, Rejected, Unit
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation
 from abi_lsp.languages.c_family.parse.hoisting import Hoisted, hoistings
 from abi_lsp.languages.c_family.parse.lookups import Lookups
+from abi_lsp.languages.c_family.parse.macros import Macros
 from abi_lsp.languages.c_family.parse.precompiled import Precompiled, part_texts, precompiled
+from abi_lsp.languages.c_family.parse.void_heads import Term
 from abi_lsp.languages.reading import FrontEndError, ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.model.source import Span
 
 _Placed = TypeVar("_Placed", Error, Inclusion)
 _NO_HEADER = Precompiled("")
+
+
+class DoubtfulHead(NamedTuple):
+    """A function's head from which unknown macros were left out, with its linkage perhaps."""
+
+    macro: Term  # The first.
+    written_name: str  # If one makes the name, as in `NAME(scale)`.
+    parameters_macro: Term | None  # If one starts the parameters, which were all left out.
+    may_hide_kernel: bool  # One may be the keyword, or declare other functions.
 
 
 class Parsed:
@@ -63,6 +74,7 @@ class Parsed:
         unit.texts |= {unit.path_of(path): text for path, text in files.items()}
         self.errors = [*map(self._in_own_file, start.facts.errors), *unit.errors]
         inclusions = (*map(self._in_own_file, start.facts.inclusions), *unit.inclusions)
+        self.doubtful_heads: Mapping[int, DoubtfulHead] = {}  # Of the request's file, by offset.
         self.inclusions = [each for each in inclusions if each.target != PRELUDE]
 
     @cached_property
@@ -84,6 +96,31 @@ class Parsed:
                 names = {part.offset_in_file(offset): name for offset, name in names.items()}
             found.setdefault(path, {}).update(names)
         return found
+
+    @cached_property
+    def macros(self) -> Macros:
+        return Macros(self.definitions, self.unit.text)
+
+    def skipped_in(self, path: str, holding: bytes = b"") -> list[Span]:
+        """Returns the file's switched-off ranges that hold those bytes."""
+        text = self.unit.text(path)
+        lines = lexer.directives(text)
+        starts = [line.start for line in lines if line.name in lexer.OPENING_DIRECTIVES]
+        # Asking makes libclang load all the ranges of a precompiled header.
+        if not starts or holding not in text[starts[0] : lines[-1].end]:
+            return []
+        return [
+            each
+            for each in self.unit.skipped_ranges(path)
+            if holding in text[each.start : each.end]
+        ]
+
+    def active_code(self, path: str) -> bytes:
+        """Returns the file with all blanked out but the code that the parser sees."""
+        code = bytearray(lexer.code_only(self.unit.text(path)))
+        for _, start, end in self.skipped_in(path):
+            code[start:end] = lexer.blanked(bytes(code[start:end]))
+        return bytes(code)
 
     def kernels(self) -> list[cx.Cursor]:
         """Returns those that are defined or instantiated, in any file."""

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
-from abi_lsp.languages.c_family.libclang.errors import Error
+from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.c_family.parse.single_parse import DoubtfulHead
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
@@ -80,6 +81,14 @@ def checked_head(
     return Head(tuple(parameters), result, head.is_variadic, is_certain and not syntax)
 
 
+def doubtful_head(head: Head, doubt: DoubtfulHead, path: str, damage: Damage) -> Head:
+    if macro := doubt.parameters_macro:
+        unknown = damage.unresolved(f"`{macro.text.decode(errors='replace')}` is an unknown macro")
+        rest = Parameter("...", unknown, "", Span(path, macro.start, macro.end))
+        head = head._replace(parameters=(rest,))
+    return head._replace(is_certain=False)
+
+
 def may_be_hidden_kernel(
     function: cx.Cursor, language: Language, unit: Unit, damage: Damage
 ) -> bool:
@@ -88,6 +97,8 @@ def may_be_hidden_kernel(
         return False
     path, name = unit.position(function)
     errors = damage.errors_in(path, unit.extent(function).start, name)
+    if any(error.offset == name and error.kind is ErrorKind.NO_TYPE for error in errors):
+        return True  # The name itself is the macro, as in `KERNEL(scale)(int n)`.
     return bool(errors) and b"void" in lexer.words(unit.text(path), errors[0].offset, name)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
-from abi_lsp.languages.c_family.libclang.attributes import attributes_of
+from abi_lsp.languages.c_family.libclang.attributes import is_device_only
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import Parsed
@@ -129,7 +129,7 @@ class _Uses:
                         self._follow(method)
 
     def _add_names_in(self, user: cx.Cursor) -> None:
-        is_on_device = _is_device_only(user)
+        is_on_device = is_device_only(user)
         is_instance = _is_instance(user)
         for reference, target in self._uses_in(user, is_checked=self._damage.may_guess_types):
             # Device code is most of a library, and rarely launches anything.
@@ -187,15 +187,9 @@ def _has_no_name(callee: cx.Cursor) -> bool:
     return callee.kind == CursorKind.CONSTRUCTOR or cx.spelling(callee).startswith("operator")
 
 
-def _is_device_only(declaration: cx.Cursor) -> bool:
-    marks = attributes_of(declaration).written_kinds if declaration.kind in kinds.FUNCTIONS else ()
-    is_device = CursorKind.DEVICE_ATTRIBUTE in marks and CursorKind.HOST_ATTRIBUTE not in marks
-    return is_device or CursorKind.GLOBAL_ATTRIBUTE in marks
-
-
 def _is_end(own: cx.Cursor) -> bool:
     """Returns whether its callers are no cause of what one of the file's own declarations uses."""
-    return _is_device_only(own) or (bool(cx.is_definition(own)) and not _is_instance(own))
+    return is_device_only(own) or (bool(cx.is_definition(own)) and not _is_instance(own))
 
 
 def _is_called_implicitly(method: cx.Cursor) -> bool:

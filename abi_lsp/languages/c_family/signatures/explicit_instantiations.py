@@ -6,7 +6,6 @@ That decides where a kernel is shown, never whether it exists.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.signatures.declarations import Declarations
-from abi_lsp.languages.graphs import reachable
 from gpu_abi.model.source import Span
 
 _NOT_BEFORE = (b"extern", b".", b"->", b"::")
@@ -70,36 +68,17 @@ def _paired(
 
 
 def _statements(parsed: Parsed, path: str) -> Iterator[Statement]:
-    unit = parsed.unit
-    code = bytearray(lexer.code_only(unit.text(path)))
-    for skipped, start, end in unit.skipped_ranges():
-        if skipped == path:
-            code[start:end] = lexer.blanked(bytes(code[start:end]))
-    defined = {
-        name.encode(errors="surrogateescape"): (header, offset)
-        for header, names in parsed.definitions.items()
-        for offset, name in names.items()
-    }
-
-    @cache
-    def body(macro: bytes) -> list[bytes]:
-        if macro not in defined:
-            return []
-        header, offset = defined[macro]
-        lines = (line for line in lexer.directives(unit.text(header)) if offset < line.end)
-        return next((lexer.spellings(line.operands) for line in lines), [])
-
-    tokens = list(lexer.tokens(bytes(code)))
+    tokens, macros = list(lexer.tokens(parsed.active_code(path))), parsed.macros
     at = 0
     while at < len(tokens):
         first, end = tokens[at].text, at + 1
         is_plain = first == b"template" and _instantiates(
             [token.text for token in tokens[max(0, at - 1) : at + 2]]
         )
-        if is_plain or first in defined:
+        if is_plain or first in macros:
             end = _end_of_statement(tokens, at) if is_plain else _end_of_macro(tokens, at)
-            words = reachable((token.text for token in tokens[at:end]), body)
-            if is_plain or any(_instantiates(body(word)) for word in words):
+            words = macros.expanded(token.text for token in tokens[at:end])
+            if is_plain or any(_instantiates(macros.body(word)) for word in words):
                 yield Statement(tokens[at:end], frozenset(words))
         at = end
 

@@ -13,10 +13,12 @@ from abi_lsp.languages.c_family.libclang.templates import (
     without_folders,
 )
 from abi_lsp.languages.c_family.parse.parsing import Parsed
+from abi_lsp.languages.c_family.parse.single_parse import DoubtfulHead
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.recovery.function_heads import (
     Head,
     checked_head,
+    doubtful_head,
     may_be_hidden_kernel,
     parameter_cursors,
 )
@@ -55,6 +57,13 @@ class FunctionReader:
     def is_kernel(self, function: cx.Cursor) -> bool:
         return self._is_kernel(function, attributes_of(function))
 
+    def doubt_about(self, function: cx.Cursor) -> DoubtfulHead | None:
+        """Returns the unknown macros that were left out of its head, if there are any."""
+        if not self._parsed.doubtful_heads:
+            return None
+        path, offset = self._unit.position(function)
+        return self._parsed.doubtful_heads.get(offset) if path == self._request.path else None
+
     def _is_kernel(self, function: cx.Cursor, attributes: Attributes) -> bool:
         if self._request.language.is_single_source:
             is_marked = CursorKind.GLOBAL_ATTRIBUTE in attributes.kinds
@@ -81,6 +90,11 @@ class FunctionReader:
             head = checked_head(head, function, language, self._unit, self._damage)
         name, owner = cx.spelling(function), cx.parent(function)
         arguments = template_arguments(function, name)
+        if doubt := self.doubt_about(function):
+            if doubt.may_hide_kernel and not (is_kernel or is_device):
+                return None
+            name = doubt.written_name or name
+            head = doubtful_head(head, doubt, self._request.path, self._damage)
         # In a class template, libclang spells a constructor or a destructor as `Box<T>`.
         kind = cx.templated_kind(function) if function.kind in _TEMPLATE_PARENTS else function.kind
         is_special = kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)

@@ -1,0 +1,140 @@
+"""Kernels behind unknown macros, in switched-off code, or lost to an error."""
+
+import pytest
+
+from tests.projects import offsets
+
+PARAMETERS = "(char c, double d)"
+AFTER = "\n__global__ void after(int n) {}"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "__global__ void BOUNDS(256) k@",
+        "__global__ BOUNDS(256, kMin) void k@",
+        "BOUNDS(256)\n__global__ void k@",
+        "static __global__ void A(1) B((2), f(3))\nk@",
+        'extern "C" __global__ void __cluster_size__(2) k@',
+        "__global__ void k@ ATTRIBUTE(3)",
+        "__global__ void BARE k@",
+        "#define GLOBAL __global__\nGLOBAL void BOUNDS(1) k@",
+        "template <class T, int N = (1 > 0)> __global__ void BOUNDS(N) k(char c, T d)",
+        "MY_KERNEL(256) void k@",
+    ],
+)
+def test_an_unknown_macro_with_arguments_does_not_hide_a_kernel(project, head):
+    launch = "\nvoid start() { k<<<1, 1>>>('c', 1.0); }"
+    kernel, after = project.functions(
+        head.replace("@", PARAMETERS) + " {}" + AFTER + launch, "k.cu"
+    )
+    assert (kernel["name"][0], kernel["kind"], offsets(kernel)) == ("k", "kernel", [0, 8])
+    assert (kernel["symbol"], after["symbol"]) == (None, "_Z5afteri")
+
+
+@pytest.mark.parametrize("head", ["kernel SIZE(64) void", "SIZE(64, 1) kernel void"])
+def test_nor_in_opencl(project, head):
+    (kernel,) = project.functions(f"{head} k{PARAMETERS} {{}}", "k.cl")
+    assert (kernel["name"], kernel["kind"], offsets(kernel)) == ("k", "kernel", [0, 8])
+
+
+def test_a_name_from_an_unknown_macro_is_shown_as_written(project):
+    (kernel,) = project.functions(f"__global__ void NAME(scale, f32){PARAMETERS} {{}}")
+    assert (kernel["name"], kernel["symbol"], offsets(kernel)) == ("NAME(scale, f32)", None, [0, 8])
+
+
+@pytest.mark.parametrize("parameters", ["ARGS(a, b)", "ARGS(), int n"])
+def test_parameters_from_an_unknown_macro_are_unknown(project, parameters):
+    kernel, _ = project.functions(f"__global__ void k({parameters}) {{}}{AFTER}")
+    assert (kernel["name"], kernel["buffer"]["size"]) == ("k", None)
+    assert "`ARGS` is an unknown macro" in kernel["params"][0]["why"]
+
+
+def test_the_block_size_is_unknown_after_an_unknown_macro(project):
+    text = f"__global__ void BOUNDS(256) k() {{}}{AFTER}"
+    functions = project.functions(text, targets=["amdgcnspirv"])
+    assert [each["max_work_group_size"] for each in functions] == [None, 1024]
+
+
+@pytest.mark.parametrize("head", ["KERNEL_FQ SIZE(64) void k", "KERNEL(k)"])
+def test_what_may_be_a_kernel_is_not_called_a_device_function(project, head):
+    report = project.report(f"{head}(int n) {{}}\nkernel void after() {{}}", "k.cl")
+    assert [each.signature.name for each in report.functions] == ["after"]
+    assert report.gaps
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ('#include "gone.h"\n#include <lost.h>', "could not find `gone.h`, `lost.h`"),
+        ("DEFINE_KERNELS(float)", "`DEFINE_KERNELS` is an unknown macro"),
+        ("void f() { launch(1); }", "use of undeclared identifier `launch`"),
+        ('#include "broken.h"', "unknown type name `Missing`, in `broken.h`"),
+        ("__device__ void f() { if (1) { intrinsic(1); } }", None),
+        ("#define CALL(f) f(1)\n__global__ void f() { CALL(intrinsic); }", None),
+        ("__global__ void f(Missing m) {}", None),
+        ("", None),
+    ],
+)
+def test_the_list_says_when_it_may_be_partial(project, text, reason):
+    project.write("broken.h", "Missing m;")
+    assert [gap.reason for gap in project.report(text + AFTER).gaps] == [reason] * bool(reason)
+
+
+SWITCHED = """#define GLOBAL __global__
+#ifdef OUT_T // A comment.
+template <class T> __global__ void __launch_bounds__(64) convert(OUT_T *o, T n) { void (*p)(); }
+__global__ void declared(int);
+__device__ void helper() {}
+#  if 1
+GLOBAL void nested() {}
+#  endif
+__global__ void both() {}
+#elif VERSION >= 2
+__global__ void newer() {}
+#else
+__global__ void both() {}
+#endif
+#if 1
+#else
+__global__ void never() {}
+#endif
+"""
+
+
+def test_a_kernel_in_switched_off_code_is_named_with_its_condition(project):
+    assert [(each.name, each.condition) for each in project.report(SWITCHED).switched_off] == [
+        ("convert", "#ifdef OUT_T"),
+        ("nested", "#ifdef OUT_T"),
+        ("newer", "#ifdef OUT_T … #elif VERSION >= 2"),
+        ("never", "#if 1 … #else"),
+    ]
+
+
+def test_it_is_shown_by_explain_and_on_hover(project):
+    text = "#ifdef OUT_T\nkernel void con$0vert(global OUT_T *o) {}\n#endif\nkernel void other() {}"
+    assert "switched off by `#ifdef OUT_T`" in project.hover(text, "k.cl")
+    project.write("k.cl", text.replace("$0", ""))
+    for words in ([], ["--function", "convert"]):
+        assert (
+            "`convert` · switched off by `#ifdef OUT_T`"
+            in project.run("explain", "k.cl", *words).stdout
+        )
+    assert project.run_json("explain", "k.cl")["switched_off"] == [
+        {"name": "convert", "file": "k.cl", "line": 2, "column": 13, "condition": "#ifdef OUT_T"}
+    ]
+
+
+def test_one_that_some_target_compiles_is_not_switched_off(project):
+    text = "#ifdef __gfx942__\n__global__ void k() {}\n#endif"
+    assert project.report(text, targets=["gfx90a"]).switched_off
+    assert not project.report(text, targets=["gfx90a", "gfx942"]).switched_off
+
+
+def test_check_counts_both_as_skipped(project):
+    project.write("k.cl", '#include "gone.h"\n#ifdef X\nkernel void k() {}\n#endif')
+    skipped = project.run_json("check", "k.cl")["coverage"]["skipped"]
+    assert [(each["line"], each["reason"]) for each in skipped] == [
+        (1, "there may be more kernels: could not find `gone.h`"),
+        (3, "a kernel is switched off by `#ifdef X`"),
+    ]
