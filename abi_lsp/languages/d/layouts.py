@@ -171,7 +171,9 @@ class Layouts:
     def _spaced_pointer(self, symbol: Symbol, name: str) -> Type | Unresolved:
         space = next(iter(symbol.scope.arguments or ()), None)
         if isinstance(space, Constant) and space.value < len(_SPACES):
-            return d_types.SpacedPointer(self._word, self._word, _SPACES[space.value], False, name)
+            return d_types.SpacedPointer(
+                self._word, self._word, _SPACES[space.value], qualified_name=name
+            )
         return space if isinstance(space, Unresolved) else Unresolved("no such address space")
 
     def _body(self, symbols: list[Symbol], owner: Symbol, declared: d.Aggregate) -> Body:
