@@ -46,6 +46,7 @@ class Report(NamedTuple):
     is_included: bool = False  # It is read only as a part of other files.
     unsupported: str = ""  # What it is written in, if we cannot read that.
     severities: Mapping[str, Severity | None] = {}  # For the rules that compare files.
+    failed_targets: tuple[str, ...] = ()  # `problems` says why.
     switched_off: tuple[SwitchedOffKernel, ...] = ()  # On every target.
     gaps: tuple[Gap, ...] = ()
 

@@ -187,6 +187,7 @@ class Analysis:
             links=tuple(target.reading.links() for target in targets if self.job.wants_links),
             is_included=bool(self._setup.discovery.includers),
             severities=self._severities,
+            failed_targets=tuple(self._failures),
             switched_off=_in_all([target.reading.switched_off() for target in listed]),
             gaps=tuple(dict.fromkeys(gap for target in listed for gap in target.reading.gaps())),
         )
@@ -195,12 +196,15 @@ class Analysis:
         job, setup, hosts = self.job, self._setup, self.support.host_files
         links: tuple[Links, ...] = ()
         if hosts and job.is_host_code:
-            links = (hosts.parsed_links(self._request(setup.passes[0])),)
+            builds = {each.toolchain.build: each for each in reversed(setup.passes)}
+            links = tuple(hosts.parsed_links(self._request(each)) for each in builds.values())
         elif hosts and job.wants_links and not self._unsupported:
             links = (hosts.unparsed_links(job.path, job.text),)
         report = Report(None, (), (), setup.problems, links=links, severities=self._severities)
         is_included = self.support.is_included_only(job.path)
-        return report._replace(is_included=is_included, unsupported=self._unsupported)
+        return report._replace(
+            is_included=is_included, unsupported=self._unsupported * (not setup.is_excluded)
+        )
 
     @property
     def _severities(self) -> Mapping[str, Severity | None]:

@@ -45,15 +45,20 @@ def run(options: Namespace, worker: Worker) -> int:
     if problems := batch.settings_problems():
         raise UsageError(problems[0])
     results = batch.interfaces()
-    new, failed = _interfaces(results), set(batch.failed)
+    new, failed = _interfaces(results), _failed(batch, results)
     if is_saved:
-        old = _saved(base, paths, new)
+        old, old_gaps = _saved(base, paths, new)
     else:
         inputs = _inputs(earlier, options, overlay.untracked)
         old_batch = Batch(options, worker, inputs=inputs, earlier=earlier)
-        old = _interfaces(old_batch.interfaces())
-        failed.update(old_batch.failed)
-    partial = {result.name for result in results if getattr(result.report, "gaps", ())}
+        old_results = old_batch.interfaces()
+        old, old_gaps = (
+            _interfaces(old_results),
+            {g.reason for r in old_results for g in r.report.gaps},
+        )
+        failed |= _failed(old_batch, old_results)
+    gaps = {r.name: {gap.reason for gap in r.report.gaps} for r in results if r.report.gaps}
+    partial = {name: not reasons <= old_gaps for name, reasons in gaps.items()}
     changes = changes_between(old, new, unread=failed, partial=partial)
     if options.format == "json":
         document = {"version": VERSION, "base": base, **changes_json(changes)}
@@ -82,18 +87,28 @@ def _inputs(files: Snapshot, options: Namespace, untracked: Container[str]) -> l
     ]
 
 
+def _failed(batch: Batch, results: Sequence[Result]) -> set[str]:
+    return {*batch.failed, *(result.name for result in results if result.report.failed_targets)}
+
+
 def _interfaces(results: Sequence[Result]) -> list[Interface]:
     return list(interfaces_in(explanation_json([(r, r.report.functions) for r in results])))
 
 
-def _saved(path: str, chosen: Sequence[str], new: Sequence[Interface]) -> list[Interface]:
-    """Returns those of the chosen files, or all if they were saved under other names."""
+def _saved(
+    path: str, chosen: Sequence[str], new: Sequence[Interface]
+) -> tuple[list[Interface], set[str]]:
+    """Returns those of the chosen files, or all if they were saved under other names.
+
+    With them come the reasons why the list may be partial.
+    """
     disk = Snapshot()
     try:
         document = json.loads(disk.read_bytes(path, sys.maxsize))
         if document["version"] != VERSION:
             raise UsageError(f"{path} is of version {document['version']}, which is not known")
         saved = list(interfaces_in(document))
+        gaps = {gap["reason"] for gap in document.get("partial", ())}
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
@@ -101,10 +116,10 @@ def _saved(path: str, chosen: Sequence[str], new: Sequence[Interface]) -> list[I
     roots = [Path(disk.real_path(each)) for each in chosen]
     places = ((each, Path(disk.real_path(each.file))) for each in saved)
     if inside := [each for each, file in places if any(map(file.is_relative_to, roots))]:
-        return inside
+        return inside, gaps
     names, files = {each.name for each in new}, {each.file for each in saved}
     is_elsewhere = len(files) == 1 or not any(map(disk.is_file, files))
-    return saved if is_elsewhere or any(each.name in names for each in saved) else []
+    return saved if is_elsewhere or any(each.name in names for each in saved) else [], gaps
 
 
 def _overlay(base: str, paths: Sequence[str]) -> Overlay:

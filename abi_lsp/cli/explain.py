@@ -74,17 +74,15 @@ def run(options: Namespace, worker: Worker) -> int:
 
 
 def explanation_json(selected: Sequence[tuple[Result, Sequence[FunctionAbi]]]) -> Json:
-    entries, symbols = [], dict[str, Json]()
+    entries, symbols = [], []
     for result, functions in selected:
         lines = result.lines
         ordered = (function for same in group_by_function(functions) for function in same)
         entries += [function_json(function, result.name, lines) for function in ordered]
         for toolchain, own, *_ in result.report.links:
-            described = (
-                symbol_json(symbol, toolchain, result.path, lines) for symbol in own if toolchain
-            )
-            symbols |= {repr(each): each for each in described}  # Includers repeat a header's.
-    return {"version": VERSION, "functions": entries, "symbols": list(symbols.values())}
+            if toolchain:
+                symbols += [symbol_json(symbol, toolchain, result.name, lines) for symbol in own]
+    return {"version": VERSION, "functions": entries, "symbols": symbols}
 
 
 def is_named(function: FunctionAbi, wanted: str | None) -> bool:

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
-from pathlib import PurePath
 from typing import NamedTuple
 
 from abi_lsp.index.differences import Detail, details_of, doubts_of
@@ -53,9 +52,11 @@ def changes_between(
     later: Iterable[Interface],
     *,
     unread: Collection[str] = (),
-    partial: Collection[str] = (),
+    partial: Mapping[str, bool] = {},
 ) -> list[Change]:
-    """`unread` files have no answers today, and `partial` ones may lack some instantiations."""
+    """`unread` files have no answers on one side. Today, errors may hide something in the `partial`
+    ones, for which it says whether those errors are new.
+    """
     old, new = _distinct(earlier), _distinct(later)
     pairs, unpaired = _pairs(old, new)
     twins = defaultdict(list)
@@ -73,12 +74,15 @@ def changes_between(
                 before, f"it was read for {before.target}, and now for {others[0].target}"
             )
         elif not others and _is_relied_on(before) and before.file not in unread:
-            changes += _gone(before, is_listed_in_full=before.file not in partial)
+            changes += _gone(before, partial)
     known = paired | set(map(_identity, old))
+    by_target = {(_identity(each), each.target): each for each in old}
     is_old_release = bool(old) and not any(each.linkage for each in old)
     for each in unpaired:
-        is_own = each.kind != "device symbol" and each.defined_in.endswith(PurePath(each.file).name)
-        if _is_relied_on(each) and _identity(each) not in known and each.file not in unread:
+        is_own = each.kind != "device symbol" and not each.is_from_header
+        if twin := by_target.get((_identity(each), each.target)):  # Its builds no longer agree.
+            changes += _compared(twin, each)
+        elif _is_relied_on(each) and _identity(each) not in known and each.file not in unread:
             changes += [Change(Status.ADDED, each)] * (is_own or not is_old_release)
     return _merged(changes)
 
@@ -104,7 +108,7 @@ def _is_relied_on(interface: Interface) -> bool:
 def _distinct(interfaces: Iterable[Interface]) -> list[Interface]:
     """Drops the repeats of a header's interfaces, and the declarations of what is defined."""
     kept: dict[object, list[Interface]] = defaultdict(list)
-    for each in sorted(interfaces, key=lambda e: not e.defined_in.endswith(PurePath(e.file).name)):
+    for each in sorted(interfaces, key=lambda each: each.is_from_header):
         alike = kept[_identity(each), each.symbol, each.target]
         if all(details_of(other, each) for other in alike):
             alike.append(each)
@@ -133,8 +137,11 @@ def _unknown(interface: Interface, why: str) -> Iterator[Change]:
         yield Change(Status.UNKNOWN, interface, (Detail("", "unknown", None, None, why),))
 
 
-def _gone(before: Interface, *, is_listed_in_full: bool) -> Iterator[Change]:
-    if not is_listed_in_full:
+def _gone(before: Interface, partial: Mapping[str, bool]) -> Iterator[Change]:
+    if before.kind == "device symbol" and before.is_from_header:
+        why = "the file no longer uses it; name its header too"
+        yield Change(Status.PARTLY_COMPARED, before, (Detail("", "unknown", None, None, why),))
+    elif before.file in partial and (partial[before.file] or before.linkage == "inline"):
         yield from _unknown(before, "it is no longer listed, but an error may hide it")
     elif before.linkage or before.kind == "kernel":
         yield Change(Status.REMOVED, before)
@@ -152,6 +159,9 @@ def _compared(before: Interface, after: Interface) -> Iterator[Change]:
         if after.kind == "device function" or after.linkage == "internal":
             message = f"it is no longer exported, but {after.linkage}"
             details.append(Detail("", "linkage", before.linkage, after.linkage, message))
+    if details and before.compiler != after.compiler:
+        message = f"it was read for {before.compiler}, and now for {after.compiler}"
+        details.append(Detail("", "compiler", before.compiler, after.compiler, message))
     status = Status.CHANGED if details else Status.UNCHANGED
     old, new = before.symbol, after.symbol
     # Earlier releases spelt some symbols wrongly.
@@ -171,9 +181,8 @@ def _merged(changes: Iterable[Change]) -> list[Change]:
     targets: dict[object, tuple[Change, dict[str, None]]] = {}
     for change in changes:
         each = change.interface
-        targets.setdefault((change.status, change.details, _identity(each)), (change, {}))[1][
-            each.target
-        ] = None
+        key = change.status, change.details, _identity(each)
+        targets.setdefault(key, (change, {}))[1][each.target] = None
     order = list(Status)
     merged = (change._replace(targets=tuple(names)) for change, names in targets.values())
     return sorted(merged, key=lambda c: (order.index(c.status), c.interface.file, c.interface.line))

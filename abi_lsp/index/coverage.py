@@ -27,7 +27,9 @@ class Coverage(NamedTuple):
 def coverage_of(index: Index, unread: Mapping[str, str]) -> Coverage:
     """`unread` gives the reason for each file that has no report, or none that says anything."""
     skipped = [Skipped(Span(path, 0, 0), reason) for path, reason in unread.items()]
-    for report in index.values():
+    for path, report in index.items():
+        for target in report.failed_targets:
+            skipped.append(Skipped(Span(path, 0, 0), f"there is no answer for {target}"))
         skipped += (
             Skipped(gap.span, f"there may be more kernels: {gap.reason}") for gap in report.gaps
         )

@@ -35,6 +35,8 @@ class Interface(NamedTuple):
     values: tuple[Value, ...]
     result: Value | None = None
     qualifier: str = ""  # Of a symbol.
+    is_from_header: bool = False
+    compiler: str = ""
     llvm: str = ""  # The signature without names.
 
 
@@ -68,6 +70,8 @@ def _interface(each: _Data, kind: str, name: str, values: tuple[Value, ...]) -> 
         os.path.normpath(definition),
         each.get("linkage", ""),
         values,
+        is_from_header=bool(each.get("defined_in")),
+        compiler=each.get("compiler", ""),
     )
 
 
@@ -75,7 +79,7 @@ def _places(parameters: list[_Data], buffer: _Data | None) -> Iterator[tuple[Any
     """Yields each parameter's offset and size. One may have no slot, or several under its name."""
     slots = list(buffer["slots"]) if buffer else []
     for at, parameter in enumerate(parameters):
-        own = []
+        own: list[_Data] = []
         later = sum(each["pass"] != "ignore" for each in parameters[at + 1 :])
         while parameter["pass"] != "ignore" and len(slots) > later:
             if own and slots[0]["param"] != parameter["name"]:

@@ -147,7 +147,7 @@ def _device_values(report: Report) -> Iterator[tuple[Type | Unresolved, str, Spa
             if not isinstance(passing, Unknown):
                 yield parameter.pointee or parameter.type, parameter.spelling, parameter.span, what
     for links in report.links:
-        for name, qualifier, type_, spelling, span in links.symbols:
+        for name, qualifier, type_, spelling, span, _ in links.symbols:
             yield type_, spelling, span, f"the `{qualifier}` variable `{name}`"
 
 

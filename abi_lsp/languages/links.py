@@ -17,6 +17,7 @@ class DeviceSymbol(NamedTuple):
     type: Type | Unresolved
     spelling: str
     span: Span
+    used_at: Span | None  # In the file, if another one declares it.
 
 
 class Launch(NamedTuple):

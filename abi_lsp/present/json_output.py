@@ -57,12 +57,15 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
     }
 
 
-def symbol_json(symbol: DeviceSymbol, toolchain: Toolchain, path: str, lines: Lines) -> Json:
-    """`lines` are those of the file at `path`, which may be of an earlier revision."""
+def symbol_json(symbol: DeviceSymbol, toolchain: Toolchain, file: str, lines: Lines) -> Json:
+    line, column = lines.position((symbol.used_at or symbol.span).start)
     layout = None if isinstance(symbol.type, Unresolved) else type_layout(symbol.type)
     return {
         "name": symbol.name,
-        **place_json(symbol.span, lines if symbol.span.path == path else None),
+        "file": file,
+        "line": line + 1,
+        "column": column + 1,
+        "defined_in": place_json(symbol.span) if symbol.used_at else None,
         "qualifier": symbol.qualifier,
         "target": toolchain.target.triple,
         "processor": toolchain.target.processor,
@@ -89,8 +92,8 @@ def finding_json(finding: Finding, file: str, lines: Lines) -> Json:
     }
 
 
-def place_json(span: Span, lines: Lines | None = None) -> Json:
-    line, column = (lines or saved_lines(span.path)).position(span.start)
+def place_json(span: Span) -> Json:
+    line, column = saved_lines(span.path).position(span.start)
     return {"file": os.path.relpath(span.path), "line": line + 1, "column": column + 1}
 
 

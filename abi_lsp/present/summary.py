@@ -159,7 +159,7 @@ def _difference(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
     if same[0].signature.is_kernel and len(same) > 1 and (positions := differing_positions(same)):
         longest = max(same, key=lambda function: len(function.arguments))
         names = [phrases.parameter_name(longest, position) for position in positions]
-        sizes = {each.toolchain.target.name: each.buffer_size for each in same}
+        sizes = {each.toolchain.name: each.buffer_size for each in same}
         first_of = {size: target for target, size in reversed(sizes.items()) if size is not None}
         shown = ", ".join(f"{size} on {target}" for size, target in sorted(first_of.items()))
         cells = (

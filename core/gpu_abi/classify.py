@@ -30,7 +30,7 @@ class Argument(NamedTuple):
         mode = None if isinstance(passing, Unknown) else passing.name
         held = type_layout(type_) if mode and not isinstance(type_, Unresolved) else None
         taken = tuple(Slot(slot.offset, slot.size) for slot in slots)
-        name, pointee = self.parameter.name, self.parameter.pointee
+        name, pointee = self.parameter.name, self.parameter.pointee or self.parameter.scalar_pointee
         behind = type_layout(pointee) if pointee else None
         return ValueLayout(name, mode, held, at.offset, at.size, taken, at.registers, behind)
 

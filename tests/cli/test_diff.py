@@ -115,3 +115,42 @@ def test_what_cannot_be_done_is_an_error(repository):
         assert words in done.stderr
     repository.write("src/k.cu", "k".encode("utf-16"))
     assert diff(repository, "HEAD") == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("#include <lib.h>\n__global__ void k() {}", "#include <lib.h>\n", (1, ["removed"])),
+        ("#define ON\n#ifdef ON\n__global__ void k() {}\n#endif", '#include "on.h"\n#ifdef ON\n__global__ void k() {}\n#endif', (2, ["it is no longer listed, but an error may hide it"])),
+    ],
+)  # fmt: skip
+def test_a_kernel_that_a_new_error_may_hide_is_not_called_removed(project, before, after, expected):
+    project.write("old.cu", before)
+    project.write("k.cu", after)
+    assert diff(project, "old.cu", "k.cu") == expected
+
+
+def test_a_headers_symbol_is_compared_through_the_file_that_uses_it(project):
+    project.write("c.cuh", PARAMS + "__constant__ Params p;")
+    project.write("k.cu", '#include "c.cuh"\n__global__ void k(int *n) { *n = p.n; }')
+    project.write("saved.json", project.run("explain", "k.cu", "--format", "json").stdout)
+    project.write("c.cuh", SWAPPED + "__constant__ Params p;")
+    assert diff(project, "saved.json", "k.cu") == (1, MOVED)
+
+
+def test_what_a_rust_pointer_leads_to_counts(project):
+    text = '#[no_mangle] pub extern "gpu-kernel" fn k(out: *mut f32) {}'
+    project.write("old.rs", text)
+    project.write("k.rs", text.replace("f32", "f64"))
+    assert diff(project, "old.rs", "k.rs") == (1, ["`*out` changed from float to double"])
+
+
+def test_a_change_in_one_of_two_builds_counts(project):
+    entry = {"directory": str(project.root), "file": "k.cu"}
+    entries = [entry | {"command": f"nvcc {flag} -c k.cu"} for flag in ("-DONE", "-DTWO")]
+    project.write("compile_commands.json", json.dumps(entries))
+    project.write("params.h", PARAMS)
+    project.write("old.cu", KERNEL)
+    swapped = KERNEL.replace('#include "params.h"', f"#ifdef ONE\n{PARAMS}#else\n{SWAPPED}#endif")
+    project.write("k.cu", swapped)
+    assert diff(project, "old.cu", "k.cu") == (1, MOVED)

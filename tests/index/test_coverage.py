@@ -83,3 +83,9 @@ def test_the_time_limit_is_a_setting(project):
     done = project.run("check", "k.cu", "--format", "json")
     assert done.returncode == 2
     assert "stopped after 1 seconds; `time-limit` allows more" in done.stdout
+
+
+def test_an_excluded_file_is_no_error_whatever_it_is_written_in(project):
+    project.write("abi-lsp.toml", 'exclude = ["k.cpp"]')
+    project.write("k.cpp", "#include <sycl/sycl.hpp>")
+    assert project.run("check", "k.cpp").returncode == 0

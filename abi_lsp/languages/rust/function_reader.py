@@ -156,8 +156,10 @@ class FunctionReader:
 def _with_pointee(parameter: Parameter) -> Parameter:
     value = parameter.details
     target = value.pointee if isinstance(value, RustValue) else None
-    element = target and innermost_element(target.type)
-    return parameter._replace(pointee=element) if isinstance(element, Record) else parameter
+    element = innermost_element(target.type) if target else None
+    if isinstance(element, Record):
+        return parameter._replace(pointee=element)
+    return parameter._replace(scalar_pointee=element)
 
 
 def _holds_vector(parameter: Parameter) -> bool:

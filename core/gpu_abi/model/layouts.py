@@ -121,7 +121,7 @@ class ValueLayout(NamedTuple):
     size: int | None = None
     slots: tuple[Slot, ...] = ()  # Empty if it is not passed; several if it is split.
     registers: Registers | None = None
-    pointee: TypeLayout | None = None  # For a kernel's pointer to a record.
+    pointee: TypeLayout | None = None  # For a kernel's pointer to a record; in Rust, to anything.
 
     @property
     def is_in_place(self) -> bool:

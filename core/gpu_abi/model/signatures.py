@@ -39,6 +39,7 @@ class Parameter(NamedTuple):
     span: Span | None = None
     details: object = None  # Frozen facts that only one language's lowering and rules read.
     pointee: Record | None = None  # For a kernel's pointer to a record.
+    scalar_pointee: Type | None = None  # For a Rust kernel's pointer or slice.
     builtin: str = ""  # `long`, `size_t` and the like, if that is what it is written as.
     builtin_arguments: tuple[str, ...] = ()  # Those that are written as its template arguments.
     rejection: Rejection | None = None

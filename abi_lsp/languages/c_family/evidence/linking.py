@@ -60,11 +60,11 @@ class LinkReader:
             if use.kind != CursorKind.CALL and (target := cx.referenced(use)).node not in seen:
                 seen.add(target.node)
                 named.setdefault(identity(target), (target, use))
-        crossings, symbols = {}, []
+        crossings, symbols = dict[str, Crossing](), list[DeviceSymbol]()
         for target, use in named.values():
             if target.kind in _LINKED and not is_installed_header(self._unit.position(target)[0]):
                 crossings |= dict(self._crossing(target, use))
-                symbols += self._symbol(target) if target.kind == CursorKind.VARIABLE else ()
+                symbols += self._symbol(target, use) if target.kind == CursorKind.VARIABLE else ()
         for target, use in named.values():
             if use.kind == CursorKind.TYPE_REF:
                 type_ = cx.canonical(cx.type_of(target))
@@ -110,7 +110,7 @@ class LinkReader:
                     self._uses.setdefault(record.name, TypeUse(type_layout(record), span))
         return frozenset(names)
 
-    def _symbol(self, variable: cx.Cursor) -> Iterator[DeviceSymbol]:
+    def _symbol(self, variable: cx.Cursor, use: cx.Cursor) -> Iterator[DeviceSymbol]:
         owner = cx.parent(variable)
         if owner.kind != CursorKind.UNIT and owner.kind not in kinds.SCOPES:
             return
@@ -128,7 +128,8 @@ class LinkReader:
             name, owner = f"{cx.spelling(owner)}::{name}" if is_named else name, cx.parent(owner)
         known = trusted_type(type_, self._request.toolchain.compiler)
         span = self._unit.name_span(variable)
-        yield DeviceSymbol(name, qualifier, known, self._types.spell(declared), span)
+        used_at = None if span.path == self._request.path else self._unit.name_span(use)
+        yield DeviceSymbol(name, qualifier, known, self._types.spell(declared), span, used_at)
 
 
 def _is_definition(declaration: cx.Cursor) -> bool:
