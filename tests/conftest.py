@@ -23,6 +23,13 @@ def private_rust_installation(tmp_path_factory):
             del os.environ[name]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_flags_from_the_environment():
+    for name in list(os.environ):
+        if name.startswith(("NVCC_", "HIPCC_", "HIP_PLATFORM", "OMPI_CXX", "MPICH_CXX")):
+            del os.environ[name]
+
+
 @pytest.fixture
 def project(tmp_path):
     root = tmp_path / "my project"

@@ -85,7 +85,9 @@ def _flags(setup: Setup) -> Iterator[Row]:
     extra = len(setup.discovery.extra_flags)
     users = defaultdict(list)
     for each in setup.passes:
-        for name, (flags, _, _) in ((each.toolchain.name, each.device), ("the host", each.host)):
+        own = each.toolchain.name
+        sides = {each.host.flags: f"the host of {own}"} | {each.device.flags: own}
+        for flags, name in reversed(sides.items()):
             users[shlex.join(flags[: len(flags) - extra]) or "none"].append(name)
     for given, names in users.items():
         where = f" (for {', '.join(dict.fromkeys(names))})" if len(users) > 1 else ""

@@ -33,6 +33,8 @@ def run(options: Namespace, worker: Worker) -> int:
         raise UsageError(f"{name}: no {kind} is named `{wanted}`")
     if len(texts) > 1:
         advice = "name one instantiation and one --target"
+        if any(function.toolchain.build for function in report.functions):
+            advice += ", and choose among the file's builds with `-- -DNAME` or `-- -UNAME`"
         raise UsageError(f"`{wanted}` has {len(texts)} layouts; {advice}")
     print(texts[0], end="")
     return 0

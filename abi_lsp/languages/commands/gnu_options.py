@@ -86,7 +86,9 @@ ALIASES = {
     "-pthreads": "-pthread",
     "--optimize": "-O",
 }
-CPU = re.compile(r"-m(?:arch|cpu|tune)=[\w.+-]+")
+CPU = re.compile(
+    r"-m(?:arch|cpu|tune|fpu|float-abi|sve-vector-bits|branch-protection)=[\w.+-]+|-m(?:arm|thumb)"
+)
 CPU_MACROS = (
     *("__SSE*", "__SSSE3__", "__AVX*", "__AMX*", "__FMA*", "__F16C__", "__BMI*", "__POPCNT__"),
     *("__LZCNT__", "__AES__", "__SHA*", "__PCLMUL__", "__CRC32__", "__ARM_*", "__FP_FAST_FMA*"),

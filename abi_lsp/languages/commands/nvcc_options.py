@@ -91,7 +91,7 @@ SWITCHES = {
         --no-display-error-number -aug-hls --augment-host-linker-script --relocatable-link
         -reloc-ptx --relocatable-ptx -jobserver --jobserver -prune --prune -concat --concat
         -skip-ptx-semantics-check --skip-ptx-semantics-check --utf-8 -simt-only --simt-only
-        --remove-duplicate-link-files --nvcc-only""",
+        --remove-duplicate-link-files --nvcc-only -c -E -M -MM -MD -MMD -MP -g -v -w""",
     }.items()
     for spelling in spellings.split()
 }

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.commands.words import program_name
-from abi_lsp.project.sdks import programs_on_path
+from abi_lsp.project.sdks import CudaVersion, cuda_version, programs_on_path, sdk_folders
 from abi_lsp.project.settings import SettingError, parse_host
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
+from gpu_abi.model.targets import NVPTX
 
 _NAME = re.compile(
     r"(?:(?P<triple>.+)-)?(?:(?P<gcc>gcc|g\+\+)|(?P<clang>(?:amd|arm)?clang(?:\+\+|-cl)?))"
@@ -72,6 +73,15 @@ def release_of(snapshot: Snapshot, program: str) -> Release:
     # GCC's driver holds its version as a string of its own.
     versions = set(_GCC_VERSION.findall(snapshot.read(real) or b"")) if is_found else set()
     return Release(Vendor.GCC, tuple(map(int, versions.pop())) if len(versions) == 1 else major)
+
+
+def nvcc_version(snapshot: Snapshot, program: str) -> CudaVersion | None:
+    """Returns that of the CUDA around it. A script that is in none runs the machine's usual one."""
+    if not Path(program).is_absolute():
+        return None
+    version = cuda_version(snapshot, str(Path(snapshot.real_path(program)).parent.parent))
+    usual = sdk_folders(snapshot, "auto", None, NVPTX) if snapshot.is_file(program) else ()
+    return version or cuda_version(snapshot, next(iter(usual), None))
 
 
 def _clang_major(snapshot: Snapshot, program: str) -> tuple[int, ...]:

@@ -13,10 +13,15 @@ from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.commands.gnu import read_gnu
 from abi_lsp.languages.commands.microsoft import as_gnu
 from abi_lsp.languages.commands.nvcc import Driver, has_nvcc_options, read_nvcc
-from abi_lsp.languages.commands.programs import Vendor, cross_host, find_program, release_of
+from abi_lsp.languages.commands.programs import (
+    Vendor,
+    cross_host,
+    find_program,
+    nvcc_version,
+    release_of,
+)
 from abi_lsp.languages.commands.words import Command, program_name, split_words, without_launchers
 from abi_lsp.languages.flags import Build, Scope
-from abi_lsp.project.sdks import cuda_version
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import WINDOWS_HOST, Compiler
@@ -105,7 +110,9 @@ def _read_nvcc_command(context: Context, command: Command, driver: Driver) -> No
         *command.arguments,
         *_variable_words(context, command, "NVCC_APPEND_FLAGS"),
     ]
-    read_nvcc(context, words, driver, cuda_version(snapshot, build.sdk) or nvcc_options.NEWEST)
+    read_nvcc(
+        context, words, driver, nvcc_version(snapshot, build.program or "") or nvcc_options.NEWEST
+    )
 
 
 def _read_other_command(context: Context, command: Command) -> None:

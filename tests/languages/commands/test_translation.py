@@ -108,6 +108,8 @@ def test_clang_cl(program):
     [
         ("13.0", "", "75"),
         ("12.6", "", "52"),
+        ("12.6", "-arch=all", "50 52 53 60 61 62 70 72 75 80 86 87 89 90"),
+        ("12.9", "-arch=all-major", "50 60 70 80 90 100 120"),
         ("13.0", "-arch=all-major", "75 80 90 100 110 120"),
         ("13.0", "-arch=all", "75 80 86 87 88 89 90 100 103 110 120 121"),
         ("13.5", "-arch=all", "75 80 86 87 88 89 90 100 103 107 110 120 121"),
@@ -165,3 +167,44 @@ def test_no_order_of_words_smuggles_a_flag_through(program):
             assert first.startswith(("-D", "-U", "-include")) or gnu_options.APPLIED.fullmatch(
                 first
             )
+
+
+COMMON_COMMANDS = {
+    "CMake with Visual Studio": r"""
+        "D:\CUDA\v12.3\bin\nvcc.exe" --use-local-env -ccbin "C:\VC\MSVC\14.38.33130\bin\HostX64\x64"
+        -x cu -I"D:\a b\." --keep-dir x64\Release -use_fast_math -maxrregcount=0 --machine 64 -G -g
+        --compile -cudart static --generate-code=arch=compute_61,code=[compute_61,sm_61] -DX
+        -Xcompiler="/EHsc -Ob2" -Xcompiler "/W3 /nologo /O2 /FS /Zi /RTC1 /MDd /GR /Fda\b.pdb" -o a.obj
+    """,
+    "CMake with Ninja on Windows": r"""
+        C:\CUDA\bin\nvcc.exe -forward-unknown-to-host-compiler -DX -Xcompiler=" /GR /EHsc" -utf-8
+        -Xcompiler="-O2 -Ob2" -Xcompiler=-MT -MD -MT a.obj -MF a.d -x cu -c C:\a.cu -Xcompiler=-Fda\,-FS
+    """,
+    "a PyTorch extension": """
+        nvcc --generate-dependencies-with-compile --dependency-output a.d -DX -c a.cu -o a.o -O3
+        --expt-relaxed-constexpr --compiler-options ''"'"'-fPIC'"'"'' --ptxas-options=-v -lineinfo
+        --threads 4 '-DABI="_gcc"' -gencode=arch=compute_90a,code=sm_90a -Xfatbin -compress-all
+        -Xcudafe --diag_suppress=cc_clobber_ignored,--diag_suppress=set_but_not_used -Werror=reorder
+    """,
+    "a distribution's hardening": """
+        clang++ -x hip -DX -O2 -g -pipe -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -flto=auto -m64
+        -specs=/usr/lib/rpm/redhat/redhat-hardened-cc1 -fstack-protector-strong -fcf-protection
+        -fstack-clash-protection -fasynchronous-unwind-tables -mtls-dialect=gnu2 -fno-plt
+        -mno-omit-leaf-frame-pointer -ffile-prefix-map=/a=. -mbranch-protection=standard
+    """,
+    "ROCm's libraries": """
+        amdclang++ -DX -xhip --offload-arch=gfx90a:xnack- --offload-compress -parallel-jobs=4
+        -mllvm -amdgpu-early-inline-all=true -mllvm=-enable-post-misched=0 -munsafe-fp-atomics
+        -fno-offload-uniform-block -fgpu-flush-denormals-to-zero -ftemplate-backtrace-limit=0
+        -fbracket-depth=1024 -mcmodel=large --rocm-path=/opt/rocm -Weverything -fvisibility-inlines-hidden
+        -Xclang -fallow-half-arguments-and-returns -fcolor-diagnostics -mcode-object-version=5
+        -Xclang -include-pch -Xclang p.hxx.pch -Xclang -include -Xclang p.hxx @a.o.modmap
+    """,
+}
+
+
+@pytest.mark.parametrize("origin", COMMON_COMMANDS)
+def test_common_commands_leave_no_layout_in_doubt(origin):
+    build = translated(" ".join(COMMON_COMMANDS[origin].strip().splitlines()))
+    assert (unmodelled(build), build.unknown_processors) == ([], [])
+    assert "-DX" in flags(build)

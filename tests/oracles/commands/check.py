@@ -93,6 +93,10 @@ def ask_clang(case, program, folder):
     run([*command, "--cuda-device-only", case.name], folder)
     expected = defaultdict(list)
     for listing in folder.glob("k*.s"):
+        if "target triple" in (text := listing.read_text()):  # Relocatable code stops at LLVM IR.
+            gpu = re.search(r'"target-cpu"="(.*?)"', text)[1]
+            lower = ["--target=amdgcn-amd-amdhsa", f"-mcpu={gpu}", "-nogpulib", "-S", "-o", "-"]
+            listing.write_text(run([program, "-w", *lower, "-x", "ir", listing], folder))
         for gpu, kernels in kernel_slots(listing):
             expected[gpu.rstrip("af") if gpu.startswith("sm_") else gpu].append(kernels)
     if not expected:

@@ -62,13 +62,20 @@ def run(command, folder, source=""):
 
 def observe(driver, option, folder):
     """The macros and the layouts under an option, or None if the compiler refuses it."""
-    macros = run([*driver["macros"], *option, "-dM", "-E", "-o", "-", "-"], folder)
-    code = macros and run([*driver["code"], *option, "-S", "-o", "-", "-"], folder, PROBE)
-    if not code or "#define" not in macros or not (facts := FACTS.findall(code)):
+    listings = []
+    for command in driver["macros"]:
+        listings.append(run([*command, *option, "-dM", "-E", "-o", "-", "-"], folder))
+        if "#define" not in (listings[-1] or ""):
+            return None
+    code = run([*driver["code"], *option, "-S", "-o", "-", "-"], folder, PROBE)
+    if not (facts := FACTS.findall(code or "")):
         return None
-    # HIP prints the macros of both passes, one after the other.
-    passes = enumerate(macros.split("__CLANG_OFFLOAD_BUNDLE____START__"))
-    lines = {(n, line) for n, text in passes for line in text.splitlines() if "#define" in line}
+    lines = {
+        (n, line)
+        for n, text in enumerate(listings)
+        for line in text.splitlines()
+        if "#define" in line
+    }
     return lines, {
         OPTIMISATION_HINTS.sub("", fact) for fact in facts if "Shown" in fact or "@" in fact
     }
@@ -113,7 +120,7 @@ def main(wanted):
         if key not in ("#", *wanted):
             effects[key] = set(words)
     clang = str(tools.require("clang-23"))
-    hip = [clang, "-x", "hip", "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib", "-cuid=0"]
+    hip = [clang, "-x", "hip", "--offload-arch=gfx1100", "-nogpuinc", "-nogpulib", "-cuid=0"]
 
     def completions(prefix):
         lines = run([clang, f"--autocomplete={prefix}"], None).splitlines()
@@ -121,7 +128,7 @@ def main(wanted):
 
     listed = clang_options(Path(clang).parent.parent / "lib")
     driver = {
-        "macros": [*hip, "--offload-arch=gfx1100"],
+        "macros": [[*hip, "--cuda-device-only"], [*hip, "--cuda-host-only"]],
         "code": [*hip, "--cuda-device-only", "-emit-llvm"],
     }
     measure(driver, spellings(listed, completions), effects, wanted)
@@ -130,7 +137,7 @@ def main(wanted):
     listed = run([gcc[0], "--completion=-"], None).split()
     valued = {option_key(each) for each in listed if "=" in each[:-1]}
     listed = [each for each in listed if each[:2] in ("-f", "-m") and each not in valued]
-    measure({"macros": gcc, "code": gcc}, spellings(listed, lambda _: []), effects, wanted)
+    measure({"macros": [gcc], "code": gcc}, spellings(listed, lambda _: []), effects, wanted)
     rows = (" ".join([key, *sorted(effects[key])]) for key in sorted(effects))
     TABLE.write_text(HEADING + "".join(f"{row}\n" for row in rows))
 

@@ -8,7 +8,7 @@ from abi_lsp.languages.builds import Pass
 from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.commands import nvcc_options
 from abi_lsp.languages.commands.measured import effect_of
-from abi_lsp.languages.commands.programs import Release, Vendor, on_path, release_of
+from abi_lsp.languages.commands.programs import Release, Vendor, nvcc_version, on_path, release_of
 from abi_lsp.languages.flags import Build, Doubt, Options, Side, is_switched_on
 from abi_lsp.project.sdks import CudaVersion, cuda_version
 from abi_lsp.source.snapshot import Snapshot
@@ -86,6 +86,8 @@ def with_compiler_macros(
         version = _nvcc_version(snapshot, each, command)
         doubts += _version_doubts("nvcc", _NVCC_VERSIONS) if not version else []
         macros |= _nvcc_macros(version or nvcc_options.NEWEST, flags, side)
+        if version and version < (12, 9):
+            macros |= dict.fromkeys(("__CUDA_ARCH_SPECIFIC__", "__CUDA_ARCH_FAMILY_SPECIFIC__"))
         macros["__CUDA_ARCH_LIST__"] = _architecture_list(toolchain.target, builds)
         release = _host_compiler(snapshot, toolchain, builds, command)
     elif side is Side.DEVICE or each.language.is_single_source or release.vendor is Vendor.CLANG:
@@ -96,7 +98,7 @@ def with_compiler_macros(
         )
         return Options(flags, options.doubts, _not_given(macros, flags))
     # The host's own compiler preprocesses the file.
-    macros |= _host_macros(release, flags)
+    macros |= _host_macros(release, flags, toolchain)
     doubts += _host_doubts(release, macros, flags)
     flags = tuple(flag for flag in flags if not flag.startswith("-fopenmp"))
     if release.vendor is Vendor.GCC and (0,) < release.version < (11,):
@@ -113,7 +115,7 @@ def _nvcc_version(snapshot: Snapshot, each: Pass, command: Build) -> CudaVersion
     """Returns None if a command names an nvcc that is not to be found."""
     headers = cuda_version(snapshot, each.sdk_folders[0]) if each.sdk_folders else None
     if command.compiler is Compiler.NVCC:
-        return cuda_version(snapshot, command.sdk) or headers
+        return nvcc_version(snapshot, command.program or "") or headers
     return headers or nvcc_options.NEWEST
 
 
@@ -159,20 +161,25 @@ def _host_compiler(
     named = next((build.host_program for build in builds if build.host_program), None)
     usual = "cl" if toolchain.has_windows_host else "gcc"
     if named and not snapshot.is_folder(named):
-        return release_of(snapshot, named)
+        release = release_of(snapshot, named)
+        if release.vendor is Vendor.OTHER and toolchain.has_windows_host:
+            return release_of(snapshot, f"{named}/cl")  # Its folder, on another machine.
+        return release
     # nvcc puts its own folder before those of `PATH`.
     beside = Path(named) if named else Path(snapshot.real_path(command.program or "")).parent
     is_beside = (named or command.sdk) and snapshot.is_file(str(beside / usual))
     return release_of(snapshot, str(beside / usual) if is_beside else on_path(snapshot, usual))
 
 
-def _host_macros(host: Release, flags: Sequence[str]) -> _Macros:
+def _host_macros(host: Release, flags: Sequence[str], toolchain: Toolchain) -> _Macros:
     macros: _Macros = {}
     if host.vendor is Vendor.CLANG:
         macros |= {"__clang_major__": host.version[0]} if host.version else {}
     else:
         macros |= dict.fromkeys(_CLANG_IDENTITY.split())
-    if host.vendor is Vendor.MICROSOFT:
+    if host.vendor is Vendor.MICROSOFT or (
+        host.vendor is Vendor.OTHER and toolchain.has_windows_host
+    ):
         macros |= dict.fromkeys(("__OPTIMIZE__", "__OPTIMIZE_SIZE__", "__NO_INLINE__"))
         macros |= {"_MSC_VER": host.version[0]} if host.version else {}
     elif host.vendor is not Vendor.CLANG:

@@ -24,10 +24,13 @@ class Entry(NamedTuple):
     folder: Path
     command: str | list[str]
 
+    @property
+    def words(self) -> list[str]:
+        return split_command(self.command) if isinstance(self.command, str) else self.command
+
     def build(self, snapshot: Snapshot) -> Build:
         """Raises ValueError or OSError for a command that cannot be read."""
-        words = split_command(self.command) if isinstance(self.command, str) else self.command
-        return translate_command(snapshot, words, self.folder)
+        return translate_command(snapshot, self.words, self.folder)
 
 
 class Database(NamedTuple):
@@ -49,7 +52,10 @@ class Database(NamedTuple):
         """Returns the file's different builds. Raises ValueError or OSError for a bad command."""
         if self.common_flags is not None:
             return [translate_flags(snapshot, self.common_flags, self.path.parent)]
-        builds = (entry.build(snapshot) for entry in self.entries_for(snapshot, path))
+        entries = self.entries_for(snapshot, path)
+        if len(entries) > 1:  # Tools that watch a build also record the driver's own calls.
+            entries = [entry for entry in entries if "-cc1" not in entry.words[:2]] or entries
+        builds = (entry.build(snapshot) for entry in entries)
         return list({repr(build): build for build in builds}.values())
 
     def nearest(self, snapshot: Snapshot, path: str, suffixes: tuple[str, ...]) -> str | None:
