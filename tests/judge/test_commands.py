@@ -2,13 +2,13 @@ from collections import Counter
 
 import pytest
 
-from abi_lsp.languages.c_family.build import compiler_macros
+from abi_lsp.languages.c_family.build import host_compiler
 from abi_lsp.languages.commands import gnu
 from abi_lsp.languages.flags import Scope
 from tests.oracles.commands.check import Mismatch, check_command
 
 FAULTS = {
-    "nvcc shows clang's macros": (compiler_macros, "_CLANG_IDENTITY", ""),
+    "nvcc shows clang's macros": (host_compiler, "_CLANG_IDENTITY", ""),
     "every flag reaches every pass": (Scope, "covers", lambda *_: True),
     "flags without a value are dropped": (gnu._Reader, "_read_flag", lambda *_: None),
 }

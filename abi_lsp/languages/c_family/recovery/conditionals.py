@@ -2,20 +2,20 @@
 define, or one that the build leaves in doubt.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
-from abi_lsp.languages.c_family.conditions import Macro, outcome
 from abi_lsp.languages.c_family.lexer import Directive
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.unit import Inclusion
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.known_headers import may_define
+from abi_lsp.languages.c_family.recovery.ranged_macros import RangedMacros
 from abi_lsp.languages.flags import Doubt
 from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.reading import ParseRequest
@@ -47,19 +47,10 @@ class Conditionals:
         self._missing |= {(d.missing_file, True): None for d in parsed.doubts if d.missing_file}
         self._walked: dict[str, tuple[int, int]] = {}  # How much was in doubt at the time.
         undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
-        self._bodies: dict[bytes, list[bytes]] = {name.encode(): [] for name in undefined}
+        self._bodies: dict[bytes, list[bytes]] = {os.fsencode(name): [] for name in undefined}
         # Of the macros that might have another value.
         self._causes = {name: _cause(name, doubt) for name, doubt in doubted.items()}
-        self._values = {name: doubt.values for name, doubt in doubted.items() if doubt.values}
-        # The definitions that are certain: the compiler's numbers, and the project's own.
-        self._directives: dict[bytes, Directive | int] = {
-            name.encode(): int(value)
-            for name, value in request.macros
-            if value and value.isdigit() and name.encode() not in doubted
-        }
-        # Those that are defined anywhere, but for those that the real compiler does not have.
-        self._defined = {name for names in self._definitions.values() for name in names.values()}
-        self._defined -= {name for name, value in request.macros if value is None}
+        self._ranged = RangedMacros(parsed, request, doubted)
         self._virtual: set[bytes] = set()  # Those of them that may stand for `virtual`.
         self._names: dict[bytes, str] = {}  # Of the types and namespaces that might be others.
         self._doubtful: dict[str, list[_Conditional]] = {}
@@ -159,9 +150,7 @@ class Conditionals:
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
                 is_executed = next_executed is not None and next_executed < directive.end
-                self._values.pop(directive.macro, None)
-                self._directives.pop(directive.macro, None)
-                self._defined.add(directive.macro.decode(errors="surrogateescape"))
+                self._ranged.note(directive, is_certain=is_executed and not cause)
                 if cause:
                     self._causes[directive.macro] = cause
                     self._virtual |= {directive.macro} if b"virtual" in directive.words else set()
@@ -173,7 +162,6 @@ class Conditionals:
                 elif is_executed or (name == b"undef" and all(at in guards for at, _ in opened)):
                     self._bodies[directive.macro] = _body_words(directive)
                     self._causes.pop(directive.macro, None)
-                    self._directives |= {directive.macro: directive} if is_executed else {}
             elif name == b"pragma" and directive.macro == b"pack":
                 arguments = lexer.words(directive.operands)
                 if b"pop" in arguments and cause == self._packing:
@@ -227,33 +215,17 @@ class Conditionals:
             return ""
         tested, expanded = _operands(condition)
         reached = self._expansion(expanded)
-        for macro in (*tested, *reached):
-            if macro in self._causes and macro not in self._values:
+        for macro in (*condition.words, *reached):
+            if macro in self._causes and macro not in self._ranged.values:
                 return self._causes[macro]
+        for macro in (*tested, *reached):
             if macro not in self._bodies and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
                 return f"it depends on `{name}`, which the missing `{header}` may define"
-        ranged = [macro for macro in reached if macro in self._values]
-        return "" if not ranged or self._is_constant(condition, ranged) else self._causes[ranged[0]]
-
-    def _is_constant(self, condition: Directive, ranged: list[bytes]) -> bool:
-        """Returns whether it comes out the same for all the values that those macros may have."""
-        between = self._expansion(_operands(condition)[1])
-        if any(self._bodies.get(each) and each not in self._directives for each in between):
-            return False  # It is not known which definition leads to them.
-        outcomes = (
-            outcome(condition, partial(self._look_up, dict(zip(ranged, values, strict=True))))
-            for values in product(*(self._values[macro] for macro in ranged))
-        )
-        first = next(outcomes)
-        return all(each == first for each in outcomes)
-
-    def _look_up(self, chosen: Mapping[bytes, int], name: bytes) -> Directive | int | Macro:
-        is_possible = name.decode(errors="surrogateescape") in self._defined or name.startswith(
-            b"__has_"
-        )
-        other = Macro.UNKNOWN if is_possible else Macro.UNDEFINED
-        return chosen.get(name, self._directives.get(name, other))
+        ranged = [macro for macro in reached if macro in self._ranged.values]
+        via = [macro for macro in reached if self._bodies.get(macro)]
+        is_certain = not ranged or self._ranged.is_constant(condition, ranged, via)
+        return "" if is_certain else self._causes[ranged[0]]
 
     def _macro_cause(self, words: Iterable[bytes]) -> str | None:
         return next(filter(None, map(self._causes.get, self._expansion(words))), None)

@@ -1,5 +1,6 @@
 """Finds which of the macros that the build leaves in doubt a project's files mention."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -7,7 +8,9 @@ from functools import lru_cache
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.flags import Doubt
 
-_RESERVED_WORD = re.compile(rb"\b(?:_|FP_|CUDA_API|HIP_API|TARGET_|UNICODE)\w*")
+_RESERVED_WORD = re.compile(
+    rb"\b(?:_|FP_|CUDA_API|HIP_API|TARGET_|UNICODE|ext_vector_type|trivial_abi)\w*"
+)
 
 
 def doubted_macros(parsed: Parsed, flags: Sequence[str]) -> dict[bytes, Doubt]:
@@ -16,9 +19,9 @@ def doubted_macros(parsed: Parsed, flags: Sequence[str]) -> dict[bytes, Doubt]:
         return {}
     definitions = [flag[2:].partition("=") for flag in flags if flag.startswith(("-D", "-U"))]
     paths = (path for path in (parsed.unit.path, *parsed.headers) if not parsed.is_library(path))
-    texts = [*map(parsed.unit.text, paths), *(value.encode() for _, _, value in definitions)]
+    texts = [*map(parsed.unit.text, paths), *(os.fsencode(value) for _, _, value in definitions)]
     words = frozenset().union(*map(_reserved_words, texts)) - {
-        n.encode() for n, _, _ in definitions
+        os.fsencode(n) for n, _, _ in definitions
     }
     return {
         word: doubt
