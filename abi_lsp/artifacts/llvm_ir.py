@@ -41,6 +41,8 @@ def read_llvm_ir(text: str) -> Module:
     if target.startswith(("amdgcn", "nvptx64")):
         processor = re.search(r'"target-cpu"="((?:gfx|sm_)[-\w]+)"', text)
         target = processor[1] if processor else target.partition("-")[0]
+    elif target == "spirv-unknown-unknown":  # As LDC calls it.
+        target = f"spirv{types.pointer(0).size * 8}"
     return Module(Form.LLVM_IR, target, functions, clang_named_in(text))
 
 

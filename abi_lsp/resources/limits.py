@@ -7,6 +7,7 @@ OFFSET_STEPS = 50_000_000  # Fields of a record, times all the fields nested in 
 INSTANTIATIONS = 2_000  # Listed for one file.
 LISTED_FIELDS = 20_000  # In the JSON of one value.
 MACRO_TOKENS = 1_000_000  # Matched and written by Rust's macros, for one file.
+BODY_STEPS = 5_000  # Expressions followed from one kernel, in search of copies of its arguments.
 ANALYSIS_SECONDS = 60
 BLOCKED_SECONDS = 3  # With no work done.
 WORKER_BYTES = 1536 << 20

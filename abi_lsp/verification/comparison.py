@@ -136,7 +136,9 @@ def _llvm_mismatches(pairs: Sequence[tuple[_Expected, Value]]) -> Iterator[Misma
     for (subject, expected), found in pairs:
         if not (expected and (ours := expected.llvm) and (theirs := found.llvm)):
             continue
-        if ours.attribute != theirs.attribute or not _is_alike(ours.type, theirs.type):
+        is_alike = ours.attribute == theirs.attribute and _is_alike(ours.type, theirs.type)
+        # The half of a Rust pair has its extension in its type's text.
+        if not is_alike and (not isinstance(ours.type, ir.Scalar) or ours.text != theirs.text):
             texts = (f"{v.text}{_contents(v.type)}" for v in (ours, theirs))
             yield Mismatch(subject, "LLVM type", *texts)
         elif ours.pointee and theirs.pointee:

@@ -1,10 +1,16 @@
 """Every thread of a kernel copies a struct argument to its own memory.
 
 ## Why
-The argument buffer is read-only and shared. A write at an index that is known only at run time,
-or an address that reaches a `noinline` function, makes the compiler copy the whole struct to
-scratch memory for each thread. Both are followed through references, pointers and inlined calls.
-Reads cost nothing, at any index.
+The argument buffer is read-only and shared, so some uses make the compiler copy the struct to local
+or scratch memory for each thread:
+
+- it is changed, and it is written or read at an index that is known only at run time;
+- its address reaches a `noinline` function, or is used as a tensor map;
+- on NVIDIA, it is read at such an index, and either has at most 128 bytes or was first copied into
+  another object.
+
+The argument is followed through references, pointers, copies, lambdas and inlined calls. The rule
+is silent where the compiler may keep the copy in registers, as it does with short arrays of words.
 
 ## Example
 ```cuda
@@ -14,15 +20,20 @@ __global__ void filter(Taps taps, int i, float *out) { *out = pick(taps, i); }
 ```
 
 ## Fix
-On NVIDIA from sm_70, "Add `const __grid_constant__`" lets the address be taken in place. It is
-safe. It changes nothing on AMD, where the callee has to be inlined or take the value.
+On NVIDIA from sm_70, "Add `const __grid_constant__`" lets an argument that is only read stay in
+place. It is safe. It changes nothing on AMD, where the callee has to be inlined or take the value.
+Otherwise, change a local variable in place of the argument's field.
 """
 
 from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
+from gpu_abi.layout.members import type_layout
+from gpu_abi.model.evidence import CopyCause, ForcedCopy
+from gpu_abi.model.layouts import TypeLayout
+from gpu_abi.model.signatures import Parameter
 from gpu_abi.model.stages import Stage
-from gpu_abi.model.targets import Compiler, Family
+from gpu_abi.model.targets import Compiler, Family, Toolchain
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
@@ -31,36 +42,115 @@ NAME = "param-local-copy"
 SEVERITY = "warning"
 STAGE = Stage.BODIES
 
-_SMALL_BYTES = 32  # AMDGPU can keep such a short array in registers, and index those.
+# These were found by compiling: see tests/oracles/local_copies.py.
+_SMALL_BYTES = 128  # nvcc loads such a struct into a variable, and leaves a larger one in place.
+_NEWER_BACK_END_SM = 100
+_GRID_CONSTANT_SM = 70
+_WRITES = (CopyCause.INDEXED_WRITE, CopyCause.CHANGED)
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
     toolchain, copies = function.toolchain, function.signature.evidence.copies
-    is_nvidia = toolchain.target.family is Family.NVPTX
-    if not is_nvidia and toolchain.target.family not in (Family.AMDGPU, Family.AMD_SPIRV):
-        return
     for subject in kernel_parameters(function):
         parameter = subject.parameter
-        if not isinstance(parameter.type, Record):
+        if not isinstance(record := parameter.type, Record):
             continue
-        uses = [use for use in copies if use.position == subject.position]
-        # For NVPTX, clang sees that a callee only reads, and then makes no copy.
-        if is_nvidia and (parameter.is_grid_constant or toolchain.compiler is not Compiler.NVCC):
-            uses = [use for use in uses if not use.callee or use.is_written]
-        elif not is_nvidia and parameter.type.size <= _SMALL_BYTES:
-            uses = [use for use in uses if use.callee]
+        own = (use for use in copies if use.position == subject.position)
+        uses = [use for use in own if _is_copied(use, parameter, record, toolchain)]
         if not uses:
             continue
-        use = min(uses, key=lambda use: bool(use.callee))
-        is_curable = not use.is_written and toolchain.target.sm >= 70
-        why = "it is written at a run-time index"
-        if use.callee:
-            why = f"its address reaches the `noinline` `{use.callee}`"
+        use = min(uses, key=lambda use: (not use.is_written, list(CopyCause).index(use.cause)))
+        is_only_read = not any(each.is_written or each.is_of_copy for each in uses)
+        is_curable = is_only_read and toolchain.target.sm >= _GRID_CONSTANT_SM
         advice = "Copy out only what is needed"
-        if is_curable:
+        if use.cause is CopyCause.CHANGED:
+            advice = "Change a local variable instead"
+        elif is_curable:
             advice = "Declare it `const __grid_constant__`"
-        size = parameter.type.size
-        message = f"each thread copies all {size} bytes of {subject}, because {why}. {advice}"
+        elif not use.is_written and use.is_of_copy:
+            advice = "Refer to it in place of the copy"
+            if toolchain.target.sm >= _GRID_CONSTANT_SM and not parameter.is_grid_constant:
+                advice += ", and declare it `const __grid_constant__`"
+        why = use.cause.value + (f" `{use.callee}`" if use.callee else "")
+        amount = f"{'all ' * (use.object_bytes == record.size)}{use.object_bytes} bytes"
+        message = f"each thread copies {amount} of {subject}, because {why}. {advice}"
         related = pointing_at(use.span, "this forces the copy")
         cause = parameter if is_curable else None
         yield subject.finding(NAME, Severity.WARNING, message, related, cause)
+
+
+def _is_copied(use: ForcedCopy, parameter: Parameter, record: Record, toolchain: Toolchain) -> bool:
+    target = toolchain.target
+    if target.family in (Family.AMDGPU, Family.AMD_SPIRV):
+        return _on_amd(use)
+    # ptxas sees through most instructions of inline assembly.
+    if target.family is not Family.NVPTX or use.cause is CopyCause.ASSEMBLY:
+        return False
+    is_of_original = use.cause is CopyCause.PLAIN_COPY or not (use.is_of_copy or use.is_written)
+    if parameter.is_grid_constant and is_of_original:
+        return False
+    if use.cause is CopyCause.TENSOR_MAP:
+        return True
+    if toolchain.compiler is not Compiler.NVCC:
+        return _under_clang(use)
+    if target.sm >= _NEWER_BACK_END_SM:
+        return _under_newer_nvcc(use)
+    return _under_older_nvcc(use, record, parameter.is_grid_constant)
+
+
+def _on_amd(use: ForcedCopy) -> bool:
+    if use.cause.is_escape:
+        return not use.is_simplified
+    is_in_registers = use.array_bytes <= 32 or use.object_bytes == use.array_bytes <= _SMALL_BYTES
+    return use.cause in _WRITES and use.is_read_alike and not is_in_registers
+
+
+def _under_clang(use: ForcedCopy) -> bool:
+    if use.cause is CopyCause.CALL:  # It can see that a callee only reads.
+        return use.is_written and not use.is_simplified
+    if use.cause in _WRITES:
+        return use.is_read_alike and use.is_read_indexed and _is_left_by_ptxas(use)
+    is_large = use.value_bytes != 4 or use.object_bytes > _SMALL_BYTES
+    return use.cause in (CopyCause.HELD_COPY, CopyCause.PLAIN_COPY) and is_large
+
+
+def _under_newer_nvcc(use: ForcedCopy) -> bool:
+    is_small = use.object_bytes <= _SMALL_BYTES
+    if use.cause is CopyCause.CALL:
+        return (is_small or use.is_written) and not use.is_simplified
+    is_local = use.is_read_alike or (is_small and use.cause is CopyCause.INDEXED_READ)
+    is_live = use.is_read_indexed or not use.is_simplified
+    return is_local and is_live and _cannot_be_registers(use)
+
+
+def _under_older_nvcc(use: ForcedCopy, record: Record, is_grid_constant: bool) -> bool:
+    is_small = use.object_bytes <= _SMALL_BYTES
+    if use.cause is CopyCause.CALL:
+        return True
+    if use.cause is CopyCause.MIXED_POINTER:
+        return (is_small and not is_grid_constant) or not use.is_simplified
+    if is_small and not use.is_of_copy and _has_long_member(type_layout(record)):
+        return True
+    if use.cause in _WRITES:
+        is_live = use.is_read_alike or use.is_read_indexed or not use.is_simplified
+        return is_live and _is_left_by_ptxas(use)
+    return (is_small or use.cause is CopyCause.HELD_COPY) and _is_left_by_ptxas(use)
+
+
+def _is_left_by_ptxas(use: ForcedCopy) -> bool:
+    if _cannot_be_registers(use):
+        return True
+    is_cheap = use.is_simplified or (use.cause is CopyCause.CHANGED and use.is_read_alike)
+    return use.is_read_indexed and use.array_bytes >= (400 if is_cheap else 256)
+
+
+def _cannot_be_registers(use: ForcedCopy) -> bool:
+    """ptxas moves local memory to registers only if all accesses are words, and few are indexed."""
+    return use.value_bytes != 4 or (use.is_repeated and use.array_bytes >= 64)
+
+
+def _has_long_member(layout: TypeLayout) -> bool:
+    layout = layout.innermost
+    if not layout.is_record:
+        return layout.size == 8
+    return any(_has_long_member(member.type) for member in layout.members if member.type)

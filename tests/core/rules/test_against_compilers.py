@@ -97,7 +97,8 @@ def test_a_loop_bound_that_is_a_template_argument_forces_no_copy(project):
 
 @pytest.mark.parametrize(("name", "index"), [("k.cu", "threadIdx.x"), ("k.hip", "blockIdx.x")])
 def test_a_threads_index_is_known_only_at_run_time(project, name, index):
-    source = f"struct T {{ float w[64]; }}; __global__ void k(T t) {{ int i = {index}; t.w[i]++; }}"
+    body = f"int i = {index}; t.w[i]++; *o = t.w[i / 2];"
+    source = f"struct T {{ float w[64], x; }}; __global__ void k(T t, float *o) {{ {body} }}"
     assert project.check("param-local-copy", source, name) == [("warning", "t")]
 
 

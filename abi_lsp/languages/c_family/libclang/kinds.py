@@ -44,6 +44,7 @@ class CursorKind:
     SUBSCRIPT: Final = 113
     BINARY: Final = 114
     COMPOUND_ASSIGNMENT: Final = 115
+    CONDITIONAL: Final = 116
     COMPOUND_LITERAL: Final = 118
     INITIALIZER_LIST: Final = 119
     GENERIC_SELECTION: Final = 122
@@ -61,11 +62,16 @@ class CursorKind:
     PARENTHESIZED_LIST: Final = 155
     COMPOUND_STATEMENT: Final = 202
     CASE: Final = 203
+    DEFAULT: Final = 204
     IF: Final = 205
+    SWITCH: Final = 206
     WHILE: Final = 207
     DO: Final = 208
     FOR: Final = 209
+    GOTO: Final = 210
     RETURN: Final = 214
+    ASSEMBLY: Final = 215
+    RANGE_FOR: Final = 225
     BIT_CAST: Final = 280
     UNIT: Final = 350
     UNEXPOSED_ATTRIBUTE: Final = 400
@@ -117,6 +123,18 @@ class TypeKind:
     ATOMIC: Final = 177
 
 
+class BinaryOperator:
+    MULTIPLY: Final = 3
+    REMAINDER: Final = 5
+    ADD: Final = 6
+    SUBTRACT: Final = 7
+    EQUAL: Final = 15
+    MASK: Final = 17
+    AND: Final = 20
+    OR: Final = 21
+    COMMA: Final = 33
+
+
 RECORDS = frozenset({CursorKind.STRUCT, CursorKind.UNION, CursorKind.CLASS})
 CLASS_TEMPLATES = frozenset({CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALIZATION})
 METHODS = frozenset(
@@ -127,6 +145,7 @@ ALIASES = frozenset({CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS, CursorKind.ALIAS
 PREPROCESSING = range(500, 504)
 DECLARATIONS = frozenset({*range(1, 40), CursorKind.ALIAS_TEMPLATE})
 EXPRESSIONS = range(100, 200)
+STATEMENTS = range(200, 350)
 NAMING = DECLARATIONS | {*range(43, 51), CursorKind.DECL_REF, CursorKind.MEMBER_REF}
 # C-style, static, reinterpret, const and functional.
 EXPLICIT_CASTS = frozenset({117, 124, 126, 127, 128})

@@ -1,0 +1,144 @@
+"""Follows the reads and writes of a kernel's struct arguments, and finds those that need memory."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family.evidence.abstract_values import (
+    Object,
+    Place,
+    Value,
+    Variable,
+)
+from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang.kinds import TypeKind
+from abi_lsp.languages.c_family.libclang.unit import Unit
+from gpu_abi.model.evidence import CopyCause, ForcedCopy
+
+
+class Access(NamedTuple):
+    place: Place
+    type: cx.Type
+    cursor: cx.Cursor  # In the kernel's own body.
+    depth: int  # How many branches and loops are around it.
+    value: Value = None  # That a write stores.
+    is_update: bool = False  # The write reads too, as `+=` does.
+    is_conditional: bool = False  # The write may not have happened.
+
+
+class Need(NamedTuple):
+    object: Object
+    copy: ForcedCopy
+    changed: Place | None = None  # The fixed place whose change causes it.
+
+
+Writes = Mapping[Hashable, Access]  # The last to each place, in order.
+
+
+class Memory:
+    def __init__(self, unit: Unit) -> None:
+        self.needs: list[Need] = []
+        self.reads: list[Access] = []
+        self.writes: Writes = {}  # That may have happened by now.
+        self.written: set[Object] = set()
+        self._unit = unit
+
+    def write(self, access: Access) -> None:
+        key = access.place.key
+        self.writes = {k: w for k, w in self.writes.items() if k != key} | {key: access}
+        self.written.add(access.place.object)
+
+    def read(self, access: Access) -> Value:
+        """Returns the value, and notes why the argument buffer or a register cannot supply it."""
+        self.reads.append(access)
+        place = access.place
+        for write in reversed(list(self.writes.values())):
+            if write.place.key == place.key:
+                return write.value
+            if write.place.object is place.object and (write.place.indexes or place.indexes):
+                if write.place.indexes or place.key not in self.writes:
+                    self._note_read_after(write, access)
+        if place.indexes:
+            self.need(place.object.copied_by or CopyCause.INDEXED_READ, access)
+        is_counter = any(index.is_counter for index in place.indexes)
+        return Variable(hash(place.key), is_counter)
+
+    def copy(self, place: Place, size: int, *, is_held: bool) -> Place:
+        """Returns a new object with the same history. `is_held` makes it a part of another."""
+        original = place.object
+        cause = CopyCause.HELD_COPY if is_held else CopyCause.PLAIN_COPY
+        copy = Object(original.position, size, cause)
+        for write in self.writes.values():
+            if write.place.object is original and write.place.path[: len(place.path)] == place.path:
+                # The copy is made by fixed offsets, wherever the original was written.
+                path = tuple(None if isinstance(s, Variable) else s for s in write.place.path)
+                self.write(write._replace(place=Place(copy, path)))
+        return Place(copy, place.path)
+
+    def need(
+        self, cause: CopyCause, access: Access, callee: str = "", *, is_simplified: bool = False
+    ) -> None:
+        place = access.place
+        # A struct is moved in pieces, which may well be words.
+        size = 4 if access.type.kind == TypeKind.RECORD else cx.size_of(access.type)
+        copy = ForcedCopy(
+            place.object.position,
+            self._unit.extent(access.cursor),
+            cause,
+            place.object.size,
+            is_of_copy=place.object.copied_by is not None,
+            callee=callee,
+            array_bytes=place.array_bytes,
+            value_bytes=size,
+            is_repeated=any(index.is_counter for index in place.indexes),
+            is_simplified=is_simplified,
+        )
+        self.needs.append(Need(place.object, copy))
+
+    def forced_copies(self) -> list[ForcedCopy]:
+        read = {access.place.key for access in self.reads}
+        found = (
+            copy._replace(
+                is_written=each in self.written,
+                is_simplified=copy.is_simplified or bool(changed and changed.key not in read),
+            )
+            for each, copy, changed in self.needs
+        )
+        return list(dict.fromkeys(found))
+
+    def _note_read_after(self, write: Access, read: Access) -> None:
+        if write.place.indexes:
+            self.need(CopyCause.INDEXED_WRITE, write)
+        else:
+            self.need(CopyCause.CHANGED, read._replace(cursor=write.cursor))
+        target, copy, *_ = self.needs.pop()
+        indexes = (*write.place.indexes, *read.place.indexes)
+        is_masked = not write.is_update and any(index.is_masked for index in indexes)
+        is_neighbour = len(indexes) == 2 and indexes[0].identity == indexes[1].identity
+        copy = copy._replace(
+            is_read_indexed=bool(read.place.indexes),
+            is_read_alike=_array_of(write.place) == _array_of(read.place) and not is_neighbour,
+            is_repeated=any(index.is_counter for index in indexes),
+            is_simplified=write.is_conditional
+            or write.depth != read.depth
+            or is_masked
+            or is_neighbour,
+        )
+        self.needs.append(Need(target, copy, None if write.place.indexes else write.place))
+
+
+def _array_of(place: Place) -> list[Hashable]:
+    """Returns the path without its indexes."""
+    return [step for step in place.path if isinstance(step, int)]
+
+
+def joined(histories: Sequence[Writes]) -> Writes:
+    """Returns the writes that may have happened after any one of several ways."""
+    writes: dict[Hashable, Access] = {}
+    for history in histories:
+        for key, write in history.items():
+            is_certain = all(key in other for other in histories)
+            writes.pop(key, None)
+            writes[key] = write if is_certain else write._replace(is_conditional=True)
+    return writes
