@@ -33,7 +33,7 @@ def kernel_sizes(path, *flags):
     """Of the arguments of the file's only kernel."""
     text = assembly(path, *flags)
     if ".entry" not in text:
-        (kernel,) = listings.amd_kernel_slots(text).values()
+        (kernel,) = listings.kernel_slots(text).values()
         return [size for _, size in kernel["slots"]]
     (parameters,) = re.findall(r"\.entry\s+[\w$]+\s*\(([^()]*)\)", text)
     found = re.findall(r"\.[a-z](\d+) [^,[]*(?:\[(\d+)\])?", parameters)

@@ -31,7 +31,7 @@ def copies(path):
 
 
 def slots(path):
-    return [kernel["slots"] for kernel in listings.amd_kernel_slots(assembly(path)).values()]
+    return [kernel["slots"] for kernel in listings.kernel_slots(assembly(path)).values()]
 
 
 def on_windows(path):

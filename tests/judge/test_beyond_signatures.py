@@ -106,7 +106,7 @@ def assemble_legacy(project, function):
     text = f".version 1.4\n.target sm_13\n.{'entry' if is_kernel else 'func'} f({declared}) {{ ret; }}\n"
     path = project.write("legacy.ptx", text + ".entry other { ret; }\n")
     run([tools.require("nvcc").with_name("ptxas"), "-arch=sm_75", path, "-o", f"{path}.cubin"])
-    return listings.cubin_kernel_slots(path.with_suffix(".ptx.cubin").read_bytes())
+    return listings.kernel_slots(path.with_suffix(".ptx.cubin").read_bytes())
 
 
 def test_legacy_kernels_assemble_to_the_predicted_offsets(project):

@@ -90,7 +90,7 @@ def ask_clang(configuration, source):
                 answers[name] |= selected[name]
                 if "..." in answers[name]["llvm"]:
                     del answers[name]["vgprs"], answers[name]["stack_bytes"]
-        merge(answers, listings.amd_kernel_slots(run([*command, "-O1", "-S"])))
+        merge(answers, listings.kernel_slots(run([*command, "-O1", "-S"])))
     elif target.family is Family.NVPTX:
         merge(answers, ask_ptxas(ptx_of(configuration, source), target.processor, source.parent))
     return answers

@@ -85,7 +85,7 @@ def ask_ptxas(ptx, processor, folder):
     Path(folder, "kernels.ptx").write_text(header + kernels + "\n")
     ptxas = tools.require("nvcc").with_name("ptxas")
     run([ptxas, "-O0", f"-arch={processor}", folder / "kernels.ptx", "-o", folder / "cubin"])
-    merge(answers, listings.cubin_kernel_slots(Path(folder, "cubin").read_bytes()))
+    merge(answers, listings.kernel_slots(Path(folder, "cubin").read_bytes()))
     return answers
 
 

@@ -1,40 +1,47 @@
 """Reads the facts of a call out of what compilers print."""
 
-import io
 import re
-import struct
 
-from elftools.elf.elffile import ELFFile
+from abi_lsp.artifacts.reading import read_artifact
+from gpu_abi.model import ir
 
 STRUCT_NAME = re.compile(r'%(?:"[^"]*"|[-\w$.]+)')
-_DEFINE = re.compile(r'^define ([^@]*)@("[^"]*"|[-\w$.]+)\((.*)$', re.MULTILINE)
-_WORDS_BEFORE_RESULT = re.compile(
-    r"\b(?:dso_local|hidden|protected|internal|linkonce_odr|weak_odr|weak|noundef|nonnull|noalias"
-    r"|align \d+|(?:dereferenceable\w*|range|nofpclass)\([^)]*\)) "
-)
-_HINTS = re.compile(
-    r" (?:noundef|nonnull|noalias|writable|dead_on_unwind|readonly|readnone|writeonly|nofree"
-    r"|nocapture|returned|dead_on_return(?:\(\d+\))?|initializes\(\(.*\)\)"
-    r'|(?:dereferenceable\w*|captures|range|nofpclass)\([^)]*\)|"[^"]*"(?==| |$))'
-)
 
 
 def llvm_signatures(module):
     """For each symbol: its signature without hints, and the bodies of the structs it names."""
-    bodies = dict(re.findall(r"^(%\S+|%\"[^\"]*\") = type (.*)$", module, re.MULTILINE))
-
-    def expanded(name):
-        return STRUCT_NAME.sub(lambda inner: expanded(inner[0]), bodies[name])
-
     found = {}
-    for before, symbol, rest in _DEFINE.findall(module):
-        parameters = ", ".join(map(_parameter, split_arguments(rest)))
-        text = f"{_WORDS_BEFORE_RESULT.sub('', before)}@{symbol}({parameters})"
-        found[symbol.strip('"')] = {
-            "llvm": STRUCT_NAME.sub("%S", text),
-            "structs": [expanded(name) for name in STRUCT_NAME.findall(text)],
+    for function in _functions(module):
+        parameters = [each.llvm for each in function.parameters]
+        result = function.result and function.result.llvm
+        returned = f"{result.attribute} {result.type.text}".lstrip() if result else "void"
+        listed = ", ".join([each.text for each in parameters] + ["..."] * function.is_variadic)
+        text = f"{function.convention} {returned} {ir.identifier('@', function.symbol)}({listed})"
+        values = filter(None, (result, *parameters))
+        found[function.symbol] = {
+            "llvm": STRUCT_NAME.sub("%S", text.lstrip()),
+            "structs": struct_bodies(each.pointee or each.type for each in values),
         }
     return found
+
+
+def struct_bodies(types):
+    """The named structs among the types, each written out in full. `?` is not modelled."""
+
+    def expanded(type_):
+        if isinstance(type_, ir.Array):
+            return f"[{type_.count} x {expanded(type_.element)}]"
+        if not isinstance(type_, ir.Struct):
+            return type_.text
+        if type_.elements is None:
+            return "?"
+        body = f"{{ {', '.join(map(expanded, type_.elements))} }}" if type_.elements else "{}"
+        return f"<{body}>" if type_.is_packed else body
+
+    def innermost(type_):
+        return innermost(type_.element) if isinstance(type_, ir.Array) else type_
+
+    return [expanded(each) for each in map(innermost, types) if each.text.startswith("%")]
 
 
 def split_arguments(text):
@@ -50,22 +57,12 @@ def split_arguments(text):
     return [part for part in parts if part]
 
 
-def _parameter(text):
-    text = _HINTS.sub("", re.sub(r'(?<=\S) %(?:"[^"]*"|[-\w$.]+)$', "", text))
-    return text if re.search(r"\b(?:byval|byref|sret)\(", text) else re.sub(r" align \d+", "", text)
-
-
-def amd_kernel_slots(assembly):
-    """For each kernel, the offset and size of every explicit argument."""
-    metadata = assembly.partition("amdhsa.kernels:")[2].partition("\namdhsa.")[0]
+def kernel_slots(artifact):
+    """For each kernel of a cubin or an AMD listing, the offset and size of every argument."""
     found = {}
-    for kernel in re.split(r"\n  - ", metadata)[1:]:
-        name = re.search(r"^    \.name: +(\S+)", kernel, re.MULTILINE)[1]
-        arguments = re.findall(
-            r"\.offset: +(\d+)\n.*?\.size: +(\d+)\n.*?\.value_kind: +(\w+)", kernel, re.DOTALL
-        )
-        slots = [[int(at), int(size)] for at, size, kind in arguments if "hidden_" not in kind]
-        found[name] = _buffer(slots)
+    for kernel in _functions(artifact):
+        slots = [[each.offset, each.size] for each in kernel.parameters]
+        found[kernel.symbol] = {"slots": slots, "buffer_size": sum(slots[-1]) if slots else 0}
     return found
 
 
@@ -89,42 +86,16 @@ def amd_calls(machine_ir):
 
 
 def ptx_parameters(ptx):
-    """For each function that is defined, its result and parameters as `[size, alignment]`."""
-    found = {}
-    definition = r"\.(?:entry|func)\s+(?:\(([^()]*)\)\s*)?([\w$]+)\s*\(([^()]*)\)[^;{]*\{"
-    for result, name, parameters in re.findall(definition, ptx):
-        declared = [text for text in parameters.split(",") if text.strip()]
-        found[name] = {
-            "ptx": [_ptx_type(text) for text in declared],
-            "ptx_result": _ptx_type(result) if result else None,
+    """For each function that is defined, the declarations of its result and its parameters."""
+    return {
+        function.symbol: {
+            "ptx": [each.ptx for each in function.parameters],
+            "ptx_result": function.result and function.result.ptx,
         }
-    return found
+        for function in _functions(ptx)
+    }
 
 
-def _ptx_type(text):
-    if array := re.search(r"\.align (\d+) \.b8 [\w$]+(?:\[(\d*)\])?", text):
-        return f".param .align {array[1]} .b8[{array[2] or 0}]"
-    return re.search(r"\.param \.\w+", text)[0]
-
-
-def cubin_kernel_slots(cubin):
-    """From the `KPARAM_INFO` attributes that the driver itself reads."""
-    found = {}
-    for section in ELFFile(io.BytesIO(cubin)).iter_sections():
-        if not section.name.startswith(".nv.info."):
-            continue
-        data, position, slots = section.data(), 0, {}
-        while position < len(data):
-            form, attribute, size = struct.unpack_from("<BBH", data, position)
-            if attribute in (0x17, 0x45):
-                _, ordinal, offset, flags = struct.unpack_from("<IHHI", data, position + 4)
-                slots[ordinal] = [offset, flags >> 18 if attribute == 0x17 else flags & 0xFFFF]
-            position += 4 + (size if form == 4 else 0)
-        if slots:
-            name = section.name.removeprefix(".nv.info.")
-            found[name] = _buffer([slots[ordinal] for ordinal in sorted(slots)])
-    return found
-
-
-def _buffer(slots):
-    return {"slots": slots, "buffer_size": sum(slots[-1]) if slots else 0}
+def _functions(artifact):
+    (module,) = read_artifact(artifact.encode() if isinstance(artifact, str) else artifact)
+    return module.functions

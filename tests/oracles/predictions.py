@@ -9,11 +9,10 @@ from abi_lsp.project.settings import Settings, parse_compiler, parse_target
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
 from gpu_abi.llvm_signature import llvm_signature
-from gpu_abi.model import ir
 from gpu_abi.model.passing import Direct, Ignore, InMemory, SRet, Unknown, llvm_values
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Unresolved
-from tests.oracles.listings import STRUCT_NAME
+from tests.oracles.listings import STRUCT_NAME, struct_bodies
 
 UNKNOWN = ...  # Agrees with anything, unlike None.
 
@@ -42,7 +41,7 @@ def unknown_reasons(function):
 
 def unshown_unknowns(function):
     """The same for what is compared although no user sees it."""
-    bodies = map(_expanded, _named_structs(function) if llvm_signature(function) else ())
+    bodies = struct_bodies(_llvm_types(function) if llvm_signature(function) else ())
     return ["the body of an LLVM struct is not known"] * any("?" in body for body in bodies)
 
 
@@ -55,7 +54,7 @@ def facts_of(function):
         return fact if function.is_complete or fact is not None else UNKNOWN
 
     llvm = llvm_signature(function)
-    structs = [_expanded(struct) for struct in _named_structs(function)] if llvm else None
+    structs = struct_bodies(_llvm_types(function)) if llvm else None
     facts = {
         "llvm": if_complete(llvm and STRUCT_NAME.sub("%S", llvm)),
         "structs": if_complete(structs and [UNKNOWN if "?" in body else body for body in structs]),
@@ -112,24 +111,9 @@ def _unknown_reason(value, function):
     return None
 
 
-def _named_structs(function):
+def _llvm_types(function):
     passings = [argument.passing for argument in function.arguments]
     if function.result and isinstance(function.result.passing, (SRet, Direct)):
         passings.insert(0, function.result.passing)
     for passing in passings:
-        for type_ in [passing.type] if isinstance(passing, InMemory) else llvm_values(passing):
-            while isinstance(type_, ir.Array):
-                type_ = type_.element
-            if type_.text.startswith("%"):
-                yield type_
-
-
-def _expanded(type_):
-    if isinstance(type_, ir.Array):
-        return f"[{type_.count} x {_expanded(type_.element)}]"
-    if not isinstance(type_, ir.Struct):
-        return type_.text
-    if type_.elements is None:
-        return "?"
-    body = f"{{ {', '.join(map(_expanded, type_.elements))} }}" if type_.elements else "{}"
-    return f"<{body}>" if type_.is_packed else body
+        yield from [passing.type] if isinstance(passing, InMemory) else llvm_values(passing)

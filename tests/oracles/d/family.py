@@ -59,7 +59,7 @@ def ask(configuration, source):
     outputs = ["-output-ll", *["-output-o"] * is_cuda, f"-od={folder}"]
     _run([*ldc, "-c", "-betterC", device, *outputs, source], source)
     module = next(folder.glob("kernels_*.ll" if is_cuda else "kernels_*.spv")).read_text()
-    answers = listings.llvm_signatures(_with_opaque_pointers(module))
+    answers = listings.llvm_signatures(module)
     if is_cuda:
         ptx = next(folder.glob("kernels_*.ptx")).read_text()
         # LDC asks for an old PTX version, under which ptxas refuses large parameters.
@@ -92,36 +92,6 @@ def _within_limit(entry):
     """No GPU takes a larger kernel, so it has no offsets. Its parameters are still compared."""
     is_too_large = sum(map(int, re.findall(r"\[(\d+)\]", entry[1]))) > 32_000
     return ".func" + entry[1] if is_too_large else entry[0]
-
-
-def _with_opaque_pointers(module):
-    """LLVM 14 names what a pointer points to."""
-    if "*" not in re.sub(r'"[^"]*"', "", module):
-        return module
-    names = {}
-    module = listings.STRUCT_NAME.sub(lambda n: names.setdefault(n[0], f"%n{len(names)}"), module)
-    lines = [line for line in module.splitlines() if line.startswith(("%", "define"))]
-    return "\n".join(map(_without_pointees, lines))
-
-
-def _without_pointees(line):
-    while star := re.search(r"( addrspace\(\d+\))?\*", line):
-        start = _type_start(line, star.start())
-        line = f"{line[:start]}ptr{star[1] or ''}{line[star.end() :]}"
-    return line
-
-
-def _type_start(line, end):
-    if line[end - 1] not in ")]}>":
-        return re.search(r"%?\w+$", line[:end]).start()
-    start, depth = end, 0
-    while start == end or depth:
-        start -= 1
-        depth += (line[start] in ")]}>") - (line[start] in "([{<")
-    # Parentheses end a function type or an address space, either of which starts further left.
-    if line[start] == "(":
-        return _type_start(line, len(line[:start].removesuffix("addrspace").rstrip()))
-    return start
 
 
 def _run(command, source):

@@ -30,7 +30,7 @@ def ask(configuration, source):
     plain = _plain(configuration)
     if plain.dialect == "hip":
         command = [*c_family.clang_command(plain, source), "-O1"]
-        answers = listings.amd_kernel_slots(run([*command, "-S"]))
+        answers = listings.kernel_slots(run([*command, "-S"]))
         code = run([*command, "-emit-llvm"])
     else:
         code = c_family.ptx_of(plain, source)

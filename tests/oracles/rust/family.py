@@ -50,7 +50,7 @@ def ask(configuration, source):
     if target.family is Family.NVPTX:
         merge(answers, ask_ptxas(assembly.read_text(), target.processor, source.parent))
         return answers
-    merge(answers, listings.amd_kernel_slots(assembly.read_text()))
+    merge(answers, listings.kernel_slots(assembly.read_text()))
     # clang 22 has the LLVM of rustc 1.95, and unlike rustc can stop after assigning registers.
     command = [tools.require("clang-22"), "-cc1", "-triple", target.triple, "-S", module, "-o", "-"]
     for option in ("-global-isel", "-global-isel-abort=0", "-stop-after=irtranslator"):
