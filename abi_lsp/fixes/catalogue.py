@@ -78,6 +78,7 @@ def _for_names(
             offers += mirror_offers(record, context)
         elif isinstance(subject, Signature) and subject.is_kernel:
             function = next(function for each, function in target.functions if each is subject)
+            offers += (offer for each in rewrites.on_kernels for offer in each(function, context))
             offers += mirror_offers(function, context)
         yield from (_Placed(offer, span, None) for offer in offers)
 

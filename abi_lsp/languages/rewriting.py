@@ -45,6 +45,7 @@ class Rewrites(NamedTuple):
     by_rule: Mapping[str, Callable[[Finding, Context], Iterable[Offer]]]
     # Offered on a record's name, with no finding.
     on_records: Sequence[Callable[[Record, Context], Iterable[Offer]]]
+    on_kernels: Sequence[Callable[[FunctionAbi, Context], Iterable[Offer]]] = ()  # Likewise.
 
 
 class FieldReordering(NamedTuple):

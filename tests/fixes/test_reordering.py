@@ -93,6 +93,53 @@ def test_fields_with_an_alignment_of_their_own(project, fields, title):
     assert kernel_sizes(project.root / "k.hip") == [int(title.split()[-1])]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("char a, b; double c, d; int e;", "double c, d; int e; char a, b;"),
+        ("char a, *b, c[2]; double d;", "char *b; double d; char a; char c[2];"),
+        ("const char *const a, b = 1, *c; short d; double e; char f;", "const char *const a; const char *c; double e; short d; const char b = 1; char f;"),
+        ("\r\n\t// Both.\r\n\tint a, *b; // two\r\n\tint c;\r\n", "\r\n\tint *b;\r\n\t// Both.\r\n\tint a; // two\r\n\tint c;\r\n"),
+    ],
+)  # fmt: skip
+def test_a_shared_declaration_is_split_only_where_its_fields_part(project, before, after):
+    assert not project.fix(
+        "Reorder", f"struct $0S {{{before}}}; __global__ void k(S s) {{}}"
+    ).refusal
+    assert project.read().startswith(f"struct S {{{after}}};")
+
+
+LONG = """__global__ void $0k(int n, float *x, char c, double *y, int m, long z) {}
+void launch(float *x) { k<<<1, 1>>>(1, x, 'c', nullptr, /* m */ 2, 3); }"""
+
+
+def test_a_long_parameter_list_is_reordered_with_its_launches(project):
+    assert project.check("padding", LONG) == [("hint", "k")]
+    assert project.fix("Reorder", LONG).title == "Reorder parameters: 48 → 33 bytes"
+    assert "k(float *x, double *y, long z, int n, int m, char c)" in project.read()
+    assert "(x, nullptr, 3, 1, /* m */ 2, 'c')" in project.read()
+    assert project.check("padding", None) == []
+
+
+@pytest.mark.parametrize(
+    "source", ['extern "C" ' + LONG, "__global__ void $0k(int n, float *x, int m) {}"]
+)
+def test_other_kernels_get_the_action_but_no_hint(project, source):
+    assert project.check("padding", source) == []
+    assert not project.fix("Reorder", source).refusal
+
+
+@pytest.mark.parametrize(
+    ("launch", "reason"),
+    [
+        ("void f(void **a) { hipLaunchKernel((const void *)k, 1, 1, a, 0, 0); }", "address is taken"),
+        ("template <class... A> void f(A... a) { k<<<1, 1>>>(a..., 1); }", "parameter pack"),
+    ],
+)  # fmt: skip
+def test_a_launch_that_hides_its_arguments_keeps_the_order(project, launch, reason):
+    assert reason in project.fix("Reorder", LONG + launch).refusal
+
+
 def test_an_error_that_hides_no_list_is_no_obstacle(project):
     rest = "void f(Unknown u) { for (auto x : u) { missing(x); } Body b = {1, 2.0, 3}; }"
     assert not project.fix("Reorder", BODY + rest).refusal
@@ -133,7 +180,10 @@ def test_a_constructors_list_follows(project):
         (BODY.replace("};", "Body() : tag(1), mass(tag), id(0) {} };"), "from another"),
         ("#include <compare>\n" + BODY.replace("};", "auto operator<=>(const Body &) const = default; };"), "<=>"),
         (BODY.replace("int id;", "private: int id;"), "access"),
-        (BODY.replace("char tag;", "char tag, other;"), "shares its declaration"),
+        (BODY.replace("char tag;", "char tag /* one */, *name;"), "too intricate to split"),
+        (BODY.replace("char tag;", "char tag, (*call)();"), "too intricate to split"),
+        (BODY.replace("char tag;", "[[maybe_unused]] char tag, *name;"), "too intricate to split"),
+        ("#define TEXT char *\n" + BODY.replace("char tag;", "TEXT name, tag;"), "too intricate to split"),
         (BODY.replace("int id;", "\n#if 1\nint id;\n#endif\n"), "conditional"),
         (BODY + "static_assert(__builtin_offsetof(Body, mass) == 8);", "offsetof"),
         (BODY + "static_assert(sizeof(Body) == 24);", "no longer compile"),

@@ -4,6 +4,7 @@ A use is `declarations | statements`. `@` stands for a number that makes names u
 random value, and `show` prints a number.
 """
 
+import re
 from typing import NamedTuple
 
 
@@ -96,6 +97,52 @@ inline Body some() {{ Body b{{}}; b.tag = 1; b.mass = 2; b.id = 3; return b; }}
             "| auto x = some();\n#ifdef OTHER\nx = {$, $, $};\n#endif\nprint(x);",
             "#ifdef OTHER\n#define G@ some()\n#endif\n|\n#ifdef OTHER\nshow((G@ = {$, $, $}).tag);\n#endif\n",
         ],
+    )  # fmt: skip
+
+
+def shared_declarations(chooser):
+    small, other = chooser.choices(["char", "short", "int", "unsigned char", "Small"], k=2)
+    start = chooser.choice([f"{small} a, b;", f"{small} a, *b;", f"{small} *a, b;", f"{small} a, b[1];", f"const {small} *const a, b;", "Star a, b;", "STAR a, b;", "STAR a, *b;", f"{small} a /* one */, *b;", f"{small} a, (*b)();", f"{small} a = 5, *b{{}};"])  # fmt: skip
+    middle = chooser.choice(["double c;", "double c, d;", "long long c, *d; // two\n"])
+    end = chooser.choice([f"{other} e, f;", f"{other} e, *g, f;", f"{other} f, e;"])
+    names = [name for name in "abcdefg" if re.search(rf"\b{name}\b", start + middle + end)]
+    sizes = "".join(f"show(sizeof b.{name}); " for name in names)
+    header = f"""typedef short Small; typedef char *Star;
+#define STAR char *
+struct Body {{ char tag; {middle} {start} {end} }};
+inline void print(const Body &b) {{ {sizes}show(b.tag); show(b.c); show(b.e); show(b.f); }}
+"""
+    ordinary = ["| Body x{$, $}; x.e = $; print(x);", "| print(Body{.tag = $, .c = $, .f = $});"]
+    return Scenario(header, "__global__ void k(Body b) {}", ordinary, ["| print(Body($, $));"])
+
+
+def long_parameter_list(chooser):
+    types = [
+        chooser.choice(each) for each in [("char", "short", "int"), ("double", "long long")] * 3
+    ]
+    listed = ", ".join(f"{each} p{index}" for index, each in enumerate(types))
+    head, total = (
+        f"__global__ void f({listed}, int *o)",
+        " + ".join(f"p{n} * {n + 1}" for n in range(6)),
+    )
+    launch = "f<<<1, 1>>>($, $, $, $, $, $, &o);"
+
+    def use(statements, before=""):
+        return f"{before} | int o = 0; {statements} show(o);"
+
+    return Scenario(
+        f"{head};\n",
+        f"{head} {{ *o = {total}; }}",
+        [use(launch), use(launch, f"{head};"), use(launch, f"__global__ void f({', '.join(types)}, int *);")],
+        [
+            use("L@($, $);", "#define L@(a, b) f<<<1, 1>>>(a, b, a, b, a, b, &o)\n"),
+            use("t@(&o, $, $, $, $, $, $);", "template <class... A> void t@(int *o, A... a) { f<<<1, 1>>>(a..., o); }"),
+            use("int n = 1; f<<<1, 1>>>(n++, n++, $, $, $, $, &o);"),
+            use(f"\n#ifdef OTHER\n{launch}\n#endif\n"),
+            use("auto p = f; p<<<1, 1>>>($, $, $, $, $, $, &o);"),
+            use("f<<<1, 1>>>(TWO@, $, $, $, $, &o);", "#define TWO@ $, $\n"),
+        ],
+        user_suffixes=(".cu",),
     )  # fmt: skip
 
 
@@ -319,3 +366,4 @@ def overlap(_):
 SCENARIOS = [reordering] * 8 + [grid_constant, field_type, parameter_order] * 2
 SCENARIOS += [parameter_type, forbidden_type, const_reference, by_value]
 SCENARIOS += [destructor, this_capture, overlap]
+SCENARIOS += [shared_declarations, long_parameter_list] * 2

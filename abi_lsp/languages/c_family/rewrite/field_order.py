@@ -1,7 +1,7 @@
 """The fixes that rearrange a record's fields: reordering and explicit padding."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, pairwise
+from itertools import count
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -11,10 +11,11 @@ from abi_lsp.languages.c_family.rewrite import initializers
 from abi_lsp.languages.c_family.rewrite.effects import refuse_reordering
 from abi_lsp.languages.c_family.rewrite.layout_uses import refuse_layout_uses
 from abi_lsp.languages.c_family.rewrite.record_change import RecordChange, RecordTypes
+from abi_lsp.languages.c_family.rewrite.shared_declarations import separate_declarations
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node
 from abi_lsp.languages.rewriting import Context, Offer
-from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start, permuted
+from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start
 from gpu_abi.layout.members import holes_after_fields
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
@@ -70,8 +71,8 @@ class _Rearrangement(RecordChange):
                     raise function.refusal(f"a defaulted `{name}` compares the fields in order")
         return rewriter.edits(declarations)
 
-    def _slots(self, record: Node) -> list[Span]:
-        """Returns the text of each field, from its first comment to its last."""
+    def _declarations(self, record: Node) -> dict[Span, list[int]]:
+        """Returns the text of each declaration, in order, with the indices of its fields."""
         if any(each.kind in kinds.CLASS_TEMPLATES for each in _outwards(record)):
             raise record.refusal("it is a template, and other arguments may call for another order")
         fields, code = _fields_of(record), record.tokens
@@ -79,11 +80,6 @@ class _Rearrangement(RecordChange):
             raise record.refusal("its fields are not the same in every file and pass")
         if any(field.place[0] != record.place[0] or not field.is_written_out for field in fields):
             raise record.refusal("some fields come from a macro or from another file")
-        for one, other in pairwise(fields):
-            if b";" not in code.spellings(one.place[1], other.place[1]):
-                raise other.refusal(
-                    f"`{other.name.decode()}` shares its declaration with another field"
-                )
         methods = [child.span for child in record.children if child.kind in kinds.FUNCTIONS]
         for directive in lexer.directives(code.text):
             if record.span.start < directive.start < fields[-1].span.end:
@@ -91,7 +87,15 @@ class _Rearrangement(RecordChange):
                     raise record.refusal("conditional code stands between the fields")
         if len({cx.access(field.cursor) for field in fields}) > 1:
             raise record.refusal("the fields differ in access")
-        return [_with_comments(code, field_declaration(field)) for field in fields]
+        declarations: dict[Span, list[int]] = {}
+        for index, field in enumerate(fields):
+            if not index or b";" in code.spellings(fields[index - 1].place[1], field.place[1]):
+                sharing = declarations[field_declaration(field)] = []
+            sharing.append(index)
+        for span, indices in declarations.items():
+            if any(fields[index].place[1] >= span.end for index in indices):
+                raise record.refusal("some fields come from a macro or from another file")
+        return declarations
 
 
 class _Reordering(_Rearrangement):
@@ -112,27 +116,53 @@ class _Reordering(_Rearrangement):
 
     def edits_at(self, member: Node, types: RecordTypes) -> Iterator[Edit]:
         assert member.parent
-        slots, fields, text = (
-            self._slots(member.parent),
-            _fields_of(member.parent),
-            member.tokens.text,
-        )
+        declarations = self._declarations(member.parent)
+        fields, code = _fields_of(member.parent), member.tokens
         for field in fields:
             if (default := initializers.default_of(field)) and initializers.reads_fields(default):
                 raise field.refusal("a default initialiser reads another field")
         refuse_reordering(
             list(map(initializers.effect_of_field, fields)), self._ranks, member.parent
         )
-        for span, moved in permuted(text, slots, self._sources):
-            last = list(lexer.tokens(moved, with_comments=True))[-1]
+        pieces = [
+            text
+            for _, text in sorted(
+                piece
+                for span, indices in declarations.items()
+                for piece in self._pieces(span, indices, fields)
+            )
+        ]
+        slots = [_with_comments(code, span) for span in declarations]
+        for number, slot in enumerate(slots):
+            new_line = line_end(code.text) + indentation(code.text, slot.start)
+            ends_line = code.next_line(slot.end)
+            # The last slot takes the declarations that splitting has added.
+            moved, *more = pieces[number : number + 1 if slot is not slots[-1] else None]
+            for piece in more:
+                moved += (new_line if ends_line or _ends_in_line_comment(moved) else b" ") + piece
             # A line comment must not swallow what follows in its new place.
-            if last.text.startswith(b"//") and not member.tokens.next_line(span.end):
-                end = member.tokens.past_blanks(span.end)
-                yield Edit(
-                    span._replace(end=end), moved + line_end(text) + indentation(text, span.start)
-                )
-            else:
-                yield Edit(span, moved)
+            if _ends_in_line_comment(moved) and not ends_line:
+                yield Edit(slot._replace(end=code.past_blanks(slot.end)), moved + new_line)
+            elif moved != code.text[slot.start : slot.end]:
+                yield Edit(slot, moved)
+
+    def _pieces(
+        self, declaration: Span, indices: Sequence[int], fields: Sequence[Node]
+    ) -> list[tuple[int, bytes]]:
+        """Returns the declaration with its comments, split where its fields part, by new rank."""
+        ranks, code = [self._ranks[index] for index in indices], fields[0].tokens
+        runs = [[0]]
+        for at in range(1, len(ranks)):
+            runs += [[]] if ranks[at] != ranks[at - 1] + 1 else []
+            runs[-1].append(at)
+        texts = [code.text[declaration.start : declaration.end]]
+        if len(runs) > 1:
+            texts = separate_declarations([fields[each] for each in indices], declaration, runs)
+        _, start, end = _with_comments(code, declaration)
+        texts[0] = (
+            code.text[start : declaration.start] + texts[0] + code.text[declaration.end : end]
+        )
+        return [(ranks[run[0]], text) for run, text in zip(runs, texts, strict=True)]
 
     def edits_of_uses(self, declarations: Sequence[Node], types: RecordTypes) -> Iterable[Edit]:
         refuse_layout_uses(declarations, types, self._parted)
@@ -150,12 +180,20 @@ class _Padding(_Rearrangement):
 
     def edits_at(self, member: Node, types: RecordTypes) -> Iterator[Edit]:
         assert member.parent
-        slots, code = self._slots(member.parent), member.tokens
+        code = member.tokens
+        declarations = self._declarations(member.parent).items()
+        slots = {indices[-1]: _with_comments(code, span) for span, indices in declarations}
         names = (name for n in count() if (name := b"padding%d" % n) not in code.text)
         for index, size in sorted(self._holes.items()):
+            if index not in slots:
+                raise member.parent.refusal("a hole lies between two fields of one declaration")
             path, _, end = slots[index]
             gap = line_end(code.text) + indentation(code.text, end) if code.next_line(end) else b" "
             yield Edit(Span(path, end, end), gap + b"char %b[%d];" % (next(names), size))
+
+
+def _ends_in_line_comment(text: bytes) -> bool:
+    return list(lexer.tokens(text, with_comments=True))[-1].text.startswith(b"//")
 
 
 def _is_defaulted(function: Node) -> bool:

@@ -19,7 +19,10 @@ REWRITES = Rewrites(
         "misplaced-param": parameter_order.move_first,
         "nontrivial-param": class_members.default_destructor,
         "nvcc-layout-hazard": class_members.remove_overlap,
-        "padding": _REORDERING.on_finding,
+        "padding": lambda finding, context: (
+            *_REORDERING.on_finding(finding, context),
+            *parameter_order.remove_reported_padding(finding, context),
+        ),
         "param-local-copy": parameter_passing.grid_constant,
         "platform-layout": builtin_types.fixed_width,
         "reference-param": parameter_passing.by_value,
@@ -28,4 +31,5 @@ REWRITES = Rewrites(
         "this-capture": this_capture.capture_object,
     },
     (_REORDERING.on_record, field_order.explicit_padding, pinning.pin_layout),
+    (parameter_order.remove_padding,),
 )

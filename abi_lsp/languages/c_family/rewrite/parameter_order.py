@@ -22,6 +22,7 @@ from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Pointer, Record, Unresolved
 from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.padding import best_parameter_order
 
 _LAUNCH_MACRO = b"hipLaunchKernelGGL"
 
@@ -65,6 +66,18 @@ def move_first(finding: Finding, context: Context) -> Iterator[Offer]:
         yield Offer(title, lambda: _Reordering(context, function.signature, order).edits())
 
 
+def remove_padding(function: FunctionAbi, context: Context) -> Iterator[Offer]:
+    if better := best_parameter_order(function):
+        title = f"Reorder parameters: {function.buffer_size} → {better.size} bytes"
+        yield Offer(title, lambda: _Reordering(context, function.signature, better.order).edits())
+
+
+def remove_reported_padding(finding: Finding, context: Context) -> Iterator[Offer]:
+    for function in context.functions:
+        if function.signature is finding.cause:
+            yield from remove_padding(function, context)
+
+
 class _Reordering(FunctionChange):
     def __init__(self, context: Context, signature: Signature, order: Sequence[int]) -> None:
         super().__init__(context, signature, ())
@@ -85,6 +98,9 @@ class _Reordering(FunctionChange):
 
     def edits_of_call(self, call: Node, name: Node) -> Iterable[Edit]:
         arguments, code = call.arguments, name.tokens
+        is_packed = b"..." in code.spellings(call.span.start, call.span.end)
+        if is_packed or len(arguments) != len(self._order):
+            raise call.refusal("a call passes a parameter pack")
         effects.refuse_reordering(list(map(effects.effect_of, arguments)), self._ranks, call)
         spans = item_spans(arguments, name)
         index, first = code.index(name.place[1]), code.index(spans[0].start)
