@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from abi_lsp import __version__
 from abi_lsp.cli.options import UsageError, parse_options
 from abi_lsp.cli.terminal import complain
+from abi_lsp.resources import limits
 from abi_lsp.workers.client import Worker
 from gpu_abi.rules import RULES, rule
 
@@ -21,6 +22,7 @@ def dispatch(words: Sequence[str], worker: Worker | None) -> int:
             return serve(worker or Worker())
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # Not every terminal can show a card.
+        sys.setrecursionlimit(30 * limits.RECORD_NESTING)  # Fields are listed to any depth.
         return _run(options, worker)
     except UsageError as error:
         complain(str(error))

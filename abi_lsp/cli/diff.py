@@ -10,11 +10,12 @@ from pathlib import Path
 from abi_lsp.cli.batch import Batch, Input, Result, inputs_in
 from abi_lsp.cli.explain import explanation_json
 from abi_lsp.cli.options import UsageError
-from abi_lsp.cli.terminal import with_code_marked
+from abi_lsp.cli.terminal import complain, with_code_marked
 from abi_lsp.index.changes import Status, changes_between
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.interfaces import Interface, interfaces_in
 from abi_lsp.languages.registry import SUFFIXES
+from abi_lsp.present.card import count
 from abi_lsp.present.changes import changes_json, changes_markdown, changes_text
 from abi_lsp.present.json_output import VERSION
 from abi_lsp.project.workspace import project_root, source_files
@@ -52,14 +53,16 @@ def run(options: Namespace, worker: Worker) -> int:
         inputs = _inputs(earlier, options, overlay.untracked)
         old_batch = Batch(options, worker, inputs=inputs, earlier=earlier)
         old_results = old_batch.interfaces()
-        old, old_gaps = (
-            _interfaces(old_results),
-            {g.reason for r in old_results for g in r.report.gaps},
-        )
+        old = _interfaces(old_results)
+        old_gaps = {gap.reason for result in old_results for gap in result.report.gaps}
         failed |= _failed(old_batch, old_results)
     gaps = {r.name: {gap.reason for gap in r.report.gaps} for r in results if r.report.gaps}
     partial = {name: not reasons <= old_gaps for name, reasons in gaps.items()}
     changes = changes_between(old, new, unread=failed, partial=partial)
+    if unsupported := len(batch.unread) - len(batch.failed):
+        complain(
+            f"{count(unsupported, 'file')} in other languages left out; `check` lists them", "note"
+        )
     if options.format == "json":
         document = {"version": VERSION, "base": base, **changes_json(changes)}
         print(json.dumps(document | {"unread": sorted(failed)}, indent=1))

@@ -78,10 +78,14 @@ def explanation_json(selected: Sequence[tuple[Result, Sequence[FunctionAbi]]]) -
     for result, functions in selected:
         lines = result.lines
         ordered = (function for same in group_by_function(functions) for function in same)
-        entries += [function_json(function, result.name, lines) for function in ordered]
+        pointees = {links.toolchain: links.pointees for links in result.report.links}
+        entries += [
+            function_json(f, result.name, lines, pointees.get(f.toolchain)) for f in ordered
+        ]
         for toolchain, own, *_ in result.report.links:
             if toolchain:
-                symbols += [symbol_json(symbol, toolchain, result.name, lines) for symbol in own]
+                facts = (toolchain, result.name, lines, pointees[toolchain])
+                symbols += [symbol_json(symbol, *facts) for symbol in own]
     return {"version": VERSION, "functions": entries, "symbols": symbols}
 
 

@@ -100,7 +100,14 @@ def _of_value(label: str, old: Value, new: Value, *, is_kernel: bool) -> Iterato
     left, right = old.layout, new.layout
     inside = list(_of_types(label, ".", left.type, right.type))
     yield from inside
-    yield from _of_types(f"*{label}", "->", left.pointee, right.pointee)
+    yield from (pointed := list(_of_types(f"*{label}", "->", left.pointee, right.pointee)))
+    moved = [()] if inside or pointed else list[tuple[int, ...]]()
+    for way, (path, after_type) in new.behind.items():
+        # Once a struct has changed, its offsets no longer lead to the same pointers.
+        if way in old.behind and not any(way[: len(each)] == each for each in moved):
+            further = list(_of_types(f"*{label}{path}", "->", old.behind[way][1], after_type))
+            moved += [way] * bool(further)
+            yield from further
     places = (
         FunctionLayout(is_kernel, (each._replace(type=None),), None, None) for each in (left, right)
     )
@@ -140,9 +147,9 @@ def _builtin(spelling: str) -> frozenset[str]:
 
 
 def _registers(taken: Registers) -> str:
-    places = [f"v{taken.first}-v{taken.first + taken.length - 1}"] * bool(taken.length)
-    places += [f"stack {taken.stack_offset}"] * bool(taken.stack_bytes)
-    return " + ".join(places).replace(f"-v{taken.first}", "", taken.length == 1) or "no register"
+    first, length, stack_offset, stack_bytes = taken
+    places = [f"v{first}" + f"-v{first + length - 1}" * (length > 1)] * bool(length)
+    return " + ".join(places + [f"stack {stack_offset}"] * bool(stack_bytes)) or "no register"
 
 
 def _of_types(

@@ -18,6 +18,8 @@ class Value(NamedTuple):
     layout: ValueLayout
     spelling: str
     form: str = ""  # How PTX declares it, or where a shader finds it.
+    # What its fields' pointers lead to, with their paths, by the offsets on the way there.
+    behind: Mapping[tuple[int, ...], tuple[str, TypeLayout | None]] = {}
 
 
 class Interface(NamedTuple):
@@ -52,7 +54,8 @@ def interfaces_in(document: _Data) -> Iterator[Interface]:
             yield found._replace(result=result, llvm=llvm)
     for each in document.get("symbols", ()):
         mode = None if each["size"] is None else "direct"
-        values = (Value(ValueLayout(each["name"], mode, _type(each)), each["type"]),)
+        layout = ValueLayout(each["name"], mode, _type(each))
+        values = (Value(layout, each["type"], "", dict(_behind(each, "", ".", ()))),)
         found = _interface(each, "device symbol", each["name"], values)
         yield found._replace(qualifier=each["qualifier"], linkage="exported")
 
@@ -96,7 +99,23 @@ def _value(each: _Data, place: tuple[int | None, int | None]) -> Value:
     mode = None if each["pass"] == "unknown" else each["pass"]
     behind = _type(pointee) if pointee else None
     layout = ValueLayout(each["name"] or "", mode, _type(each), *place, (), registers, behind)
-    return Value(layout, each["type"], each["ptx"] or each.get("binding") or "")
+    further = dict(_behind(pointee or each, "", "->" if pointee else ".", ()))
+    return Value(layout, each["type"], each["ptx"] or each.get("binding") or "", further)
+
+
+def _behind(
+    holder: _Data, path: str, arrow: str, offsets: tuple[int, ...]
+) -> Iterator[tuple[tuple[int, ...], tuple[str, TypeLayout | None]]]:
+    while "element" in holder:
+        holder = holder["element"]
+    for field in holder.get("fields") or ():
+        name, way = field["name"], (*offsets, field["offset"])
+        inner = f"{path}{arrow}{name}" if name else path
+        if pointee := field.get("pointee"):
+            yield way, (inner, _type(pointee))
+        yield from _behind(
+            pointee or field, inner, "->" if pointee else "." if name else arrow, way
+        )
 
 
 def _type(each: _Data) -> TypeLayout | None:

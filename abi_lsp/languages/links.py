@@ -52,3 +52,6 @@ class Links(NamedTuple):
     types: Mapping[str, TypeUse] = {}  # The user's structs that the file's own code uses, by name.
     defines_main: bool = False
     is_whole_program: bool = False  # It is never linked with a host's code, as in OpenCL.
+    pointees: Mapping[
+        str, TypeLayout
+    ] = {}  # What the device's structs lead to, by `Pointer.record`.

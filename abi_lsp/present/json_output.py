@@ -1,6 +1,7 @@
 """The JSON that scripts rely on. Keys may be added, but never renamed."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -17,15 +18,18 @@ from gpu_abi.model.passing import Unknown
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.targets import Family, Toolchain
-from gpu_abi.model.types import Unresolved
+from gpu_abi.model.types import Pointer, Unresolved, innermost_element
 from gpu_abi.rules.finding import Finding
 from gpu_abi.rules.param_space_limit import binding_limit
 
 VERSION = 1
 Json = dict[str, Any]
+_Pointees = Mapping[str, TypeLayout]
 
 
-def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
+def function_json(
+    function: FunctionAbi, file: str, lines: Lines, pointees: _Pointees | None = None
+) -> Json:
     signature, toolchain = function.signature, function.toolchain
     line, column = lines.position(signature.place.start if signature.place else 0)
     result = function.result
@@ -48,8 +52,8 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
         "host": toolchain.host,
         "build": toolchain.build or None,
         "llvm": llvm_signature(function),
-        "params": [_value(argument, argument.location) for argument in function.arguments],
-        "return": _value(result, function.hidden_result or result.location) if result else None,
+        "params": [_value(each, each.location, pointees or {}) for each in function.arguments],
+        "return": _value(result, function.hidden_result or result.location, {}) if result else None,
         "buffer": _buffer(function) if signature.is_kernel else None,
         "call": _call(function),
         "notes": function.notes,
@@ -57,7 +61,9 @@ def function_json(function: FunctionAbi, file: str, lines: Lines) -> Json:
     }
 
 
-def symbol_json(symbol: DeviceSymbol, toolchain: Toolchain, file: str, lines: Lines) -> Json:
+def symbol_json(
+    symbol: DeviceSymbol, toolchain: Toolchain, file: str, lines: Lines, pointees: _Pointees
+) -> Json:
     line, column = lines.position((symbol.used_at or symbol.span).start)
     layout = None if isinstance(symbol.type, Unresolved) else type_layout(symbol.type)
     return {
@@ -72,7 +78,7 @@ def symbol_json(symbol: DeviceSymbol, toolchain: Toolchain, file: str, lines: Li
         "type": symbol.spelling,
         "size": layout and layout.size,
         "align": layout and layout.align,
-        **_contents(layout),
+        **_contents(layout, pointees),
     }
 
 
@@ -110,7 +116,7 @@ def _linkage(signature: Signature) -> str:
     return "inline" if is_copied else "exported" if has_name else "internal"
 
 
-def _value(value: Argument, location: Location) -> Json:
+def _value(value: Argument, location: Location, pointees: _Pointees) -> Json:
     parameter, taken, layout = value.parameter, location.registers, value.layout
     type_ = None if isinstance(value.passing, Unknown) else parameter.type
     type_ = None if isinstance(type_, Unresolved) else type_
@@ -129,25 +135,25 @@ def _value(value: Argument, location: Location) -> Json:
         "registers": registers,
         "ptx": location.ptx,
         "binding": location.binding,
-        **_contents(layout.type),
-        **({"pointee": type_json(layout.pointee)} if layout.pointee else {}),
+        **_contents(layout.type, pointees),
+        **({"pointee": _pointee(layout.pointee, pointees)} if layout.pointee else {}),
     }
 
 
-def type_json(type_: TypeLayout) -> Json:
-    return {"type": type_.name, "size": type_.size, "align": type_.align, **_contents(type_)}
+def _pointee(type_: TypeLayout, pointees: _Pointees) -> Json:
+    sizes = {"size": type_.size, "align": type_.align}
+    return {"type": type_.name, **sizes, **_contents(type_, pointees)}
 
 
-def _contents(type_: TypeLayout | None) -> Json:
-    room = limits.LISTED_FIELDS
+def _contents(type_: TypeLayout | None, pointees: _Pointees) -> Json:
+    """Returns its fields, and each struct that they lead to at the first one that does."""
+    room, followed = limits.LISTED_FIELDS, {type_.innermost.name if type_ else ""}
 
     def of_type(type_: TypeLayout) -> Json:
         nonlocal room
-        found: Json = {"encoding": type_.encoding}
+        found: Json = {"size": type_.size, "align": type_.align, "encoding": type_.encoding}
         if type_.element:
-            element = type_.element
-            described = {"size": element.size, "align": element.align, **of_type(element)}
-            found |= {"count": type_.count, "element": described}
+            found |= {"count": type_.count, "element": of_type(type_.element)}
         elif type_.is_record and (room := room - len(type_.members)) < 0:
             found |= {"fields": None, "holes": None}
         elif type_.is_record:
@@ -158,12 +164,13 @@ def _contents(type_: TypeLayout | None) -> Json:
 
     def of_member(member: Member, type_: TypeLayout) -> Json:
         spelling = member.field.spelling if member.field else type_.name
-        named = {"name": member.name or None, "type": spelling, **_place(member)}
-        return (
-            named
-            | {"size": type_.size, "align": type_.align, "role": member.role.value}
-            | of_type(type_)
-        )
+        found = {"name": member.name or None, "type": spelling, **_place(member)}
+        found |= {"role": member.role.value, **of_type(type_)}
+        held = innermost_element(member.field.type) if member.field else None
+        if isinstance(held, Pointer) and held.record in pointees and held.record not in followed:
+            followed.add(held.record)
+            found["pointee"] = {"type": held.record, **of_type(pointees[held.record])}
+        return found
 
     return of_type(type_) if type_ else {"encoding": None}
 

@@ -154,3 +154,14 @@ def test_a_change_in_one_of_two_builds_counts(project):
     swapped = KERNEL.replace('#include "params.h"', f"#ifdef ONE\n{PARAMS}#else\n{SWAPPED}#endif")
     project.write("k.cu", swapped)
     assert diff(project, "old.cu", "k.cu") == (1, MOVED)
+
+
+def test_the_deepest_field_is_compared(project):
+    held = "".join(f"struct L{n + 1} {{ L{n} a; }};\n" for n in range(190))
+    pointed = "".join(f"struct L{n + 1} {{ L{n} *a; }};\n" for n in range(190, 280))
+    for name, word in [("old.cu", "int"), ("k.cu", "float")]:
+        project.write(
+            name, f"struct L0 {{ {word} x; }};{held}{pointed}__global__ void k(L280 s) {{}}"
+        )
+    status, (message,) = diff(project, "old.cu", "k.cu")
+    assert (status, message[-33:]) == (1, ".a.x` changed from int32 to float")

@@ -7,6 +7,7 @@ from abi_lsp.index.interfaces import interfaces_in
 
 K = 'extern "C" __global__ void k'
 EACH = "template <class F> __global__ void each(F f) {}\n"
+NODE = "struct Node { Node *next; %s };"
 
 
 def struct(fields, parameter="S s"):
@@ -28,6 +29,8 @@ CASES = [
     (struct("float *p;"), struct("void *p;"), []),
     (struct("short all[2];"), struct("short all[3];"), ["changed: `s.all` changed from 4 to 6 bytes; `s` changed from 4 to 6 bytes"]),
     (struct("int a;", "S *s"), struct("int a, b;", "S *s"), ["changed: `s->b` was added; `*s` changed from 4 to 8 bytes"]),
+    (NODE % "int a, b;" + struct("Node *all;"), NODE % "int b, a;" + struct("Node *renamed;"), ["changed: `s.renamed->b` moved from offset 12 to 8; `s.renamed->a` moved from offset 8 to 12"]),
+    (NODE % "int a;" + "struct S { Node *all; }; __constant__ S s;", NODE % "float a;" + "struct S { Node *all; }; __constant__ S s;", ["changed: `s.all->a` changed from int32 to float"]),
     (f"#include <cuda_fp16.h>\n{K}(__half h) {{}}", f"#include <cuda_bf16.h>\n{K}(__nv_bfloat16 h) {{}}", ["changed: `h` changed from __half to __nv_bfloat16"]),
     (f"{K}(int w, int h) {{}}", f"{K}(int h, int w) {{}}", ["changed: `h` moved from offset 4 to 0; `w` moved from offset 0 to 4"]),
     (f"{K}(int a, int c) {{}}", f"{K}(int a, int b, int c) {{}}", ["changed: `b` was added; `c` moved from offset 4 to 8"]),

@@ -98,7 +98,9 @@ class ClangReading:
         if request.is_host_pass:
             return links
         census = LaunchCensus(unit, request, self._functions, self._listed, self._launches)
-        return links._replace(launches=census.launches(uses))
+        passed = (p.pointee or p.type for s in self._listed if s.is_kernel for p in s.parameters)
+        pointees = self._types.pointees_of([*passed, *(symbol.type for symbol in links.symbols)])
+        return links._replace(launches=census.launches(uses), pointees=pointees)
 
     @cached_property
     def _written(self) -> _Functions:

@@ -57,6 +57,7 @@ class Pointer(_Sized):
     is_reference: bool = False
     # The encoding of what it points to, if that is known.
     element: str = field(default="", compare=False, kw_only=True)
+    record: str = field(default="", compare=False, kw_only=True)  # The name of a user's struct.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Converts libclang's types to the classifier's."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -12,8 +13,12 @@ from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.nvcc_facts import has_realigned_argument
 from abi_lsp.languages.c_family.signatures.record_reader import RecordReader
 from abi_lsp.languages.reading import ParseRequest
+from abi_lsp.resources import limits
 from gpu_abi.layout.c_family.conversion import type_converter
-from gpu_abi.layout.c_family.nvcc_doubts import unmodelled_record
+from gpu_abi.layout.c_family.nvcc_doubts import trusted_type, unmodelled_record
+from gpu_abi.layout.members import type_layout
+from gpu_abi.layout.nesting import nested_fields
+from gpu_abi.model.layouts import TypeLayout
 from gpu_abi.model.targets import Compiler, Family
 from gpu_abi.model.types import (
     Array,
@@ -31,6 +36,7 @@ from gpu_abi.model.types import (
     Unresolved,
     Vector,
     encoding_of,
+    innermost_element,
     is_rebuilt,
 )
 
@@ -65,6 +71,7 @@ class TypeReader:
         self._may_guess = damage.may_guess_types  # What clang cannot resolve, it takes for `int`.
         self._known: dict[int, Type | Unresolved] = {}
         self._record_types: list[cx.Type] = []
+        self._pointees: dict[str, cx.Type] = {}  # By `Pointer.record`.
         self._spellings: dict[int, str] = {}
 
     def read(self, type_: cx.Type) -> Type | Unresolved:
@@ -93,6 +100,19 @@ class TypeReader:
         inner = cx.pointee(cx.canonical(pointer))
         record = self.read(inner) if inner.kind == TypeKind.RECORD else None
         return record if isinstance(record, Record) else None
+
+    def pointees_of(self, types: Iterable[Type | Unresolved]) -> dict[str, TypeLayout]:
+        """Returns the user's structs that the fields of the types lead to, by `Pointer.record`."""
+        found: dict[str, Type | Unresolved] = {}
+        pending = list(dict.fromkeys(types))
+        while pending and len(found) < limits.POINTEES:
+            for _, field in nested_fields(pending.pop()):
+                held = innermost_element(field.type)
+                if isinstance(held, Pointer) and held.record and held.record not in found:
+                    record = self.read(self._pointees[held.record])
+                    found[held.record] = trusted_type(record, self._request.toolchain.compiler)
+                    pending.append(found[held.record])
+        return {name: type_layout(each) for name, each in found.items() if isinstance(each, Record)}
 
     def instances(self, template: cx.Cursor) -> list[cx.Type]:
         """Returns the instantiations of a class template that have been read so far."""
@@ -151,7 +171,11 @@ class TypeReader:
         if space is None:
             return Unresolved(f"the address space of `{self.spell(type_)}` is not modelled")
         pointer = self.pointer(space, is_reference=type_.kind != TypeKind.POINTER)
-        return replace(pointer, element=self._element(cx.unqualified(pointee)))
+        pointee, name = cx.unqualified(pointee), ""
+        if pointee.kind == TypeKind.RECORD:
+            if not self._records.is_from_library(cx.declaration_of(pointee)):
+                self._pointees[name := self.spell(pointee)] = pointee
+        return replace(pointer, element=self._element(pointee), record=name)
 
     def _element(self, pointee: cx.Type) -> str:
         """Returns its encoding. A record is not read, since it may hold this very pointer."""
