@@ -12,6 +12,7 @@ _HAS_PAYLOAD = 4  # The form of an attribute whose last field is a length, not a
 _PARAMETER, _LARGE_PARAMETER = 0x17, 0x45
 _NEWER_ABI = 8  # From CUDA 12.8, with the GPU's number in the second byte of the flags.
 _OLDER_ABI_SUFFIX_A = 0x800
+_VIRTUAL_NUMBER = slice(26, 28)  # After the note's header, its owner's name and a version.
 
 
 def read_cubin(elf: Elf) -> Module:
@@ -28,7 +29,15 @@ def read_cubin(elf: Elf) -> Module:
             if (own := attributes.pop(f".nv.info.{symbol}", None)) is None:
                 raise ArtifactError(f"the cubin is damaged: `{symbol}` has no attributes")
             kernels.append(Function(symbol, True, _parameters(own)))
-    return Module(Form.CUBIN, _processor(elf), tuple(kernels))
+    processor, virtual = _processor(elf), f"sm_{_virtual_number(elf)}"
+    is_own = virtual in ("sm_0", processor.rstrip("af"))
+    return Module(Form.CUBIN, processor, tuple(kernels), virtual=None if is_own else virtual)
+
+
+def _virtual_number(elf: Elf) -> int:
+    if elf.abi_version < _NEWER_ABI:
+        return elf.flags >> 16 & 0xFF
+    return int.from_bytes(elf.contents_of(".note.nv.cuinfo")[_VIRTUAL_NUMBER], "little")
 
 
 def _processor(elf: Elf) -> str:

@@ -61,3 +61,4 @@ class Module(NamedTuple):
     target: str  # A processor, or else a triple.
     functions: tuple[Function, ...]
     compiler: Compiler | None = None  # The nearest to the one that it names, in the C family.
+    virtual: str | None = None  # The older processor whose PTX a cubin was assembled from.

@@ -27,6 +27,7 @@ _COLOURS = {Status.AGREES: "green", Status.UNKNOWN: "yellow", Status.SKIPPED: No
 
 def run(options: Namespace, worker: Worker) -> int:
     found: list[tuple[Target, list[Verdict]]] = []
+    gaps: dict[str, str] = {}
     groups, has_failed = _by_toolchain(options)
     for (target, compiler), builts in groups.items():
         chosen = Namespace(**vars(options) | {"target": [target]})
@@ -34,10 +35,18 @@ def run(options: Namespace, worker: Worker) -> int:
         named = Layer(Settings(compiler=compiler), "the artifact", Path.cwd())
         around = surroundings(chosen)._replace(editor=named)
         batch = Batch(chosen, worker, around=around)
-        functions = [ours for result in batch.results() for ours in _functions(result)]
-        has_failed |= batch.has_failed
-        if functions or not batch.has_failed:
-            found.append((target, verdicts(functions, builts)))
+        if problems := batch.settings_problems():
+            raise UsageError(problems[0])
+        results = batch.results()
+        functions = [ours for result in results for ours in _functions(result)]
+        is_partial = batch.has_failed or any(result.report.failed_targets for result in results)
+        has_failed |= is_partial
+        if functions or not is_partial:
+            found.append((target, each := verdicts(functions, builts)))
+            if any(verdict.status is Status.ONLY_IN_ARTIFACT for verdict in each):
+                gaps |= {r.name: gap.reason for r in results for gap in r.report.gaps[:1]}
+    for name, reason in gaps.items():
+        complain(f"{name}: its list of kernels may be partial: {reason}", "note")
     everything = [verdict for _, each in found for verdict in each]
     counts = Counter(verdict.status for verdict in everything)
     if options.format == "json":
@@ -82,7 +91,9 @@ def _by_toolchain(
             continue
         chosen = [(m, target) for m in modules for target in _targets(m.target, options.target)]
         for module, target in chosen:
-            groups[target, module.compiler].append(Built(name, module))
+            groups[target._replace(virtual=module.virtual), module.compiler].append(
+                Built(name, module)
+            )
         targets = dict.fromkeys(module.target for module in modules)
         if not options.target:
             unknown = (each for each in targets if not find_target(each))

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
+from itertools import chain, compress, product
 from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.artifacts.model import Function, Module
 from abi_lsp.verification.comparison import Mismatch, compare_function
 from gpu_abi.classify import FunctionAbi
-from gpu_abi.symbols import name_in_symbol, pair_symbols
+from gpu_abi.symbols import name_in_symbol, pair_symbols, without_hashes
 
 
 class Status(Enum):
@@ -85,41 +86,51 @@ def _of_module(
     functions = built.module.functions
     shared = Counter(file for f in functions for file in {o.file for o in by_symbol[f.symbol]})
 
-    def from_likeliest_file(candidates: list[Ours]) -> list[Ours]:
-        """In a folder, several programs may each have a function of that name."""
-        name = Path(built.artifact).name
+    def best_verdict(candidates: Sequence[Ours], theirs: Function) -> Verdict:
+        """In a folder, several files may each have a function of that name."""
         ranks = [
-            (not o.function.signature.is_only_declared, shared[o.file], Path(o.file).stem in name)
-            for o in candidates
+            (
+                not ours.function.signature.is_only_declared,
+                f"_{Path(ours.file).name.replace('.', '_')}_" in theirs.symbol,  # As nvcc adds it.
+                shared[ours.file],
+                Path(ours.file).stem in Path(built.artifact).name,
+            )
+            for ours in candidates
         ]
-        best = max(ranks, default=None)
-        return [ours for ours, rank in zip(candidates, ranks, strict=True) if rank == best]
+        likeliest = compress(candidates, map(max(ranks).__eq__, ranks))
+        judged = (_judge(ours, theirs, built) for ours in likeliest)
+        return min(judged, key=lambda verdict: (bool(verdict.mismatches), bool(verdict.reason)))
 
     strays = defaultdict(list)
     for theirs in functions:
-        if candidates := from_likeliest_file(by_symbol[theirs.symbol]):
-            judged = [_judge(ours, theirs, built) for ours in candidates]
-            yield min(judged, key=lambda verdict: (bool(verdict.mismatches), bool(verdict.reason)))
+        if candidates := by_symbol[theirs.symbol]:
+            yield best_verdict(candidates, theirs)
         elif theirs.is_kernel:
             strays[name_in_symbol(theirs.symbol)].append(theirs)
         else:
             yield Verdict(Status.SKIPPED, None, theirs, built, reason="the source does not list it")
     for name, kernels in strays.items():
-        yield from _paired_by_name(from_likeliest_file(unclaimed.get(name, [])), kernels, built)
+        for candidates, theirs in _paired_by_name(unclaimed.get(name, []), kernels):
+            unpaired = Verdict(Status.ONLY_IN_ARTIFACT, None, theirs, built)
+            yield best_verdict(candidates, theirs) if candidates else unpaired
 
 
 def _paired_by_name(
-    candidates: list[Ours], kernels: list[Function], built: Built
-) -> Iterator[Verdict]:
-    """Pairs kernels of one name whose symbols we do not know, or have otherwise."""
-    left = {_identity(ours): ours for ours in candidates}
-    right = {theirs.symbol: theirs for theirs in kernels}
-    stems = {ours.function.signature.symbol_stem: key for key, ours in left.items()}
-    for stem, symbol in pair_symbols(filter(None, stems), right).items():
-        yield _judge(left.pop(stems[stem]), right.pop(symbol), built)
-    if len(left) == len(right) == 1:
-        yield _judge(left.popitem()[1], right.popitem()[1], built)
-    yield from (Verdict(Status.ONLY_IN_ARTIFACT, None, each, built) for each in right.values())
+    candidates: Sequence[Ours], kernels: Sequence[Function]
+) -> Iterator[tuple[list[Ours], Function]]:
+    """Finds ours for kernels of one name whose symbols we do not know, or have otherwise."""
+    left, alike = defaultdict(list), defaultdict(list)
+    for ours in candidates:
+        left[ours.function.signature.symbol_stem].append(ours)
+    for theirs in kernels:  # A linked program has a `static` kernel once for each file.
+        alike[without_hashes(theirs.symbol)].append(theirs)
+    right = {each[0].symbol: each for each in alike.values()}
+    for stem, symbol in pair_symbols(filter(None, left), right).items():
+        yield from product([left.pop(stem)], right.pop(symbol))
+    # What remains is a pair only if there is no choice.
+    rest = [ours for each in left.values() for ours in each]
+    is_pair = len(right) == len(set(map(_identity, rest))) == 1
+    yield from product([rest if is_pair else []], chain(*right.values()))
 
 
 def _judge(ours: Ours, theirs: Function, built: Built) -> Verdict:

@@ -52,7 +52,7 @@ def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]
     """Returns the compiler's symbol for each `Signature.symbol_stem` that only one can be for."""
     ours, theirs = set(stems), set(symbols)
     paired: dict[str, str] = {}
-    for key in (str, _without_hashes, _without_nesting, _before_expressions):
+    for key in (str, without_hashes, _without_nesting, _before_expressions):
         candidates = _grouped(theirs, key)
         for shared, (stem, *rivals) in _grouped(ours, key).items():
             if not rivals and len(candidates[shared]) == 1:
@@ -121,7 +121,8 @@ def _unhashed_tokens(symbol: str) -> _Tokens:
     ]
 
 
-def _without_hashes(symbol: str) -> str:
+def without_hashes(symbol: str) -> str:
+    """Returns the same for the private functions of one name and type in different files."""
     return _text(_unhashed_tokens(symbol))
 
 

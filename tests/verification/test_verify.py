@@ -2,7 +2,11 @@ import json
 
 import pytest
 
+from gpu_abi.model.targets import find_target
 from tests.artifacts.built import SOURCE, artifact
+from tests.oracles import tools
+from tests.oracles.compilers import run
+from tests.oracles.rust.family import rustc
 
 FORMS = ["k.ptx", "k.cubin", "k.s", "k.hsaco", "k.ll"]
 
@@ -95,11 +99,49 @@ def test_exported_device_functions_and_hashed_kernels(project):
     assert kernels == {"twice": "differs", "hidden<Pair>": "differs", "hidden<int>": "unknown"}
 
 
+def test_a_cubin_says_which_cuda_arch_it_was_compiled_with(project):
+    source = SOURCE.replace("5000", "__CUDA_ARCH__")
+    older = ["-arch=compute_80", "-code=sm_90"]
+    project.write(
+        "older.cubin", artifact("k.cubin", "#ifdef __CUDA_ARCH__\n" + source + "#endif", *older)
+    )
+    assert verify(project, source, "older.cubin")[0] == 0
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "sm_80"])
+def test_rust_with_split_arguments_and_a_hidden_result(project, target):
+    source = """#![no_std] #![feature(abi_gpu_kernel)]
+    #[repr(C)] pub struct Big { a: [u64; 9], b: u8 }
+    #[unsafe(no_mangle)] pub extern "gpu-kernel" fn k(_: Big, _: *mut f32) {}
+    #[unsafe(no_mangle)] pub fn pair(_: (bool, u32), _: &[u8]) -> Big { loop {} }"""
+    rustc(find_target(target), project.write("k.rs", source), "--emit=llvm-ir=r.ll,asm=r.s")
+    words = ["verify", "k.rs", "r.ll", "r.s", "--compiler", "rustc-1.95"]
+    assert set(statuses(project.run_json(*words)["functions"]).values()) == {"agrees"}
+    project.write("k.rs", source.replace("u32", "u64"))
+    assert project.run(*words).returncode == 1
+
+
 def test_in_a_folder_an_artifact_finds_its_own_file(project):
     project.write("other.cu", 'extern "C" __global__ void mixed(int) {}\n__global__ void o() {}')
     status, entries = verify(project, SOURCE, "k.s", path=".")
     assert (status, statuses(entries)["o"]) == (0, "skipped")
     assert {entry["file"] for entry in entries if entry["artifact"]} == {"k.cu"}
+
+
+def test_a_linked_program_has_a_static_kernel_once_for_each_file(project):
+    texts = {
+        name: f"struct S {{ char c[{size}]; }}; static __global__ void k(S) {{}} void {name}() {{ k<<<1, 1>>>({{}}); }}"
+        for name, size in (("a", 3), ("b", 5))
+    }
+    sources = [project.write(f"{name}.cu", text) for name, text in texts.items()]
+    nvcc = tools.require("nvcc")
+    options = ["-ccbin", nvcc.with_name("g++"), "-arch=sm_80", "-rdc=true", "-dlink", "-cubin"]
+    run([nvcc, *options, *sources, "-o", project.root / "all.cubin"])
+    entries = project.run_json("verify", ".", "all.cubin", "--", "-rdc=true")["functions"]
+    assert sorted((e["file"], e["status"]) for e in entries) == [
+        ("a.cu", "unknown"),
+        ("b.cu", "unknown"),
+    ]
 
 
 def test_the_text_says_what_differs(project):
