@@ -37,3 +37,38 @@ async def test_check_uses_what_the_server_has_indexed(start, project, tmp_path, 
     command = [sys.executable, "-m", "abi_lsp", "check", "."]
     assert b"1 of 1 kernels" in subprocess.check_output(command, cwd=project.root)
     assert entries() == before
+
+
+async def test_a_header_learns_its_instantiations_and_follows_edits(editor, project):
+    header = "template <class T> __global__ void each(T x) {}\nstruct Box { char bytes[24]; };\n"
+    project.write("each.cuh", header)
+    for name, value in [("a.cu", "1"), ("b.cu", "Box{}")]:
+        project.write(name, f'#include "each.cuh"\nvoid go() {{ each<<<1, 1>>>({value}); }}')
+    editor.open("each.cuh", header)
+
+    async def card_with(words):
+        async with asyncio.timeout(90):
+            while words not in (card := (await editor.hover("each.cuh", 0, 36)).contents.value):
+                await asyncio.sleep(0.1)
+        return card
+
+    assert "partial" not in await card_with("24 bytes of arguments")
+    editor.edit("each.cuh", header.replace("24", "40"))
+    assert "24 bytes" not in await card_with("")
+    await card_with("40 bytes of arguments")
+
+
+async def test_an_open_file_is_answered_while_the_index_is_stuck(editor, project):
+    doubling = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
+    for name in "abc":
+        project.write(f"{name}.cu", f"#define A0\n{doubling}A40")
+    editor.open("k.cu", "__global__ void k(char a) {}")
+    async with asyncio.timeout(90):
+        while not any(
+            steps and steps[0].title == "Indexing"
+            for steps in editor.client.progress_reports.values()
+        ):
+            await asyncio.sleep(0.1)
+    editor.edit("k.cu", "__global__ void k(double a) {}")
+    async with asyncio.timeout(45):  # Less than the limit of the file that it is stuck on.
+        assert "8 bytes of arguments" in (await editor.hover("k.cu", 0, 16)).contents.value
