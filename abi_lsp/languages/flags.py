@@ -59,6 +59,7 @@ class Build:
 
     search_flags: list[Flag] = field(default_factory=list)  # Each with its absolute path.
     other_flags: list[Flag] = field(default_factory=list)
+    written: list[Flag] = field(default_factory=list)  # Of settings: each list, as it is given.
     doubts: list[tuple[Doubt, Scope]] = field(default_factory=list)
     language: Language | None = None
     driver_language: Language | None = None  # What the driver makes of a `.cpp` file.

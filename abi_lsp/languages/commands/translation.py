@@ -21,7 +21,7 @@ from abi_lsp.languages.commands.programs import (
     release_of,
 )
 from abi_lsp.languages.commands.words import Command, program_name, split_words, without_launchers
-from abi_lsp.languages.flags import Build, Scope
+from abi_lsp.languages.flags import Build, Flag, Scope
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import WINDOWS_HOST, Compiler
@@ -68,6 +68,7 @@ def translate_flags(
     build = Build()
     for targets, flags in (("*", words), *by_target.items()):
         context = Context(snapshot, folder, build=build, scope=Scope(None, targets))
+        build.written.append(Flag(tuple(flags), Scope(None, targets)))
         read_nvcc(context, flags, Driver.SETTINGS, nvcc_options.NEWEST)
     return build
 

@@ -38,6 +38,8 @@ def discover_build(inquiry: Inquiry) -> Discovery:
 
 def build_obstacle(build: DubBuild, toolchain: Toolchain) -> str:
     """Returns why nothing can be answered for this build, if that is so."""
+    if toolchain.has_32_bit_host and toolchain.target.pointer_size == 8:
+        return "on a 32-bit host LDC emits 32-bit code, which is modelled only for `spirv32`"
     for way in build.ways:
         if way.unmodelled:
             return f"LDC's flag `{way.unmodelled[0]}` may change it, and is not modelled"

@@ -32,4 +32,5 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-D = Support((".d", ".di"), PackageBuilds(Language.D, NVPTX, _discover), _reader, _rewrites)
+_BUILDS = PackageBuilds(Language.D, NVPTX, _discover, ("-d-version", "--d-version"))
+D = Support((".d", ".di"), _BUILDS, _reader, _rewrites)

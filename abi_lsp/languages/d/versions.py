@@ -28,7 +28,7 @@ class Versions:
     def __init__(self, toolchain: Toolchain, flags: Sequence[str], build: DubBuild) -> None:
         """`-DName` sets an identifier and `-UName` clears it, as for a C macro."""
         is_64_bit = toolchain.target.pointer_size == 8
-        is_x86 = not toolchain.has_arm_host
+        is_x86 = not toolchain.host.startswith(("aarch64", "arm"))
         names = [*_ALWAYS, *(_WINDOWS if toolchain.has_windows_host else _LINUX)]
         names.append(("ARM", "AArch64", "X86", "X86_64")[2 * is_x86 + is_64_bit])
         names += ["D_LP64"] * is_64_bit
@@ -41,6 +41,8 @@ class Versions:
             if flag.startswith(("-D", "-U")):
                 name = flag[2:] if flag[2:].startswith(DEBUG_PREFIX) else flag[2:].partition("=")[0]
                 self._decided[name] = flag[1] == "D"
+            elif flag.startswith(("-d-version=", "--d-version=")):
+                self._decided |= dict.fromkeys(flag.partition("=")[2].split(","), True)
 
     def is_set(self, name: str) -> bool | Unresolved:
         """Takes `debug` for a `debug` block, and `debug=Name` for `debug (Name)`."""

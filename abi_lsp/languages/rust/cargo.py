@@ -9,14 +9,16 @@ from typing import NamedTuple
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.flags import Build
 from abi_lsp.languages.packages import Manifest
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.languages.rust import cargo_settings, manifests
 from abi_lsp.languages.rust.manifests import Package, Program, Purpose, identifier
 from abi_lsp.languages.rust.platforms import ANY_SPIRV, Platform, configured_platform
+from abi_lsp.languages.rust.rustflags import sort_flags
 from abi_lsp.languages.rust.toolchains import find_compiler
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
-from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Family, Target, Toolchain, find_target
+from gpu_abi.model.targets import AMDGPU, NVPTX, TARGETS, Family, Target, find_target
 
 GPU_CRATES = {
     "cuda_device": NVPTX,
@@ -42,8 +44,9 @@ class Project(NamedTuple):
         return not _OWN_BACKENDS.isdisjoint(self.gpu_crates)
 
 
-def platform_of(snapshot: Snapshot, project: Project, toolchain: Toolchain) -> Platform:
+def platform_of(request: ParseRequest, project: Project) -> Platform:
     """Returns what the device's code is compiled with."""
+    toolchain = request.toolchain
     triple = toolchain.target.triple
     if toolchain.target.family is Family.VULKAN:
         triple = next((each for each in project.triples if each.startswith(ANY_SPIRV)), ANY_SPIRV)
@@ -51,7 +54,13 @@ def platform_of(snapshot: Snapshot, project: Project, toolchain: Toolchain) -> P
         triple = toolchain.host  # cuda-oxide takes the kernels out of the host's compilation.
     has_builder = project.has_own_backend and triple not in project.triples
     files, package = project.configurations, project.package
-    return configured_platform(snapshot, files, package, triple, has_own_builder=has_builder)
+    platform = configured_platform(
+        request.snapshot, files, package, triple, has_own_builder=has_builder
+    )
+    given = sort_flags([flag for flag in request.flags if flag.startswith("--cfg=")])
+    for flags in platform.possible_flags:
+        flags.options |= given.options
+    return platform
 
 
 def build_obstacle(project: Project, platform: Platform) -> str:

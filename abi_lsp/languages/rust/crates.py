@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.languages.rust import cargo, libraries
 from abi_lsp.languages.rust.attributes import Configuration
 from abi_lsp.languages.rust.dependencies import DependencyGraph, Source
@@ -19,7 +20,6 @@ from abi_lsp.languages.rust.platforms import ANY_SPIRV, Platform
 from abi_lsp.languages.rust.versions import satisfies
 from abi_lsp.languages.syntax.trees import SourceTree
 from abi_lsp.source.snapshot import Snapshot
-from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Unresolved
 
 _MAX_INCLUSIONS = 256
@@ -82,12 +82,12 @@ class CrateGraph:
         self,
         files: Files,
         project: cargo.Project,
-        toolchain: Toolchain,
+        request: ParseRequest,
         macros: Callable[[CrateGraph], MacroExpander],
     ) -> None:
         self.files = files
         self.macros = macros(self)
-        self.platform = cargo.platform_of(files.snapshot, project, toolchain)
+        self.platform = cargo.platform_of(request, project)
         self.obstacle = cargo.build_obstacle(project, self.platform)
         self.dependencies = project.package and DependencyGraph(
             files.snapshot, project.package, project.configurations
@@ -95,7 +95,7 @@ class CrateGraph:
         self._project = project
         self._has_dev_units = bool(project.program and project.program.is_for_development)
         self._build = self.dependencies and FeatureBuild(
-            self.dependencies, self.platform, Platform(toolchain.host), self._has_dev_units
+            self.dependencies, self.platform, Platform(request.toolchain.host), self._has_dev_units
         )
         # Crates are compared by identity, so each is made once.
         self.external, self.stand_in = cache(self._external), cache(self._stand_in)

@@ -28,7 +28,7 @@ class RustReading(SignaturesOnly):
         tree = parse_with_recovery(request.path, request.text)
         self._project = cargo.read_project(request.snapshot, request.path, request.text)
         files = Files(request.snapshot, tree)
-        graph = CrateGraph(files, self._project, request.toolchain, self._macros_of)
+        graph = CrateGraph(files, self._project, request, self._macros_of)
         memo = Memo(len(request.text))
         self._types = TypeReader(graph, memo, min(target.max_integer_align, 16))
         self._reader = FunctionReader(self._types)

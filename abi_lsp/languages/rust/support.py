@@ -32,4 +32,5 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-RUST = Support((".rs",), PackageBuilds(Language.RUST, AMDGPU, _discover), _reader, _rewrites)
+_BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, ("--cfg",))
+RUST = Support((".rs",), _BUILDS, _reader, _rewrites)

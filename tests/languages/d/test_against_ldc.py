@@ -70,9 +70,17 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize("configuration", family.CONFIGURATIONS, ids=str)
+CONFIGURATIONS = [
+    *family.CONFIGURATIONS,
+    Configuration("ldc-1.42", "d", "spirv32", "armv7-unknown-linux-gnueabihf"),
+    Configuration("ldc-1.42", "d", "spirv32", "i686-pc-windows-msvc"),
+    Configuration("ldc-1.42", "d", "sm_80", "x86_64-unknown-linux-musl"),
+]
+
+
+@pytest.mark.parametrize("configuration", CONFIGURATIONS, ids=str)
 def test_random_signatures_match_the_compiler(configuration):
-    program = generate(configuration, family.CONFIGURATIONS.index(configuration), 150)
+    program = generate(configuration, CONFIGURATIONS.index(configuration), 150)
     verdict = judge.judge(configuration, program)
     assert verdict.mismatches == {}
     assert verdict.tally["checked llvm"] > 100

@@ -92,6 +92,20 @@ def test_a_32_bit_host_and_its_device_disagree(module):
     assert "differently" in module.explain(source, targets=["spirv32"], hosts=host)["k"]["notes"][0]
 
 
+def test_a_32_bit_host_has_only_32_bit_targets(module):
+    source = "version (ARM) alias T = long[2]; else alias T = byte;"
+    host = ["armv7-unknown-linux-gnueabihf"]
+    assert module.parameter(source, "T", targets=["spirv32"], hosts=host)["size"] == 16
+    assert "32-bit host" in module.parameter(source, "ref T", targets=["sm_80"], hosts=host)["why"]
+
+
+def test_versions_for_each_target(module):
+    source = "version (Wide) alias T = long; else alias T = int; @kernel() void k(T t) {}"
+    flags = {"target-flags": {"sm_90": ["-DWide"], "spirv*": ["-d-version", "Other,Wide"]}}
+    kernels = module.functions(source, targets=["sm_80", "sm_90", "spirv64"], **flags)
+    assert [each["params"][0]["size"] for each in kernels] == [4, 8, 8]
+
+
 def test_templates_are_listed_by_instance_or_else_as_written(module):
     source = """
         @kernel() void fill(T)(GlobalPointer!T to, T value) {}
@@ -204,12 +218,12 @@ def test_kernels_that_are_switched_off_are_named(module):
         version (none):
         @kernel() void d() {}"""
     job = module.job(source)
-    (target,) = Analysis(job)._targets
-    found = [(job.text[slice(*k.span[1:])], k.condition) for k in target.reading.switched_off()]
+    report = Analysis(job).report()
+    found = [(job.text[slice(*k.span[1:])], k.condition) for k in report.switched_off]
     assert found == [
         (b"a", "version (Fancy)"),
         (b"b", "version (LDC) else"),
         (b"c", "static if (1 > 2)"),
         (b"d", "version (none)"),
     ]
-    assert [gap.reason for gap in target.reading.gaps()] == ["a string mixin may declare kernels"]
+    assert [gap.reason for gap in report.gaps] == ["a string mixin may declare kernels"]

@@ -160,8 +160,7 @@ def test_pasted_names(project):
 
 
 def gaps(project, text):
-    (target,) = Analysis(project.job(text, "k.rs"))._targets
-    return [gap.reason for gap in target.reading.gaps()]
+    return [gap.reason for gap in Analysis(project.job(text, "k.rs")).report().gaps]
 
 
 @pytest.mark.parametrize(
@@ -224,8 +223,8 @@ def test_kernels_that_are_switched_off_are_named(project):
         mod inner {{ #![cfg(target_os = "cuda")] {KERNEL} c() {{}} }}
         #[cfg_attr(unix, kernel)] fn d() {{}}
         #[cfg(not(windows))] {KERNEL} on() {{}}"""
-    (target,) = Analysis(project.job(text, "k.rs", targets=["gfx942"]))._targets
-    assert [(each.name, each.condition) for each in target.reading.switched_off()] == [
+    report = Analysis(project.job(text, "k.rs", targets=["gfx942"])).report()
+    assert [(each.name, each.condition) for each in report.switched_off] == [
         ("a", "#[cfg(windows)]"),
         ("b", "#[cfg(any())]"),
         ("c", '#![cfg(target_os = "cuda")]'),

@@ -52,6 +52,19 @@ def test_cuda_oxide_compiles_with_the_options_of_the_host(measure):
     assert measure(text, hosts=["x86_64-unknown-linux-gnu"]) == 2
 
 
+def test_a_32_bit_host_matters_only_to_cuda_oxide(measure):
+    host = ["i686-unknown-linux-musl"]
+    assert measure("type T = (usize, *const u8);", targets=["sm_80"], hosts=host) == 16
+    assert "32-bit host" in measure("use cuda_device::kernel; type T = usize;", hosts=host)
+
+
+def test_cfg_for_each_target(project):
+    flags = {"target-flags": {"sm_90": ["--cfg", "wide", "-DUSE_CUDA"]}}
+    text = f'{REAL} extern "gpu-kernel" fn k(t: T) {{}}'
+    kernels = project.functions(text, "k.rs", targets=["sm_80", "sm_90"], **flags)
+    assert [each["params"][0]["size"] for each in kernels] == [None, 8]
+
+
 def test_a_custom_target_is_not_guessed(project, measure):
     project.write(".cargo/config.toml", '[build]\ntarget = "own.json"')
     assert "own.json" in measure("type T = u8;")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gpu_abi.layout.d.structs import named_fields
 from gpu_abi.layout.d.types import Struct
-from gpu_abi.model.targets import Family, find_target
+from gpu_abi.model.targets import Family, find_target, narrowed_host
 from gpu_abi.model.types import Unresolved
 from tests.oracles import listings, tools
 from tests.oracles.compilers import (
@@ -45,7 +45,7 @@ def ask(configuration, source):
     target, folder = find_target(configuration.target), source.parent
     host = configuration.host
     if target.pointer_size == 4:
-        host = "i686-" + host.partition("-")[2]
+        host = narrowed_host(host)
     ldc = [
         tools.require(configuration.compiler),
         f"-mtriple={host}",

@@ -46,5 +46,5 @@ def named_fields(record: Record, start: int = 0) -> Iterator[tuple[int, Field]]:
 
 def max_scalar_align(toolchain: Toolchain) -> int:
     """Returns the alignment of `long` and `double`. A 32-bit target implies a 32-bit host."""
-    is_x86_linux = not (toolchain.has_arm_host or toolchain.has_windows_host)
+    is_x86_linux = toolchain.host.startswith(("x86", "i686")) and not toolchain.has_windows_host
     return 4 if is_x86_linux and toolchain.target.pointer_size == 4 else 8
