@@ -65,14 +65,10 @@ class RustReading(SignaturesOnly):
 
     def gaps(self) -> Sequence[Gap]:
         unnamed = "is generic, and only the instances that this file spells out are listed"
-        generic = (self._known[item] for item, role in self._roles.items() if role.is_kernel)
+        generic = (self._known[item] for item in self._instances if item in self._roles)
         return [
             *unexpanded_kernels(self._items, self._macros),
-            *(
-                Gap(s.span, f"`{s.name}` {unnamed}")
-                for s in generic
-                if s and s.is_template and s.span
-            ),
+            *(Gap(each.span, f"`{each.name}` {unnamed}") for each in generic if each and each.span),
         ]
 
     def mentions(self) -> Sequence[Mention]:
