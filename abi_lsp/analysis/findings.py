@@ -13,12 +13,15 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
 def findings_for(
-    targets: Sequence[Sequence[FunctionAbi]], path: str, severities: Mapping[str, Severity | None]
+    targets: Sequence[Sequence[FunctionAbi]],
+    path: str,
+    real_path: str,
+    severities: Mapping[str, Severity | None],
 ) -> list[Finding]:
     """Returns the findings that point into the file at `path`, in the order of the text."""
     seen_on: dict[object, tuple[Finding, list[str]]] = {}
     for functions in targets:
-        for finding in _worst_per_place(functions):
+        for finding in _worst_per_place(functions, real_path):
             names = seen_on.setdefault(finding._replace(related=()).key, (finding, []))[1]
             names.append(functions[0].toolchain.name)
     found = []
@@ -47,14 +50,16 @@ def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
     return kept
 
 
-def _worst_per_place(functions: Sequence[FunctionAbi]) -> list[Finding]:
+def _worst_per_place(functions: Sequence[FunctionAbi], real_path: str) -> list[Finding]:
     """Returns the most severe finding for each place, which all instantiations there share."""
     worst: dict[object, Finding] = {}
     for function in functions:
         signature = function.signature
         is_named = signature.template_arguments and not signature.is_operator
         found = check_function(function)
-        for finding in at_users_line(found, signature) if signature.emitted_at else found:
+        if signature.emitted_at:
+            found = at_users_line(found, signature, real_path)
+        for finding in found:
             # One call may hand the same type to many kernels, each with its own name for it.
             about = finding.related[0].span if finding.origin else finding.subject
             place = (finding.rule, finding.span, about)

@@ -64,7 +64,8 @@ def _key(function: FunctionAbi) -> object:
     signature = function.signature
     places = tuple((each.location.size, each.location.offset) for each in function.arguments)
     start = signature.span and signature.span.start
-    return function.toolchain, start, signature.qualified_name, signature.symbol_stem, places
+    toolchain = function.toolchain._replace(build="")  # Each file names its builds for itself.
+    return toolchain, start, signature.qualified_name, signature.symbol_stem, places
 
 
 def _mentions(

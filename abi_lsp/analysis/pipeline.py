@@ -88,8 +88,16 @@ class Analysis:
         if self._setup.is_excluded:
             return ()
         functions = [target.examined(stage) for target in self._targets]
-        found = findings_for(functions, self.job.path, self._setup.severities)
-        return without_suppressed(found, self.job.text, self._for_reading)
+        job, snapshot = self.job, self._for_reading
+        real_path = snapshot.real_path(job.path)
+        found = findings_for(functions, job.path, real_path, self._setup.severities)
+        wanted = [
+            each
+            for each in found
+            if not (each.origin and each.origin.is_shared)
+            or not job.surroundings.excludes(snapshot, each.related[0].span.path)
+        ]
+        return without_suppressed(wanted, job.text, snapshot)
 
     def examined(self) -> list[FunctionAbi]:
         """Returns the functions that the rules look at."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from abi_lsp.cli.batch import Batch, Result, index_of
+from abi_lsp.cli.echoes import without_echoes
 from abi_lsp.cli.fixing import Changes
 from abi_lsp.cli.terminal import SEVERITY_COLOURS, complain, faint, strong, with_code_marked
 from abi_lsp.index.coverage import coverage_of
@@ -37,7 +38,7 @@ def run(options: Namespace, worker: Worker) -> int:
             return 2 if batch.has_failed or changes.has_failed else int(bool(changes.count))
         changes.write()
         results = batch.indexed() if changes.count else results
-    results = _with_findings_across_files(batch.with_host_files(_without_echoes(results)))
+    results = _with_findings_across_files(batch.with_host_files(without_echoes(results)))
     ordinary = (r.path for r in results if r.is_named and not r.report.language)
     shared = {
         r.path for r in results if any(links.types or links.launches for links in r.report.links)
@@ -71,30 +72,6 @@ def run(options: Namespace, worker: Worker) -> int:
     if batch.has_failed or changes.has_failed:
         return 2
     return int(any(f.severity in (Severity.ERROR, Severity.WARNING) for f, _, _ in located))
-
-
-def _without_echoes(results: Sequence[Result]) -> list[Result]:
-    """Reports a finding about a header's plain kernel once: there, or in its first includer."""
-    real = Snapshot().real_path
-    said = {
-        (each.rule, each.span._replace(path=real(each.span.path)), each.subject)
-        for result in results
-        for each in result.report.findings
-        if each.span
-    }
-
-    def is_new(finding: Finding) -> bool:
-        if not finding.origin or finding.origin.is_instance:
-            return True
-        key = finding.rule, finding.origin.span, finding.subject
-        was_said = key in said
-        said.add(key)
-        return not was_said
-
-    reports = (
-        r.report._replace(findings=tuple(filter(is_new, r.report.findings))) for r in results
-    )
-    return [result._replace(report=report) for result, report in zip(results, reports, strict=True)]
 
 
 def _with_findings_across_files(results: list[Result]) -> list[Result]:

@@ -81,3 +81,31 @@ def test_a_plain_kernel_in_a_header_is_reported_once_in_a_run(project):
         assert [each["file"] for each in project.run_json("check", *paths)["diagnostics"]] == [
             place
         ]
+
+
+def test_advice_about_a_headers_type_is_given_once_in_a_run(project):
+    project.write("t.h", "struct T { char a; double b; char c; };")
+    for name in ("a.cu", "b.cu"):
+        project.write(name, START + '#include "t.h"\nvoid f() { lib::each(T()); }')
+    found = project.run_json("check", "a.cu", "b.cu", "--", *FLAGS)["diagnostics"]
+    assert [(each["file"], each["rule"]) for each in found] == [("a.cu", "padding")]
+
+
+def test_an_excluded_header_stays_quiet_but_for_what_the_user_passes_it(project):
+    project.write("abi-lsp.toml", 'exclude = ["include"]')
+    project.write("include/big.h", "struct B { char c[40000]; };\n__global__ void k(B b) {}")
+    assert found(project, VIRTUAL + "\n#include <big.h>", "k.cu") == [("polymorphic-param", "each")]
+
+
+def test_a_link_to_the_folder_changes_nothing(project):
+    project.write("real/h.cuh", "__global__ void k(const int &n) {}")
+    (project.root / "link").symlink_to("real")
+    assert found(project, '#include "h.cuh"', "link/k.cu") == [
+        ("reference-param", '#include "h.cuh"')
+    ]
+
+
+def test_what_an_includer_causes_is_not_repeated_in_the_header(project):
+    project.write("k.cu", VIRTUAL)
+    found = project.run_json("check", ".", "--", *FLAGS)["diagnostics"]
+    assert [each["file"] for each in found if each["rule"] == "polymorphic-param"] == ["k.cu"]

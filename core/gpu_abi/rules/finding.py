@@ -22,7 +22,7 @@ class Origin(NamedTuple):
     """Where a finding would be in the file that defines its kernel."""
 
     span: Span
-    is_instance: bool  # If not, that file and all its includers have the same finding.
+    is_shared: bool  # Its cause is in a header too, so other includers have the same finding.
 
 
 class Finding(NamedTuple):

@@ -6,6 +6,7 @@ The result has the same length, so every offset still holds.
 from collections.abc import Iterator, Sequence
 
 from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.parse.single_parse import DoubtfulHead, Parsed
 from abi_lsp.languages.c_family.parse.void_heads import KERNEL_KEYWORDS, Term, VoidHead, void_heads
 
@@ -19,7 +20,11 @@ def without_unknown_macros(
     """Returns the text, and each head that was changed by the offset of its name."""
     repaired, heads = bytearray(text), {}
     code = parsed.active_code(path)
+    found = list(void_heads(code))
+    # A host function may share its name with the kernel that it launches.
     launched = set(_launched_names(lexer.spellings(code)))
+    launched -= {head.name.text for head in found if KERNEL_KEYWORDS.intersection(head.words)}
+    launched -= {cx.spelling(kernel).encode(errors="replace") for kernel in parsed.kernels()}
 
     def unknown(terms: Sequence[Term]) -> list[Term]:
         return [each for each in terms if each.is_spelt_as_macro and each.text not in parsed.macros]
@@ -27,7 +32,7 @@ def without_unknown_macros(
     def blank(start: int, end: int) -> None:
         repaired[start:end] = lexer.blanked(text[start:end])
 
-    for head in void_heads(code):
+    for head in found:
         name, written = head.name, text[head.name.start : head.name_end]
         leading, others = unknown(head.leading), unknown(head.others)
         naming = unknown([name]) if len(name.lists) > 1 and len(written.splitlines()) == 1 else []
@@ -40,8 +45,7 @@ def without_unknown_macros(
             blank(first[0].start, name.end - 1)
         if naming:
             repaired[name.start : head.name_end] = written.translate(_AS_ONE_WORD)
-        words = parsed.macros.expanded(term.text for term in (*head.leading, *head.others))
-        is_marked = not KERNEL_KEYWORDS.isdisjoint(words)
+        is_marked = not KERNEL_KEYWORDS.isdisjoint(parsed.macros.expanded(head.words))
         # Only a kernel can be launched, so one of the macros stands for the keyword.
         for term in leading if name.text in launched else ():
             if not is_marked and repaired.startswith(b" " * len(_GLOBAL), term.start, term.end):

@@ -1,6 +1,7 @@
 """Finds the heads of functions that return `void`, as every kernel does, in text with no parse."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
@@ -36,6 +37,11 @@ class VoidHead(NamedTuple):
     is_definition: bool
 
     @property
+    def words(self) -> list[bytes]:
+        """Those around the name, of which one may make it a kernel."""
+        return [term.text for term in (*self.leading, *self.others)]
+
+    @property
     def name_end(self) -> int:
         name = self.name
         return name.lists[-2] if len(name.lists) > 1 else name.start + len(name.text)
@@ -47,7 +53,7 @@ def void_heads(code: bytes, start: int = 0, end: int | None = None) -> Iterator[
     opened: list[bytes] = []
     for _, text, first, last in lexer.tokens(code, start, end):
         if text in _ENDS:
-            if not opened and (head := _head(terms, is_definition=text == b"{")):
+            if not opened and (head := _head(terms, code, is_definition=text == b"{")):
                 yield head
             terms, opened = [], []
         elif text in _CLOSERS and (text == b"(" or opened[-1:] != [b")"]):
@@ -59,7 +65,7 @@ def void_heads(code: bytes, start: int = 0, end: int | None = None) -> Iterator[
             terms[-1] = terms[-1]._replace(end=last, lists=lists)
 
 
-def _head(terms: Sequence[Term], *, is_definition: bool) -> VoidHead | None:
+def _head(terms: Sequence[Term], code: bytes, *, is_definition: bool) -> VoidHead | None:
     void = next((at for at, term in enumerate(terms) if term.text == b"void"), len(terms))
     after = list(terms[void + 1 :])
     while qualifier := next((at for at, term in enumerate(after) if term.text == b"::"), 0):
@@ -67,9 +73,15 @@ def _head(terms: Sequence[Term], *, is_definition: bool) -> VoidHead | None:
     called = [term for term in after if term.lists and term.text not in _KEYWORDS]
     if not called:
         return None
-    name = max(called, key=lambda t: (len(t.lists), not t.is_spelt_as_macro, t.start))
+    name = max(called, key=lambda term: _likeness_to_name(term, code))
     others = [term for term in after if term is not name]
     # Anything else is a pointer result, or two declarations of which one is half typed.
     if lexer.is_word(name.text) and all(t.is_spelt_as_macro or t.text in _KEYWORDS for t in others):
         return VoidHead(terms[:void], name, others, is_definition)
     return None
+
+
+def _likeness_to_name(term: Term, code: bytes) -> tuple[int, ...]:
+    pairs = pairwise(lexer.spellings(code[term.start : term.end]))
+    declares = any(lexer.is_word(one) and (lexer.is_word(two) or two == b"*") for one, two in pairs)
+    return len(term.lists), not term.is_spelt_as_macro, declares, term.start

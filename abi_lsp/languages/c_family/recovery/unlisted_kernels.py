@@ -26,13 +26,9 @@ def switched_off_kernels(
         code = bytes(start) + lexer.code_only(text[start:end])
         for head in void_heads(code, start):
             name = text[head.name.start : head.name_end].decode(errors="replace")
-            words = [term.text for term in (*head.leading, *head.others)]
-            if head.is_definition and name not in listed and words:
-                if KERNEL_KEYWORDS.intersection(words) or KERNEL_KEYWORDS.intersection(
-                    parsed.macros.expanded(words)
-                ):
-                    span = Span(path, head.name.start, head.name_end)
-                    yield SwitchedOffKernel(name, span, _condition(text, start, span.start))
+            if head.is_definition and name not in listed and _is_kernel(head.words, parsed):
+                span = Span(path, head.name.start, head.name_end)
+                yield SwitchedOffKernel(name, span, _condition(text, start, span.start))
 
 
 def gaps(parsed: Parsed, request: ParseRequest) -> Iterator[Gap]:
@@ -59,6 +55,13 @@ def gaps(parsed: Parsed, request: ParseRequest) -> Iterator[Gap]:
             where = f", in `{Path(error.path).name}`" * (error.path != path)
             yield Gap(place(error.path, error.offset), error.cause + where)
             return
+
+
+def _is_kernel(words: list[bytes], parsed: Parsed) -> bool:
+    """Looks at the macros last, since listing them takes a while."""
+    if not words or KERNEL_KEYWORDS.intersection(words):
+        return bool(words)
+    return not KERNEL_KEYWORDS.isdisjoint(parsed.macros.expanded(words))
 
 
 def _is_in_device_code(error: Error, unit: Unit, request: ParseRequest) -> bool:

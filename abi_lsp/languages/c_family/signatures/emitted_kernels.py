@@ -28,6 +28,7 @@ from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.model.source import Span
 
 _REFERENCES = frozenset({CursorKind.DECL_REF, CursorKind.MEMBER_REF, CursorKind.CALL})
+_INITIALIZED = (CursorKind.VARIABLE, CursorKind.FIELD)
 
 
 class EmittedKernel(NamedTuple):
@@ -92,7 +93,7 @@ class _Uses:
         self._implicit_users: defaultdict[int, list[int]] = defaultdict(list)
         self._sites: defaultdict[int, list[_Site]] = defaultdict(list)
         self._reached: dict[int, cx.Cursor] = {}
-        variables = (each for each in declarations.others if each.kind == CursorKind.VARIABLE)
+        variables = (each for each in declarations.others if each.kind in _INITIALIZED)
         own = [*declarations.functions, *variables]
         self._ends = {identity(each) for each in own if _is_end(each)}
         for each in own:

@@ -138,3 +138,27 @@ def test_check_counts_both_as_skipped(project):
         (1, "there may be more kernels: could not find `gone.h`"),
         (3, "a kernel is switched off by `#ifdef X`"),
     ]
+
+
+def test_a_kernel_in_capitals_is_told_from_the_macro_after_it(project):
+    (kernel,) = project.functions(f"__global__ void SAXPY{PARAMETERS} ATTRIBUTE(x) {{}}")
+    assert (kernel["name"], offsets(kernel)) == ("SAXPY", [0, 8])
+
+
+def test_a_wrapper_with_its_kernels_name_is_no_kernel(project):
+    text = "__global__ void k(int n) {}\nEXPORTED_AS(1) void k() { k<<<1, 1>>>(1); }"
+    assert [len(each["params"]) for each in project.functions(text)] == [1]
+
+
+def test_line_ends_and_marks_change_nothing(project):
+    text = SWITCHED.replace(">= 2", "\\\n  >= 2") + f"__global__ void A(1,\n2) k{PARAMETERS} {{}}"
+    answers = []
+    for source in (
+        text.encode(),
+        b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode() + b"// \xe9",
+    ):
+        report = project.report(source)
+        names = [each.signature.name for each in report.functions]
+        answers.append((names, [(each.name, each.condition) for each in report.switched_off]))
+    assert answers[0] == answers[1]
+    assert answers[0][0] == ["both", "k"]

@@ -47,6 +47,7 @@ MAKE_BOTH(float)
 MAKE_BOTH(short)
 extern template __global__ void lib::entry<long>(long);
 void elsewhere() { lib::entry<<<1, 1>>>(1L); declared<<<1, 1>>>(1); }
+struct Member { int n = (lib::each(1, 1LL), 0); } member;
 """
 PLAIN = """__global__ void plain(int) {}
 namespace outer { static __global__ void hidden(int) {} }
@@ -85,6 +86,7 @@ def test_each_kernel_is_shown_at_the_line_that_causes_it(project):
         (18, "entry<For<float *>>"),
         (19, "entry<For<short **>>"),
         (19, "entry<For<short *>>"),
+        (22, "entry<For<long long>>"),
     ]
 
 
