@@ -102,7 +102,7 @@ def coverage(files: Sequence[Path], functions: Sequence[Json], *, verbose: bool)
     written = {
         (str(f), name.decode()) for f in files for name in KERNEL.findall(code_only(f.read_bytes()))
     }
-    kernels = [function for function in functions if function["kind"] == "kernel"]
+    kernels = [each for each in functions if each["kind"] == "kernel" and not each["defined_in"]]
     listed = {(kernel["file"], kernel["name"].partition("<")[0]) for kernel in kernels}
     plain = [kernel for kernel in kernels if "<" not in kernel["name"] and not kernel["template"]]
     unanswered = [kernel for kernel in plain if kernel["buffer"]["size"] is None]

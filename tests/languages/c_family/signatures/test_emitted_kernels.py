@@ -90,12 +90,26 @@ def test_each_kernel_is_shown_at_the_line_that_causes_it(project):
     ]
 
 
-def test_they_are_those_that_nvcc_emits(project):
-    listed = {f["symbol"] for f in project.functions(EVERY_WAY, "k.cu")}
+def emitted_by_nvcc(project):
     nvcc = tools.require("nvcc")
     command = [nvcc, "-ccbin", nvcc.with_name("g++"), "-ptx", "k.cu", "-o", "k.ptx"]
     subprocess.run(command, cwd=project.root, check=True)
-    assert listed == set(re.findall(r"\.entry (\w+)", project.read("k.ptx")))
+    return set(re.findall(r"\.entry (\w+)", project.read("k.ptx")))
+
+
+def test_they_are_those_that_nvcc_emits(project):
+    assert {f["symbol"] for f in project.functions(EVERY_WAY, "k.cu")} == emitted_by_nvcc(project)
+
+
+def test_so_are_thrusts_and_they_get_no_finding(project):
+    text = """#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+int sum(int *p, int n) { return thrust::reduce(thrust::device, p, p + n); }"""
+    sdk = tools.require("cuda-headers")
+    report = project.report(text, "k.cu", sdk=str(sdk), targets=["sm_75"])
+    assert {f.signature.symbol for f in report.functions} == emitted_by_nvcc(project)
+    assert {text[slice(*f.signature.place[1:])] for f in report.functions} == {"reduce"}
+    assert (report.findings, report.gaps) == ((), ())
 
 
 @pytest.mark.parametrize(
