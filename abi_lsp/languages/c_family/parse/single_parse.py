@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
+from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.errors import Error, ErrorKind
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
 from abi_lsp.languages.c_family.libclang.kernels import defined_kernels
@@ -68,7 +69,8 @@ class Parsed:
         self._lookups = Lookups(request.snapshot, unit, command.arguments)
         self._lookups.folders[unit.path].add(str(Path(main).parent))
         self._lookups.record(start.facts.probing_macros)
-        self._start, self._precompiled_kernels = start.facts, start.kernels
+        self._start = start.facts
+        self._precompiled_kernels = [unit.cursor_at(*place) for place in start.kernels]
         self._parts = dict(zip(part_texts(hoisted.parts), hoisted.parts, strict=True))
         unit.texts |= part_texts(hoisted.parts)
         unit.texts |= {unit.path_of(path): text for path, text in files.items()}
@@ -124,8 +126,7 @@ class Parsed:
 
     def kernels(self) -> list[cx.Cursor]:
         """Returns those that are defined or instantiated, in any file."""
-        earlier = (self.unit.cursor_at(*place) for place in self._precompiled_kernels)
-        return [*earlier, *defined_kernels(self.unit.top_level())]
+        return [*self._precompiled_kernels, *defined_kernels(self.unit.top_level())]
 
     def inclusion_of(self, header: str) -> Span:
         """Returns the `#include` in the parsed file that first leads to the header."""
@@ -149,6 +150,8 @@ class Parsed:
     def is_faithful(self, hoisted: Hoisted) -> bool:
         """Returns whether the preprocessor went the way that the hoisting took for granted."""
         unit = self.unit
+        if any(each.kind not in kinds.FUNCTIONS for each in self._precompiled_kernels):
+            return False
         chain = [unit.path_of(path) for path in hoisted.remains]
         for includer, included in pairwise(chain):
             first = next((each for each in unit.inclusions if each.path == includer), None)

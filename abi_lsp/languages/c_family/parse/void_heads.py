@@ -47,11 +47,11 @@ class VoidHead(NamedTuple):
         return name.lists[-2] if len(name.lists) > 1 else name.start + len(name.text)
 
 
-def void_heads(code: bytes, start: int = 0, end: int | None = None) -> Iterator[VoidHead]:
+def void_heads(code: bytes) -> Iterator[VoidHead]:
     """`code` has no comments, literals or directives."""
     terms: list[Term] = []
     opened: list[bytes] = []
-    for _, text, first, last in lexer.tokens(code, start, end):
+    for _, text, first, last in lexer.tokens(code):
         if text in _ENDS:
             if not opened and (head := _head(terms, code, is_definition=text == b"{")):
                 yield head

@@ -1,5 +1,6 @@
 """What a file may have besides the listed kernels: those switched off, and those behind errors."""
 
+from collections import deque
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -22,13 +23,18 @@ def switched_off_kernels(
 ) -> Iterator[SwitchedOffKernel]:
     """Yields those that no other branch defines. `listed` has the names of the active ones."""
     path, text = request.path, request.text
-    for _, start, end in parsed.skipped_in(path, holding=b"void"):
-        code = bytes(start) + lexer.code_only(text[start:end])
-        for head in void_heads(code, start):
-            name = text[head.name.start : head.name_end].decode(errors="replace")
+    lines = deque(lexer.directives(text))
+    opened: list[list[lexer.Directive]] = []
+    for _, start, end in sorted(parsed.skipped_in(path, holding=b"void")):
+        for head in void_heads(lexer.code_only(text[start:end])):
+            span = Span(path, start + head.name.start, start + head.name_end)
+            name = text[span.start : span.end].decode(errors="replace")
             if head.is_definition and name not in listed and _is_kernel(head.words, parsed):
-                span = Span(path, head.name.start, head.name_end)
-                yield SwitchedOffKernel(name, span, _condition(text, start, span.start))
+                while lines and lines[0].start < span.start:
+                    _note_branch(lines.popleft(), opened)
+                branches = next((each for each in opened if each[-1].end > start), [])
+                shown = map(_without_comments, branches[:1] + branches[1:][-1:])
+                yield SwitchedOffKernel(name, span, " … ".join(shown))
 
 
 def gaps(parsed: Parsed, request: ParseRequest) -> Iterator[Gap]:
@@ -50,11 +56,16 @@ def gaps(parsed: Parsed, request: ParseRequest) -> Iterator[Gap]:
             name, start, *_ = head.macro
             yield Gap(place(path, start), f"`{name.decode(errors='replace')}` is an unknown macro")
             return
+    safe = Span("", 0, 0)
     for error in parsed.errors:
-        if error.path and not error.is_harmless and not _is_in_device_code(error, unit, request):
+        is_inside = error.path == safe.path and safe.start <= error.offset <= safe.end
+        if not error.path or error.is_harmless or is_inside:
+            continue
+        if not (rest := _rest_of_device_function(error, unit, request)):
             where = f", in `{Path(error.path).name}`" * (error.path != path)
             yield Gap(place(error.path, error.offset), error.cause + where)
             return
+        safe = rest
 
 
 def _is_kernel(words: list[bytes], parsed: Parsed) -> bool:
@@ -64,35 +75,29 @@ def _is_kernel(words: list[bytes], parsed: Parsed) -> bool:
     return not KERNEL_KEYWORDS.isdisjoint(parsed.macros.expanded(words))
 
 
-def _is_in_device_code(error: Error, unit: Unit, request: ParseRequest) -> bool:
-    """Returns whether it is within a function from which no kernel is launched."""
+def _rest_of_device_function(error: Error, unit: Unit, request: ParseRequest) -> Span | None:
+    """Returns what follows the error in its function, if that is one that launches nothing."""
     # What is at the error itself may have been dropped, but the block around it is kept.
     brace = unit.text(error.path).rfind(b"{", 0, error.offset)
     at_error = unit.cursor_at(error.path, error.offset)
     around = (at_error, cx.parent(at_error), cx.parent(unit.cursor_at(error.path, max(brace, 0))))
-    return any(
-        not request.language.is_single_source or is_device_only(function)
-        for function in around[2 * error.is_syntax :]  # In a head, that may cost what follows.
-        if function.kind in kinds.FUNCTIONS
-        if unit.position(function)[1] < error.offset <= unit.extent(function).end
-    )
+    for function in around[2 * error.is_syntax :]:  # In a head, that may cost what follows.
+        if function.kind in kinds.FUNCTIONS:
+            name, end = unit.position(function)[1], unit.extent(function).end
+            is_on_device = not request.language.is_single_source or is_device_only(function)
+            if is_on_device and name < error.offset <= end:
+                return Span(error.path, error.offset, end if name < brace else error.offset)
+    return None
 
 
-def _condition(text: bytes, skipped: int, offset: int) -> str:
-    """Returns the directive of the branch that holds the offset, in the range that is skipped."""
-    opened: list[list[lexer.Directive]] = []  # The branches so far of each open conditional.
-    for line in lexer.directives(text):
-        if line.start > offset:
-            break
-        if line.name in lexer.OPENING_DIRECTIVES:
-            opened.append([line])
-        elif line.name == b"endif":
-            del opened[-1:]
-        elif line.name.startswith((b"elif", b"else")) and opened:
-            opened[-1].append(line)
-    branches = next((each for each in opened if each[-1].end > skipped), [])
-    shown = branches[:1] + branches[1:][-1:]
-    return " … ".join(map(_without_comments, shown))
+def _note_branch(line: lexer.Directive, opened: list[list[lexer.Directive]]) -> None:
+    """`opened` has the branches so far of each open conditional."""
+    if line.name in lexer.OPENING_DIRECTIVES:
+        opened.append([line])
+    elif line.name == b"endif":
+        del opened[-1:]
+    elif line.name.startswith((b"elif", b"else")) and opened:
+        opened[-1].append(line)
 
 
 def _without_comments(line: lexer.Directive) -> str:

@@ -170,3 +170,13 @@ def test_no_instantiation_is_made_of_a_guessed_type(project, use):
     start = '#include "lib.cuh"\n#include "gone.h"\ntypedef Missing T;\n'
     text = f"{start}{use}\nvoid g() {{ lib::each(1, 1.0); }}"
     assert shown(project, text) == [(5, "entry<For<double>>")]
+
+
+@pytest.mark.parametrize("header", ["link.h", "plain.cuh", "new.h"])
+def test_nor_does_it_hide_those_of_a_link_or_an_unsaved_buffer(project, header):
+    (project.root / "link.h").symlink_to("plain.cuh")
+    text = b"\n\n__global__ void unsaved(int) {}"
+    unsaved = {str(project.root / name): text for name in ("plain.cuh", "new.h")}
+    job = project.job(f'#include "{header}"\n')._replace(unsaved=unsaved)
+    for _ in range(3):
+        assert [f.signature.name for f in Analysis(job).report().functions] == ["unsaved"]
