@@ -22,6 +22,7 @@ _LANGUAGES = {
     "c++": Language.CXX,
 }
 _STANDARD = re.compile(r"(?:c|gnu)(?:\+\+)?\d[\da-z]|iso9899:\d+")
+_GPU_FEATURE = re.compile(r"[a-z]+[+-]")
 _TARGET_PATTERNS = {"amdgcn": "gfx*", "nvptx64": "sm_*", "spirv64": "spirv64*"}
 
 
@@ -37,6 +38,7 @@ class _Reader:
         # The driver puts these after its own flags, in this order.
         self._deferred: dict[str, list[str]] = {"-Xpreprocessor": [], "-Xclang": []}
         self._precompiled: list[str] = []
+        self._processors: list[str] = []
         self._bits = 0
 
     def read(self, words: Iterable[str]) -> None:
@@ -44,6 +46,8 @@ class _Reader:
         self._read_words(context.expanded(words))
         for deferred in self._deferred.values():
             self._read_words(iter(deferred[:]))
+        for name in self._processors:
+            self._add_processor(name)
         forced = {flag.words[-1] for flag in build.other_flags}
         for name in self._precompiled:
             header = name.rpartition(".")[0]
@@ -131,16 +135,12 @@ class _Reader:
             case "-target":
                 self._set_triple(value)
             case "--offload-arch":
-                for each in value.split(","):
-                    self._add_processor(word, each)
+                self._processors += value.split(",")
             case "--no-offload-arch":
-                removed = list(map(find_target, value.split(",")))
-                build.processors = [
-                    t for t in build.processors if value != "all" and t not in removed
-                ]
+                removed = self._processors if value == "all" else value.split(",")
+                self._processors = [each for each in self._processors if each not in removed]
             case "-march" if find_target(value) or value.startswith(("gfx", "sm_")):
-                build.processors.clear()
-                self._add_processor(word, value)
+                self._processors = [value]
             case "-march":
                 self._read_flag(word if word.startswith("-m") else f"-march={value}")
             case "-target-feature":
@@ -170,15 +170,19 @@ class _Reader:
         except SettingError:
             build.unknown_host = triple
 
-    def _add_processor(self, flag: str, name: str) -> None:
+    def _add_processor(self, name: str) -> None:
         context = self._context
         if name == "native":
-            context.note_native(flag.partition("=")[0] + "=native")
+            context.note_native("--offload-arch=native")
         elif target := context.processor(name):
             context.build.processors.append(target)
             on_target = context.on(Side.DEVICE, target.name)
-            for feature in filter(re.compile(r"[a-z]+[+-]").fullmatch, name.split(":")[1:]):
-                on_target.add(f"-D__amdgcn_feature_{feature[:-1]}__={int(feature[-1] == '+')}")
+            for feature in filter(_GPU_FEATURE.fullmatch, name.split(":")[1:]):
+                macro = f"__amdgcn_feature_{feature[:-1]}__"
+                if {other for other in self._processors if find_target(other) == target} == {name}:
+                    on_target.add(f"-D{macro}={int(feature[-1] == '+')}")
+                else:  # One answer stands for the GPU with and without the feature.
+                    on_target.doubt_macros(f"--offload-arch={name}", [macro])
 
 
 def _is_for_cpu(flag: str, macros: Iterable[str]) -> bool:

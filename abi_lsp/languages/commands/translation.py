@@ -6,6 +6,7 @@ Each flag is applied, is known to change nothing, or leaves a doubt that names i
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from abi_lsp.languages.commands import nvcc_options
@@ -128,4 +129,7 @@ def _read_other_command(context: Context, command: Command) -> None:
         words = list(as_gnu(context, [*before, *words, *after]))
     elif command.is_for_windows and build.compiler:
         build.host = build.host or WINDOWS_HOST
+    for flag in filter(words.__contains__, ("-nogpuinc", "-nocudainc", "--no-offload-inc")):
+        # clang's own header defines it, and we read that header or its stand-in all the same.
+        replace(context, scope=Scope(None, "sm_*")).doubt_macros(flag, ["__CUDACC__"])
     read_gnu(context, words)

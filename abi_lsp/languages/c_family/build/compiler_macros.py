@@ -13,7 +13,7 @@ from abi_lsp.languages.c_family.build.host_compiler import (
 from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.commands import nvcc_options
 from abi_lsp.languages.commands.programs import Vendor, nvcc_version, release_of
-from abi_lsp.languages.flags import Build, Options, Side, is_switched_on
+from abi_lsp.languages.flags import Build, Doubt, Options, Side, is_switched_on
 from abi_lsp.project.sdks import CudaVersion, cuda_version
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
@@ -21,6 +21,11 @@ from gpu_abi.model.targets import Compiler, Family, Target
 
 _CLANG_CUDA = "__CUDA__ __NVPTX__ __PTX__ __CLANG_RDC__"
 _NVCC_VERSIONS = {"__CUDACC_VER_MAJOR__": range(11, 14), "__CUDACC_VER_MINOR__": range(10)}
+_NEW_IN_23 = Doubt(
+    "clang 23 has, and the clang that parses does not",
+    "Give it with -D or -U",
+    ("FP_FAST_FMA_HALF", "__SIG_ATOMIC_MIN__", "__SIG_ATOMIC_TYPE__", "__W*_MIN__"),
+)
 
 
 def with_compiler_macros(
@@ -46,7 +51,8 @@ def with_compiler_macros(
         macros["__clang_major__"] = (
             release.version[0] if is_its_own and release.version else modelled
         )
-        return Options(flags, options.doubts, _not_given(macros, flags))
+        doubts += [_NEW_IN_23] * (toolchain.compiler is Compiler.CLANG_23)
+        return Options(flags, tuple(doubts), _not_given(macros, flags))
     # The host's own compiler preprocesses the file.
     macros |= host_macros(release, flags, toolchain)
     doubts += host_doubts(release, macros, flags)
