@@ -119,7 +119,9 @@ def _parser() -> argparse.ArgumentParser:
     subject = mirror.add_mutually_exclusive_group(required=True)
     subject.add_argument("--function", metavar="NAME", help="a kernel")
     subject.add_argument("--type", metavar="NAME", help="a struct")
-    mirror.add_argument("--lang", required=True, choices=("c", "rust", "numpy", "ctypes"))
+    mirror.add_argument(
+        "--lang", required=True, choices=("c", "rust", "numpy", "ctypes", "numpy-args")
+    )
     rule = command("rule", "list the rules, or describe one", None)
     rule.add_argument("name", nargs="?", metavar="NAME")
     command("doctor", "show how a file is read, and why", "*")

@@ -5,8 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from abi_lsp.languages.rewriting import Context, Offer
-from abi_lsp.mirrors.model import Mirror, MirrorError, kernel_mirror, record_mirror
-from abi_lsp.mirrors.writers import SUFFIXES, mirror_source
+from abi_lsp.mirrors.model import (
+    ArgumentList,
+    Mirror,
+    MirrorError,
+    argument_list,
+    kernel_mirror,
+    record_mirror,
+)
+from abi_lsp.mirrors.writers import ARGUMENT_LIST, SUFFIXES, libraries_for, mirror_source
 from abi_lsp.source.edits import Edit, Refusal
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.source import Span
@@ -14,19 +21,33 @@ from gpu_abi.model.types import Record
 
 
 def mirror_offers(subject: Record | FunctionAbi, context: Context) -> Iterator[Offer]:
-    try:
-        model = record_mirror(subject) if isinstance(subject, Record) else kernel_mirror(subject)
-    except MirrorError:
-        return
     for language, suffix in SUFFIXES.items():
+        try:
+            model = _model(subject, language)
+        except MirrorError:
+            continue
+        if not model:
+            continue
         path = Path(context.path).with_name(f"{model.name}_mirror{suffix}")
-        title = f"Write the host's mirror ({language}) to {path.name}: {model.size} bytes"
+        size = f": {model.size} bytes" if isinstance(model, Mirror) else ""
+        title = f"Write the host's mirror ({language}) to {path.name}{size}"
         edits = partial(_new_file, path, model, language, context)
         yield Offer(title, edits, is_safe=True, is_cure=False, changes_code=False)
 
 
-def _new_file(path: Path, model: Mirror, language: str, context: Context) -> list[Edit]:
+def _model(subject: Record | FunctionAbi, language: str) -> Mirror | ArgumentList | None:
+    if isinstance(subject, Record):
+        return None if language == ARGUMENT_LIST else record_mirror(subject)
+    if language == ARGUMENT_LIST:
+        return argument_list(subject)
+    return kernel_mirror(subject) if subject.signature.language.has_host_buffer else None
+
+
+def _new_file(
+    path: Path, model: Mirror | ArgumentList, language: str, context: Context
+) -> list[Edit]:
     # The listing shows a link that leads nowhere too, which writing would follow.
     if any(entry.name == path.name for entry in context.snapshot.entries(str(path.parent)) or ()):
         raise Refusal(f"{path.name} exists already")
-    return [Edit(Span(str(path), 0, 0), mirror_source(model, language).encode())]
+    libraries = libraries_for(context.snapshot, [str(path)])
+    return [Edit(Span(str(path), 0, 0), mirror_source(model, language, libraries).encode())]

@@ -3,7 +3,8 @@
 from abi_lsp.languages.c_family.support import C_FAMILY
 from abi_lsp.languages.d.support import D
 from abi_lsp.languages.rust.support import RUST
-from abi_lsp.languages.support import Support
+from abi_lsp.languages.support import HostLibrary, Support
+from abi_lsp.source.snapshot import Snapshot
 
 SUPPORTED = (C_FAMILY, RUST, D)
 DEFAULT = C_FAMILY  # Its compilers take a file of any name.
@@ -12,3 +13,8 @@ SUFFIXES = tuple(suffix for support in SUPPORTED for suffix in support.suffixes)
 
 def support_for(path: str) -> Support:
     return next((each for each in SUPPORTED if path.endswith(each.suffixes)), DEFAULT)
+
+
+def host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
+    """Returns those of the packages around the path, whichever language the file is in."""
+    return [library for each in SUPPORTED for library in each.host_libraries(snapshot, path)]

@@ -19,6 +19,14 @@ class HostFiles(NamedTuple):
     parsed_links: Callable[[ParseRequest], Links]
 
 
+class HostLibrary(NamedTuple):
+    """A library that the host's package depends on."""
+
+    package: str
+    crate: str  # What the code calls it.
+    features: tuple[str, ...] = ()  # If there are any, it is there only with one of them.
+
+
 class Support(NamedTuple):
     """`reader` and `rewrites` load their modules when called, so that only workers load parsers."""
 
@@ -32,3 +40,4 @@ class Support(NamedTuple):
     includers: Callable[[Snapshot, str, Sequence[str]], list[str]] = lambda *_: []
     # What a path and its text are written in, if that is a model that we cannot read.
     other_model: Callable[[str, bytes], str] = lambda *_: ""
+    host_libraries: Callable[[Snapshot, str], list[HostLibrary]] = lambda *_: []  # Around a path.

@@ -14,7 +14,7 @@ from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm
 from gpu_abi.layout.c_family.subobjects import field_end
 from gpu_abi.model import types
 from gpu_abi.model.layouts import gaps
-from gpu_abi.model.passing import ByPointer
+from gpu_abi.model.passing import ByPointer, Ignore, Unknown
 from gpu_abi.model.types import Array, Atomic, Complex, Record, Type, Unresolved, Vector
 
 
@@ -23,8 +23,13 @@ class MirrorError(Exception):
 
 
 class Number(NamedTuple):
-    kind: str  # `i`, `u` or `f`.
+    kind: str  # `i`, `u`, `f`, or `x` for a float that is none of IEEE's.
     size: int
+
+    @property
+    def is_plain_float(self) -> bool:
+        """Whether every host language has it."""
+        return self.kind == "f" and self.size >= 4
 
 
 BYTE = Number("u", 1)
@@ -45,6 +50,14 @@ class Member(NamedTuple):
     def align(self) -> int:
         return self.element.size if isinstance(self.element, Number) else self.element.align
 
+    @property
+    def remark(self) -> str:
+        element = self.element
+        is_bits = (
+            isinstance(element, Number) and element.kind in "fx" and not element.is_plain_float
+        )
+        return f"offset {self.offset}" + f", the bits of a {element.size * 8}-bit float" * is_bits
+
 
 @dataclass(frozen=True, eq=False)
 class Mirror:
@@ -61,6 +74,10 @@ class Mirror:
         return max(member.align for member in self.members)
 
     @property
+    def named_members(self) -> list[Member]:
+        return [member for member in self.members if not member.is_padding]
+
+    @property
     def is_packed(self) -> bool:
         return self.align < self.natural_align
 
@@ -71,6 +88,20 @@ class Mirror:
             if isinstance(member.element, Mirror) and member.element not in seen:
                 member.element.with_dependencies(seen)
         seen[self] = None
+        return list(seen)
+
+
+class ArgumentList(NamedTuple):
+    """A kernel's arguments, for a host that sets them one by one."""
+
+    name: str
+    arguments: tuple[tuple[str, Member | None], ...]  # None for a pointer or a handle.
+
+    def with_dependencies(self) -> list[Mirror]:
+        seen: dict[Mirror, None] = {}
+        for _, value in self.arguments:
+            if value and isinstance(value.element, Mirror):
+                value.element.with_dependencies(seen)
         return list(seen)
 
 
@@ -102,6 +133,31 @@ def kernel_mirror(function: FunctionAbi) -> Mirror:
     return builder.model(f"{name}_arguments", size, align, members)
 
 
+def argument_list(function: FunctionAbi) -> ArgumentList:
+    name, builder, arguments = function.signature.name, _Builder(), []
+    if not function.signature.is_kernel:
+        raise MirrorError(f"`{name}` is no kernel, so no host sets its arguments")
+    for index, argument in enumerate(function.arguments):
+        type_, passing = argument.parameter.type, argument.passing
+        label = claim_name(argument.parameter.name or f"argument{index}", set())
+        if isinstance(passing, Unknown) or isinstance(type_, Unresolved):
+            raise MirrorError(f"the type of `{label}` is not known")
+        if isinstance(passing, (ByPointer, Ignore)) or len(argument.location.parts) > 1:
+            raise MirrorError(f"`{label}` is not passed as one value")
+        is_object = isinstance(type_, (types.Pointer, types.Handle))
+        arguments.append((label, None if is_object else builder.value(label, type_)))
+    return ArgumentList(builder.claim(f"{name}_dtypes"), tuple(arguments))
+
+
+# The structs in which libraries keep small floats, and how many each holds.
+_SMALL_FLOATS = {
+    **dict.fromkeys(("__half", "__nv_half", "half_t", "Half", "f16"), ("f", 1)),
+    **dict.fromkeys(("__half2", "__nv_half2"), ("f", 2)),
+    **dict.fromkeys(("__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"), ("x", 1)),
+    **dict.fromkeys(("bfloat16_t", "BFloat16", "bf16"), ("x", 1)),
+    **dict.fromkeys(("__nv_bfloat162", "__hip_bfloat162"), ("x", 2)),
+}
+_TINY_FLOATS = ("__nv_fp8_", "__nv_fp6_", "__nv_fp4_", "__hip_fp8_")
 _RESERVED_WORDS = """
     and as assert async auto await bool box break case char class const continue crate def default
     del do double dyn elif else enum except extern false finally float fn for from gen global goto
@@ -116,6 +172,7 @@ _RESERVED = frozenset(_RESERVED_WORDS.split())
 class _Builder:
     def __init__(self) -> None:
         self._models: dict[Record, Mirror] = {}
+        self._wrappers: dict[Type, Mirror] = {}
         self._names: set[str] = set()
 
     def record(self, record: Record) -> Mirror:
@@ -142,7 +199,26 @@ class _Builder:
         covered = tuple(member._replace(name=claim_name(member.name, taken)) for member in members)
         is_natural = all(m.offset % m.align == 0 and m.align <= align for m in covered)
         align = align if is_natural and size % align == 0 else 1
-        return Mirror(claim_name(name, self._names), size, align, covered, is_union)
+        return Mirror(self.claim(name), size, align, covered, is_union)
+
+    def claim(self, name: str) -> str:
+        return claim_name(name, self._names)
+
+    def value(self, name: str, type_: Type) -> Member:
+        """Returns all the bytes of an argument as one scalar or struct, as a host has to set it."""
+        whole = next(self.member(name, 0, type_), Member(name, 0, BYTE, (type_.size,)))
+        if not whole.shape:
+            return whole
+        if type_ not in self._wrappers:
+            lanes = [whole]
+            if isinstance(type_, Vector) and isinstance(lane := whole.element, Number):
+                names = "xyzw" if type_.count <= 4 else [f"s{at:x}" for at in range(type_.count)]
+                lanes = [
+                    Member(n, at * lane.size, lane) for at, n in enumerate(names[: type_.count])
+                ]
+                name = f"{lane.kind}{lane.size * 8}x{type_.count}"
+            self._wrappers[type_] = self.model(name, type_.size, type_.align, lanes)
+        return Member(name, 0, self._wrappers[type_])
 
     def member(self, name: str, offset: int, type_: Type) -> Iterator[Member]:
         shape: list[int] = []
@@ -154,10 +230,13 @@ class _Builder:
             type_ = type_.value if isinstance(type_, Atomic) else type_.element
         if 0 in shape or not type_.size or (isinstance(type_, Record) and is_empty_for_llvm(type_)):
             return
-        if isinstance(type_, Record):
+        if isinstance(type_, Record) and (small := _small_float(type_)):
+            yield Member(name, offset, small[0], (*shape, *small[1]))
+        elif isinstance(type_, Record):
             yield Member(name, offset, self.record(type_), tuple(shape))
-        elif isinstance(type_, types.Float) and type_.format in ("float", "double"):
-            yield Member(name, offset, Number("f", type_.size), tuple(shape))
+        elif isinstance(type_, types.Float) and type_.size <= 8:
+            kind = "x" if type_.format == "bfloat" else "f"
+            yield Member(name, offset, Number(kind, type_.size), tuple(shape))
         elif isinstance(type_, (types.Integer, types.Pointer)) and type_.size <= 8:
             is_signed = isinstance(type_, types.Integer) and type_.signed
             yield Member(name, offset, Number("i" if is_signed else "u", type_.size), tuple(shape))
@@ -190,6 +269,16 @@ class _Builder:
                 yield from self.member(field.name or "anonymous", offset, inner)
 
 
+def _small_float(record: Record) -> tuple[Number, tuple[int, ...]] | None:
+    """Returns the number and the shape that a library's struct stands for."""
+    name = record.bare_name
+    kind, count = _SMALL_FLOATS.get(name, ("", 0))
+    is_libraries = not record.span or "::" in record.name or name.startswith("__")
+    if is_libraries and record.size == 2 * count:
+        return Number(kind, 2), (count,) * (count > 1)
+    return (Number("x", 1), ()) if name.startswith(_TINY_FLOATS) and record.size == 1 else None
+
+
 def _is_spread(field: types.Field, inner: Record) -> bool:
     """Whether the member's own members take its place."""
     if inner.is_union:
@@ -198,7 +287,7 @@ def _is_spread(field: types.Field, inner: Record) -> bool:
 
 
 def _raw(name: str, offset: int, size: int) -> Member:
-    """Returns unsigned words, for what the host has no type for, such as a half."""
+    """Returns unsigned words, for what the host has no type for, such as a 128-bit integer."""
     word = next(word for word in (8, 4, 2, 1) if size % word == 0)
     return Member(name, offset, Number("u", word), (size // word,) if size != word else ())
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from abi_lsp.languages.builds import Discovery, Inquiry
 from abi_lsp.languages.packages import PackageBuilds
 from abi_lsp.languages.reading import ParseRequest, Reading
-from abi_lsp.languages.support import Support
+from abi_lsp.languages.support import HostLibrary, Support
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import AMDGPU
 
@@ -32,5 +33,11 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
+def _host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
+    from abi_lsp.languages.rust.host_libraries import libraries_around
+
+    return libraries_around(snapshot, path)
+
+
 _BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, ("--cfg",))
-RUST = Support((".rs",), _BUILDS, _reader, _rewrites)
+RUST = Support((".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries)

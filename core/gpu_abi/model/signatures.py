@@ -22,6 +22,11 @@ class Language(Enum):
         """Whether host and device code share a file, and with it the host's types."""
         return self in (Language.HIP, Language.CUDA)
 
+    @property
+    def has_host_buffer(self) -> bool:
+        """Whether its hosts may pack a kernel's arguments. OpenCL's set them one by one."""
+        return self is not Language.OPENCL
+
 
 class Rejection(NamedTuple):
     """Why the language forbids a parameter in a kernel."""
