@@ -56,6 +56,7 @@ class _Reader:
         # The host compiler gets these lists in this order.
         self._implied: list[str] = []
         self._forwarded: list[str] = []
+        self._unknown: list[str] = []
         self._own: list[str] = []
 
     def read(self, words: Iterable[str]) -> None:
@@ -71,6 +72,7 @@ class _Reader:
             context.build.host_program = find_program(context, named)
             context.build.host = cross_host(program_name(named)) or context.build.host
         self._add_targets()
+        self._forwarded += self._unknown
         forwarded: Iterable[str] = self._forwarded
         if context.is_windows or any(word.startswith("/") for word in self._forwarded[:1]):
             forwarded = as_gnu(context, self._forwarded)
@@ -94,7 +96,7 @@ class _Reader:
                 self._apply(name, _ESCAPE.sub(r"\1", item) if is_list else item)
         elif word.startswith("-") or self._driver is Driver.SETTINGS or self._context.is_windows:
             has_value = word in gnu_options.WITH_VALUE or word.startswith("-Xarch_")
-            others = self._own if self._driver is Driver.SETTINGS else self._forwarded
+            others = self._own if self._driver is Driver.SETTINGS else self._unknown
             others += [word, self._next()] if has_value else [word]
 
     def _option(self, word: str) -> tuple[str, str]:

@@ -42,6 +42,16 @@ def test_a_command_of_cmake_for_nvcc():
     assert (build.compiler.value, build.language.value, build.sdk) == ("nvcc", "CUDA", "/opt/none")
 
 
+def test_nvcc_gives_the_host_compiler_unknown_flags_after_the_named_ones():
+    build = translated("nvcc -funsigned-char -DA -Xcompiler -fsigned-char")
+    assert flags(build, Side.HOST) == ["-fsigned-char", "-funsigned-char", "-DA"]
+
+
+def test_a_gpu_is_taken_away_only_with_the_same_features():
+    build = translated("clang --offload-arch=gfx90a,gfx90a:xnack+ --no-offload-arch=gfx90a")
+    assert (names(build), flags(build)) == (["gfx90a"], ["-D__amdgcn_feature_xnack__=1"])
+
+
 def test_hipcc_optimises_unless_told_otherwise():
     build = translated("hipcc --offload-arch=gfx90a,gfx1100 '-DNAME=\"a b\"'")
     assert (names(build), build.driver_language.value) == (["gfx90a", "gfx1100"], "HIP")
