@@ -45,6 +45,8 @@ def passed_as(function: FunctionAbi, value: Argument) -> str:
     if location.ptx:
         is_address = isinstance(passing, (ByPointer, SRet))
         return f"{passing.name}, {location.ptx}" if is_address else location.ptx
+    if value.parameter.is_extra and location.offset is not None:
+        return f"{mode(value, target)}, at {location.offset} in the buffer"
     if not location.registers:
         return mode(value, target)
     place = registers(location.registers)

@@ -12,6 +12,8 @@ from gpu_abi.model.targets import Family, Target
 
 _INCLUDE_FOLDERS = ("include", "targets/x86_64-linux/include", "targets/sbsa-linux/include", "")
 _VERSIONED_FOLDER = re.compile(r"cuda[-/\\]v?(1\d)\.(\d)[\d.]*$", re.I)
+_VERSIONED_ROCM = re.compile(r"rocm[-/\\]([4-9])\.(\d+)(?![^./\\])", re.I)
+_HIP_VERSION = re.compile(rb"HIP_VERSION_MAJOR (\d+)\s+#define HIP_VERSION_MINOR (\d+)")
 
 
 class CudaVersion(NamedTuple):
@@ -45,6 +47,17 @@ def cuda_version(snapshot: Snapshot, root: str | None) -> CudaVersion | None:
             return CudaVersion(int(number) // 1000, int(number) % 1000 // 10)
     found = _VERSIONED_FOLDER.search(root or "")
     return CudaVersion(int(found[1]), int(found[2])) if found else None
+
+
+@derived(capacity=64)
+def hip_version(snapshot: Snapshot, path: str) -> tuple[int, int] | None:
+    """Returns the release of the ROCm around the path. The name tells of one that is not here."""
+    for root in (path, str(Path(path).parent), str(Path(path).parent.parent)):
+        header = snapshot.read(str(Path(root, "include", "hip", "hip_version.h"))) or b""
+        if found := _HIP_VERSION.search(header):
+            return int(found[1]), int(found[2])
+    named = _VERSIONED_ROCM.search(path)
+    return (int(named[1]), int(named[2])) if named else None
 
 
 def programs_on_path(snapshot: Snapshot, name: str) -> Iterator[str]:

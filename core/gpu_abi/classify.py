@@ -130,7 +130,7 @@ def _place(signature: Signature, lowered: Lowered, toolchain: Toolchain) -> Plac
     if target.family is Family.AMDGPU:
         if signature.is_kernel:
             return buffers.place_kernarg_segment(lowered)
-        return vgprs.place_call(lowered, is_variadic=signature.is_variadic)
+        return vgprs.place_call(signature, lowered)
     if target.family is Family.NVPTX:
         return ptx.place(signature, lowered, toolchain)
     if signature.is_kernel:

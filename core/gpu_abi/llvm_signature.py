@@ -10,7 +10,9 @@ def llvm_signature(function: FunctionAbi) -> str | None:
     signature, convention = function.signature, function.convention
     if convention is None or not function.is_complete:
         return None
-    passings = [argument.passing for argument in function.arguments]
+    passings = [
+        argument.passing for argument in function.arguments if not argument.parameter.is_extra
+    ]
     returned = "void"
     match function.result and function.result.passing:
         case SRet() as hidden:

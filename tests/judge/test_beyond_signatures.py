@@ -6,7 +6,7 @@ import pytest
 
 from abi_lsp.languages.c_family import STANDINS
 from tests.oracles import listings, tools
-from tests.oracles.compilers import CompilerCrashed, ask_ptxas, run
+from tests.oracles.compilers import CompilerCrashed, Configuration, ask, ask_ptxas, run
 from tests.projects import offsets
 
 CLANGS = ["clang-22", "clang-23"]
@@ -144,3 +144,34 @@ def test_legacy_ptx_refuses_predicates_in_kernels_and_variadics(project):
     assert offsets(functions["k"]) == [0, None, None]
     assert "predicate" in functions["k"]["params"][1]["why"]
     assert "variadic" in functions["v"]["params"][0]["why"]
+
+
+def test_names_of_llvm_structs(project):
+    source = """
+    typedef struct { long a, b; } Aliased; typedef struct Tag { long a, b; } Other;
+    namespace outer { inline namespace v1 { class In { long a, b; }; } typedef union { long a[2]; } U; }
+    namespace { struct Hidden { long a, b; }; }
+    template <class T> struct Box { T a, b; struct Part { T a, b; }; };
+    extern "C" { struct Plain { struct Inner { long a, b; }; }; }
+    using Later = struct { long a, b; };
+    extern "C" __global__ void k(Aliased, Other, outer::In, outer::U, Box<long>, Box<long>::Part, Plain::Inner, Later) {}
+    __global__ void hidden(Hidden) {}"""
+    module = compiled("clang-23", TRIPLES[0], project.write("all.hip", source))
+    theirs = re.findall(r"byref\((.*?)\) align", module)
+    ours = " ".join(function["llvm"] for function in project.functions(source, targets=["gfx942"]))
+    assert re.findall(r"byref\((.*?)\) align", ours) == theirs
+    assert len(theirs) == 9
+
+
+def test_nvcc_sees_the_host_s_max_align_t(project):
+    source = """#include <cstddef>
+    #include <type_traits>
+    struct Arena { alignas(std::max_align_t) char bytes[40]; };
+    struct Sized { char bytes[sizeof(long double) + sizeof(std::max_align_t)]; };
+    __global__ void k(char, Arena, Sized, std::aligned_storage<20>::type) {}"""
+    configuration = Configuration("nvcc", "nvcc", "sm_80")
+    (theirs,) = ask(configuration, source).values()
+    (kernel,) = project.functions(source, "k.cu", targets=["sm_80"])
+    assert [[slot["offset"], slot["size"]] for slot in kernel["buffer"]["slots"]] == theirs["slots"]
+    assert project.check("host-device-layout", source, "k.cu") == []
+    assert len(project.check("host-device-layout", source, "k.hip")) == 2

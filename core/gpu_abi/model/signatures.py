@@ -50,6 +50,7 @@ class Parameter(NamedTuple):
     rejection: Rejection | None = None
     is_grid_constant: bool = False
     is_this: bool = False  # The implicit pointer to a method's object.
+    is_extra: bool = False  # What one call passes for the `...`.
 
 
 class Signature(NamedTuple):

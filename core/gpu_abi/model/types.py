@@ -161,6 +161,7 @@ class ClassTraits(NamedTuple):
     provided: tuple[SpecialMember, ...] = ()  # Its own destructor and copy constructor.
     microsoft: MicrosoftTraits | None = None  # Set if the class is laid out as MSVC does.
     has_deleted_copy: bool = False
+    may_flatten_bases: bool = False  # For MSVC it may be marked `__declspec(empty_bases)`.
 
 
 # Records compare by identity and cache what they derive, which keeps every walk linear
@@ -177,6 +178,7 @@ class Record(_Sized):
     span: Span | None = None  # Of its name. None for a library's type.
     closure: Literal["", "host", "device"] = ""  # For a lambda, where it is made.
     bare_name: str = ""  # Without scopes and template arguments.
+    scope: str = ""  # As LLVM's name for it has it, ending in `::`.
     is_instance: bool = False  # Of a template, or declared in such an instantiation.
     is_unnamed: bool = False  # `name` only describes it, as for a lambda or a tuple.
     nvcc: NvccFacts = NvccFacts()  # noqa: RUF009 - it is immutable

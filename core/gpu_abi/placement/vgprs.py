@@ -4,14 +4,16 @@ from gpu_abi.layout.memo import per_record
 from gpu_abi.model import ir
 from gpu_abi.model.locations import NOWHERE, Location, Placed, Registers
 from gpu_abi.model.passing import ByVal, Lowered, Passing, SRet, Unknown, llvm_values
+from gpu_abi.model.signatures import Signature
 from gpu_abi.model.types import align_up
+from gpu_abi.placement.buffers import pack_slots
 
 ARGUMENT_VGPRS = 31  # v31 holds the work-item IDs.
 RETURN_VGPRS = 32
 _SLOT = 4
 
 
-def place_call(lowered: Lowered, *, is_variadic: bool) -> Placed:
+def place_call(signature: Signature, lowered: Lowered) -> Placed:
     call = _Call()
     result = hidden = None
     if isinstance(lowered.result, Unknown):
@@ -27,7 +29,8 @@ def place_call(lowered: Lowered, *, is_variadic: bool) -> Placed:
             result = Location(registers=Registers(0, count))
 
     arguments: list[Location] = []
-    for passing in lowered.arguments:
+    fixed = sum(not parameter.is_extra for parameter in signature.parameters)
+    for passing in lowered.arguments[:fixed]:
         if isinstance(passing, Unknown):
             arguments += [NOWHERE] * (len(lowered.arguments) - len(arguments))
             return Placed(tuple(arguments), result, hidden)
@@ -35,8 +38,9 @@ def place_call(lowered: Lowered, *, is_variadic: bool) -> Placed:
             arguments.append(call.copy(passing))
         else:
             arguments.append(call.take(_count_for(passing)))
-    if is_variadic:
+    if signature.is_variadic:
         call.take(2)  # A generic pointer to the buffer that holds the variable arguments.
+        arguments += pack_slots(map(_in_buffer, lowered.arguments[fixed:])).arguments
     return Placed(tuple(arguments), result, hidden, None, call.vgprs, call.stack)
 
 
@@ -54,6 +58,11 @@ def register_count(type_: ir.Type) -> int:
 @per_record
 def _count_elements(struct: ir.Struct) -> int:
     return sum(map(register_count, struct.elements or ()))
+
+
+def _in_buffer(passing: Passing) -> list[Location]:
+    """Whatever its own alignment, each variable argument starts at the next slot."""
+    return [Location(None, value.size, _SLOT) for value in llvm_values(passing)] or [NOWHERE]
 
 
 def _count_for(passing: Passing) -> int:

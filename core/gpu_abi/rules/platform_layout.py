@@ -81,7 +81,8 @@ def _causes(type_: Type | Unresolved) -> Iterator[_Cause]:
 
 
 def _class_cause(record: Record) -> str | None:
-    for first, second in pairwise(base.record for base in record.bases):
+    bases = () if record.cxx and record.cxx.may_flatten_bases else record.bases
+    for first, second in pairwise(base.record for base in bases):
         if is_empty_class(first) and is_empty_class(second) and not is_empty_class(record):
             return f"MSVC gives the second empty base of `{record.name}` a byte"
     filled = filled_bases(record)

@@ -48,6 +48,7 @@ CASES = [
     ("host-device-layout", "hip", PROBE + EACH + "template <class T> void go(T x) { each<<<1, 1>>>([x] __device__ {}); } void h() { go(1); go(P{}); go(2.0); }", ["error f"]),
     ("host-device-layout", "hip", PROBE + "#define BOTH __global__ void k(int) {} __global__ void k(double) {}\nBOTH", []),
     ("host-device-layout", "rs", '#[repr(C)] pub struct W { a: u8, b: u128 }\npub extern "gpu-kernel" fn k(all: &[W], one: *const W, two: [W; 2], bare: *const u128) {}', ["warning all", "warning one", "error two"]),
+    ("platform-layout", "cu", "struct A {}; struct B {};\n#define FLAT\nstruct FLAT M : A, B { int n; }; struct\n#ifdef _MSC_VER\n__declspec(empty_bases)\n#endif\nD : A, B { int n; }; struct __align__(8) N : A, B { int n; }; template <class T> struct [[nodiscard]] S : A, B { T n; }; __global__ void k(M m, D d, N n, S<int> s) {}", ["hint n", "hint s"]),
     ("platform-layout", "hip", "#include <cstdint>\ntemplate <class T> struct Box { T v; }; template <class T> struct View { T *p; }; __global__ void k(Box<long> a, Box<int64_t> b, View<long> c, Box<long long> d) {} template <class T> __global__ void t(T e, Box<T> f) {} auto p = t<int64_t>;", ["hint a"]),
     ("this-capture", "hip", EACH + "void h(int x) { each<<<1, 1>>>([&x] __device__ { return x; }); }", ["warning ["]),
     ("this-capture", "hip", EACH + "struct S { int n; void h() { auto inner = [=] __device__ { return n; }; each<<<1, 1>>>([inner] __device__ { inner(); }); } };", ["warning ["]),

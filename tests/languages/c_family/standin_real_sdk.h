@@ -6,6 +6,8 @@
 #undef _MSC_VER
 #include <__clang_hip_runtime_wrapper.h>
 #pragma pop_macro("_MSC_VER")
+#include <hip/hip_version.h>
+#if HIP_VERSION_MAJOR < 7
 // HIP 5.2 counts on clang to declare these, which it no longer does.
 extern "C" __device__ double __ocml_floor_f64(double), __ocml_rint_f64(double),
     __ocml_ceil_f64(double);
@@ -18,6 +20,7 @@ extern "C" __device__ double __ocml_floor_f64(double), __ocml_rint_f64(double),
 extern "C" __device__ float __ockl_fdot2(...);
 #ifdef _LIBCPP_VERSION
 namespace std { template <class> struct __numeric_type; }
+#endif
 #endif
 #elif defined(__x86_64__) && defined(__linux__) && __cplusplus == 201703L
 #include <__clang_cuda_runtime_wrapper.h>

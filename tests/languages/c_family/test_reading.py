@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from abi_lsp.languages.reading import FrontEndError
@@ -119,3 +121,21 @@ def test_a_function_is_shown_at_its_definition(project):
         "__global__ void k(int);\n__global__ void k(int n) // a; b\n{}\n__global__ void k(int);"
     )
     assert project.explain(source)["k"]["line"] == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "passing"),
+    [
+        ("hipcc", "direct"),
+        ("hipcc -DHIP_VERSION_MAJOR=6", "byref"),
+        ("/nowhere/rocm-6.2.0/bin/hipcc", "byref"),
+        ("/nowhere/rocm-7.0.1/bin/hipcc", "direct"),
+        ("clang++ --rocm-path=/nowhere/rocm-5.7", "byref"),
+        ("hipcc -isystem /nowhere/rocm-6.4.1/include", "byref"),
+    ],
+)
+def test_stand_ins_follow_the_rocm_that_the_command_names(project, command, passing):
+    entry = {"directory": str(project.root), "file": "k.hip", "command": f"{command} -c k.hip"}
+    project.write("compile_commands.json", json.dumps([entry]))
+    (kernel,) = project.functions("__global__ void k(float1 v) {}")
+    assert kernel["params"][0]["pass"] == passing

@@ -102,9 +102,10 @@ def target(language, host=LINUX, std=17, gpu=None, side="device"):
     return ["-x", language, *machine, f"-std=c++{std}", "-nogpuinc", "-nogpulib", "-w"]
 
 
-def standins(language, runtime=True):
+def standins(language, runtime=True, hip=None):
     folder = STANDINS / language
     flags = ["-isystem", folder, "-include", folder / "abi_lsp_prelude.h"]
+    flags += [f"-DHIP_VERSION_MAJOR={hip}"] * bool(hip)
     return [*flags, "-include", RUNTIME[language]] if runtime else flags
 
 
@@ -154,7 +155,9 @@ class Inventory:
                     self.templates.add(name)
                 case CursorKind.MACRO_DEFINITION if re.match("cuda[A-Z]|hip[A-Z]|.*_PARAM_", name):
                     if "." not in [token.spelling for token in cursor.get_tokens()]:
-                        self.constants += [] if name == "hipLaunchKernelGGL" else [name]
+                        self.constants += [name] * (
+                            name not in ("hipLaunchKernelGGL", "hipDeviceProp_t")
+                        )
                 case CursorKind.ENUM_DECL:
                     self.constants += [scope + each.spelling for each in cursor.get_children()]
                     self.enums.append(name)
@@ -176,8 +179,8 @@ class Inventory:
 
 
 @functools.cache
-def inventory(language, headers, host=LINUX):
-    flags = [*target(language, host), *standins(language, runtime=False), "-nostdlibinc"]
+def inventory(language, headers, host=LINUX, hip=5):
+    flags = [*target(language, host), *standins(language, runtime=False, hip=hip), "-nostdlibinc"]
     unit = parse(includes(headers), flags, TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD)
     found = Inventory()
     found.visit(unit.cursor)
@@ -261,7 +264,22 @@ def test_types_are_passed_like_the_real_ones(language, host, std, tmp_path):
     found = inventory(language, headers, host)
     source, flags = probe(headers, found), target(language, host, std)
     real = signatures(source, [*flags, *real_headers(language, host, tmp_path)])
-    ours = signatures(source, [*flags, *standins(language), "-nostdlibinc"])
+    ours = signatures(source, [*flags, *standins(language, hip=5), "-nostdlibinc"])
+    assert len(ours) > 18 * len(found.exact) > 1000
+    assert_same(ours, real)
+
+
+@pytest.mark.parametrize("host", [LINUX, WINDOWS])
+def test_types_are_passed_like_those_of_hip_7(host):
+    """These headers have the runtime and the vectors, but no half or bfloat types."""
+    headers = (RUNTIME["hip"],)
+    found = inventory("hip", headers, host, hip=None)
+    source, flags = probe(headers, found), target("hip", host)
+    resource = Path(run(require("clang-23"), "-print-resource-dir").strip())
+    sdk = ["-isystem", require("hip-7-headers"), "-D__HIP_PLATFORM_AMD__"]
+    sdk += [] if host == LINUX else no_system_headers(resource)
+    real = signatures(source, [*flags, *sdk, "-include", HERE / "standin_real_sdk.h"])
+    ours = signatures(source, [*flags, *standins("hip"), "-nostdlibinc"])
     assert len(ours) > 18 * len(found.exact) > 1000
     assert_same(ours, real)
 
@@ -306,7 +324,7 @@ def test_types_of_hip_6():
         for name, (align, _, trivial) in HIP_6.items()
     )
     wide = "template <class T> struct Wide { T twice[2]; };\n"
-    found = signatures(wide + source, [*target("hip"), *standins("hip"), "-DHIP_VERSION_MAJOR=6"])
+    found = signatures(wide + source, [*target("hip"), *standins("hip", hip=6)])
     for name, (_, llvm, _) in HIP_6.items():
         assert f"[2 x {llvm}]" in found[f"probe_{name}"][0]
 
@@ -396,7 +414,7 @@ def test_the_c_library_has_the_types_of_glibc():
 
 def test_rocprim_parses(tmp_path):
     (tmp_path / "rocprim").symlink_to(require("hip-headers") / "rocprim")
-    flags = [*target("hip"), *standins("hip"), "-isystem", tmp_path]
+    flags = [*target("hip"), *standins("hip", hip=5), "-isystem", tmp_path]
     source = includes(["rocprim/rocprim.hpp"])
     assert errors(source, flags, TranslationUnit.PARSE_SKIP_FUNCTION_BODIES) == []
 

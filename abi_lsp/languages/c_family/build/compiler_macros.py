@@ -1,6 +1,8 @@
 """The macros by which the real compiler differs from libclang, and those that are not known."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
 
 from abi_lsp.languages.builds import Pass
 from abi_lsp.languages.c_family.build.host_compiler import (
@@ -14,7 +16,7 @@ from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.commands import nvcc_options
 from abi_lsp.languages.commands.programs import Vendor, nvcc_version, release_of
 from abi_lsp.languages.flags import Build, Doubt, Options, Side, is_switched_on
-from abi_lsp.project.sdks import CudaVersion, cuda_version
+from abi_lsp.project.sdks import CudaVersion, cuda_version, hip_version
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Family, Target
@@ -52,6 +54,7 @@ def with_compiler_macros(
             release.version[0] if is_its_own and release.version else modelled
         )
         doubts += [_NEW_IN_23] * (toolchain.compiler is Compiler.CLANG_23)
+        macros |= _hip_macros(snapshot, each, command, flags)
         return Options(flags, tuple(doubts), _not_given(macros, flags))
     # The host's own compiler preprocesses the file.
     macros |= host_macros(release, flags, toolchain)
@@ -73,6 +76,17 @@ def _nvcc_version(snapshot: Snapshot, each: Pass, command: Build) -> CudaVersion
     if command.compiler is Compiler.NVCC:
         return nvcc_version(snapshot, command.program or "") or headers
     return headers or nvcc_options.NEWEST
+
+
+def _hip_macros(snapshot: Snapshot, each: Pass, command: Build, flags: Sequence[str]) -> _Macros:
+    """Returns what makes the stand-ins follow the ROCm that the command names."""
+    if each.language is not Language.HIP or each.sdk_folders:
+        return {}
+    folders = (folder for flag, folder in pairwise(flags) if flag in ("-I", "-isystem"))
+    paths = (command.sdk, command.program, *(f for f in folders if "rocm" in f.lower()))
+    named = (hip_version(snapshot, path) for path in paths if path and Path(path).is_absolute())
+    version = next(filter(None, named), ())
+    return dict(zip(("HIP_VERSION_MAJOR", "HIP_VERSION_MINOR"), version, strict=False))
 
 
 def _architecture_list(target: Target, builds: Sequence[Build]) -> str:

@@ -44,6 +44,8 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         arguments += ["-x", dialect, side, "-nogpuinc", *_NO_INSTALLATION, *_offload(toolchain)]
         if toolchain.compiler is Compiler.NVCC:
             arguments.append("-fclang-abi-compat=17")  # Later ones mangle constraints, unlike nvcc.
+            # `sizeof` and `alignof` see the host's `long double`, and so its `max_align_t`.
+            arguments += ["-Xclang", "-mlong-double-128"] * _has_wide_long_double(request)
         if request.sdk_folders:
             arguments += ["-isystem", str(_WRAPPERS), *_SDK_ARGUMENTS[dialect]]
             # Named again, /usr/include would come before the C++ library, which breaks it.
@@ -53,11 +55,7 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
             includes.append(f"__clang_{dialect}_runtime_wrapper.h")
         else:
             # Before the user's flags, so that an SDK on their path does not mix with ours.
-            arguments += [
-                "-I",
-                str(STANDINS / dialect),
-                *["-DHIP_VERSION_MAJOR=6"] * (dialect == "hip"),
-            ]
+            arguments += ["-I", str(STANDINS / dialect)]
             includes.append(str(STANDINS / dialect / "abi_lsp_prelude.h"))
         if dialect == "cuda":
             arguments += ["-I", str(STANDINS / "hip_on_cuda")]
@@ -112,6 +110,11 @@ _NO_INSTALLATION = tuple(f"--{sdk}-path={STANDINS}" for sdk in ("cuda", "rocm", 
 def _host(toolchain: Toolchain) -> str:
     """Returns the host's triple. A 32-bit target takes its types from a 32-bit host."""
     return toolchain.host if toolchain.target.pointer_size == 8 else narrowed_host(toolchain.host)
+
+
+def _has_wide_long_double(request: ParseRequest) -> bool:
+    toolchain = request.toolchain
+    return not (request.is_host_pass or toolchain.has_windows_host or toolchain.has_32_bit_host)
 
 
 def _offload(toolchain: Toolchain) -> list[str]:

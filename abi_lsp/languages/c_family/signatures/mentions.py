@@ -6,6 +6,7 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
+from abi_lsp.languages.c_family.libclang.expressions import operands, unwrapped
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.recovery.function_heads import parameter_cursors
@@ -14,7 +15,7 @@ from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.reading import Mention, NamedType, ParameterOf, ParseRequest, Subject
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
-from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.targets import Family
 from gpu_abi.model.types import Record, Space, Unresolved
@@ -51,6 +52,7 @@ class MentionCollector:
         self._signature_of = signature_of
         self._subjects: dict[int, Sequence[Subject]] = {}
         self._named_types: dict[int, NamedType] = {}
+        self._calls: dict[int, dict[int, cx.Cursor]] = {}  # By caller and the place of the name.
         self._found: dict[tuple[int, int], Mention] = {}
 
     def add_uses(self, kernel: Signature, names: Sequence[Span]) -> None:
@@ -130,7 +132,35 @@ class MentionCollector:
                         cursor.kind == CursorKind.TYPE_REF
                         or written == cx.spelling(target).encode()
                     ):
-                        self._add(span, subjects, is_declaration=False)
+                        called = [self._as_called(each, cursor, declaration) for each in subjects]
+                        self._add(span, called, is_declaration=False)
+
+    def _as_called(self, subject: Subject, name: cx.Cursor, caller: cx.Cursor) -> Subject:
+        """Gives a variadic function on AMDGPU the further arguments of the call that names it."""
+        if not isinstance(subject, Signature) or not subject.is_variadic:
+            return subject
+        # The compiler turns `printf` into calls of its own runtime.
+        if self._request.toolchain.target.family is not Family.AMDGPU or subject.name == "printf":
+            return subject
+        if caller.node not in self._calls:
+            calls = cx.descendants(caller, (CursorKind.CALL,))
+            self._calls[caller.node] = {
+                cx.location(unwrapped(callee)).encoded: call
+                for call in calls
+                for callee in operands(call)[:1]
+                if cx.referenced(call).node == cx.referenced(unwrapped(callee)).node
+            }
+        if not (call := self._calls[caller.node].get(cx.location(name).encoded)):
+            return subject
+        first = sum(not parameter.is_this for parameter in subject.parameters)
+        given = (cx.parameter(call, at) for at in range(first, cx.declared_parameter_count(call)))
+        extras = [
+            Parameter(
+                f"...{number}", self._types.read(type_), self._types.spell(type_), is_extra=True
+            )
+            for number, type_ in enumerate(map(cx.type_of, given), 1)
+        ]
+        return subject._replace(parameters=(*subject.parameters, *extras))
 
     def _declared(self, cursor: cx.Cursor, *, is_on_device: bool = False) -> Sequence[Subject]:
         subjects = self._subjects.get(cursor.node)

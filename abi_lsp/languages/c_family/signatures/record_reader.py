@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from abi_lsp.languages.c_family import lexer
@@ -16,6 +16,7 @@ from abi_lsp.languages.c_family.libclang.templates import (
     is_closure,
     is_in_template,
     without_folders,
+    written_record,
 )
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
@@ -161,6 +162,7 @@ class RecordReader:
             span=None if self.is_from_library(declaration) else span,
             closure=_side_of(declaration) if is_lambda else "",
             bare_name=bare_name if bare_name.isidentifier() else "",
+            scope=_llvm_scope(declaration) if self._is_cxx else "",
             is_instance=is_in_template(declaration),
             is_unnamed=name.endswith(")"),
         )
@@ -203,10 +205,24 @@ class RecordReader:
             copying,
             cause,
             has_deleted_copy=self._classes.has_deleted_copy(type_),
+            may_flatten_bases=len(cx.bases(type_)) > 1 and self._has_macro_in_head(type_),
             keeps_tail_padding=is_full or self._classes.is_pod(type_),
             has_virtual_functions=any(map(cx.is_virtual_method, cx.methods(type_))),
             provided=() if copying is Copying.TRIVIAL else tuple(self._classes.provided(type_)),
             microsoft=self._microsoft_traits(type_, attributes) if self._is_microsoft else None,
+        )
+
+    def _has_macro_in_head(self, type_: cx.Type) -> bool:
+        """Returns whether what stands before its name may be `__declspec(empty_bases)` for MSVC."""
+        written = written_record(cx.declaration_of(type_), self._unit)
+        path, start, _ = self._unit.extent(written)
+        head = lexer.spellings(self._unit.text(path)[start : self._unit.position(written)[1]])
+        keywords = [at for at, word in enumerate(head) if word in (b"struct", b"class")]
+        marks = head[keywords[-1] + 1 :] if keywords else [b"empty_bases"]
+        depths = accumulate((word in b"([") - (word in b")]") for word in marks)
+        return b"empty_bases" in marks or any(
+            word.replace(b"_", b"").isalnum() and not depth and following not in (b"(", b"::", b"<")
+            for word, depth, following in zip(marks, depths, [*marks[1:], b""], strict=False)
         )
 
     def _microsoft_traits(self, type_: cx.Type, attributes: Attributes) -> MicrosoftTraits:
@@ -234,6 +250,25 @@ class RecordReader:
         if bare.kind in kinds.ARRAY_TYPES:
             return self._is_aligned_type(cx.element(type_ if type_.kind == bare.kind else bare))
         return bare.kind == TypeKind.RECORD and self._has_aligned_members(bare)
+
+
+def _llvm_scope(record: cx.Cursor) -> str:
+    """Returns the qualifier that clang prints, which a function's own types lack."""
+    scope, names = cx.parent(record), []
+    while scope.node and scope.kind != CursorKind.UNIT:
+        name = cx.spelling(scope)
+        if scope.kind == CursorKind.NAMESPACE:
+            names.append(name or "(anonymous namespace)")
+        elif scope.kind in kinds.RECORDS and name.isidentifier():
+            names.append(cx.display_name(scope))
+        elif scope.kind in kinds.RECORDS:
+            names.append(f"(unnamed {_KEYWORDS[scope.kind]})")
+        elif scope.kind in kinds.FUNCTIONS:
+            if not names:
+                return ""
+            names.append(cx.display_name(scope))
+        scope = cx.parent(scope)
+    return "".join(f"{name}::" for name in reversed(names))
 
 
 def _side_of(closure: cx.Cursor) -> Literal["host", "device"]:

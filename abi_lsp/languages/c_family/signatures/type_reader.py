@@ -198,7 +198,8 @@ class TypeReader:
             return self._integer(kind, size, align)
         if kind in _FLOAT_FORMATS:
             return Float(size, align, _FLOAT_FORMATS[kind])
-        if kind == TypeKind.LONG_DOUBLE and (size == 8 or self._request.is_host_pass):
+        is_host_s = self._request.is_host_pass or self._request.toolchain.compiler is Compiler.NVCC
+        if kind == TypeKind.LONG_DOUBLE and (size == 8 or is_host_s):
             return Float(size, align, "double", is_long_double=True)
         if kind == TypeKind.NULLPTR:
             return Pointer(size, align, Space.NULL)

@@ -54,7 +54,7 @@ def base_struct(record: Record, types: TypeConverter) -> ir.Struct:
 
 
 def _name(record: Record) -> str:
-    return f"{record.keyword}.{record.bare_name or 'anon'}"
+    return f"{record.keyword}.{record.scope + record.bare_name if record.bare_name else 'anon'}"
 
 
 def _members(record: Record, types: TypeConverter) -> list[Member]:

@@ -10,7 +10,7 @@ from gpu_abi.lowering.per_value import lower_each, lower_one
 from gpu_abi.model import ir
 from gpu_abi.model.passing import BudgetUse, ByRef, ByVal, Direct, Ignore, Lowered, Passing, Unknown
 from gpu_abi.model.signatures import Signature
-from gpu_abi.model.types import Array, Record, Space, Type, Unresolved, Vector
+from gpu_abi.model.types import Array, Copying, Record, Space, Type, Unresolved, Vector
 
 REGISTER_BUDGET = 16
 _LARGEST_PACKED = 8
@@ -28,6 +28,8 @@ def lower(signature: Signature, context: Context) -> Lowered:
         passing: Passing
         if isinstance(parameter.type, Unresolved):
             passing, needed = Unknown(parameter.type.cause), 0
+        elif parameter.is_extra:
+            passing, needed = _extra_argument(parameter.type, context), 0
         else:
             passing, needed = _argument(parameter.type, left, is_exact, context)
         is_exceeded = isinstance(passing, ByRef)
@@ -92,6 +94,14 @@ def _argument(type_: Type, left: int, is_exact: bool, context: Context) -> tuple
         first, needed = _opaque_argument(type_.fields[0].type, left, is_exact, context)
         return default.as_whole_union(first, type_, context), needed
     return _opaque_argument(type_, left, is_exact, context)
+
+
+def _extra_argument(type_: Type, context: Context) -> Passing:
+    if isinstance(type_, Record) and type_.copying is not Copying.TRIVIAL:
+        return Unknown(f"`{type_.name}` may not be passed for `...`, unless it copies trivially")
+    value = context.types.value(type_)
+    reason = "an argument for `...` is passed whole, outside the budget"
+    return Direct((value,), reason) if ir.is_modelled(value) else Unknown(_NOT_MODELLED)
 
 
 def _opaque_argument(

@@ -1,15 +1,29 @@
 #pragma once
 #include "../abi_lsp_prelude.h"
+#include "hip_version.h"
 #include "../../common/traits.h"
 #include "../../common/vectors.h"
 
-// The base class and the union decide the LLVM type, and so the registers that a vector takes.
+// The base class, and before HIP 7 its union, decide the LLVM type, and so the registers that a
+// vector takes.
 template <class T, unsigned n> struct HIP_vector_base;
+#if HIP_VERSION_MAJOR >= 7
+#define __ABI_LSP_VECTOR_BASE(n, alignment, ...)                                                   \
+  template <class T> struct alignment HIP_vector_base<T, n> {                                      \
+    T __VA_ARGS__;                                                                                 \
+  };
+#define __ABI_LSP_LANES(...) {__VA_ARGS__}
+__ABI_LSP_VECTOR_BASE(1, , x)
+__ABI_LSP_VECTOR_BASE(2, alignas(2 * sizeof(T)), x, y)
+__ABI_LSP_VECTOR_BASE(3, , x, y, z)
+__ABI_LSP_VECTOR_BASE(4, alignas(4 * sizeof(T)), x, y, z, w)
+#else
 #define __ABI_LSP_VECTOR_BASE(n, ...)                                                              \
   template <class T> struct HIP_vector_base<T, n> {                                                \
     typedef T Native_vec_ __attribute__((ext_vector_type(n)));                                     \
     union { Native_vec_ data; struct { T __VA_ARGS__; }; };                                        \
   };
+#define __ABI_LSP_LANES(...) {{{__VA_ARGS__}}}
 __ABI_LSP_VECTOR_BASE(1, x)
 __ABI_LSP_VECTOR_BASE(2, x, y)
 __ABI_LSP_VECTOR_BASE(4, x, y, z, w)
@@ -18,6 +32,7 @@ template <class T> struct HIP_vector_base<T, 3> {
   struct Native_vec_ { T d[3]; };
   union { Native_vec_ data; struct { T x, y, z; }; };
 };
+#endif
 
 template <class T, unsigned n> struct HIP_vector_type : HIP_vector_base<T, n> {
   typedef T value_type;
@@ -25,7 +40,8 @@ template <class T, unsigned n> struct HIP_vector_type : HIP_vector_base<T, n> {
   template <class U, __abi_lsp::when<__is_convertible_to(U, T)> = 0>
   __ABI_LSP_HD explicit HIP_vector_type(U all);
   template <class... U, __abi_lsp::when<(n > 1 && sizeof...(U) == n)> = 0>
-  __ABI_LSP_HD constexpr HIP_vector_type(U... each) : HIP_vector_base<T, n>{{{T(each)...}}} {}
+  __ABI_LSP_HD constexpr HIP_vector_type(U... each)
+      : HIP_vector_base<T, n> __ABI_LSP_LANES(T(each)...) {}
   __ABI_LSP_HD HIP_vector_type operator-() const, operator~() const;
 };
 
