@@ -77,9 +77,11 @@ def test_a_parameter_gives_its_reason_where_it_is_declared_and_used(project):
     assert "ptr addrspace(4) byref(%struct.Body) align 8" in declared
 
 
-def test_a_struct_inside_a_template_goes_by_its_own_name(project):
+def test_a_struct_inside_a_template_is_named_as_by_clang(project):
     source = "template <class T> struct Box { struct Lid { T a, b; }; };"
-    assert "%struct.Lid" in project.hover(source + "__global__ void k(Box<int>::Lid $0lid) {}")
+    assert '%"struct.Box<int>::Lid"' in project.hover(
+        source + "__global__ void k(Box<int>::Lid $0lid) {}"
+    )
 
 
 @pytest.mark.parametrize(

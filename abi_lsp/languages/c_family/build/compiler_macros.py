@@ -78,7 +78,7 @@ def _nvcc_version(snapshot: Snapshot, each: Pass, command: Build) -> CudaVersion
     return headers or nvcc_options.NEWEST
 
 
-def _hip_macros(snapshot: Snapshot, each: Pass, command: Build, flags: Sequence[str]) -> _Macros:
+def _hip_macros(snapshot: Snapshot, each: Pass, command: Build, flags: Sequence[str]) -> Macros:
     """Returns what makes the stand-ins follow the ROCm that the command names."""
     if each.language is not Language.HIP or each.sdk_folders:
         return {}

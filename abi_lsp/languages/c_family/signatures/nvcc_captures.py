@@ -7,6 +7,7 @@ other lambda differs from clang's only in which constants it needs.
 
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
@@ -46,6 +47,8 @@ class _Mention(NamedTuple):
     variable: cx.Cursor | None  # None for `this`.
     is_certain: bool = True  # Otherwise it may be part of a type, where nothing is captured.
     is_read: bool = False  # Only its value is used.
+    is_part: bool = False  # A member or an element of it is named.
+    is_constructing: bool = False  # It is within the arguments of a constructor.
     expression: int = 0  # The same for all the mentions in one full expression.
 
     @property
@@ -74,21 +77,17 @@ def _is_outer_constant(variable: cx.Cursor | None, closure: cx.Cursor) -> bool:
 
 
 def _needing_objects(mentions: list[_Mention], call: cx.Cursor) -> list[_Mention]:
-    """Leaves out the constant numbers that fold. The others count when their expression ends."""
-
-    def is_number(mention: _Mention) -> bool:
-        variable = mention.variable
-        return bool(
-            variable and _kind_of(variable) not in _AGGREGATES and _has_constant_value(variable)
-        )
-
-    for each in filter(is_number, mentions) if call.kind == CursorKind.FUNCTION_TEMPLATE else ():
-        if each.variable and _kind_of(each.variable) in kinds.FLOATING_TYPES:
-            if each.is_read and not _is_constexpr(each.variable):
-                raise _in_doubt(each)  # In a generic lambda nvcc folds only some.
-    kept = (each for each in mentions if not (each.is_read and is_number(each)))
-    expressions = groupby(kept, key=lambda mention: mention.expression)
-    return [each for _, group in expressions for each in sorted(group, key=is_number)]
+    """Leaves out the numbers that fold. A whole constant counts when its expression ends."""
+    ranked = []
+    for each in mentions:
+        constant = each.variable if each.variable and _has_constant_value(each.variable) else None
+        if constant and each.is_read and _kind_of(constant) not in _AGGREGATES:
+            if each.is_constructing and call.kind == CursorKind.FUNCTION_TEMPLATE:
+                raise _in_doubt(each)  # In a generic lambda nvcc folds only some of these.
+        else:
+            ranked.append((each, bool(constant) and not each.is_part))
+    expressions = groupby(ranked, key=lambda pair: pair[0].expression)
+    return [each for _, group in expressions for each, _ in sorted(group, key=itemgetter(1))]
 
 
 def _body(owner: cx.Cursor) -> list[cx.Cursor]:
@@ -180,10 +179,10 @@ def _is_bound_to_global(variable: cx.Cursor) -> bool:
     if variable.kind != CursorKind.VARIABLE or not (value := cx.initializer(variable)).node:
         return False
     while (value := unwrapped(value)).kind in (CursorKind.MEMBER_REF, CursorKind.SUBSCRIPT):
-        whole, *indexes = operands(value) or [None]
-        if not whole or not all(map(cx.is_constant, indexes)):
+        parts = operands(value)
+        if not parts or not all(map(cx.is_constant, parts[1:])):
             return False
-        if _kind_of(value := unwrapped(whole)) == TypeKind.POINTER:
+        if _kind_of(value := unwrapped(parts[0])) == TypeKind.POINTER:
             return False
     root = cx.referenced(value)
     if value.kind != CursorKind.DECL_REF or root.node == variable.node:
@@ -204,9 +203,9 @@ def _mention(cursor: cx.Cursor) -> _Mention:
 
 def _mentions(statements: list[cx.Cursor]) -> Iterator[_Mention]:
     """Yields each use of a variable or of `this` that may be evaluated, in the text's order."""
-    pending = [(each, True, False, 0) for each in reversed(statements)]
+    pending = [(each, _Mention(0, None)) for each in reversed(statements)]
     while pending:
-        cursor, is_certain, is_read, expression = pending.pop()
+        cursor, around = pending.pop()
         kind = cursor.kind
         parts, are_certain = _evaluated_parts(cursor)
         if not parts and (kind in _NAMING or kind == CursorKind.FIELD):
@@ -214,17 +213,31 @@ def _mentions(statements: list[cx.Cursor]) -> Iterator[_Mention]:
             if variable and cx.location(variable).encoded == at:  # As in `[a = b]`.
                 parts = [cx.initializer(variable)]
             elif not variable or variable.node:
-                yield _Mention(at, variable, is_certain, is_read, expression)
-        if kind == CursorKind.IMPLICIT:  # A conversion to a value drops the `const`.
-            is_read = not _is_const(cursor)
-        elif kind != CursorKind.PARENTHESES:  # libclang shows no conversions within braces.
-            is_read = kind == CursorKind.INITIALIZER_LIST
-        is_certain &= are_certain
-        is_whole = kind not in kinds.EXPRESSIONS and kind != CursorKind.VARIABLE_REF
-        pending += [
-            (part, is_certain, is_read, _start(part) if is_whole else expression)
-            for part in reversed(parts)
-        ]
+                yield around._replace(at=at, variable=variable)
+        if not parts:
+            continue
+        inside = _within(cursor, around._replace(is_certain=around.is_certain and are_certain))
+        if kind in kinds.EXPRESSIONS or kind == CursorKind.VARIABLE_REF:
+            pending += [(part, inside) for part in reversed(parts)]
+        else:
+            pending += [(part, inside._replace(expression=_start(part))) for part in parts[::-1]]
+
+
+def _within(cursor: cx.Cursor, around: _Mention) -> _Mention:
+    """Returns what holds for a mention that is an operand of the cursor."""
+    kind = cursor.kind
+    if kind == CursorKind.PARENTHESES:
+        return around
+    if kind == CursorKind.IMPLICIT:  # A conversion to a value drops the `const`.
+        return around._replace(is_read=not _is_const(cursor))
+    is_construction = (
+        kind == CursorKind.CALL and cx.referenced(cursor).kind == CursorKind.CONSTRUCTOR
+    )
+    return around._replace(
+        is_read=kind == CursorKind.INITIALIZER_LIST,  # libclang shows no conversions in braces.
+        is_part=kind in (CursorKind.MEMBER_REF, CursorKind.SUBSCRIPT),
+        is_constructing=around.is_constructing or is_construction,
+    )
 
 
 def _evaluated_parts(cursor: cx.Cursor) -> tuple[list[cx.Cursor], bool]:

@@ -51,6 +51,7 @@ __ABI_LSP_CONFIGURE(__hipPushCallConfiguration)
 struct __ABI_LSP_UNMODELLED hipDeviceProp_t {
   __ABI_LSP_DEVICE_PROPERTIES
   char gcnArchName[256];
+  int asicRevision;
   size_t maxSharedMemoryPerMultiProcessor;
 };
 
