@@ -78,7 +78,9 @@ class _Reader:
         elif target:
             context = context.on(Side.DEVICE, _TARGET_PATTERNS.get(name, target.name))
         elif name in ("host", (context.build.host or default_host()).partition("-")[0]):
-            context = context.on(Side.HOST)
+            effect = measured.effect_of(word)
+            if not _is_for_cpu(word, effect.macros if effect else ()):  # Both passes see the CPU.
+                context = context.on(Side.HOST)
         else:
             return
         _Reader(context, self._is_under_nvcc).read([word])

@@ -66,6 +66,8 @@ class _Reader:
             self._read_word(self._pending.popleft())
         if last.get("-dopt") == "on":
             self._implied = [word for word in self._implied if word != "-D__CUDACC_DEBUG__"]
+        if last.get("-O", "0") != "0":
+            self._own.insert(0, f"-O{last['-O']}")
         if last.get("-default-stream") == "per-thread":
             self._own.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
         if named := last.get("-ccbin"):
@@ -122,7 +124,9 @@ class _Reader:
                 self._own += [name, value.replace('"', "")]
             case "-D" | "-U" | "-x":
                 self._own += [name, value]
-            case "-O" | "-m":
+            case "-m":
+                self._own.append(name + value)
+            case "-O" if self._driver is Driver.SETTINGS:
                 self._own.append(name + value)
             case "-std" | "-stdlib" | "-ftemplate-depth":
                 self._implied.append(f"{name}={value}")
