@@ -39,11 +39,14 @@ class _Reader:
         self._deferred: dict[str, list[str]] = {"-Xpreprocessor": [], "-Xclang": []}
         self._precompiled: list[str] = []
         self._processors: list[str] = []
+        self._spelled: set[str] = set()  # Among them are the GPUs, as the command writes them.
         self._bits = 0
 
     def read(self, words: Iterable[str]) -> None:
         context, build = self._context, self._context.build
-        self._read_words(context.expanded(words))
+        words = list(context.expanded(words))
+        self._spelled = {each for word in words for each in word.rpartition("=")[2].split(",")}
+        self._read_words(iter(words))
         for deferred in self._deferred.values():
             self._read_words(iter(deferred[:]))
         for name in self._processors:
@@ -75,6 +78,12 @@ class _Reader:
         context, target = self._context, find_target(name)
         if name == "device":
             context = context.on(Side.DEVICE)
+        elif (
+            name.startswith("gfx")
+            and name not in self._spelled
+            and target in map(find_target, self._spelled)
+        ):
+            return  # `-Xarch_gfx90a` is not for `gfx90a:xnack+`.
         elif target:
             context = context.on(Side.DEVICE, _TARGET_PATTERNS.get(name, target.name))
         elif name in ("host", (context.build.host or default_host()).partition("-")[0]):

@@ -215,6 +215,15 @@ def test_a_file_whose_kernels_only_hipcc_sees_is_hip(project):
     assert project.functions(source, "k.h")[0]["processor"] == "gfx942"
 
 
+def test_under_nvcc_its_atomic_builtins_parse(project):
+    source = """namespace { struct Local { int n; }; }
+    __global__ void k(int *p, Local *a, Local *b) {
+      __nv_atomic_load(a, b, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
+      *p = __nv_atomic_fetch_add(p, 1, __NV_ATOMIC_RELAXED);
+    }"""
+    assert Analysis(project.job(source, "k.cu")).diagnosis().errors == ()
+
+
 @pytest.mark.parametrize("place", ["k.cu", "loops.h"])
 def test_under_nvcc_a_macro_may_stand_for_a_pragma(project, place):
     definition = "#define UNROLL \\\n #pragma unroll 4 // A comment.\n"

@@ -52,6 +52,13 @@ def test_a_gpu_is_taken_away_only_with_the_same_features():
     assert (names(build), flags(build)) == (["gfx90a"], ["-D__amdgcn_feature_xnack__=1"])
 
 
+def test_a_flag_for_one_gpu_needs_its_features_spelt_too():
+    build = translated(
+        "clang -Xarch_gfx90a -DA -Xarch_gfx90a:xnack- -DB --offload-arch=gfx90a:xnack-"
+    )
+    assert [flag for flag in flags(build) if len(flag) == 3] == ["-DB"]
+
+
 def test_hipcc_optimises_unless_told_otherwise():
     build = translated("hipcc --offload-arch=gfx90a,gfx1100 '-DNAME=\"a b\"'")
     assert (names(build), build.driver_language.value) == (["gfx90a", "gfx1100"], "HIP")
