@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import product
+
+from gpu_abi.back_references import with_nvcc_references
 
 _NAME = "#"  # What stands for an identifier in the shape of a symbol.
 # Codes whose digits are no identifier's length, then such a length, then any other character.
@@ -24,8 +27,6 @@ _EARLIER = r"[TS]_"
 _TRAIT = rf"sr(?:{_NAME}+I{_EARLIER}(?:[a-z{_NAME}]|{_EARLIER})*EE|{_EARLIER}){_NAME}"
 # Both compilers write these expressions alike. nvcc folds, resolves or shortens many others.
 _EXPRESSION = re.compile(rf"D[Tt]|X(?!adL_Z|(?:nt|aa|oo|{_EARLIER}|{_TRAIT})+E)")
-# nvcc refers back in its own way to a function template, and to a generic lambda's `auto` in one.
-_BACK_REFERENCE = re.compile(r"(?<!^_)Z(?:.*I.*Ul[^E]*T_|N[VKRO]*S_I)")
 _RELOCATABLE_PREFIX = re.compile(r"__nv_static_(\d+)_")
 _RELOCATABLE_SUFFIX = re.compile(r"(?:\.intern\.|__intern__|\.static\.|__static__)[0-9a-f]+$")
 
@@ -44,17 +45,21 @@ def nvcc_symbol(stem: str, *, is_relocatable: bool) -> str | None:
         return None
     tokens = _without_own_static_mark(tokens)
     shape = _shape(tokens)
-    is_unknown = any(each.search(shape) for each in (_STATIC_MARK, _EXPRESSION, _BACK_REFERENCE))
-    return None if is_unknown else _text(tokens)
+    if _STATIC_MARK.search(shape) or _EXPRESSION.search(shape):
+        return None
+    has_local_name = "Z" in shape[2:]
+    return with_nvcc_references(_text(tokens)) if has_local_name else _text(tokens)
 
 
 def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]:
     """Returns the compiler's symbol for each `Signature.symbol_stem` that only one can be for."""
     ours, theirs = set(stems), set(symbols)
     paired: dict[str, str] = {}
-    for key in (str, without_hashes, _without_nesting, _before_expressions):
-        candidates = _grouped(theirs, key)
-        for shared, (stem, *rivals) in _grouped(ours, key).items():
+    keys = (str, without_hashes, _without_nesting, _before_expressions)
+    for key, is_by_nvcc in product(keys, (False, True)):
+        candidates = _grouped({symbol: symbol for symbol in theirs if ours}, key)
+        spelled = {stem: (is_by_nvcc and with_nvcc_references(stem)) or stem for stem in ours}
+        for shared, (stem, *rivals) in _grouped(spelled, key).items():
             if not rivals and len(candidates[shared]) == 1:
                 paired[stem] = candidates[shared][0]
         ours -= paired.keys()
@@ -141,8 +146,8 @@ def _flattened(tokens: _Tokens) -> str:
     return _text([token for token in tokens if not re.fullmatch(f"[NEL]|{_EARLIER}", token[0])])
 
 
-def _grouped(symbols: Iterable[str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:
+def _grouped(spellings: dict[str, str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:
     groups = defaultdict(list)
-    for symbol in symbols:
-        groups[key(symbol)].append(symbol)
+    for symbol, spelling in spellings.items():
+        groups[key(spelling)].append(symbol)
     return groups

@@ -48,6 +48,11 @@ CASES = {
         "struct A { char c; }; struct B : A { float *p; short s; }; struct T : virtual B { short s; };",
         "__global__ void F0(T value) {}",
     ),
+    "an over-aligned virtual base under nvcc": (
+        Configuration("nvcc", "nvcc", "sm_100"),
+        "struct B { alignas(16) char c; double d[8]; }; struct T : virtual B { char c; float *p; int n; };",
+        "__global__ void F0(T value) {}",
+    ),
     "Microsoft's layout reuses no tail padding": (
         Configuration("clang-22", "hip", "gfx1100", WINDOWS),
         "struct A { short s __attribute__((aligned(8))); }; struct __attribute__((packed)) B { A a; int n; };"

@@ -37,6 +37,7 @@ def assert_all_are_found(ours, ptx):
         ("private_names.cu", [], 0),
         ("private_names.cu", ["-rdc=true"], 0),
         ("template_names.cu", [], 8),
+        ("local_names.cu", [], 10),
     ],
 )
 def test_nvcc(project, name, flags, unhashed_unknown):

@@ -25,6 +25,7 @@ from tests.oracles.programs import shrink
 
 HERE = Path(__file__).parent
 BATCH = 200
+_REJECTED = ", since clang rejects a type that it names"
 HASHED = re.compile("_INTERNAL_|_GLOBAL__N__|^__nv_static_")
 CONFIGURATIONS = [each for family in families() for each in family.CONFIGURATIONS]
 
@@ -80,7 +81,7 @@ def compare(configuration, program, answers, verdict):
         reasons = unknown_reasons(function)
         symbol = signature.symbol or paired.get(signature.symbol_stem, "")
         if not (signature.symbol or reasons or HASHED.search(symbol)):
-            reasons = ["its symbol is unknown"]
+            reasons = ["its symbol is unknown" + _REJECTED * (not signature.symbol_stem)]
         excuses = {
             excuse_for(reason, configuration): reason
             for reason in reasons + unshown_unknowns(function)

@@ -144,19 +144,23 @@ class Case:
     def enclosed(self, scope, statements):
         name, argument = f"{self.name}_host", self.pick(*SCALARS)
         head = "template <class T> " * self.is_template
+        given = f"char given{', T * = nullptr' * (self.is_template and self.chance(0.5))}"
         if scope == "member":
+            is_generic = self.chance(0.3)
+            inner = "template <class U> " * is_generic
+            given = given.replace("char", "U") if is_generic else given
             method = f"void {self.pick('run', 'operator()')}"
             members = f"{self.members()} short own; HD void method(int) const {{}} static HD void shared(int) {{}}"
             return (
-                f"{head}struct {name} {{ {members} {method}(char given){self.pick('', ' const')} {{ {statements} }} }};"
-                f" void {name}_user({name}{f'<{argument}>' * self.is_template} &it) {{ it.{method[5:]}(0); }}"
+                f"{head}struct {name} {{ {members} {inner}{method}({given}){self.pick('', ' const')} {{ {statements} }} }};"
+                f" void {name}_user({name}{f'<{argument}>' * self.is_template} &it) {{ it.{method[5:]}(char()); }}"
             )
         if scope == "device":
             return f"__global__ void {name}(char given) {{ {statements} }}"
         if scope == "lambda":
             statements = f"[{self.pick('&', '=')}] {{ {statements} }}();"
         linkage = self.pick("", "", "", "static ", "inline ")
-        function = f"{head}{linkage}void {name}(char given) {{ {statements} }}"
+        function = f"{head}{linkage}void {name}({given}) {{ {statements} }}"
         function = (
             self.pick("%s", "%s", "%s", "namespace { %s }", "inline namespace in { %s }") % function
         )

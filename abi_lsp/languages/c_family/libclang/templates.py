@@ -14,8 +14,7 @@ def written_record(record: cx.Cursor, unit: Unit) -> cx.Cursor:
     while (template := cx.template_of(record)).node:
         if record.kind == CursorKind.PARTIAL_SPECIALIZATION and not _is_same_text(record, template):
             break
-        path, start, _ = unit.extent(record)
-        if lexer.leading_spellings(unit.text(path), start, 3) == [b"template", b"<", b">"]:
+        if _is_explicit_specialization(record, unit):
             break
         defined = cx.definition(template)
         record = defined if defined.node else template
@@ -44,6 +43,34 @@ def is_in_template(declaration: cx.Cursor) -> bool:
             return True
         declaration = cx.parent(declaration)
     return False
+
+
+def involves_explicit_specialization(function: cx.Cursor, unit: Unit) -> bool:
+    """Returns whether a type that it is instantiated for is local to a `template <>` one."""
+    indexes = range(cx.function_argument_count(function))
+    pending = [cx.function_argument_type(function, index) for index in indexes]
+    type_ = cx.canonical(cx.type_of(function))
+    pending += [cx.parameter_type(type_, index) for index in range(cx.parameter_count(type_))]
+    seen = set()
+    while pending:
+        type_ = cx.canonical(pending.pop())
+        if not type_.node or type_.node in seen:
+            continue
+        seen.add(type_.node)
+        indexes = range(cx.template_argument_count(type_))
+        pending += [cx.pointee(type_), *(cx.template_argument_type(type_, at) for at in indexes)]
+        scope, is_local = cx.declaration_of(type_), False
+        while (scope := cx.parent(scope)).kind in kinds.RECORDS | kinds.FUNCTIONS:
+            is_local |= scope.kind in kinds.FUNCTIONS
+            if is_local and _is_explicit_specialization(scope, unit):
+                return True
+            pending.append(cx.type_of(scope))
+    return False
+
+
+def _is_explicit_specialization(declaration: cx.Cursor, unit: Unit) -> bool:
+    path, start, _ = unit.extent(declaration)
+    return lexer.leading_spellings(unit.text(path), start, 3) == [b"template", b"<", b">"]
 
 
 def is_closure(record: cx.Cursor) -> bool:

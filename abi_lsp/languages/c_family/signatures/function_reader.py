@@ -8,6 +8,7 @@ from abi_lsp.languages.c_family.libclang.attributes import Attributes, attribute
 from abi_lsp.languages.c_family.libclang.kernels import KERNEL_ATTRIBUTES
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import (
+    involves_explicit_specialization,
     is_in_template,
     template_arguments,
     without_folders,
@@ -107,7 +108,7 @@ class FunctionReader:
             is_kernel=is_kernel,
             parameters=(*self._this(function), *head.parameters),
             result=None if is_kernel else head.result,
-            symbol=self._symbol(stem, is_kernel, is_internal),
+            symbol=self._symbol(function, stem, is_kernel, is_internal),
             symbol_stem=stem,
             is_variadic=head.is_variadic,
             is_internal=is_internal,
@@ -173,13 +174,19 @@ class FunctionReader:
         pointer = self._types.pointer(space)
         return (Parameter("this", pointer, f"{without_folders(owner)} *", is_this=True),)
 
-    def _symbol(self, stem: str, is_kernel: bool, is_internal: bool) -> str | None:
+    def _symbol(
+        self, function: cx.Cursor, stem: str, is_kernel: bool, is_internal: bool
+    ) -> str | None:
         request = self._request
         if not stem or (self._parsed.has_bundled_library and "St3__1" in stem):
             return None
         if request.toolchain.compiler is Compiler.NVCC:
             is_hashed = is_internal and not is_kernel
-            return None if is_hashed else nvcc_symbol(stem, is_relocatable=request.is_relocatable)
+            symbol = None if is_hashed else nvcc_symbol(stem, is_relocatable=request.is_relocatable)
+            # nvcc's back references depend on the depth of templates, which the stem then hides.
+            is_changed = symbol not in (None, stem.replace("_ZL", "_Z", 1))
+            is_open = is_changed and involves_explicit_specialization(function, self._unit)
+            return None if is_open else symbol
         # For relocatable code, clang makes such a kernel visible under a hash of the command.
         return None if is_kernel and is_internal and request.is_relocatable else stem
 

@@ -53,7 +53,7 @@ def _unmodelled_feature(record: Record) -> str | None:
     if any((field.bit_width or 0) > field.type.size * 8 for field in fields):
         return "a bit-field that is wider than its type"
     is_deep = len(bases) > 1 or any(base.record.bases for base in bases)
-    if record.has_virtual_bases and (facts.is_aligned or is_deep):
+    if record.has_virtual_bases and (facts.is_aligned or is_deep or record.align > 8):
         return "a virtual base, with alignment or further bases"
     filled = filled_bases(record)
     if len(filled) > 1 and any(base_size(base) < base.size for base in filled):
