@@ -64,10 +64,12 @@ def nvcc_captures(closure: cx.Cursor) -> Captures:
     is_extended = CursorKind.DEVICE_ATTRIBUTE in marks and _is_in_host_code(closure)
     if default := _capture_default(closure):
         mentions = list(_mentions(_body(call)))
+        # Neither walk sees all: libclang skips the `b` of `[&a = b]`, and ours unevaluated code.
+        every = [*map(_mention, cx.descendants(call, _NAMING)), *mentions]
         if is_extended:
-            members = _in_order_of_mention(closure, call, mentions)
-        elif any(_is_outer_constant(each.variable, closure) for each in mentions):
-            members = _in_order_of_mention(closure, call, _needing_objects(mentions, call))
+            members = _in_order_of_mention(closure, mentions, every)
+        elif any(_is_outer_constant(each.variable, closure) for each in every):
+            members = _in_order_of_mention(closure, _needing_objects(mentions, call), every)
     is_for_host = is_extended and CursorKind.HOST_ATTRIBUTE in marks
     return Captures(members, is_for_host and bool(default or members), default == b"&")
 
@@ -120,11 +122,9 @@ def _capture_default(closure: cx.Cursor) -> bytes:
 
 
 def _in_order_of_mention(
-    closure: cx.Cursor, call: cx.Cursor, mentions: list[_Mention]
+    closure: cx.Cursor, mentions: list[_Mention], every: list[_Mention]
 ) -> list[cx.Cursor]:
     """Returns the explicit captures, then a member for each thing that is mentioned."""
-    # Neither walk sees all: libclang skips the `b` of `[&a = b]`, and ours what is not evaluated.
-    every = (*map(_mention, cx.descendants(call, _NAMING)), *_mentions(_body(call)))
     named = {mention.at: mention for mention in every}
     members, implicit = [], {}
     for field in cx.fields(cx.type_of(closure)):

@@ -7,7 +7,7 @@ from abi_lsp.languages.c_family.libclang.attributes import Attributes, attribute
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.signatures.classes import Classes
 from gpu_abi.layout.c_family.nvcc_doubts import looks_packed
-from gpu_abi.model.types import NvccFacts, Record
+from gpu_abi.model.types import NvccFacts, Record, is_rebuilt
 
 
 def with_nvcc_facts(
@@ -22,7 +22,9 @@ def with_nvcc_facts(
     on_fields = {kind for field in fields for kind in attributes_of(field).kinds}
     written = attributes.kinds | on_fields
     # clang marks the library's containers as owners, which looks the same as the pragma.
-    is_owner = record.name.startswith(("std::", "__gnu_cxx::")) and not looks_packed(record)
+    is_owner = record.name.startswith(("std::", "__gnu_cxx::")) and (
+        not looks_packed(record) or any(is_rebuilt(field.type) for field in record.fields)
+    )
     has_pragma = attributes.has_pack_pragma and not is_owner
     is_packed = has_pragma or CursorKind.PACKED_ATTRIBUTE in written
     facts = NvccFacts(
