@@ -61,3 +61,9 @@ def test_the_library_s_containers_are_not_taken_for_packed(project):
     struct Built { __device__ Built(); int n; };
     __global__ void k(std::optional<Built> maybe) {}"""
     assert sizes(project.explain(source, "k.cu")["k"]) == [8]
+
+
+def test_a_long_chain_of_overloaded_operators_is_walked_once(project):
+    source = f"""{EACH}struct Sum {{ char c; __device__ Sum operator+(const Sum &) const; }};
+    void go(Sum a, int n) {{ each<<<1, 1>>>([=] __device__ {{ {"a + " * 60} a; return n; }}, 0); }}"""
+    assert sizes(project.functions(source, "k.cu")[0]) == [8, 1]

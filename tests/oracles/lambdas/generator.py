@@ -29,7 +29,7 @@ PREAMBLE = (
     "__device__ volatile int out; __device__ void *volatile kernel;",
     "template <class... T> HD void use(T...) {} template <class... T> HD void see(const T &...) {}",
     "template <int N> HD void fixed(int = 0) {}",
-    "template <int N> struct Fixed { static constexpr int n = N; HD Fixed(int = 0, int = 0) {} template <int M> HD void get(int) {} };",
+    "template <int N> struct Fixed { static constexpr int n = N; HD Fixed(int = 0, int = 0) {} template <int M> HD void get(int) {} HD Fixed operator+(int) { return *this; } HD Fixed &operator[](int) { return *this; } };",
     "struct Empty {}; struct Other {}; struct Pair { int a; char b; }; enum Kind : short { kind };",
     "struct alignas(32) Wide { float x; }; struct Bits { char a : 3; short b : 9; };",
     "struct View { float *data; short n; HD View() {} HD View(const View &other) : n(other.n) {} HD ~View() {} };",
@@ -49,7 +49,15 @@ VALUE_USES = (
     *("[copy = @] {}();", "[&] { use(@); }();", "[=] { [&] { use(@); }(); }();"),
 )
 NUMBER_USES = (
-    *("use(@ + 1);", "for (int i = 0; i < @; ++i) {}", "use((float)@);", "use(Pair{int(@), 1});"),
+    *(
+        "use(@ + 1);",
+        "use(Fixed<1>() + @ + 1);",
+        "Fixed<1>()[@] = @;",
+        "{ Fixed<1> local(@, 1); }",
+        "for (int i = 0; i < @; ++i) {}",
+        "use((float)@);",
+        "use(Pair{int(@), 1});",
+    ),
     *("use(Pair{.a = int(@)});", "Fixed<1>(@, 2);", "Fixed<1>().get<2>(@);", "fixed<1>(@);"),
     *("{ const double local = @; }", "switch (int(@)) { default: break; }", "if (int n = @) {}"),
 )

@@ -275,7 +275,9 @@ def _evaluated_parts(cursor: cx.Cursor) -> tuple[list[cx.Cursor], bool]:
     if kind == CursorKind.MEMBER_REF:
         return leading, True
     if kind == CursorKind.CALL and (count := cx.declared_parameter_count(cursor)) >= 0:
-        return leading + [cx.parameter(cursor, index) for index in range(count)], True
+        arguments = [cx.parameter(cursor, index) for index in range(count)]
+        is_first_too = arguments and _start(arguments[0]) == start  # As for an operator.
+        return arguments if is_first_too else leading + arguments, True
     if children and children[0].kind == CursorKind.FIELD_REF:  # As in `{.a = b}`.
         return children[-1:], True
     is_list = kind == CursorKind.IMPLICIT and spelled_at(cursor, 1) == [b"("]
