@@ -55,8 +55,7 @@ def pair_symbols(stems: Iterable[str], symbols: Iterable[str]) -> dict[str, str]
     """Returns the compiler's symbol for each `Signature.symbol_stem` that only one can be for."""
     ours, theirs = set(stems), set(symbols)
     paired: dict[str, str] = {}
-    keys: tuple[Callable[[str], str], ...]
-    keys = (str, without_hashes, _without_nesting, _before_expressions)
+    keys: list[Callable[[str], str]] = [str, without_hashes, _without_nesting, _before_expressions]
     for key, is_by_nvcc in product(keys, (False, True)):
         candidates = _grouped({symbol: symbol for symbol in theirs if ours}, key)
         spelled = {stem: (is_by_nvcc and with_nvcc_references(stem)) or stem for stem in ours}
