@@ -76,6 +76,8 @@ class _Reader:
     def _read_for(self, name: str, word: str) -> None:
         """Reads the flag after `-Xarch_NAME`, unless that is a GPU without answers."""
         context, target = self._context, find_target(name)
+        if word in ("-frtti", "-fno-rtti"):
+            return  # The driver settles that before it looks at any one pass.
         if name == "device":
             context = context.on(Side.DEVICE)
         elif (

@@ -59,6 +59,10 @@ def test_a_flag_for_one_gpu_needs_its_features_spelt_too():
     assert [flag for flag in flags(build) if len(flag) == 3] == ["-DB"]
 
 
+def test_rtti_is_not_chosen_for_one_pass():
+    assert flags(translated("clang -Xarch_device -fno-rtti -Xarch_device -O1")) == ["-O1"]
+
+
 def test_hipcc_optimises_unless_told_otherwise():
     build = translated("hipcc --offload-arch=gfx90a,gfx1100 '-DNAME=\"a b\"'")
     assert (names(build), build.driver_language.value) == (["gfx90a", "gfx1100"], "HIP")
