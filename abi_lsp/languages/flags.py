@@ -59,7 +59,7 @@ class Build:
 
     search_flags: list[Flag] = field(default_factory=list)  # Each with its absolute path.
     other_flags: list[Flag] = field(default_factory=list)
-    written: list[Flag] = field(default_factory=list)  # Of settings: each list, as it is given.
+    of_other_compilers: list[tuple[Language, Flag]] = field(default_factory=list)  # In settings.
     doubts: list[tuple[Doubt, Scope]] = field(default_factory=list)
     language: Language | None = None
     driver_language: Language | None = None  # What the driver makes of a `.cpp` file.
@@ -89,6 +89,20 @@ class Build:
         """The `-D` and `-U` flags that all its targets get."""
         flags = (flag.words[0] for flag in self.other_flags if flag.scope.targets == "*")
         return [flag for flag in flags if flag.startswith(("-D", "-U"))]
+
+
+def flags_of_compiler(
+    language: Language, builds: Sequence[Build], target: Target | None
+) -> list[str]:
+    """Returns what settings give rustc or LDC, the strongest last: for one target, or for all."""
+    return [
+        word
+        for build in reversed(builds)
+        for owner, (words, scope) in build.of_other_compilers
+        if owner is language
+        if (scope.covers(Side.DEVICE, target) if target else scope.targets == "*")
+        for word in words
+    ]
 
 
 def is_switched_on(flags: Sequence[str], name: str) -> bool:

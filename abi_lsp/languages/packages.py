@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Pass
-from abi_lsp.languages.flags import Build, Side
+from abi_lsp.languages.flags import Build, flags_of_compiler
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.support import compilers_of
@@ -30,7 +29,6 @@ class PackageBuilds(Builds):
     language: Language
     usual_target: Target
     discover_build: Callable[[Inquiry], Discovery]
-    own_flags: tuple[str, ...]  # Its compiler's, which the settings may give among those for C.
 
     def discover(self, inquiry: Inquiry) -> Discovery:
         return self.discover_build(inquiry)
@@ -42,15 +40,7 @@ class PackageBuilds(Builds):
         return self.usual_target
 
     def completed(self, snapshot: Snapshot, each: Pass, builds: Sequence[Build]) -> Pass:
-        """Adds the compiler's own flags, each as `FLAG=VALUE`."""
-        lists = (flags for build in builds for flags in build.written)
-        own = [
-            word if "=" in word else f"{word}={following}"
-            for words, scope in lists
-            if scope.covers(Side.DEVICE, each.toolchain.target)
-            for word, following in pairwise((*words, ""))
-            if word.partition("=")[0] in self.own_flags
-        ]
+        own = flags_of_compiler(self.language, builds, each.toolchain.target)
         return each._replace(device=each.device._replace(flags=(*each.device.flags, *own)))
 
     @property

@@ -1,5 +1,7 @@
 """The build that a command is being read into, and the passes that the next flags apply to."""
 
+import codecs
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,11 +9,15 @@ from pathlib import Path
 from abi_lsp.languages.commands import measured
 from abi_lsp.languages.commands.words import split_words
 from abi_lsp.languages.flags import Build, Doubt, Flag, Scope, Side
+from abi_lsp.project.settings import SettingError, parse_host
 from abi_lsp.resources import limits
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import Target, find_target
 
 _IGNORE_IT = "If it changes nothing, list it under `ignored-flags` in abi-lsp.toml"
+_EXPAND_IT = "Put the flags that it stands for in its place"
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_COMMENT_OR_CONTINUATION = re.compile(r"^[ \t]*#.*|\\\r?\n", re.MULTILINE)
 
 
 @dataclass
@@ -45,11 +51,23 @@ class Context:
         layouts = f"the flag `{flag}` is not modelled, and may change the layout"
         self.add_doubt(Doubt(cause, _IGNORE_IT, measured.all_macros(), (), layouts, flag=flag))
 
+    def note_operand(self, word: str) -> None:
+        """Takes a word that is no option: a file's name, unless a shell was to expand it."""
+        if word.startswith(("$", "`")) and word not in ("$<", "$^", "$@"):
+            name = word.strip("`")
+            self._doubt_missing(name, f"`{name}` is not expanded", _EXPAND_IT)
+
     def processor(self, name: str) -> Target | None:
         """Returns the GPU, or notes that it is unknown."""
         if not (target := find_target(name)):
             self.build.unknown_processors.append(name)
         return target
+
+    def set_host(self, triple: str) -> None:
+        try:
+            self.build.host, self.build.unknown_host = parse_host(triple), None
+        except SettingError:
+            self.build.unknown_host = triple
 
     def note_native(self, flag: str) -> None:
         self.build.problems.append(
@@ -68,16 +86,30 @@ class Context:
             elif (path := self.absolute(word[1:])) not in outer:
                 yield from self.expanded(self.words_in(word[1:]), (*outer, path))
 
-    def words_in(self, name: str) -> list[str]:
+    def words_in(self, name: str, *, is_configuration: bool = False) -> list[str]:
         path = self.absolute(name)
         self.response_files.append(path)
         if len(self.response_files) > limits.RESPONSE_FILES:
             raise ValueError(f"it reads more than {limits.RESPONSE_FILES} response files")
         if self.snapshot.is_file(path):
-            return split_words(self.snapshot.read_text(path), is_windows=self.is_windows)
+            text = self.snapshot.read_text(path)
+            if (written := text.encode(errors="surrogateescape")).startswith(_UTF_16_MARKS):
+                text = written.decode("utf-16")
+            if is_configuration:
+                text = _COMMENT_OR_CONTINUATION.sub("", text)
+            words = split_words(text, is_windows=self.is_windows)
+            folder = str(Path(path).parent)
+            return (
+                [each.replace("<CFGDIR>", folder) for each in words] if is_configuration else words
+            )
         if not name.endswith(".modmap"):  # CMake lists C++ modules there, when it builds.
-            cause = f"the flags in `{name}` may change"
-            layouts = f"the response file `{name}` is missing, and may change the layout"
             remedy = "Run the step of the build that writes it"
-            self.add_doubt(Doubt(cause, remedy, measured.all_macros(), (), layouts, name))
+            self._doubt_missing(name, f"the response file `{name}` is missing", remedy)
         return []
+
+    def _doubt_missing(self, name: str, problem: str, remedy: str) -> None:
+        cause, layouts = (
+            f"the flags in `{name}` may change",
+            f"{problem}, and may change the layout",
+        )
+        self.add_doubt(Doubt(cause, remedy, measured.all_macros(), (), layouts, name))

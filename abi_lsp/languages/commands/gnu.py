@@ -8,7 +8,7 @@ from abi_lsp.languages.commands import gnu_options as options
 from abi_lsp.languages.commands import measured
 from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.flags import Side
-from abi_lsp.project.settings import SettingError, default_host, parse_host
+from abi_lsp.project.settings import default_host
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import find_target, narrowed_host
 
@@ -65,13 +65,15 @@ class _Reader:
                 self._read_for(word.removeprefix("-Xarch_"), next(words, ""))
             elif word.startswith("-Wp,"):
                 self._deferred["-Xpreprocessor"] += word.split(",")[1:]
-            elif word.startswith("-plugin-arg-"):
+            elif word.startswith(("-plugin-arg-", "-Xoffload-linker", "-Xopenmp-target=")):
                 next(words, "")
             elif option := _option(word, words):
                 if option[1] and "\0" not in option[1]:
                     self._apply(word, *option)
             elif word.startswith("-") and len(word) > 1:
                 self._read_flag(options.ALIASES.get(word, word))
+            else:
+                self._context.note_operand(word)
 
     def _read_for(self, name: str, word: str) -> None:
         """Reads the flag after `-Xarch_NAME`, unless that is a GPU without answers."""
@@ -143,6 +145,8 @@ class _Reader:
                 context.add(name + value)
             case "-std" if _STANDARD.fullmatch(value):
                 context.add(f"-std={value}")
+            case "-std" if value.lower().startswith("cl"):
+                self._read_flag(f"-cl-std={value}")
             case "-x":
                 build.language = _LANGUAGES.get(value.removesuffix("-header"), build.language)
             case "-target":
@@ -161,7 +165,7 @@ class _Reader:
             case "--cuda-path":
                 build.sdk = context.absolute(value)
             case "--config":
-                self._read_words(context.expanded(context.words_in(value)))
+                self._read_words(context.expanded(context.words_in(value, is_configuration=True)))
             case "-working-directory":
                 context.folder = Path(context.absolute(value))
             case "-Xclang" | "-Xpreprocessor":
@@ -174,14 +178,10 @@ class _Reader:
                 context.doubt_everything(word if value in word else f"{word} {value}")
 
     def _set_triple(self, triple: str) -> None:
-        build = self._context.build
         if target := find_target(triple):
-            build.triple = target
-            return
-        try:
-            build.host = parse_host(triple)
-        except SettingError:
-            build.unknown_host = triple
+            self._context.build.triple = target
+        else:
+            self._context.set_host(triple)
 
     def _add_processor(self, name: str) -> None:
         context = self._context

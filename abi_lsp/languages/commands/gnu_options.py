@@ -39,10 +39,10 @@ WITH_VALUE = {
             "unknown -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -ivfsoverlay",
             "ignored -o --output -MF -MT -MQ -MJ -dependency-file -serialize-diagnostics -dumpdir",
             "ignored --serialize-diagnostics -dumpbase -dumpbase-ext -aux-info --param -wrapper",
-            "ignored -L -l -T -u -z -e -B -rpath -Xlinker -Xassembler -Xanalyzer -Xoffload-linker",
+            "ignored -L -l -T -u -z -e -B -rpath -Xlinker -Xassembler -Xanalyzer",
             "ignored -Xcuda-ptxas -Xcuda-fatbinary -Xopenmp-target -resource-dir -aux-triple",
             "ignored -load -plugin -add-plugin -mlink-builtin-bitcode -mlink-bitcode-file -F",
-            "ignored -iframework -framework -main-file-name --analyzer-output",
+            "ignored -iframework -framework -main-file-name --analyzer-output -index-store-path",
         ),
     )
     for spelling in spellings
@@ -56,6 +56,7 @@ JOINED = (
 # Under nvcc these reach the host compiler alone.
 LAYOUT = re.compile(
     r"-f(?:no-)?(?:short-enums|short-wchar|(?:un)?signed-char|pack-struct)|-fpack-struct=\d+"
+    r"|-fclang-abi-compat=(?:1[6-9]|2[01])"
 )
 APPLIED = re.compile(
     rf"""{LAYOUT.pattern}
@@ -83,6 +84,7 @@ ALIASES = {
     "-fno-cuda-rdc": "-fno-gpu-rdc",
     "-fcuda-approx-transcendentals": "-fgpu-approx-transcendentals",
     "-fcuda-flush-denormals-to-zero": "-fgpu-flush-denormals-to-zero",
+    **dict.fromkeys(("-qopenmp", "-fiopenmp"), "-fopenmp"),
     "-pthreads": "-pthread",
     "--optimize": "-O",
 }
@@ -101,19 +103,21 @@ UNMODELLED = re.compile(
         |no-bitfield-type-align|single-precision-constant|ms-layout-compatibility=.*|apple-.*
         |c\+\+-abi=.*|clang-abi-compat=\d.*|abi-version=(?:[1-9]|1[0-6])|randomize-layout-.*
         |experimental-relative-c\+\+-abi-vtables|override-record-layout=.*|sso-struct=.*)
-    | -m(?:ms-bitfields|align-double|long-double-\d+|96bit-long-double|x32|16|abi=.*|big-endian)
+    | -m(?:ms-bitfields|align-double|long-double-\d+|96bit-long-double|x32|16|big-endian
+        |abi=(?!lp64$).*)
     | -nvptx-short-ptr.*""",
     re.VERBOSE,
 )
 # No layout depends on these, whatever their value, and no macro but those that were measured.
 IRRELEVANT = re.compile(
-    r"""-[WRlLoB].* | -g(?!cc).* | -M[DGMPV]?D? | -M[FTQJ].+ | -d[DIM] | -[cSEPCHvwsrp]
-    | -pg | -\#\#\#
+    r"""-[WRlLoB].* | -g(?!cc|pu).* | -M[DGMPV]?D? | -M[FTQJ].+ | -d[DIM] | -[cSEPCHvwsrp]
+    | -pg | -\#\#\# | -- | -cc1 | --?use[-_](?:fast[-_]math|staticlib|sharedlib)
     | --?(?:pipe|pedantic.*|shared.*|static.*|rdynamic|(?:no-)?pie|coverage|save-temps.*|trigraphs
         |save-stats.*|rtlib=.*|unwindlib=.*|cuid=.*|emit-(?:llvm|pch|obj)|Q[ny]|Qunused-arguments
         |(?:no-)?canonical-prefixes|(?:no-)?integrated-(?:as|cpp)|verbose|compile|param=.*
         |no(?:std|stdlib|builtin|gpu|cuda|hipwrapper)inc(?:\+\+)?|no(?:std|gpu|cuda|default)libs?
-        |nostdlib\+\+|nostartfiles|no-hip-rt|specs=.*redhat-.*|disable-llvm-passes|time)
+        |nostdlib\+\+|nostartfiles|no-hip-rt|specs=.*(?:redhat-|/dpkg/).*|disable-llvm-passes|time
+        |disable-O0-optnone|dependent-lib=.*|gcc-triple=.*|(?:all|no|extra)-warnings|debug)
     | --(?:(?:cuda|offload)-(?:(?:device|host)-only|(?:compile-)?host-device)|genco|hip-link
         |(?:no-)?(?:cuda-version-check|cuda-include-ptx=.*|cuda-noopt-device-debug|offloadlib
             |offload-(?:compress.*|new-driver|inc)|gpu-bundle-output|default-config
@@ -130,11 +134,12 @@ IRRELEVANT = re.compile(
         |module-(?:mapper|output)=.*|sanitize-(?:recover|trap|ignorelist|blacklist|coverage).*
         |template-depth-\d+|tls-model=.*|include-default-header|declare-opencl-builtins
         |allow-half-arguments-and-returns|cuda-is-device|abi-version=\d+|clang-abi-compat=latest
-        |(?:exec|input)-charset=(?i:utf-?8)|constexpr-(?:ops|loop)-limit=\d+|max-errors=\d+)
-    | -m(?:no-)?(?:64|little-endian|outline-atomics|fix-cortex-.*|code-object-version=\w+
-        |printf-kind=\w+|(?:macosx?)-version-min=.*|tls-dialect=\w+)
+        |(?:exec|input)-charset=(?i:utf-?8)|constexpr-(?:ops|loop)-limit=\d+|max-errors=\d+
+        |denormal-fp-math.*|zero-call-used-regs=.*|use-cuid=.*|openmp-targets=.*)
+    | -m(?:no-)?(?:64|abi=lp64|little-endian|outline-atomics|fix-cortex-.*|code-object-version=\w+
+        |printf-kind=\w+|(?:macosx?)-version-min=.*|tls-dialect=\w+|sram-ecc|ptx\d+)
     | -cl-(?:mad-enable|opt-disable|denorms-are-zero|no-signed-zeros|kernel-arg-info|no-stdinc
         |unsafe-math-optimizations|strict-aliasing|uniform-work-group-size|nv-.*
-        |fp32-correctly-rounded-divide-sqrt)""",
+        |fp32-correctly-rounded-divide-sqrt|intel-.*|no-subgroup-ifp)""",
     re.VERBOSE,
 )

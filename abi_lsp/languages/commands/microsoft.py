@@ -42,6 +42,8 @@ _EQUIVALENTS = {
 # The start of each option that changes only macros, and those macros.
 _MACROS = {
     "openmp": "_OPENMP*",
+    "fsanitize": "__SANITIZE_ADDRESS__",
+    "await": "_RESUMABLE_FUNCTIONS_SUPPORTED __cpp_coroutines __cpp_impl_coroutine",
     "RTC": "__MSVC_RUNTIME_CHECKS",
     "fp:": "_M_FP_* __FAST_MATH__ __FINITE_MATH_ONLY__",
     "EH": "_CPPUNWIND __cpp_exceptions",
@@ -55,8 +57,9 @@ _MACROS = {
 }
 _IRRELEVANT = re.compile(
     r"""c | nologo | bigobj | utf-8 | permissive-? | sdl-? | showIncludes.* | MP\d* | FS | FC
-    | JMC-? | d[12].*
-    | F[aAdeimopRr].* | Y[cudl-].* | Z[7iIfoH].* | Zm\d+ | [Ww].* | O[bgisty].* | G[dFLmSsTwy]\d*-?
+    | hotpatch | homeparams | doc.* | cgthreads\d | options:strict | dynamicdeopt.* | ifc.* | Ze
+    | T[pc].* | vctools.* | G[AdFHhLmrSsTvwyz]\d*-? | JMC-? | d[12].*
+    | F[aAdeimopRr].* | Y[cudl-].* | Z[7iIfoH].* | Zm\d+ | [Ww].* | O[bgisty].*
     | Zc:(?!wchar_t-|enumTypes).* | Q.* | external:.* | diagnostics:.* | errorReport:.* | Brepro
     | (?:source|execution)-charset:.* | validate-charset-? | constexpr:.* | favor:.* | vmb
     | (?:source|scan)Dependencies.* | pathmap:.* | experimental:(?:deterministic|external)""",
@@ -72,7 +75,7 @@ def as_gnu(context: Context, words: Iterable[str]) -> Iterator[str]:
         prefix = next(filter(name.startswith, _WITH_VALUE), None)
         if not word.startswith(("/", "-")) or _is_input(context, word):
             continue
-        if name == "link":
+        if name in ("link", "-"):
             return
         if name.startswith("clang:"):
             yield name.removeprefix("clang:")

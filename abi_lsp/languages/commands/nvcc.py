@@ -10,8 +10,8 @@ from abi_lsp.languages.commands import nvcc_options as options
 from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.commands.gnu import read_gnu
 from abi_lsp.languages.commands.microsoft import as_gnu
-from abi_lsp.languages.commands.programs import cross_host, find_program
-from abi_lsp.languages.commands.words import program_name, split_words
+from abi_lsp.languages.commands.programs import find_program, note_cross_host
+from abi_lsp.languages.commands.words import split_words
 from abi_lsp.languages.flags import Doubt
 from abi_lsp.project.sdks import CudaVersion
 from gpu_abi.model.targets import WINDOWS_HOST, Target
@@ -19,6 +19,7 @@ from gpu_abi.model.targets import WINDOWS_HOST, Target
 _ITEM = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*"?|[^,])+')
 _ESCAPE = re.compile(r'\\([,"])')
 _ARCHITECTURE = re.compile(r"(sm|compute|lto)_(\w+)")
+_VIRTUAL = re.compile(r'arch=["\\]*(\w+)')
 _CPLUSPLUS = Doubt(
     "cl sets to 199711 unless it is given `/Zc:__cplusplus`",
     "Test `_MSVC_LANG` too, or add that flag",
@@ -72,7 +73,7 @@ class _Reader:
             self._own.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
         if named := last.get("-ccbin"):
             context.build.host_program = find_program(context, named)
-            context.build.host = cross_host(program_name(named)) or context.build.host
+            note_cross_host(context, named)
         self._add_targets()
         self._forwarded += self._unknown
         forwarded: Iterable[str] = self._forwarded
@@ -100,6 +101,8 @@ class _Reader:
             has_value = word in gnu_options.WITH_VALUE or word.startswith("-Xarch_")
             others = self._own if self._driver is Driver.SETTINGS else self._unknown
             others += [word, self._next()] if has_value else [word]
+        else:
+            self._context.note_operand(word)
 
     def _option(self, word: str) -> tuple[str, str]:
         """Returns the name and the value of an option of nvcc's that has one."""
@@ -142,8 +145,9 @@ class _Reader:
                 words = context.expanded(["@" + value.replace('"', "")])
                 self._pending.extendleft(reversed([*words]))
             case "-gencode":
-                virtual, _, codes = value.partition("code=")
-                self._generated.append((virtual.partition("=")[2].strip('",'), [codes]))
+                virtual = _VIRTUAL.search(value)
+                codes = _VIRTUAL.sub("", value)
+                self._generated.append((virtual[1] if virtual else value, [codes]))
             case "-code":
                 self._codes.append(value)
             case _:

@@ -35,6 +35,7 @@ WITH_VALUE = {
             --target-directory -opt-info --optimization-info -Ofc --Ofast-compile
             -ftemplate-backtrace-limit --ftemplate-backtrace-limit -Xlinker --linker-options
             -Xarchive --archive-options -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xfatbin
+            --fatbin-options
             -Xtileiras --tileiras-options -Xnvprune --nvprune-options -static-global-template-stub
             --static-global-template-stub -device-entity-has-hidden-visibility
             --device-entity-has-hidden-visibility -t --threads -split-compile --split-compile
@@ -89,6 +90,7 @@ SWITCHES = {
         -res-usage --resource-usage -no-compress --no-compress -astoolspatch
         --compile-as-tools-patch -err-no --display-error-number -no-err-no
         --no-display-error-number -aug-hls --augment-host-linker-script --relocatable-link
+        --host-relocatable-link
         -reloc-ptx --relocatable-ptx -jobserver --jobserver -prune --prune -concat --concat
         -skip-ptx-semantics-check --skip-ptx-semantics-check --utf-8 -simt-only --simt-only
         --remove-duplicate-link-files --nvcc-only -c -E -M -MM -MD -MMD -MP -g -v -w""",
@@ -99,6 +101,7 @@ SWITCHES = {
 FRONT_END_MESSAGES = (
     *("--diag_", "--display_error_number", "--no_display_error_number", "--error_limit"),
     *("--brief_diagnostics", "--promote_warnings", "--remarks", "--no_warnings", "-w", "-O"),
+    *("--pending_instantiations", "--context_limit", "--wrap_diagnostics", "--no_wrap_diagnostics"),
 )
 
 NEWEST = CudaVersion(13, 0)  # What is modelled where no release is known.

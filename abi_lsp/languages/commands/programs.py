@@ -8,15 +8,15 @@ from typing import NamedTuple
 from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.commands.words import program_name
 from abi_lsp.project.sdks import CudaVersion, cuda_version, programs_on_path, sdk_folders
-from abi_lsp.project.settings import SettingError, parse_host
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.targets import NVPTX
 
 _NAME = re.compile(
-    r"(?:(?P<triple>.+)-)?(?:(?P<gcc>gcc|g\+\+)|(?P<clang>(?:amd|arm)?clang(?:\+\+|-cl)?))"
+    r"(?:(?P<triple>.+)-)?(?:gcc|g\+\+|(?P<plain>cc|c\+\+)|(?P<clang>(?:amd|arm)?clang(?:\+\+|-cl)?))"
     r"(?:-(?P<major>\d+)[\d.]*)?"
 )
+_TRIPLE = re.compile(r"(?:x86_64|i\d86|aarch64|arm|powerpc|ppc|riscv|s390|loongarch|mips)\w*-.+")
 _GCC_VERSION = re.compile(rb"\0([4-9]|\d\d)\.(\d)\.(\d)(?=\0)")
 _MSVC_FOLDER = re.compile(r"[\\/]14\.(\d\d)\.\d+[\\/]")
 _CACHES = ("ccache", "sccache", "distcc", "icecc")
@@ -47,13 +47,11 @@ def on_path(snapshot: Snapshot, name: str) -> str:
     return next((p for p in found if program_name(snapshot.real_path(p)) not in _CACHES), name)
 
 
-def cross_host(name: str) -> str | None:
-    """Returns the host that a name such as `aarch64-linux-gnu-g++` compiles for."""
-    found = _NAME.fullmatch(name)
-    try:
-        return parse_host(found["triple"]) if found and found["triple"] else None
-    except SettingError:
-        return None
+def note_cross_host(context: Context, program: str) -> None:
+    """Takes the host from a name such as `aarch64-linux-gnu-g++`."""
+    found = _NAME.fullmatch(program_name(program))
+    if found and _TRIPLE.fullmatch(found["triple"] or ""):
+        context.set_host(found["triple"])
 
 
 @derived(capacity=64)
@@ -65,8 +63,8 @@ def release_of(snapshot: Snapshot, program: str) -> Release:
         return Release(Vendor.MICROSOFT, (1900 + int(folder[1]),) if folder else ())
     names = [found for each in (real, program) if (found := _NAME.fullmatch(program_name(each)))]
     if not names:
-        is_plain = program_name(program) in ("cc", "c++")
-        return Release(Vendor.GCC if is_plain else Vendor.OTHER)
+        return Release(Vendor.OTHER)
+    names.sort(key=lambda found: bool(found["plain"]))
     major = tuple(int(found["major"]) for found in names if found["major"])[:1]
     if names[0]["clang"]:
         return Release(Vendor.CLANG, major or (_clang_major(snapshot, real) if is_found else ()))

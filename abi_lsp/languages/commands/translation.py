@@ -12,12 +12,14 @@ from pathlib import Path
 from abi_lsp.languages.commands import nvcc_options
 from abi_lsp.languages.commands.context import Context
 from abi_lsp.languages.commands.gnu import read_gnu
+from abi_lsp.languages.commands.kokkos import wrapped_arguments
 from abi_lsp.languages.commands.microsoft import as_gnu
 from abi_lsp.languages.commands.nvcc import Driver, has_nvcc_options, read_nvcc
+from abi_lsp.languages.commands.other_compilers import by_language
 from abi_lsp.languages.commands.programs import (
     Vendor,
-    cross_host,
     find_program,
+    note_cross_host,
     nvcc_version,
     release_of,
 )
@@ -42,8 +44,12 @@ def translate_command(snapshot: Snapshot, words: Sequence[str], folder: Path) ->
     name, build = program_name(command.program), context.build
     build.program = find_program(context, command.program)
     is_clang = release_of(snapshot, name).vendor is Vendor.CLANG
+    if name == "nvcc_wrapper":
+        command = command._replace(arguments=wrapped_arguments(context, command.arguments))
     if name == "nvcc":
         _read_nvcc_command(context, command, Driver.NVCC)
+    elif name == "nvcc_wrapper" and "--host-only" in command.arguments:
+        read_gnu(context, (word for word in command.arguments if word != "--host-only"))
     elif name == "nvcc_wrapper" or (not is_clang and _reaches_nvcc(context, command)):
         build.program = find_program(context, "nvcc")
         build.driver_language = Language.HIP if name.startswith("hipcc") else Language.CUDA
@@ -69,8 +75,13 @@ def translate_flags(
     build = Build()
     for targets, flags in (("*", words), *by_target.items()):
         context = Context(snapshot, folder, build=build, scope=Scope(None, targets))
-        build.written.append(Flag(tuple(flags), Scope(None, targets)))
-        read_nvcc(context, flags, Driver.SETTINGS, nvcc_options.NEWEST)
+        own = by_language(flags)
+        build.of_other_compilers += [
+            (language, Flag(tuple(each), context.scope))
+            for language, each in own.items()
+            if language
+        ]
+        read_nvcc(context, own[None], Driver.SETTINGS, nvcc_options.NEWEST)
     return build
 
 
@@ -119,10 +130,15 @@ def _read_nvcc_command(context: Context, command: Command, driver: Driver) -> No
 
 def _read_other_command(context: Context, command: Command) -> None:
     name, words, build = program_name(command.program), list(command.arguments), context.build
-    build.host = cross_host(name)
+    note_cross_host(context, name)
     if name.startswith("hipcc"):
         build.driver_language = Language.HIP
         words = ["-O3", *words, *_variable_words(context, command, "HIPCC_COMPILE_FLAGS_APPEND")]
+        gpus = _variable(context, command, "HCC_AMDGPU_TARGET")
+        if gpus and not any(
+            word.startswith(("--offload-arch", "--amdgpu-target")) for word in words
+        ):
+            words.append(f"--offload-arch={gpus}")
     if name == "cl" or name.startswith("clang-cl") or "--driver-mode=cl" in words:
         build.host = WINDOWS_HOST
         before, after = (_variable_words(context, command, each) for each in ("CL", "_CL_"))

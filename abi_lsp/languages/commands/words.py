@@ -11,8 +11,14 @@ from typing import NamedTuple
 import mslex
 
 _WINDOWS_PATH = re.compile(r"(?<![\w=])[A-Za-z]:\\|\w\\\w+\\\w|\A\S*\.(?:exe|bat)\"?\s", re.I)
+_POSIX_PROGRAM = re.compile(r"\s*/(?!\S*\.(?:exe|bat)\s)", re.I)
+_COMPILER = re.compile(
+    r"(?:[\w.-]+-)?(?:nvcc(?:_wrapper)?|hipcc|(?:amd)?clang(?:\+\+|-cl)?|[gc]\+\+|g?cc|cl"
+    r"|mpi(?:cc|cxx|c\+\+)|kokkos_launch_compiler)(?:-[\d.]+)?"
+)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SEPARATORS = ("&&", "||", ";", "|")
+_SHELLS = ("sh", "bash", "dash", "zsh", "cmd")
 # Each launcher, and those of its options that a value follows.
 _LAUNCHERS = {
     **dict.fromkeys(("ccache", "sccache", "distcc", "pump", "icecc", "icerun", "buildcache"), ()),
@@ -43,7 +49,8 @@ def split_words(text: str, *, is_windows: bool = False) -> list[str]:
 
 
 def split_command(command: str) -> list[str]:
-    return split_words(command, is_windows=os.name == "nt" or bool(_WINDOWS_PATH.search(command)))
+    has_windows_path = not _POSIX_PROGRAM.match(command) and bool(_WINDOWS_PATH.search(command))
+    return split_words(command, is_windows=os.name == "nt" or has_windows_path)
 
 
 def program_name(path: str) -> str:
@@ -60,19 +67,46 @@ def without_launchers(words: Sequence[str], folder: Path) -> Command:
             key, _, value = word.partition("=")
             variables[key] = value
         elif name == "cd" and pending:
-            folder /= pending.pop()
+            del pending[len(pending) - (pending[-1].lower() == "/d" and len(pending) > 1) :]
+            folder /= pending.pop().removesuffix(";")
+        elif name in _SHELLS and len(pending) > 1 and _runs_text(pending[-1]):
+            pending.pop()
+            pending += split_command(pending.pop())[::-1] if " " in pending[-1] else []
         elif name == "cmake" and pending[-1:] == ["-E"]:
             pending.pop()
         elif name == "kokkos_launch_compiler" and len(pending) > 2:
-            wrapper, _, compiler = pending.pop(), pending.pop(), pending.pop()
-            is_kokkos = "-DKOKKOS_DEPENDENCE" in pending
-            pending += [compiler, "-ccbin", wrapper] if is_kokkos else [compiler]
+            wrapper, usual = pending.pop(), pending.pop()
+            if "-DKOKKOS_DEPENDENCE" in pending and program_name(pending[-1]) == program_name(
+                usual
+            ):
+                variables.setdefault("NVCC_WRAPPER_DEFAULT_COMPILER", usual)
+                pending[-1] = wrapper
         elif name in _LAUNCHERS:
             while pending and pending[-1].startswith("-"):
                 if (option := pending.pop()) in _LAUNCHERS[name] and pending:
                     value = pending.pop()
                     folder = folder / value if option in ("-C", "--chdir") else folder
         elif word not in (*_SEPARATORS, "export"):
+            if not _COMPILER.fullmatch(name) and (skipped := _words_before_compiler(pending)):
+                del pending[len(pending) - skipped + 1 :]
+                continue
             arguments = takewhile(lambda each: each not in _SEPARATORS, pending[::-1])
             return Command(word, list(arguments), folder, variables)
     return Command("", (), folder)
+
+
+def _runs_text(option: str) -> bool:
+    return bool(re.fullmatch(r"-[a-z]*c|/[cC]", option))
+
+
+def _words_before_compiler(pending: Sequence[str]) -> int:
+    """Counts from a program that is not known, if it only leads up to a compiler or a command."""
+    previous = ""
+    for count, word in enumerate(reversed(pending), 1):
+        if word.startswith(("-D", "-I", "-i", "-c", "-o", "-B", "-L", "--compiler-bindir")):
+            break  # The program is itself a compiler.
+        is_compiler = not word.startswith("-") and _COMPILER.fullmatch(program_name(word))
+        if word in _SEPARATORS or (is_compiler and previous != "-x"):
+            return count
+        previous = word
+    return 0

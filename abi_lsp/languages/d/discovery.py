@@ -2,10 +2,12 @@
 
 import re
 from itertools import chain
+from pathlib import Path
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
 from abi_lsp.languages.d.dub import DubBuild, builds_of
-from abi_lsp.languages.flags import Build
+from abi_lsp.languages.d.ldc_flags import sort_flags
+from abi_lsp.languages.flags import Build, flags_of_compiler
 from abi_lsp.project.settings import SettingError, default_host, parse_host
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Family, Toolchain
@@ -28,6 +30,8 @@ def discover_build(inquiry: Inquiry) -> Discovery:
         for way in build.ways
         for entry in way.targets.items()
     ]
+    given = sort_flags(flags_of_compiler(Language.D, inquiry.given, None), Path()).targets
+    named = [("the settings", *entry) for entry in given.items()] or named
     unknown = (
         f"{file}: `{name}` is not a known target" for file, name, known in named if not known
     )

@@ -1,6 +1,7 @@
 """Finds the dub builds that compile a file, and what they agree on. Nothing is run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,10 @@ class DubBuild(NamedTuple):
     ways: tuple[LdcFlags, ...] = (LdcFlags(),)  # One for each root package and build type.
     configuration: str = ""  # Of the first root package, if it had a choice.
     gap: str = ""  # Why any other `version` may be set too.
+
+    def with_flags(self, words: Sequence[str]) -> "DubBuild":
+        ways = (sort_flags(words, Path(), deepcopy(way)) for way in self.ways)
+        return self._replace(ways=tuple(ways))
 
 
 class DubBuilds(NamedTuple):

@@ -22,8 +22,9 @@ class LdcFlags:
     unmodelled: list[str] = field(default_factory=list)
 
 
-def sort_flags(words: Sequence[str], folder: Path) -> LdcFlags:
-    found = LdcFlags()
+def sort_flags(words: Sequence[str], folder: Path, earlier: LdcFlags | None = None) -> LdcFlags:
+    """Adds to `earlier`, if that is given."""
+    found = earlier or LdcFlags()
     for word, name, value in _with_values(words):
         if name in ("d-version", "version") and "$" not in value:
             found.versions.update(value.split(","))

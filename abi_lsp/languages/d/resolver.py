@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from abi_lsp.languages.commands.other_compilers import by_language
 from abi_lsp.languages.d import declarations as d
 from abi_lsp.languages.d import expressions
 from abi_lsp.languages.d.discovery import build_obstacle
@@ -31,6 +32,7 @@ from abi_lsp.languages.d.templates import BOUND, Instances, accepts
 from abi_lsp.languages.d.terms import Term
 from abi_lsp.languages.d.versions import Versions
 from abi_lsp.languages.reading import ParseRequest
+from gpu_abi.model.signatures import Language
 from gpu_abi.model.types import Unresolved
 
 _STRINGS = {"string": "char", "wstring": "wchar", "dstring": "dchar"}
@@ -40,7 +42,8 @@ _TYPE_FORMS = ("qualified", "pointer", "slice", "index", "vector")
 class Resolver:
     def __init__(self, request: ParseRequest) -> None:
         builds = builds_of(request.snapshot, request.path, request.toolchain.host)
-        self.build = builds.for_target(request.toolchain.target)
+        given = by_language(request.flags)[Language.D]
+        self.build = builds.for_target(request.toolchain.target).with_flags(given)
         obstacle = build_obstacle(self.build, request.toolchain)
         self.obstacle = Unresolved(obstacle) if obstacle else None
         self.types = Types()

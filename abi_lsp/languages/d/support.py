@@ -32,5 +32,5 @@ def _rewrites() -> "Rewrites":
     return REWRITES
 
 
-_BUILDS = PackageBuilds(Language.D, NVPTX, _discover, ("-d-version", "--d-version"))
+_BUILDS = PackageBuilds(Language.D, NVPTX, _discover)
 D = Support((".d", ".di"), _BUILDS, _reader, _rewrites)

@@ -41,8 +41,6 @@ class Versions:
             if flag.startswith(("-D", "-U")):
                 name = flag[2:] if flag[2:].startswith(DEBUG_PREFIX) else flag[2:].partition("=")[0]
                 self._decided[name] = flag[1] == "D"
-            elif flag.startswith(("-d-version=", "--d-version=")):
-                self._decided |= dict.fromkeys(flag.partition("=")[2].split(","), True)
 
     def is_set(self, name: str) -> bool | Unresolved:
         """Takes `debug` for a `debug` block, and `debug=Name` for `debug (Name)`."""

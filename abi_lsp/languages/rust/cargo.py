@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Interest
-from abi_lsp.languages.flags import Build
+from abi_lsp.languages.commands.other_compilers import by_language
+from abi_lsp.languages.flags import Build, flags_of_compiler
 from abi_lsp.languages.packages import Manifest
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.languages.rust import cargo_settings, manifests
@@ -54,13 +55,10 @@ def platform_of(request: ParseRequest, project: Project) -> Platform:
         triple = toolchain.host  # cuda-oxide takes the kernels out of the host's compilation.
     has_builder = project.has_own_backend and triple not in project.triples
     files, package = project.configurations, project.package
-    platform = configured_platform(
-        request.snapshot, files, package, triple, has_own_builder=has_builder
+    given = by_language(request.flags)[Language.RUST]
+    return configured_platform(
+        request.snapshot, files, package, triple, has_own_builder=has_builder, added=given
     )
-    given = sort_flags([flag for flag in request.flags if flag.startswith("--cfg=")])
-    for flags in platform.possible_flags:
-        flags.options |= given.options
-    return platform
 
 
 def build_obstacle(project: Project, platform: Platform) -> str:
@@ -87,6 +85,11 @@ def discover_build(inquiry: Inquiry) -> Discovery:
             language=Language.RUST, language_origin="the target on the command line"
         )
     build = found.build
+    if name := sort_flags(flags_of_compiler(Language.RUST, inquiry.given, None)).processor:
+        target = find_target(name)
+        build.processors = [target] if target else build.processors
+        build.unknown_processors += [name] * (not target)
+        build.origins["targets"] = "`-C target-cpu` in the settings"
     build.compiler, build.origins["compiler"] = find_compiler(
         snapshot, path, project.configurations
     )

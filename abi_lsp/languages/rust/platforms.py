@@ -62,6 +62,7 @@ def configured_platform(
     triple: str,
     *,
     has_own_builder: bool = False,
+    added: Sequence[str] = (),
 ) -> Platform:
     """Returns the platform with its flags. A builder crate may put its own in their place."""
     platform = None
@@ -75,7 +76,8 @@ def configured_platform(
             if extra := strings(part.get("rustflags")):
                 possibly.append([*surely, *extra])
     possibly += [[]] * has_own_builder
-    return Platform(triple, sort_flags(surely), [*map(sort_flags, possibly)])
+    certain, *possible = (sort_flags([*each, *added]) for each in (surely, *possibly))
+    return Platform(triple, certain, possible)
 
 
 def _flag_lists(

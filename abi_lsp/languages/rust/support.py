@@ -39,5 +39,5 @@ def _host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
     return libraries_around(snapshot, path)
 
 
-_BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, ("--cfg",))
+_BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover)
 RUST = Support((".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries)

@@ -146,7 +146,13 @@ def test_a_flag_that_is_not_applied_costs_only_what_it_could_change(project, fla
         ("g++", "__GNUC__ >= 12", None),
         ("g++", "defined(__INTEL_COMPILER) && __GNUC__ >= 12", 4),
         ("g++", "__CUDA_ARCH__ >= 500 && __GNUC__ >= 12", None),
-        ("g++-11", "defined(__has_feature)", None),
+        ("g++-14", "defined(__has_feature) && __has_feature(cxx_lambdas)", 8),
+        ("g++-14", "__has_extension(c_atomic)", None),
+        ("g++", "defined(__has_feature)", None),
+        ("g++", "defined(__APPLE__) && defined(__has_feature)", 4),
+        ("g++", "defined(__DECCXX) || defined(_MSC_FULL_VER) || defined(__LITTLE_ENDIAN__)", 4),
+        ("g++", "defined(__DEC64_MAX__)", None),
+        ("x86_64-conda-linux-gnu-c++", "__GNUC__ >= 4 && !defined(__clang__)", 8),
         ("g++-11", "__has_attribute(ext_vector_type)", None),
         ("g++-11", "__has_attribute(aligned)", 8),
         ("clang++-17", "__clang_major__ == 17 && !defined(__CUDA__)", 8),
@@ -162,10 +168,64 @@ def test_a_host_compiler_that_is_not_here(project, compiler, condition, size):
     assert answers(project, macros + when(condition))[0][2] == size
 
 
+def test_gcc_before_14_has_no_feature_tests(project):
+    """clang's own headers use them all the same, and so does the bundled libc++."""
+    source = "#include <stddef.h>\n" + when("defined(__has_feature) || defined(__has_extension)")
+    built(project, "nvcc -ccbin /none/g++-13")
+    project.write("root/usr/include/c++/v1/cstddef", "")
+    project.write("root/usr/include/stdio.h", "")
+    root = ["--sysroot=root", "-stdlib=libc++"]
+    assert answers(project, source, flags=root)[0][2] == 4
+    assert not project.report(source, "k.cu", flags=root).gaps
+    assert answers(project, source, flags=["--sysroot=none"])[0][2] is None
+
+
+@pytest.mark.parametrize(
+    ("directives", "size"),
+    [
+        ("#ifdef __APPLE__\n#ifdef __PIC__\n#define WIDE\n#endif\n#endif", 4),
+        ("#ifdef __NVCC__\n#elif __PIC__\n#define WIDE\n#endif", 4),
+        ("#ifdef __APPLE__\n#elif __PIC__\n#define WIDE\n#endif", None),
+        ("#ifdef __NVCC__\n#ifdef __PIC__\n#define WIDE\n#endif\n#endif", None),
+        ("#if __PIE__ > 9\n#ifdef __PIC__\n#endif\n#define WIDE\n#endif", None),
+        ("#ifdef AGAIN\n#ifdef __PIC__\n#define WIDE\n#endif\n#endif\n#define AGAIN", None),
+    ],
+)
+def test_a_condition_that_is_never_tested_costs_nothing(project, directives, size):
+    project.write("config.h", directives)
+    source = '#include "config.h"\n' * (1 + ("AGAIN" in directives)) + when("defined(WIDE)")
+    for _ in range(3):  # The third parse starts from a precompiled header.
+        assert answers(built(project, "nvcc"), source)[0][2] == size
+        source += "\n"
+
+
+def test_gcc_13_and_glibcs_float_types(project):
+    assert not built(project, "nvcc -ccbin g++-13").report("#include <cmath>", "k.cu").gaps
+
+
+def test_nvcc_includes_the_c_library(project):
+    sdk = str(tools.require("cuda-headers").parent)
+    assert not project.report('void f() { fputs("", stderr); }', "k.cu", sdk=sdk).gaps
+
+
+def test_a_macro_of_one_letter_does_not_reach_the_stand_ins(project):
+    source = "struct S { char c[B]; };\n__global__ void k(S s) {}"
+    assert answers(built(project, "nvcc -DA -DB=16"), source)[0][2] == 16
+    assert not project.report(source, "k.cu").gaps
+
+
+def test_the_bundled_library_stands_in_for_a_missing_libcxx(project):
+    source = "#include <array>\n__global__ void k(std::array<int, 3> a) {}"
+    assert answers(built(project, f"{HIP} -stdlib=libc++"), source)[0][2] == 12
+
+
 @pytest.mark.parametrize(("folder", "size"), [("cuda-12.4", 8), ("cuda-13.1", 4), ("cuda", None)])
 def test_the_version_of_an_nvcc_that_is_not_here(project, folder, size):
     built(project, f"/none/{folder}/bin/nvcc -arch=sm_80")
     assert answers(project, when("__CUDACC_VER_MAJOR__ == 12"))[0][2] == size
+    whole = "__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_BUILD__"
+    assert answers(project, when(f"{whole} < 13000"))[0][2] == size
+    assert answers(project, when("__CUDACC_VER_BUILD__ == 88"))[0][2] is None
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,10 @@ def test_clang_for_a_bare_gpu():
         "OMPI_CXX=nvcc_wrapper mpicxx",
         "kokkos_launch_compiler nvcc_wrapper g++ g++ -DKOKKOS_DEPENDENCE -UKOKKOS_DEPENDENCE",
         "HIP_PLATFORM=nvidia hipcc",
+        "mkdir -p out && nvcc",
+        ": && timeout 100 nvcc",
+        "/bin/sh ../libtool --tag=CXX --mode=compile nvcc",
+        "python3 launcher.py ccache /opt/bin/nvcc",
     ],
 )
 def test_launchers_and_wrappers_lead_to_nvcc(start):
@@ -98,6 +102,95 @@ def test_launchers_and_wrappers_lead_to_nvcc(start):
 def test_a_wrapper_takes_a_comma_as_gcc_does_and_makes_cuda_of_cpp():
     build = translated("nvcc_wrapper -DP=a,b -Werror -fopenmp -arch=sm_80 -c a.cpp")
     assert (flags(build), build.driver_language.value) == (["-fopenmp", "-DP=a,b"], "CUDA")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sh -c 'cd sub && nvcc -Iinc -DX'",
+        "cd sub; nvcc -Iinc -DX",
+        r'cmd.exe /C "cd /D sub && C:\cuda\bin\nvcc.exe -Iinc -DX"',
+        "own-compiler -I sub/inc -DX -B /opt/gcc",
+    ],
+)
+def test_a_command_may_be_inside_another(command):
+    assert flags(translated(command)) == ["-I", "/build/sub/inc", "-DX"]
+
+
+def test_what_a_shell_was_to_expand_is_not_modelled():
+    for program in ("nvcc", "clang"):
+        assert len(unmodelled(translated(f"{program} $(FLAGS) -MF $DEPS $<"))) == 1
+
+
+def test_a_windows_path_in_a_macro_does_not_change_the_quoting():
+    build = translated(r"""/usr/bin/clang '-DP="C:\\a"' -I/a\ b""")
+    assert flags(build) == ["-I", "/a b", r'-DP="C:\\a"']
+
+
+def test_kokkos_launcher_may_lead_to_another_compiler():
+    start = "kokkos_launch_compiler /opt/hipcc g++ g++ -DKOKKOS_DEPENDENCE"
+    build = translated(f"{start} --offload-arch=gfx90a")
+    assert (build.compiler, names(build), unmodelled(build)) == (None, ["gfx90a"], [])
+
+
+def test_kokkos_wrapper_has_its_own_default_gpu_and_flags(tmp_path):
+    (tmp_path / "nvcc_wrapper").write_text('#!/bin/bash\ndefault_arch="sm_70"\n')
+    build = translated("./nvcc_wrapper -std=gnu++17 -ansi -x c++", tmp_path)
+    assert (names(build), flags(build), unmodelled(build)) == (["sm_70"], ["-std=c++17"], [])
+    assert names(translated("./nvcc_wrapper -arch=sm_90", tmp_path)) == ["sm_90"]
+    assert not translated("./nvcc_wrapper --host-only", tmp_path).is_for_gpu
+
+
+def test_gpus_in_rarer_spellings():
+    assert names(translated("nvcc -gencode code=sm_86,arch=compute_80")) == ["sm_86"]
+    assert names(translated("HCC_AMDGPU_TARGET=gfx906,gfx908 hipcc")) == ["gfx906", "gfx908"]
+
+
+@pytest.mark.parametrize(
+    ("program", "host", "unknown"),
+    [
+        ("aarch64-conda-linux-gnu-c++", "aarch64-unknown-linux-gnu", None),
+        ("powerpc64le-linux-gnu-g++", None, "powerpc64le-linux-gnu"),
+        ("my-own-g++", None, None),
+    ],
+)
+def test_a_cross_compiler_names_the_host(program, host, unknown):
+    build = translated(f"nvcc -ccbin {program}")
+    assert (build.host, build.unknown_host) == (host, unknown)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"clang-cl.exe -TP /GA /fsanitize=address -c -- /Users/me/a.cu",
+        "clang++ -g -Xclang -gcodeview -Xclang --dependent-lib=msvcrtd",
+        "hipcc -fclang-abi-compat=17 -use_fast_math -fdenormal-fp-math=ieee -fuse-cuid=none",
+        "hipcc -fopenmp-targets=amdgcn -Xoffload-linker-amdgcn --whole-archive",
+        "clang -cc1 -std=CL2.0 -cl-intel-256-GRF-per-thread",
+        "nvcc -Xcudafe --pending_instantiations=200 --fatbin-options -compress-all",
+    ],
+)
+def test_flags_of_real_builds_are_known(command):
+    build = translated(command)
+    assert (unmodelled(build), [word for word in flags(build) if word[:2] == "-U"]) == ([], [])
+
+
+def test_the_flags_of_rustc_and_ldc_in_the_settings_leave_c_alone():
+    words = ["--cfg", "wide", "-C", "opt-level=3", "-d-version=X", "-preview=in", "-C", "-DX"]
+    build = translate_flags(Snapshot(), [*words, "-Zp1"], Path("/build"))
+    assert (flags(build), unmodelled(build)) == (["-DX"], ["-Zp1"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_response_file_from_windows(tmp_path, encoding):
+    (tmp_path / "a.rsp").write_text('/DA\r\n/D "B=é"\r\n', encoding)
+    assert flags(translated("cl.exe @a.rsp", tmp_path)) == ["-DA", "-DB=é"]
+
+
+def test_a_configuration_file_has_comments(tmp_path):
+    (tmp_path / "a.cfg").write_text("# Don't give -DB.\n-D\\\nA -I<CFGDIR>/inc")
+    build = translated(f"clang --config={tmp_path}/a.cfg")
+    assert flags(build) == ["-I", str(tmp_path / "inc"), "-DA"]
 
 
 def test_windows_quoting_and_slash_options():

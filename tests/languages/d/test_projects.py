@@ -195,3 +195,11 @@ def test_naming_a_target_reads_a_plain_module(project):
     source = "module plain; void f(int a) {}"
     assert project.functions(source, "plain.d") == []
     assert list(project.explain(source, "plain.d", targets=["sm_80"])) == ["f"]
+
+
+def test_the_settings_take_ldcs_flags(project):
+    assert value(project, FANCY, flags=["-d-version", "Fancy", "-fshort-enums"])["size"] == 4
+    assert value(project, FANCY, flags=["-mtriple=riscv64-linux-gnu"])["size"] is None
+    source = KERNEL.format(imports="", type="int")
+    (kernel,) = project.functions(source, NAME, flags=["-mdcompute-targets=cuda-900"])
+    assert kernel["processor"] == "sm_90"

@@ -65,6 +65,14 @@ def test_cfg_for_each_target(project):
     assert [each["params"][0]["size"] for each in kernels] == [None, 8]
 
 
+def test_the_settings_take_all_of_rustcs_flags(project, measure):
+    assert "llvm-args" in measure("type T = u8;", flags=["-C", "llvm-args=-x"])
+    assert measure("type T = u8;", flags=["-Copt-level=3", "-fshort-enums"]) == 1
+    text = 'extern "gpu-kernel" fn k() {}'
+    (kernel,) = project.functions(text, "k.rs", flags=["-C", "target-cpu=sm_90"])
+    assert kernel["processor"] == "sm_90"
+
+
 def test_a_custom_target_is_not_guessed(project, measure):
     project.write(".cargo/config.toml", '[build]\ntarget = "own.json"')
     assert "own.json" in measure("type T = u8;")

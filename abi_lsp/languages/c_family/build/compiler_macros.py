@@ -23,6 +23,7 @@ from gpu_abi.model.targets import Compiler, Family, Target
 
 _CLANG_CUDA = "__CUDA__ __NVPTX__ __PTX__ __CLANG_RDC__"
 _NVCC_VERSIONS = {"__CUDACC_VER_MAJOR__": range(11, 14), "__CUDACC_VER_MINOR__": range(10)}
+_NVCC_BUILD = Doubt("depends on the build of nvcc", "Give it with -D", ("__CUDACC_VER_BUILD__",))
 _NEW_IN_23 = Doubt(
     "clang 23 has, and the clang that parses does not",
     "Give it with -D or -U",
@@ -42,6 +43,7 @@ def with_compiler_macros(
     if toolchain.compiler is Compiler.NVCC:
         version = _nvcc_version(snapshot, each, command)
         doubts += version_doubts("nvcc", _NVCC_VERSIONS) if not version else []
+        doubts.append(_NVCC_BUILD._replace(values=tuple(range(256)) if version else ()))
         macros |= _nvcc_macros(version or nvcc_options.NEWEST, flags, side)
         if version and version < (12, 9):
             macros |= dict.fromkeys(("__CUDA_ARCH_SPECIFIC__", "__CUDA_ARCH_FAMILY_SPECIFIC__"))

@@ -16,6 +16,9 @@ _CLANG_IDENTITY = """
     __clang__ __clang_major__ __clang_minor__ __clang_patchlevel__ __clang_version__ __llvm__
     __clang_literal_encoding__ __clang_wide_literal_encoding__
 """
+# Neither GCC nor cl has these.
+_CLANG_S_OWN = "__LITTLE_ENDIAN__ __FLOAT128__ __has_warning __is_identifier"
+FEATURE_TESTS = ("__has_feature", "__has_extension")  # GCC has them from 14 on, and cl does not.
 _ASSUMED_GCC = (13, 2, 0)
 # The releases that nvcc 11 to 13 work with.
 _GCC_VERSIONS = {
@@ -31,11 +34,12 @@ _HOST_COMPILER_S_OWN = """
     __sapphirerapids* __alderlake* __znver* __ABM__ __INVPCID__ __MMX_WITH_SSE__ __EVEX*
     __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ __NO_SIGNED_ZEROS__ __NO_TRAPPING_MATH__
     __NO_MATH_* __GCC_IEC_559* __STDC_IEC_* __STDC_ISO_10646__ __FP_FAST_* __FLT_EVAL_METHOD*
-    __FLT32* __FLT64* __FLT128* __BFLT16* __DEC* __LDBL_* __FLOAT128__ __FLOAT_WORD_ORDER__
+    __FLT32* __FLT64* __FLT128* __BFLT16* __DEC32* __DEC64* __DEC128* __DEC_* __DECIMAL_*
+    __LDBL_* __FLOAT_WORD_ORDER__
     __SIZEOF_FLOAT80__ __SIZEOF_LONG_DOUBLE__ __BIGGEST_ALIGNMENT__ __BITINT_MAXWIDTH__
-    __INT_FAST* __UINT_FAST* __POINTER_WIDTH__ __BOOL_WIDTH__ __LITTLE_ENDIAN__ __GXX_ABI_VERSION
+    __INT_FAST* __UINT_FAST* __POINTER_WIDTH__ __BOOL_WIDTH__ __GXX_ABI_VERSION
     __GNUC_GNU_INLINE__ __GNUC_STDC_INLINE__ __CLANG_ATOMIC_* __ATOMIC_HLE_* __STDCPP_FLOAT*
-    __STDCPP_BFLOAT16_T__ _MSC_FULL_VER _MSC_BUILD _STDC_PREDEF_H
+    __STDCPP_BFLOAT16_T__ _STDC_PREDEF_H
     __*_FMT?__ __*_C_SUFFIX__ __*_IS_IEC_60559__ __*_CHARSET_NAME __*MEMORY_SCOPE_* __FPCLASS_*
     __CONSTANT_CFSTRINGS__ __HAVE_SPECULATION_SAFE_VALUE __OBJC_BOOL_IS_BOOL __STDC_EMBED_*
     __LLONG_WIDTH__ __LONG_LONG_WIDTH__ __SCHAR_WIDTH__ __UINTMAX_WIDTH__ __UINTPTR_WIDTH__
@@ -44,8 +48,8 @@ _HOST_COMPILER_S_OWN = """
     __cpp_constexpr_in_decltype __cpp_impl_destroying_delete __cpp_named_character_escapes
     __cpp_runtime_arrays __cpp_rvalue_reference __cpp_static_assert __cpp_unicode_characters
     __cpp_threadsafe_static_init __cpp_hex_float __cpp_binary_literals __cpp_template_template_args
-    __cpp_nontype_template_parameter_class __has_feature __has_extension __has_warning
-    ext_vector_type trivial_abi
+    __cpp_nontype_template_parameter_class ext_vector_type trivial_abi c_atomic cxx_atomic
+    matrix_types
 """
 # Up to C++20, clang has these and GCC does not.
 _LATER_FEATURES = """
@@ -88,7 +92,11 @@ def host_macros(host: Release, flags: Sequence[str], toolchain: Toolchain) -> Ma
     if host.vendor is Vendor.CLANG:
         macros |= {"__clang_major__": host.version[0]} if host.version else {}
     else:
-        macros |= dict.fromkeys(_CLANG_IDENTITY.split())
+        macros |= dict.fromkeys((*_CLANG_IDENTITY.split(), *_CLANG_S_OWN.split()))
+    if host.vendor is Vendor.MICROSOFT or (
+        host.vendor is Vendor.GCC and (0,) < host.version < (14,)
+    ):
+        macros |= dict.fromkeys(FEATURE_TESTS)
     if host.vendor is Vendor.MICROSOFT or (
         host.vendor is Vendor.OTHER and toolchain.has_windows_host
     ):
@@ -116,11 +124,16 @@ def host_macros(host: Release, flags: Sequence[str], toolchain: Toolchain) -> Ma
 def host_doubts(host: Release, settled: Macros, flags: Sequence[str]) -> list[Doubt]:
     own = Doubt("the host compiler sets in its own way", "Give it with -D or -U")
     patterns = [each for each in _HOST_COMPILER_S_OWN.split() if each not in settled]
-    patterns += ["__CUDACC_VER_BUILD__", *_implied_features(flags)]
+    patterns += _implied_features(flags)
+    if host.vendor is not Vendor.CLANG and (host.vendor is not Vendor.GCC or host.version < (14,)):
+        patterns += FEATURE_TESTS  # `doubted_macros` drops them where they can be taken away.
+    if host.vendor in (Vendor.MICROSOFT, Vendor.OTHER):
+        patterns += ["_MSC_FULL_VER", "_MSC_BUILD"]
     doubts = [own._replace(macros=tuple(patterns))]
     doubts += [own._replace(macros=(name,), values=v) for name, v in _FEATURE_VALUES.items()]
     if host.vendor is Vendor.OTHER:
         identity = (*_CLANG_IDENTITY.split(), "__GNUC*", "__NVCOMPILER*", "__INTEL_*", "__PGI*")
+        identity += tuple(_CLANG_S_OWN.split())
         return [*doubts, Doubt("depends on the host compiler", _NAME_THE_COMPILER, identity)]
     versions = {
         Vendor.GCC: _GCC_VERSIONS,

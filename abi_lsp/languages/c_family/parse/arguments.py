@@ -1,10 +1,11 @@
 """The command line that makes libclang see a file as the device pass of its compiler would."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import STANDINS
+from abi_lsp.languages.c_family.build.host_compiler import FEATURE_TESTS
 from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.parse.search_path import search_folders
@@ -23,6 +24,9 @@ _SDK_ARGUMENTS = {
     "cuda": ("-Xclang", "-target-sdk-version=12.0", "-idirafter", str(STANDINS / "sdk_gaps")),
     "hip": ("-D__HIP_PLATFORM_AMD__=1",),
 }
+
+
+_INCLUDED_BY_NVCC = ("string.h", "time.h", "stdio.h", "stdlib.h", "assert.h")
 
 
 class Invocation(NamedTuple):
@@ -61,6 +65,8 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
             arguments += ["-I", str(STANDINS / "hip_on_cuda")]
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
+        if request.sdk_folders and toolchain.compiler is Compiler.NVCC:
+            includes += _INCLUDED_BY_NVCC
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))
     elif request.is_host_pass:
         arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]
@@ -81,7 +87,11 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
     lines = [f'#include "{path}"' for path in includes]
     # An SDK's own headers must see the compiler that really reads them.
     position = own_includes if request.sdk_folders else 0
-    lines[position:position] = _compiler_macros(request)
+    lines[position:position] = _compiler_macros(request, is_bundled)
+    if not request.sdk_folders:
+        _hide_short_macros(lines, len(lines) - len(includes) + own_includes, request.flags)
+    if FEATURE_TESTS[0] in dict(request.macros) and not is_bundled:
+        arguments += ["-isystem", str(STANDINS / "feature_tests")]
     if is_bundled:
         folders = [_WRAPPERS] * language.is_single_source + [BUNDLED_LIBRARY]
         arguments += ["-nostdlibinc", *(w for f in folders for w in ("-isystem", str(f)))]
@@ -142,14 +152,26 @@ def _standalone(request: ParseRequest) -> list[str]:
     return [*arguments, "-nostdlibinc", "-x", "clcpp" if request.is_cxx else "cl"]
 
 
-def _compiler_macros(request: ParseRequest) -> Iterator[str]:
+def _compiler_macros(request: ParseRequest, is_bundled: bool) -> Iterator[str]:
     """Yields the directives after which code takes libclang for the real compiler."""
     if "__GNUC__" in dict(request.macros):  # Later, glibc would count on types that only GCC has.
         yield from ("#if __has_include(<bits/floatn.h>)", "#include <bits/floatn.h>", "#endif")
+        for name in ("32", "64", "32X", "64X"):
+            yield f"#undef __HAVE_FLOAT{name}\n#define __HAVE_FLOAT{name} 0"
     for name, value in request.macros:
+        if is_bundled and name in (*FEATURE_TESTS, "__has_warning", "__is_identifier"):
+            continue  # libc++ uses them.
         yield f"#undef {name}" + (f"\n#define {name} {value}" if value is not None else "")
     if request.toolchain.compiler is Compiler.NVCC:
         yield f'#include "{STANDINS / "nvcc_builtins.h"}"'
+
+
+def _hide_short_macros(lines: list[str], end: int, flags: Sequence[str]) -> None:
+    """Keeps one such as `-DB=16` from the stand-ins, which name their template parameters so."""
+    names = (flag[2:].partition("=")[0] for flag in flags if flag.startswith("-D"))
+    short = sorted({name for name in names if len(name) == 1 and name.isalpha()})
+    lines[end:end] = [f'#pragma pop_macro("{name}")' for name in short]
+    lines[:0] = [f'#pragma push_macro("{name}")\n#undef {name}' for name in short]
 
 
 def _host_arguments(host: str) -> tuple[str, ...]:
@@ -161,7 +183,7 @@ def _roots(request: ParseRequest) -> tuple[str, ...]:
     named = [
         f"--sysroot={folder}" for flag, folder in pairwise(request.flags) if flag == "--sysroot"
     ]
-    return (*named, *(flag for flag in request.flags if flag.startswith("--gcc-")))
+    return (*named, *(flag for flag in request.flags if flag.startswith(("--gcc-", "-stdlib="))))
 
 
 @derived(capacity=16)

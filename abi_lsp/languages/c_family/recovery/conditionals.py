@@ -3,8 +3,9 @@ define, or one that the build leaves in doubt.
 """
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -40,6 +41,11 @@ class Conditionals:
         # An SDK's own conditions on the compiler shape no type.
         self._is_passed_over = is_installed_header if parsed.missing else parsed.is_library
         self._definitions = parsed.definitions
+        self._skipped_in = cache(parsed.skipped_in)
+        self._entries = Counter(inclusion.target for inclusion in parsed.inclusions)
+        # A precompiled header may hold a part of these, and has no ranges for it.
+        self._own_files = set(map(request.snapshot.real_path, (request.path, *request.includers)))
+        self._own_files.add(self._unit.path)
         self._inclusions: defaultdict[str, dict[int, Inclusion]] = defaultdict(dict)
         for inclusion in parsed.inclusions:
             self._inclusions[inclusion.path].setdefault(inclusion.offset, inclusion)
@@ -50,6 +56,7 @@ class Conditionals:
         self._bodies: dict[bytes, list[bytes]] = {os.fsencode(name): [] for name in undefined}
         # Of the macros that might have another value.
         self._causes = {name: _cause(name, doubt) for name, doubt in doubted.items()}
+        self._remedies = {self._causes[name]: doubt.remedy for name, doubt in doubted.items()}
         self._ranged = RangedMacros(parsed, request, doubted)
         self._virtual: set[bytes] = set()  # Those of them that may stand for `virtual`.
         self._names: dict[bytes, str] = {}  # Of the types and namespaces that might be others.
@@ -101,6 +108,10 @@ class Conditionals:
         """Returns why the name of a type or of a namespace might mean another."""
         return self._names.get(name.encode(errors="surrogateescape"))
 
+    def remedy_for(self, cause: str) -> str | None:
+        """Returns that of the doubt which gave the cause, if one did."""
+        return next((remedy for own, remedy in self._remedies.items() if own in cause), None)
+
     @property
     def exist(self) -> bool:
         return any(self._doubtful.values())
@@ -137,9 +148,13 @@ class Conditionals:
             cause = next((each for _, each in reversed(opened) if each), outer_cause)
             name, start = directive.name, directive.start
             if name in lexer.OPENING_DIRECTIVES:
-                opened.append((start, "" if start in guards else self._doubt(directive)))
+                own_cause = "" if start in guards else self._doubt(directive)
+                is_void = own_cause and not cause and self._is_never_reached(path, start, start)
+                opened.append((start, "" if is_void else own_cause))
             elif name.startswith(b"elif") and opened:
-                opened[-1] = opened[-1][0], opened[-1][1] or self._doubt(directive)
+                first, own_cause = opened[-1][0], opened[-1][1] or self._doubt(directive)
+                is_void = own_cause and not cause and self._is_never_reached(path, first, start)
+                opened[-1] = first, "" if is_void else own_cause
             elif name == b"endif" and opened:
                 first, own_cause = opened.pop()
                 if own_cause:
@@ -150,7 +165,8 @@ class Conditionals:
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
                 is_executed = next_executed is not None and next_executed < directive.end
-                self._ranged.note(directive, is_certain=is_executed and not cause)
+                if is_executed or cause or name == b"undef":
+                    self._ranged.note(directive, is_certain=is_executed and not cause)
                 if cause:
                     self._causes[directive.macro] = cause
                     self._virtual |= {directive.macro} if b"virtual" in directive.words else set()
@@ -193,11 +209,16 @@ class Conditionals:
 
     def _is_read_anew(self, path: str) -> bool:
         """Returns whether a header has no guard, and more is in doubt than when it was read."""
-        if self._walked.get(path) in (None, self._extent_of_doubt()):
-            return False
+        is_same = self._walked.get(path) in (None, self._extent_of_doubt())
+        return not is_same and not _is_read_once(self._unit.text(path))
+
+    def _is_never_reached(self, path: str, opening: int, condition: int) -> bool:
+        """Returns whether an outer condition or an earlier branch keeps it from being tested."""
         text = self._unit.text(path)
-        lines = ((line.name, line.macro) for line in lexer.directives(text))
-        return (b"pragma", b"once") not in lines and not _guards(text)
+        if path in self._own_files or (self._entries[path] > 1 and not _is_read_once(text)):
+            return False
+        skipped = self._skipped_in(path)
+        return any(start <= condition < end and start != opening for _, start, end in skipped)
 
     def _extent_of_doubt(self) -> tuple[int, int]:
         return len(self._missing), len(self._causes)
@@ -217,7 +238,10 @@ class Conditionals:
         reached = self._expansion(expanded)
         for macro in (*condition.words, *reached):
             if macro in self._causes and macro not in self._ranged.values:
-                return self._causes[macro]
+                is_decided = not self._missing and self._ranged.is_decided_without(
+                    condition, self._causes
+                )
+                return "" if is_decided else self._causes[macro]
         for macro in (*tested, *reached):
             if macro not in self._bodies and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
@@ -245,6 +269,11 @@ def _without_conditions(text: bytes) -> bytes:
 
 def _cause(macro: bytes, doubt: Doubt) -> str:
     return f"it depends on `{macro.decode()}`, which {doubt.cause}"
+
+
+def _is_read_once(text: bytes) -> bool:
+    lines = ((line.name, line.macro) for line in lexer.directives(text))
+    return (b"pragma", b"once") in lines or bool(_guards(text))
 
 
 def _guards(text: bytes) -> set[int]:

@@ -40,7 +40,7 @@ class Damage:
     def __init__(self, parsed: Parsed, request: ParseRequest) -> None:
         self._unit = parsed.unit
         self._missing = parsed.missing
-        doubted = doubted_macros(parsed, request.flags)
+        doubted = doubted_macros(parsed, request)
         self._layout_doubt = next((doubt for doubt in parsed.doubts if doubt.layout_cause), None)
         self._doubt = self._layout_doubt or next(iter(doubted.values()), None)
         is_in_doubt = parsed.missing or self._doubt
@@ -63,7 +63,10 @@ class Damage:
         self.exists = bool(parsed.errors or self._doubt)
 
     def unresolved(self, cause: str) -> Unresolved:
-        if self._doubt and (self._layout_doubt or not self._has_errors):
+        own = self._conditionals and self._conditionals.remedy_for(cause)
+        if own and not self._layout_doubt:
+            remedy = own
+        elif self._doubt and (self._layout_doubt or not self._has_errors):
             remedy = self._doubt.remedy
         elif not self._missing:
             remedy = "Fix that error, or give the -I or -D flag that the build uses"

@@ -2,27 +2,33 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
+from abi_lsp.languages.c_family.build.host_compiler import FEATURE_TESTS
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.flags import Doubt
+from abi_lsp.languages.reading import ParseRequest
 
 _RESERVED_WORD = re.compile(
-    rb"\b(?:_|FP_|CUDA_API|HIP_API|TARGET_|UNICODE|ext_vector_type|trivial_abi)\w*"
+    rb"\b(?:_|FP_|CUDA_API|HIP_API|TARGET_|UNICODE|ext_vector_type|trivial_abi|matrix_types"
+    rb"|c(?:xx)?_atomic)\w*"
 )
 
 
-def doubted_macros(parsed: Parsed, flags: Sequence[str]) -> dict[bytes, Doubt]:
+def doubted_macros(parsed: Parsed, request: ParseRequest) -> dict[bytes, Doubt]:
     """Returns each with its doubt. Comments count too, which only makes the search wider."""
     if not parsed.doubts:
         return {}
-    definitions = [flag[2:].partition("=") for flag in flags if flag.startswith(("-D", "-U"))]
+    definitions = [
+        flag[2:].partition("=") for flag in request.flags if flag.startswith(("-D", "-U"))
+    ]
     paths = (path for path in (parsed.unit.path, *parsed.headers) if not parsed.is_library(path))
     texts = [*map(parsed.unit.text, paths), *(os.fsencode(value) for _, _, value in definitions)]
-    words = frozenset().union(*map(_reserved_words, texts)) - {
-        os.fsencode(n) for n, _, _ in definitions
-    }
+    settled = [name for name, _, _ in definitions]
+    if not parsed.has_bundled_library:
+        settled += [name for name, _ in request.macros if name in FEATURE_TESTS]
+    words = frozenset().union(*map(_reserved_words, texts)) - set(map(os.fsencode, settled))
     return {
         word: doubt
         for doubt in reversed(parsed.doubts)

@@ -1,6 +1,6 @@
-"""Tells whether a condition is certain although a macro in it has one of several values."""
+"""Tells whether a condition is certain although a macro in it is not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from itertools import product
 
@@ -22,9 +22,10 @@ class RangedMacros:
             for name, value in request.macros
             if value and value.isdigit() and name.encode() not in doubted
         }
-        definitions = parsed.definitions.values() if self.values else ()
+        definitions = parsed.definitions.values() if doubted else ()
         self._ever_defined = {name for names in definitions for name in names.values()}
         self._ever_defined -= {name for name, value in request.macros if value is None}
+        self._ever_defined |= {name.decode() for name in doubted}
 
     def note(self, directive: Directive, *, is_certain: bool) -> None:
         """Follows a `#define` or an `#undef`."""
@@ -46,6 +47,14 @@ class RangedMacros:
         )
         first = next(outcomes)
         return all(each == first for each in outcomes)
+
+    def is_decided_without(self, condition: Directive, doubted: Container[bytes]) -> bool:
+        """Returns whether the rest of it decides, as in `defined(UNSET) && DOUBTED`."""
+
+        def look_up(name: bytes) -> Directive | int | Macro:
+            return Macro.UNKNOWN if name in doubted else self._look_up({}, name)
+
+        return isinstance(outcome(condition, look_up), bool)
 
     def _look_up(self, chosen: Mapping[bytes, int], name: bytes) -> Directive | int | Macro:
         is_defined = name.decode(errors="surrogateescape") in self._ever_defined
