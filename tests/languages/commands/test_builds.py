@@ -149,6 +149,7 @@ def test_a_flag_that_is_not_applied_costs_only_what_it_could_change(project, fla
         ("g++-14", "defined(__has_feature) && __has_feature(cxx_lambdas)", 8),
         ("g++-14", "__has_extension(c_atomic)", None),
         ("g++", "defined(__has_feature)", None),
+        ("g++", "defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 13", None),
         ("g++", "defined(__APPLE__) && defined(__has_feature)", 4),
         ("g++", "defined(__DECCXX) || defined(_MSC_FULL_VER) || defined(__LITTLE_ENDIAN__)", 4),
         ("g++", "defined(__DEC64_MAX__)", None),
@@ -199,6 +200,13 @@ def test_a_condition_that_is_never_tested_costs_nothing(project, directives, siz
         source += "\n"
 
 
+def test_headers_of_another_release_do_not_tell_the_builds(project):
+    sdk = str(tools.require("cuda-headers").parent)
+    built(project, "/none/cuda-11.8/bin/nvcc")
+    assert answers(project, when("CUDART_VERSION >= 12000"), sdk=sdk)[0][2] is None
+    assert answers(project, when("CUDART_VERSION >= 11000"), sdk=sdk)[0][2] == 8
+
+
 def test_gcc_13_and_glibcs_float_types(project):
     assert not built(project, "nvcc -ccbin g++-13").report("#include <cmath>", "k.cu").gaps
 
@@ -223,6 +231,8 @@ def test_the_bundled_library_stands_in_for_a_missing_libcxx(project):
 def test_the_version_of_an_nvcc_that_is_not_here(project, folder, size):
     built(project, f"/none/{folder}/bin/nvcc -arch=sm_80")
     assert answers(project, when("__CUDACC_VER_MAJOR__ == 12"))[0][2] == size
+    assert answers(project, when("CUDART_VERSION < 13000"))[0][2] == size
+    assert answers(project, when("CUDART_VERSION >= 9000"))[0][2] == 8
     whole = "__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_BUILD__"
     assert answers(project, when(f"{whole} < 13000"))[0][2] == size
     assert answers(project, when("__CUDACC_VER_BUILD__ == 88"))[0][2] is None

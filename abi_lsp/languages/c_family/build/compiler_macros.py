@@ -1,7 +1,7 @@
 """The macros by which the real compiler differs from libclang, and those that are not known."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from abi_lsp.languages.builds import Pass
@@ -10,6 +10,7 @@ from abi_lsp.languages.c_family.build.host_compiler import (
     host_compiler,
     host_doubts,
     host_macros,
+    library_doubts,
     version_doubts,
 )
 from abi_lsp.languages.c_family.build.processors import parseable_processor
@@ -23,6 +24,7 @@ from gpu_abi.model.targets import Compiler, Family, Target
 
 _CLANG_CUDA = "__CUDA__ __NVPTX__ __PTX__ __CLANG_RDC__"
 _NVCC_VERSIONS = {"__CUDACC_VER_MAJOR__": range(11, 14), "__CUDACC_VER_MINOR__": range(10)}
+_CUDA_VERSIONS = ("CUDART_VERSION", "CUDA_VERSION")
 _NVCC_BUILD = Doubt("depends on the build of nvcc", "Give it with -D", ("__CUDACC_VER_BUILD__",))
 _NEW_IN_23 = Doubt(
     "clang 23 has, and the clang that parses does not",
@@ -44,11 +46,13 @@ def with_compiler_macros(
         version = _nvcc_version(snapshot, each, command)
         doubts += version_doubts("nvcc", _NVCC_VERSIONS) if not version else []
         doubts.append(_NVCC_BUILD._replace(values=tuple(range(256)) if version else ()))
+        doubts += _header_version_doubts(snapshot, each, version)
         macros |= _nvcc_macros(version or nvcc_options.NEWEST, flags, side)
         if version and version < (12, 9):
             macros |= dict.fromkeys(("__CUDA_ARCH_SPECIFIC__", "__CUDA_ARCH_FAMILY_SPECIFIC__"))
         macros["__CUDA_ARCH_LIST__"] = _architecture_list(toolchain.target, builds)
         release = host_compiler(snapshot, toolchain, builds, command)
+        doubts += library_doubts(snapshot, release)
     elif side is Side.DEVICE or each.language.is_single_source or release.vendor is Vendor.CLANG:
         is_its_own = release.vendor is Vendor.CLANG and command.compiler is toolchain.compiler
         modelled = 22 if toolchain.compiler is Compiler.CLANG_22 else 23
@@ -78,6 +82,17 @@ def _nvcc_version(snapshot: Snapshot, each: Pass, command: Build) -> CudaVersion
     if command.compiler is Compiler.NVCC:
         return nvcc_version(snapshot, command.program or "") or headers
     return headers or nvcc_options.NEWEST
+
+
+def _header_version_doubts(
+    snapshot: Snapshot, each: Pass, version: CudaVersion | None
+) -> list[Doubt]:
+    """The headers that are read may be those of another release than the command's."""
+    headers = cuda_version(snapshot, each.sdk_folders[0]) if each.sdk_folders else None
+    possible = {version, headers or version} if version else product(*_NVCC_VERSIONS.values())
+    numbers = sorted(major * 1000 + minor * 10 for major, minor in possible)
+    doubt = Doubt("depends on the release of CUDA", "Name the build's own in `sdk`", _CUDA_VERSIONS)
+    return [doubt._replace(values=tuple(numbers))] * (len(numbers) > 1)
 
 
 def _hip_macros(snapshot: Snapshot, each: Pass, command: Build, flags: Sequence[str]) -> Macros:
@@ -120,6 +135,7 @@ def _target_macros(target: Target, compiler: Compiler) -> Macros:
 def _nvcc_macros(version: CudaVersion, flags: Sequence[str], side: Side) -> Macros:
     macros: Macros = dict.fromkeys(_CLANG_CUDA.split())
     macros |= {"__NVCC__": 1, "__NVCC_DIAG_PRAGMA_SUPPORT__": 1, "__CUDACC_VER_BUILD__": 0}
+    macros["__ABI_LSP_CUDA_VERSION"] = version.major * 1000 + version.minor * 10
     for prefix in ("__CUDACC_VER", "__CUDA_API_VER"):
         macros |= {f"{prefix}_MAJOR__": version.major, f"{prefix}_MINOR__": version.minor}
     macros |= {"__CUDACC_DEVICE_ATOMIC_BUILTINS__": 1} if version >= (12, 8) else {}

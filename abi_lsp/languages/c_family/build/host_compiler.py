@@ -144,6 +144,16 @@ def host_doubts(host: Release, settled: Macros, flags: Sequence[str]) -> list[Do
     return doubts + version_doubts("the host compiler", unknown)
 
 
+def library_doubts(snapshot: Snapshot, host: Release) -> list[Doubt]:
+    """Returns those of the libraries' macros that follow GCC's version."""
+    usual = release_of(snapshot, on_path(snapshot, "gcc"))
+    is_usual = host.version and host.version[:1] == usual.version[:1]
+    names = ["__GNUC_PREREQ"] * (len(host.version) < 2)
+    names += () if is_usual else ("_GLIBCXX_RELEASE", "__GLIBCXX__")
+    doubt = Doubt("depends on the version of the host compiler", _NAME_THE_COMPILER, tuple(names))
+    return [doubt] if names and host.vendor is Vendor.GCC else []
+
+
 def _implied_features(flags: Sequence[str]) -> Iterator[str]:
     """Yields the macros of the CPU's features that one compiler takes a flag to imply."""
     for flag in flags:

@@ -11,7 +11,7 @@ from abi_lsp.languages.flags import Doubt
 from abi_lsp.languages.reading import ParseRequest
 
 _RESERVED_WORD = re.compile(
-    rb"\b(?:_|FP_|CUDA_API|HIP_API|TARGET_|UNICODE|ext_vector_type|trivial_abi|matrix_types"
+    rb"\b(?:_|FP_|CUDA_API|CUDA(?:RT)?_VERSION|HIP_API|TARGET_|UNICODE|ext_vector_type|trivial_abi|matrix_types"
     rb"|c(?:xx)?_atomic)\w*"
 )
 

@@ -6,9 +6,13 @@
 #define __CUDACC__ 1
 #endif
 
+#ifndef __ABI_LSP_CUDA_VERSION
+#define __ABI_LSP_CUDA_VERSION 13000
+#endif
+
 // clang, unlike nvcc, includes <cuda.h> in every file; CCCL takes the release from this macro then.
 #if !defined(__NVCC__) && !defined(CUDA_VERSION)
-#define CUDA_VERSION 13000
+#define CUDA_VERSION __ABI_LSP_CUDA_VERSION
 #endif
 
 // clang knows managed variables only in HIP.

@@ -5,7 +5,7 @@
 #include "../common/integers.h"
 
 #ifndef CUDA_VERSION
-#define CUDA_VERSION 13000
+#define CUDA_VERSION __ABI_LSP_CUDA_VERSION
 #endif
 #define CUDAAPI
 #define CUDA_CB

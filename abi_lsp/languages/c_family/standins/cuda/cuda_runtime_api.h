@@ -3,7 +3,7 @@
 #include "driver_types.h"
 #include "../common/runtime_calls.h"
 
-#define CUDART_VERSION 13000
+#define CUDART_VERSION __ABI_LSP_CUDA_VERSION
 #define CUDARTAPI
 #define CUDART_CB
 
