@@ -126,6 +126,9 @@ class CrateGraph:
         """Returns whether a `cfg` option is set, or None if that cannot be told."""
         # A build script or a command line may set any other.
         by_cargo = self._has_feature(crate, value) if name == "feature" and value else None
+        if by_cargo is False and crate.package:
+            script = self.files.snapshot.read(crate.package.build_script) or b""
+            by_cargo = None if b"rustc-cfg=feature" in script else False
         return self.platform.has_option(name, value, by_cargo)
 
     def _has_feature(self, crate: Crate, feature: str) -> bool | None:

@@ -52,6 +52,7 @@ class Package(NamedTuple):
     folder: str
     crate_name: str  # Of its library.
     library: str  # Where its library's root is, if it has one.
+    build_script: str  # Where that is, if it has one.
     programs: tuple[Program, ...]
     dependencies: tuple[Dependency, ...]
     features: Mapping[str, list[str]]  # With those that optional dependencies imply.
@@ -92,6 +93,7 @@ def package_in(snapshot: Snapshot, folder: str) -> Package | None:
         folder,
         identifier(str(library.get("name", field("name", "")))),
         joined(Path(folder), library.get("path", "src/lib.rs")),
+        joined(Path(folder), (*strings(table_at(table, "package").get("build")), "build.rs")[0]),
         tuple(_programs(manifest)),
         dependencies,
         {key: each for key, each in implied.items() if each[0] not in explicit} | features,

@@ -73,6 +73,15 @@ def test_the_settings_take_all_of_rustcs_flags(project, measure):
     assert kernel["processor"] == "sm_90"
 
 
+def test_a_build_script_may_turn_on_a_feature(project, measure):
+    project.write("Cargo.toml", '[package]\nname = "k"\n[features]\nwide = []')
+    declarations = REAL.replace("wide", 'feature = "wide"')
+    project.write("build.rs", "fn main() {}")
+    assert measure(declarations, name="src/lib.rs") == 4
+    project.write("build.rs", r'fn main() { println!("cargo:rustc-cfg=feature=\"wide\""); }')
+    assert "wide" in measure(declarations, name="src/lib.rs")
+
+
 def test_a_custom_target_is_not_guessed(project, measure):
     project.write(".cargo/config.toml", '[build]\ntarget = "own.json"')
     assert "own.json" in measure("type T = u8;")
