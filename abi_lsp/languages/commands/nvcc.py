@@ -19,6 +19,7 @@ from gpu_abi.model.targets import WINDOWS_HOST, Target
 _ITEM = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*"?|[^,])+')
 _ESCAPE = re.compile(r'\\([,"])')
 _ARCHITECTURE = re.compile(r"(sm|compute|lto)_(\w+)")
+_PATHS = ("-I", "-isystem", "-include")
 _VIRTUAL = re.compile(r'arch=["\\]*(\w+)')
 _CPLUSPLUS = Doubt(
     "cl sets to 199711 unless it is given `/Zc:__cplusplus`",
@@ -95,6 +96,9 @@ class _Reader:
             self._implied += options.SWITCHES[word]
         elif name:
             is_list = name in options.LISTS and (self._driver is Driver.NVCC or name != "-D")
+            if is_list and self._driver is Driver.SETTINGS and name in _PATHS and "," in value:
+                path, snapshot = self._context.absolute(value), self._context.snapshot
+                is_list = not (snapshot.is_folder(path) or snapshot.is_file(path))
             for item in _ITEM.findall(value) if is_list else [value]:
                 self._apply(name, _ESCAPE.sub(r"\1", item) if is_list else item)
         elif word.startswith("-") or self._driver is Driver.SETTINGS or self._context.is_windows:

@@ -242,6 +242,12 @@ def test_the_settings_take_the_flags_of_every_compiler():
     assert ("-fpack-struct=1" in flags(build, Side.HOST), build.targets) == (True, ())
 
 
+def test_a_folder_in_the_settings_may_have_a_comma(tmp_path):
+    (tmp_path / "a,b").mkdir()
+    build = translate_flags(Snapshot(), ["-Ia,b", "-Ic,d"], tmp_path)
+    assert [Path(word).name for word in flags(build)[1::2]] == ["a,b", "c", "d"]
+
+
 def test_response_files_may_nest_and_loop(tmp_path):
     (tmp_path / "a.rsp").write_text('-DA @b.rsp -I"with space"')
     (tmp_path / "b.rsp").write_text("-DB @a.rsp")
