@@ -68,7 +68,9 @@ def without_launchers(words: Sequence[str], folder: Path) -> Command:
             variables[key] = value
         elif name == "cd" and pending:
             del pending[len(pending) - (pending[-1].lower() == "/d" and len(pending) > 1) :]
-            folder /= pending.pop().removesuffix(";")
+            place, _, following = pending.pop().replace("&&", ";", 1).partition(";")
+            folder /= place
+            pending += [following] * bool(following)
         elif name in _SHELLS and len(pending) > 1 and _runs_text(pending[-1]):
             pending.pop()
             pending += split_command(pending.pop())[::-1] if " " in pending[-1] else []

@@ -82,6 +82,7 @@ def test_clang_for_a_bare_gpu():
         "A=1 ccache nvcc",
         "cd /other && sccache nvcc",
         "/usr/bin/cmake -E env A=1 nice -n 5 nvcc",
+        "cd /other&&nvcc",
         "nvcc_wrapper",
         "mpicxx",
         "mpic++ -cxx=nvcc",
