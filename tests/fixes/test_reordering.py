@@ -140,6 +140,19 @@ def test_a_launch_that_hides_its_arguments_keeps_the_order(project, launch, reas
     assert reason in project.fix("Reorder", LONG + launch).refusal
 
 
+@pytest.mark.parametrize(("on_host", "is_refused"), [("char", False), ("int", True)])
+def test_padding_is_made_explicit_only_if_every_pass_has_the_same_holes(
+    project, on_host, is_refused
+):
+    source = f"""#ifdef __HIP_DEVICE_COMPILE__
+    typedef char T;
+    #else
+    typedef {on_host} T;
+    #endif
+    struct $0S {{ T a; double b, c; const int &r; }}; __global__ void k(S s) {{}}"""
+    assert ("not the same" in project.fix("Make the padding", source).refusal) == is_refused
+
+
 def test_an_error_that_hides_no_list_is_no_obstacle(project):
     rest = "void f(Unknown u) { for (auto x : u) { missing(x); } Body b = {1, 2.0, 3}; }"
     assert not project.fix("Reorder", BODY + rest).refusal

@@ -129,12 +129,12 @@ def _under_older_nvcc(use: ForcedCopy, record: Record, is_grid_constant: bool) -
         return True
     if use.cause is CopyCause.MIXED_POINTER:
         return (is_small and not is_grid_constant) or not use.is_simplified
+    if use.is_simplified and not (use.is_read_alike or use.is_read_indexed):
+        return False  # The range of a masked index may show that nothing reads the write.
     if is_small and not use.is_of_copy and _has_long_member(type_layout(record)):
         return True
-    if use.cause in _WRITES:
-        is_live = use.is_read_alike or use.is_read_indexed or not use.is_simplified
-        return is_live and _is_left_by_ptxas(use)
-    return (is_small or use.cause is CopyCause.HELD_COPY) and _is_left_by_ptxas(use)
+    is_local = is_small or use.cause in (*_WRITES, CopyCause.HELD_COPY)
+    return is_local and _is_left_by_ptxas(use)
 
 
 def _is_left_by_ptxas(use: ForcedCopy) -> bool:

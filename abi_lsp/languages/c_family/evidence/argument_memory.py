@@ -22,8 +22,9 @@ class Access(NamedTuple):
     type: cx.Type
     cursor: cx.Cursor  # In the kernel's own body.
     depth: int  # How many branches and loops are around it.
-    value: Value = None  # That a write stores.
+    value: Value = None  # That is stored, or was loaded.
     is_update: bool = False  # The write reads too, as `+=` does.
+    is_copied: bool = False  # The write was to the original, before this copy was made.
     is_conditional: bool = False  # The write may not have happened.
 
 
@@ -31,6 +32,7 @@ class Need(NamedTuple):
     object: Object
     copy: ForcedCopy
     changed: Place | None = None  # The fixed place whose change causes it.
+    read: Access | None = None  # The read that causes it.
 
 
 Writes = Mapping[Hashable, Access]  # The last to each place, in order.
@@ -42,23 +44,37 @@ class Memory:
         self.reads: list[Access] = []
         self.writes: Writes = {}  # That may have happened by now.
         self.written: set[Object] = set()
+        self._unused: set[int] = set()  # The identities of some of `reads`.
         self._unit = unit
 
     def write(self, access: Access) -> None:
         key = access.place.key
         self.writes = {k: w for k, w in self.writes.items() if k != key} | {key: access}
         self.written.add(access.place.object)
+        # What was read only to say where to write is as dead as the write may be.
+        last = self.reads[-1] if self.reads else None
+        if last and last.value in access.place.indexes:
+            self._unused.add(id(last))
 
     def read(self, access: Access) -> Value:
         """Returns the value, and notes why the argument buffer or a register cannot supply it."""
-        self.reads.append(access)
+        found = len(self.needs)
+        self.reads.append(read := access._replace(value=self._load(access)))
+        self.needs[found:] = [need._replace(read=read) for need in self.needs[found:]]
+        return read.value
+
+    def _load(self, access: Access) -> Value:
         place = access.place
         for write in reversed(list(self.writes.values())):
             if write.place.key == place.key:
                 return write.value
-            if write.place.object is place.object and (write.place.indexes or place.indexes):
-                if write.place.indexes or place.key not in self.writes:
-                    self._note_read_after(write, access)
+            is_indexed = bool(write.place.indexes) and not write.is_copied
+            is_changed = bool(place.indexes) and place.key not in self.writes
+            is_changed &= (
+                not write.is_copied or cx.size_of(access.type) != 4
+            )  # ptxas forwards words.
+            if write.place.object is place.object and (is_indexed or is_changed):
+                self._note_read_after(write, access)
         if place.indexes:
             self.need(place.object.copied_by or CopyCause.INDEXED_READ, access)
         is_counter = any(index.is_counter for index in place.indexes)
@@ -71,9 +87,7 @@ class Memory:
         copy = Object(original.position, size, cause)
         for write in self.writes.values():
             if write.place.object is original and write.place.path[: len(place.path)] == place.path:
-                # The copy is made by fixed offsets, wherever the original was written.
-                path = tuple(None if isinstance(s, Variable) else s for s in write.place.path)
-                self.write(write._replace(place=Place(copy, path)))
+                self.write(write._replace(place=write.place._replace(object=copy), is_copied=True))
         return Place(copy, place.path)
 
     def need(
@@ -97,13 +111,14 @@ class Memory:
         self.needs.append(Need(place.object, copy))
 
     def forced_copies(self) -> list[ForcedCopy]:
-        read = {access.place.key for access in self.reads}
+        read = {access.place.key for access in self.reads if id(access) not in self._unused}
         found = (
             copy._replace(
                 is_written=each in self.written,
                 is_simplified=copy.is_simplified or bool(changed and changed.key not in read),
             )
-            for each, copy, changed in self.needs
+            for each, copy, changed, cause in self.needs
+            if id(cause) not in self._unused
         )
         return list(dict.fromkeys(found))
 
@@ -123,7 +138,8 @@ class Memory:
             is_simplified=write.is_conditional
             or write.depth != read.depth
             or is_masked
-            or is_neighbour,
+            or is_neighbour
+            or write.value in read.place.indexes,
         )
         self.needs.append(Need(target, copy, None if write.place.indexes else write.place))
 

@@ -1,7 +1,7 @@
 """The fixes that rearrange a record's fields: reordering and explicit padding."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, starmap
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -18,7 +18,7 @@ from abi_lsp.languages.rewriting import Context, Offer
 from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start
 from gpu_abi.layout.members import holes_after_fields
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Record
+from gpu_abi.model.types import Field, Record
 
 _ATTRIBUTES = (b"[", b"alignas", b"_Alignas", b"__attribute__", b"__declspec", b"__align__")
 
@@ -177,11 +177,15 @@ class _Padding(_Rearrangement):
         runs = ([index, None] if index in holes else [index] for index in range(len(record.fields)))
         super().__init__(context, record, [each for run in runs for each in run])
         self._holes = holes
+        self._record = record
 
     def edits_at(self, member: Node, types: RecordTypes) -> Iterator[Edit]:
         assert member.parent
         code = member.tokens
         declarations = self._declarations(member.parent).items()
+        pairs = zip(self._record.fields, _fields_of(member.parent), strict=True)
+        if cx.size_of(member.parent.type) != self._record.size or not all(starmap(_is_at, pairs)):
+            raise member.parent.refusal("its holes are not the same in every build and pass")
         slots = {indices[-1]: _with_comments(code, span) for span, indices in declarations}
         names = (name for n in count() if (name := b"padding%d" % n) not in code.text)
         for index, size in sorted(self._holes.items()):
@@ -190,6 +194,13 @@ class _Padding(_Rearrangement):
             path, _, end = slots[index]
             gap = line_end(code.text) + indentation(code.text, end) if code.next_line(end) else b" "
             yield Edit(Span(path, end, end), gap + b"char %b[%d];" % (next(names), size))
+
+
+def _is_at(expected: Field, field: Node) -> bool:
+    """libclang gives a reference the size of what it refers to."""
+    is_reference = cx.canonical(field.type).kind in kinds.REFERENCE_TYPES
+    has_size = is_reference or cx.size_of(field.type) == expected.type.size
+    return has_size and cx.field_bit_offset(field.cursor) == expected.bit_offset
 
 
 def _ends_in_line_comment(text: bytes) -> bool:
