@@ -139,3 +139,11 @@ def test_stand_ins_follow_the_rocm_that_the_command_names(project, command, pass
     project.write("compile_commands.json", json.dumps([entry]))
     (kernel,) = project.functions("__global__ void k(float1 v) {}")
     assert kernel["params"][0]["pass"] == passing
+
+
+def test_a_file_can_make_hips_launch_macro_a_function(project):
+    source = """#define HIP_TEMPLATE_KERNEL_LAUNCH
+    #include <hip/hip_runtime.h>
+    template <int A, int B, class T> __global__ void k(T) {}
+    void f() { hipLaunchKernelGGL(k<1, 2>, dim3(1), dim3(1), 0, hipStreamDefault, 1.0); }"""
+    assert list(project.explain(source)) == ["k<1, 2, double>"]

@@ -65,6 +65,7 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
             arguments += ["-I", str(STANDINS / "hip_on_cuda")]
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
+            includes += [str(STANDINS / "hip_launch.h")] * (dialect == "hip")
         if request.sdk_folders and toolchain.compiler is Compiler.NVCC:
             includes += _INCLUDED_BY_NVCC
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))
