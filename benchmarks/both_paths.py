@@ -10,7 +10,8 @@ from pathlib import Path
 
 from abi_lsp.analysis.jobs import Job
 from abi_lsp.analysis.pipeline import Analysis
-from abi_lsp.cli.folders import files_in
+from abi_lsp.index.folders import files_in
+from abi_lsp.languages.registry import SUFFIXES
 from abi_lsp.project.settings import Settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
@@ -29,7 +30,7 @@ def main() -> int:
     layer = Layer(Settings(sdk=options.sdk, flags=tuple(options.flags)), "the command line", root)
     plain, cached = Snapshot(is_plain=True), Snapshot()
     tally = Counter(differing=0)
-    for file in list(files_in(cached, root))[:: options.every]:
+    for file in list(files_in(cached, root, SUFFIXES))[:: options.every]:
         job = Job(str(file), file.read_bytes(), Surroundings((str(root),), layer), is_saved=True)
         expected = answers(Analysis(job, plain))
         # Once from precompiled headers, however rarely they are wanted, and once from the report.
