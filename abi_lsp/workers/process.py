@@ -113,8 +113,9 @@ def _answer(analysis: Analysis | None, question: str, arguments: tuple[Any, ...]
 def _excess(elapsed: float, cpu_times: list[float], time_limit: int) -> str | None:
     import psutil  # Most analyses are over before it is needed.
 
-    if psutil.Process().memory_info().rss > limits.WORKER_BYTES:
-        return f"using {limits.WORKER_BYTES >> 20} MiB of memory"
+    allowed = min(limits.WORKER_BYTES, psutil.virtual_memory().total // 2)
+    if psutil.Process().memory_info().rss > allowed:
+        return f"using {allowed >> 20} MiB of memory"
     samples = int(limits.BLOCKED_SECONDS / _WATCH_SECONDS)
     if len(cpu_times) > samples and cpu_times[-1] - cpu_times[-1 - samples] < _IDLE_CPU_SECONDS:
         return f"waiting {limits.BLOCKED_SECONDS} seconds for a file; is a pipe included?"
