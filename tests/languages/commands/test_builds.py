@@ -156,6 +156,8 @@ def test_a_flag_that_is_not_applied_costs_only_what_it_could_change(project, fla
         ("x86_64-conda-linux-gnu-c++", "__GNUC__ >= 4 && !defined(__clang__)", 8),
         ("g++-11", "__has_attribute(ext_vector_type)", None),
         ("g++-11", "__has_attribute(aligned)", 8),
+        ("g++-11", "__cplusplus > 201103 || (__GLIBCXX__ > 20150422 && __GNUC__ < 5)", 8),
+        ("g++-11", "__cplusplus > 201103 && (__tune_k8__ || __GNUC__ < 5)", None),
         ("clang++-17", "__clang_major__ == 17 && !defined(__CUDA__)", 8),
         ("mpicxx", "defined(__clang__)", None),
     ],

@@ -236,10 +236,11 @@ class Conditionals:
             return ""
         tested, expanded = _operands(condition)
         reached = self._expansion(expanded)
+        via = [macro for macro in reached if self._bodies.get(macro)]
         for macro in (*condition.words, *reached):
             if macro in self._causes and macro not in self._ranged.values:
                 is_decided = not self._missing and self._ranged.is_decided_without(
-                    condition, self._causes
+                    condition, self._causes, via
                 )
                 return "" if is_decided else self._causes[macro]
         for macro in (*tested, *reached):
@@ -247,7 +248,6 @@ class Conditionals:
                 name = macro.decode(errors="replace")
                 return f"it depends on `{name}`, which the missing `{header}` may define"
         ranged = [macro for macro in reached if macro in self._ranged.values]
-        via = [macro for macro in reached if self._bodies.get(macro)]
         is_certain = not ranged or self._ranged.is_constant(condition, ranged, via)
         return "" if is_certain else self._causes[ranged[0]]
 

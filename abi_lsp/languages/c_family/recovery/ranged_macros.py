@@ -48,13 +48,22 @@ class RangedMacros:
         first = next(outcomes)
         return all(each == first for each in outcomes)
 
-    def is_decided_without(self, condition: Directive, doubted: Container[bytes]) -> bool:
-        """Returns whether the rest of it decides, as in `defined(UNSET) && DOUBTED`."""
+    def is_decided_without(
+        self, condition: Directive, doubted: Container[bytes], via: Sequence[bytes]
+    ) -> bool:
+        """Returns whether they drop out of it, as in `OTHER || (defined(UNSET) && DOUBTED)`."""
 
         def look_up(name: bytes) -> Directive | int | Macro:
             return Macro.UNKNOWN if name in doubted else self._look_up({}, name)
 
-        return isinstance(outcome(condition, look_up), bool)
+        def is_free(rest: object) -> bool:
+            if isinstance(rest, tuple):
+                return all(map(is_free, rest))
+            return isinstance(rest, (int, str)) or (isinstance(rest, bytes) and rest not in doubted)
+
+        rest = outcome(condition, look_up)
+        is_open = all(each in self._certain or each in doubted for each in via)
+        return isinstance(rest, bool) or (is_open and is_free(rest))
 
     def _look_up(self, chosen: Mapping[bytes, int], name: bytes) -> Directive | int | Macro:
         is_defined = name.decode(errors="surrogateescape") in self._ever_defined
