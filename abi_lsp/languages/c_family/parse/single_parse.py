@@ -1,6 +1,6 @@
 """Parses a request once: whole, or from a precompiled header where that gives the same result."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
@@ -20,6 +20,7 @@ from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.macros import Macros
 from abi_lsp.languages.c_family.parse.precompiled import Precompiled, part_texts, precompiled
 from abi_lsp.languages.c_family.parse.void_heads import Term
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.reading import FrontEndError, ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 from gpu_abi.model.source import Span
@@ -161,6 +162,9 @@ class Parsed:
             folders = {*self._lookups.folders[real], str(Path(path).parent)}
             if len(set(map(self._snapshot.real_path, folders))) > 1:
                 return False
+        moved = {unit.path_of(part.path) for part in hoisted.parts} - {unit.path}
+        if moved and self._may_search_on(moved):
+            return False
         entries = Counter([unit.path, *(each.target for each in unit.inclusions)])
         if any(entries[path] > 1 for path in chain):
             entries = Counter(unit.entered_paths())  # A guard may have kept it out.
@@ -168,6 +172,19 @@ class Parsed:
             _pops_earlier_macro(text) or any(map(text.__contains__, self._start.popping_macros))
             for text in map(unit.text, entries)
         )
+
+    def _may_search_on(self, headers: set[str]) -> bool:
+        """Returns whether `include_next` is used in them, or in a header that is found beside them.
+
+        It goes on from where they were found, which their precompiled parts do not know.
+        """
+        beside = defaultdict(list)
+        for path, _, name, target in self.inclusions:
+            if target and self.unit.path_of(str(Path(path).parent / name)) == target:
+                beside[path].append(target)
+        words = {b"include_next", *self._start.probing_macros} - {b"__has_include", b"__has_embed"}
+        texts = map(self.unit.text, reachable(headers, beside.__getitem__))
+        return any(word in text for text in texts for word in words)
 
     def _in_own_file(self, item: _Placed) -> _Placed:
         if not (part := self._parts.get(item.path)):

@@ -199,3 +199,13 @@ def test_an_sdk_gives_the_same_instantiations_whatever_is_cached(
     )
     for _ in range(3):
         assert list(project.explain(source, sdk=str(sdk))) == ["k<double>"]
+
+
+def test_include_next_goes_on_from_where_an_open_header_was_found(project):
+    project.write("k.hip", "#include <open.h>")
+    project.write("lib/open.h", f'#include "type.h"\n{KERNEL}')
+    project.write(
+        "lib/type.h",
+        "#if __has_include_next(<type.h>)\nusing T = char;\n#else\nusing T = long;\n#endif",
+    )
+    assert steady_size(project, None, "lib/open.h", flags=["-Ilib"]) == 8
