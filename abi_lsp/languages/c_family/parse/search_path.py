@@ -17,14 +17,14 @@ _STANDARD_ERROR = 2
 
 @derived(capacity=256)
 def search_folders(snapshot: Snapshot, arguments: tuple[str, ...]) -> list[str]:
-    """Returns the folders that are searched, and those that would be if they existed."""
+    """Returns the folders that are searched, and those that are missing or lead to another."""
     for name in _VARIABLES.split():
         snapshot.variable(name)
     folders = []
     for line in _verbose_output(snapshot, arguments).splitlines():
         if line.startswith(" "):
             folders.append(line[1:].removesuffix(" (framework directory)"))
-        elif line.startswith("ignoring nonexistent directory"):
+        elif line.startswith(("ignoring nonexistent directory", "ignoring duplicate directory")):
             folders.append(line.partition('"')[2][:-1])
         elif line.startswith("Selected GCC installation"):
             # A newer one would take its place.

@@ -63,10 +63,11 @@ class Parsed:
             request.path: request.text,
             **hoisted.remains,
         }
-        first = start.arguments if start.file else ("-include", PRELUDE)
-        self.unit = unit = Unit(
-            request.snapshot, main, [*command.arguments, *first], own, named=request.path
-        )
+        arguments = [*command.arguments, "-include", PRELUDE]
+        if start.file:  # It holds the flags' macros. Given again, they would undo its `#undef`s.
+            kept = (word for word in command.arguments if not word.startswith(("-D", "-U")))
+            arguments = [*kept, *start.arguments]
+        self.unit = unit = Unit(request.snapshot, main, arguments, own, named=request.path)
         self._lookups = Lookups(request.snapshot, unit, command.arguments)
         self._lookups.folders[unit.path].add(str(Path(main).parent))
         self._lookups.record(start.facts.probing_macros)

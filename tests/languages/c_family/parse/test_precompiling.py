@@ -209,3 +209,26 @@ def test_include_next_goes_on_from_where_an_open_header_was_found(project):
         "#if __has_include_next(<type.h>)\nusing T = char;\n#else\nusing T = long;\n#endif",
     )
     assert steady_size(project, None, "lib/open.h", flags=["-Ilib"]) == 8
+
+
+@pytest.mark.parametrize(
+    ("flag", "header", "size"), [("-DW", "#undef W", 1), ("-UW", "#define W", 8)]
+)
+def test_a_header_has_the_last_word_on_a_flags_macro(project, flag, header, size):
+    project.write("a.h", header)
+    source = '#include "a.h"\n#ifdef W\nusing T = long;\n#else\nusing T = char;\n#endif\n' + KERNEL
+    assert steady_size(project, source, flags=[flag]) == size
+
+
+def test_a_linked_folder_that_was_a_duplicate_may_lead_elsewhere(project):
+    project.write("one/a.h", "")
+    project.write("two/b.h", "#define W")
+    (link := project.root / "link").symlink_to("one")
+    source = (
+        "#include <a.h>\n#if __has_include(<b.h>)\n#define T long\n#else\n#define T char\n#endif\n"
+    )
+    source += "#include <stddef.h>\n" + KERNEL
+    assert steady_size(project, source, flags=["-Ione", "-Ilink"]) == 1
+    link.unlink()
+    link.symlink_to("two")
+    assert steady_size(project, source, flags=["-Ione", "-Ilink"]) == 8
