@@ -41,3 +41,20 @@ def test_the_judge_notices_a_fix_that_leaves_initialisers_behind():
 
     with pytest.raises(Harm, match="it printed"):
         check_some()
+
+
+def test_a_macro_for_a_value_counts_where_a_makefile_forces_the_header(project):
+    project.write("Makefile", "FLAGS = -include lib.h")
+    project.write(
+        "lib.h",
+        "struct Body { int tag; double mass; char id; double more; };\n"
+        "inline Body some() { return Body(); }",
+    )
+    project.write(
+        "user.cu",
+        "#ifdef OTHER\n#define GET some()\n#endif\n"
+        "void use() {\n#ifdef OTHER\nGET = {55, 3, 54};\n#endif\n}",
+    )
+    project.write("k.cu", '#include "lib.h"\n__global__ void k(Body b) {}')
+    text = project.read("lib.h").replace("struct Body", "struct $0Body")
+    assert "user.cu" in project.fix("Reorder", text, "lib.h").refusal

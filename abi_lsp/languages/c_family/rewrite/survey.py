@@ -105,6 +105,7 @@ class _Survey:
         # A fragment sees what its includer does, and may be included only in switched-off code.
         included = (each for path in sorted(sighted) for each in self._search.included_by(path))
         sighted |= {path for path in included if not path.lower().endswith(HEADER_SUFFIXES)}
+        self._coverage.learn_macros(sighted)
         self._coverage.judge_switched_off(self._seeing, sighted | self._read_with)
         for path in sorted({*sighted, *change.names.local, *self._coverage.strangers(sighted)}):
             self._coverage.refuse_unseen(path, sees_subject=path in sighted)
