@@ -58,3 +58,9 @@ def test_a_macro_for_a_value_counts_where_a_makefile_forces_the_header(project):
     project.write("k.cu", '#include "lib.h"\n__global__ void k(Body b) {}')
     text = project.read("lib.h").replace("struct Body", "struct $0Body")
     assert "user.cu" in project.fix("Reorder", text, "lib.h").refusal
+
+
+def test_a_long_double_that_a_double_cannot_hold_stops_the_fix(project):
+    source = "struct S { long double v; };\n__global__ void k(S $0s) {}\n"
+    source += "bool use(S s) { s.v = 1 + 0x1p-60L; return s.v > 1; }"
+    assert project.fix("Use `double`", source).refusal

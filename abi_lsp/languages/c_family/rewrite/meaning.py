@@ -112,6 +112,8 @@ def _is_exact_conversion(node: Node) -> bool:
     is_widening = is_floating and cx.size_of(source) <= cx.size_of(target)
     if source.kind in (target.kind, TypeKind.BOOL) or is_widening:
         return True
+    if source.kind == TypeKind.LONG_DOUBLE and cx.size_of(source) > cx.size_of(target):
+        return False  # libclang gives a constant as a `double`, which hides what is lost.
     value = cx.constant_value(node.cursor)
     return value is not None and value == cx.constant_value(node.operands[0].cursor)
 
