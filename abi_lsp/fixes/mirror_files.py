@@ -1,6 +1,7 @@
 """Offers to write the host's mirror of a struct or of a kernel's arguments to a new file."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,28 +20,30 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 
+_STRUCT_LANGUAGES = [language for language in SUFFIXES if language != ARGUMENT_LIST]
+
 
 def mirror_offers(subject: Record | FunctionAbi, context: Context) -> Iterator[Offer]:
-    for language, suffix in SUFFIXES.items():
-        try:
-            model = _model(subject, language)
-        except MirrorError:
-            continue
-        if not model:
-            continue
-        path = Path(context.path).with_name(f"{model.name}_mirror{suffix}")
+    for language, model in _models(subject).items():
+        path = Path(context.path).with_name(f"{model.name}_mirror{SUFFIXES[language]}")
         size = f": {model.size} bytes" if isinstance(model, Mirror) else ""
         title = f"Write the host's mirror ({language}) to {path.name}{size}"
         edits = partial(_new_file, path, model, language, context)
         yield Offer(title, edits, is_safe=True, is_cure=False, changes_code=False)
 
 
-def _model(subject: Record | FunctionAbi, language: str) -> Mirror | ArgumentList | None:
-    if isinstance(subject, Record):
-        return None if language == ARGUMENT_LIST else record_mirror(subject)
-    if language == ARGUMENT_LIST:
-        return argument_list(subject)
-    return kernel_mirror(subject) if subject.signature.language.has_host_buffer else None
+def _models(subject: Record | FunctionAbi) -> dict[str, Mirror | ArgumentList]:
+    """Returns the model for each language that has one. Those that write a struct share it."""
+    models: dict[str, Mirror | ArgumentList] = {}
+    with suppress(MirrorError):
+        if isinstance(subject, Record):
+            models |= dict.fromkeys(_STRUCT_LANGUAGES, record_mirror(subject))
+        elif subject.signature.language.has_host_buffer:
+            models |= dict.fromkeys(_STRUCT_LANGUAGES, kernel_mirror(subject))
+    if not isinstance(subject, Record):
+        with suppress(MirrorError):
+            models[ARGUMENT_LIST] = argument_list(subject)
+    return models
 
 
 def _new_file(
