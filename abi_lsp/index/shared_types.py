@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
-from pathlib import PurePath
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import Report
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.index.project import Index, words_in
 from abi_lsp.languages.links import Crossing, TypeUse
+from abi_lsp.project.named_files import nearest
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.layout.members import type_layout
 from gpu_abi.layout.nesting import nested_records
@@ -102,7 +102,7 @@ def _partners(
         if name in crossing.records and (linked := linkers[key, not crossing.is_defined] - {path}):
             has_partner = True
             # A namesake may belong to another program, unless no file is nearer.
-            chosen = linked.intersection(same) or _nearest(path, linked)
+            chosen = linked.intersection(same) or set(nearest(path, linked))
             if paths := sorted(chosen & others.keys()):
                 is_linked = True
                 yield _Partners(paths, Tie.LINKED, crossing)
@@ -111,12 +111,6 @@ def _partners(
     elif not has_partner and not report.links[0].is_whole_program:
         apart = {other for other in same if _is_program(report) and _is_program(index[other])}
         yield _Partners([other for other in same if other not in apart], Tie.HEADER)
-
-
-def _nearest(path: str, others: set[str]) -> set[str]:
-    folders = set(PurePath(path).parents)
-    nearness = {other: len(folders.intersection(PurePath(other).parents)) for other in others}
-    return {other for other in others if nearness[other] == max(nearness.values())}
 
 
 def _is_program(report: Report) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from abi_lsp.languages.flags import Doubt, Options, is_switched_on
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
@@ -115,7 +116,11 @@ class Reading(Protocol):
     def switched_off(self) -> Sequence[SwitchedOffKernel]: ...
 
     def gaps(self) -> Sequence[Gap]: ...
+
     def links(self) -> Links: ...
+
+    def host_code(self, request: HostRequest) -> HostCode:
+        """Returns the host's side of the same file, whose own kernels are this target's."""
 
 
 class FrontEndError(Exception):

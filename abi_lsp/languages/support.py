@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from abi_lsp.languages.builds import Builds
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.source.snapshot import Snapshot
@@ -35,6 +36,8 @@ class Support(NamedTuple):
     reader: Callable[[], Callable[[ParseRequest], Reading]]
     rewrites: Callable[[], "Rewrites"]
     host_files: HostFiles | None = None
+    # The host's side of a file that is not GPU code. It is quick where there is none.
+    host_code: Callable[[HostRequest], HostCode] = lambda _: HostCode()
     is_included_only: Callable[[str], bool] = lambda _: False
     # The real paths of the source files that may include a header, given the opened folders.
     includers: Callable[[Snapshot, str, Sequence[str]], list[str]] = lambda *_: []

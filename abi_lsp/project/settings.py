@@ -8,7 +8,9 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from abi_lsp.project.wrappers import Role, Wrapper
 from abi_lsp.resources import limits
+from gpu_abi.hosts.apis import APIS
 from gpu_abi.model.targets import (
     AMD_PROCESSORS,
     HOSTS,
@@ -38,6 +40,7 @@ class Settings(NamedTuple):
     inlay_hints: bool | None = None
     time_limit: int | None = None
     background_index: bool | None = None
+    wrappers: tuple[Wrapper, ...] | None = None
 
 
 class SettingError(ValueError):
@@ -177,6 +180,21 @@ def _rules(value: object) -> dict[str, Severity | None]:
     return {name: None if level == "off" else Severity(level) for name, level in rules.items()}
 
 
+def _wrapper(value: object) -> Wrapper:
+    table, roles = _table(value), [role.value for role in Role]
+    if set(table) != {"function", "api", "parameters"}:
+        raise SettingError("each wrapper has the keys `function`, `api` and `parameters`")
+    if (api := _string(table["api"])) not in APIS:
+        raise SettingError(f"unknown API `{api}`; use one of {', '.join(APIS)}")
+    names = _list_of(_string)(table["parameters"]) or ()
+    if unknown := [name for name in names if name not in roles]:
+        raise SettingError(f"unknown parameter `{unknown[0]}`; use {', '.join(roles)}")
+    if Role.KERNEL.value not in names:
+        raise SettingError("one of a wrapper's parameters has to be `kernel`")
+    function = _string(table["function"]).replace("::", ".").rpartition(".")[2]
+    return Wrapper(function, APIS[api], tuple(map(Role, names)))
+
+
 DEFINITIONS = (
     Definition(
         "targets",
@@ -277,5 +295,28 @@ DEFINITIONS = (
         {"type": "boolean", "default": True},
         "false",
         _boolean,
+    ),
+    Definition(
+        "wrappers",
+        "Functions that launch a kernel, set one of its arguments or look it up, and that abi-lsp "
+        "cannot see through. [Launches](launches.md#wrappers) explains the keys.",
+        {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {
+                    "function": {"type": "string"},
+                    "api": {"type": "string", "enum": list(APIS)},
+                    "parameters": {
+                        "type": "array",
+                        "items": {"type": "string", "enum": [role.value for role in Role]},
+                    },
+                },
+                "required": ["function", "api", "parameters"],
+                "additionalProperties": False,
+            },
+        },
+        '[{ function = "run", api = "cupy", parameters = ["kernel", "grid", "block", "..."] }]',
+        _list_of(_wrapper),
     ),
 )

@@ -22,6 +22,7 @@ from abi_lsp.languages.c_family.signatures.guessed_instantiations import guessed
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import FrontEndError, Gap, Mention, ParseRequest, SwitchedOffKernel
 from abi_lsp.resources import limits
@@ -101,6 +102,9 @@ class ClangReading:
         passed = (p.pointee or p.type for s in self._listed if s.is_kernel for p in s.parameters)
         pointees = self._types.pointees_of([*passed, *(symbol.type for symbol in links.symbols)])
         return links._replace(launches=census.launches(uses), pointees=pointees)
+
+    def host_code(self, request: HostRequest) -> HostCode:
+        return HostCode()
 
     @cached_property
     def _written(self) -> _Functions:

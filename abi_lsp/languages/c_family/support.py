@@ -32,7 +32,7 @@ C_FAMILY = Support(
     _reader,
     _rewrites,
     HostFiles(unparsed_links, parsed_links),
-    is_included_only,
-    all_includers,
-    other_model,
+    is_included_only=is_included_only,
+    includers=all_includers,
+    other_model=other_model,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import Gap, Mention, ParameterOf, SwitchedOffKernel
 from gpu_abi.model.signatures import Signature
@@ -29,6 +30,9 @@ class SignaturesOnly:
 
     def links(self) -> Links:
         return Links()
+
+    def host_code(self, request: HostRequest) -> HostCode:
+        return HostCode()
 
 
 def function_mentions(signature: Signature) -> Iterator[Mention]:

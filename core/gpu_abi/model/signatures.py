@@ -72,6 +72,7 @@ class Signature(NamedTuple):
     is_template: bool = False  # Not instantiated: dependent types are unresolved.
     max_threads: int | None = None  # Per block, for `max_work_group_size` on AMD's SPIR-V.
     launch_bound: int | None = None
+    required_block: tuple[int, ...] | None = None  # As by `reqd_work_group_size`.
     evidence: Evidence = Evidence()
     details: object = None  # Frozen facts that only one language's lowering and rules read.
     template_arguments: str = ""  # How the name ends, as in `<float, 4>` or `!(int)`.

@@ -58,6 +58,8 @@ class Pointer(_Sized):
     # The encoding of what it points to, if that is known.
     element: str = field(default="", compare=False, kw_only=True)
     record: str = field(default="", compare=False, kw_only=True)  # The name of a user's struct.
+    # What it points to, if that is known and is no record.
+    scalar: Type | None = field(default=None, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)

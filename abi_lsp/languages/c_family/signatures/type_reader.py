@@ -175,22 +175,27 @@ class TypeReader:
         if pointee.kind == TypeKind.RECORD:
             if not self._records.is_from_library(cx.declaration_of(pointee)):
                 self._pointees[name := self.spell(pointee)] = pointee
-        return replace(pointer, element=self._element(pointee), record=name)
+        while pointee.kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY):
+            pointee = cx.unqualified(cx.element(pointee))
+        scalar = self._scalar(pointee)
+        element = encoding_of(scalar) if scalar else self._record_encoding(pointee)
+        return replace(pointer, element=element, record=name, scalar=scalar)
 
-    def _element(self, pointee: cx.Type) -> str:
-        """Returns its encoding. A record is not read, since it may hold this very pointer."""
-        if pointee.kind == TypeKind.RECORD:
-            declaration = cx.declaration_of(pointee)
-            is_library = self._records.is_from_library(declaration) and self._request.is_cxx
-            is_named = is_library and not cx.template_of(declaration).node
-            return self.spell(pointee) if is_named else "struct"
-        if pointee.kind in (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY):
-            return self._element(cx.unqualified(cx.element(pointee)))
-        if pointee.kind == TypeKind.VOID or pointee.kind in kinds.FUNCTION_TYPES:
+    def _record_encoding(self, pointee: cx.Type) -> str:
+        """The record is not read, since it may hold this very pointer."""
+        if pointee.kind != TypeKind.RECORD:
             return ""
+        declaration = cx.declaration_of(pointee)
+        is_library = self._records.is_from_library(declaration) and self._request.is_cxx
+        is_named = is_library and not cx.template_of(declaration).node
+        return self.spell(pointee) if is_named else "struct"
+
+    def _scalar(self, pointee: cx.Type) -> Type | None:
+        if pointee.kind in (TypeKind.RECORD, TypeKind.VOID) or pointee.kind in kinds.FUNCTION_TYPES:
+            return None
         element = self.read(pointee)
         is_guess = self._may_guess and pointee.kind == TypeKind.INT
-        return "" if is_guess or isinstance(element, Unresolved) else encoding_of(element)
+        return None if is_guess or isinstance(element, Unresolved) else element
 
     def _sized(self, type_: cx.Type, size: int, align: int) -> Type | Unresolved | None:
         kind = type_.kind

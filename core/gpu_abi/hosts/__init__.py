@@ -1,0 +1,1 @@
+"""How each launch API hands a host's values to a kernel."""
