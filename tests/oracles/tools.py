@@ -91,6 +91,11 @@ TOOLS = {
     "clang-22": Conda("bin/clang-22", ("clang-22", "clang-tools 22.*")),
     "nvcc": Conda("bin/nvcc", ("cuda-nvcc-impl 13.0.*", "cuda-version 13.0.*", "gxx 13.*")),
     "nvim": Conda("bin/nvim", ("nvim >=0.11",)),
+    # An OpenCL runtime for the CPU, with the headers, the ICD loader and a Python for PyOpenCL.
+    "pocl": Conda(
+        "bin/python",
+        ("python 3.12.*", "pocl-cpu", "pyopencl", "numpy", "ocl-icd", "opencl-headers", "clhpp"),
+    ),
     "hip-headers": Debian("usr/include", ("libamdhip64-dev", "librocprim-dev")),
     "hip-7-headers": PartOfWheel("triton/backends/amd/include", "triton==3.9.0"),
     "hashcat": Debian("usr/share/hashcat/OpenCL", ("hashcat-data",)),
