@@ -16,7 +16,7 @@ from abi_lsp.cli.terminal import complain, with_progress
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.project import Index, for_header, indexing, is_host_code, words_in
 from abi_lsp.languages.registry import SUFFIXES
-from abi_lsp.languages.unsupported import UNSUPPORTED_SUFFIXES, may_concern_a_gpu, unsupported_kind
+from abi_lsp.languages.unsupported import UNSUPPORTED_SUFFIXES, unsupported_kind
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.source.disk import Kind
@@ -139,8 +139,6 @@ class Batch:
         for source in self._inputs:
             outcome = outcomes[source]
             if isinstance(outcome, Result) and (kind := outcome.report.unsupported):
-                if not source.is_named and not may_concern_a_gpu(outcome.path, outcome.text):
-                    continue
                 outcome = f"it is {kind}, which abi-lsp cannot read"
                 if not source.is_named:
                     self.unread[self._path_of(source)] = outcome

@@ -2,11 +2,12 @@
 
 from abi_lsp.languages.c_family.support import C_FAMILY
 from abi_lsp.languages.d.support import D
+from abi_lsp.languages.python.support import PYTHON
 from abi_lsp.languages.rust.support import RUST
 from abi_lsp.languages.support import HostLibrary, Support
 from abi_lsp.source.snapshot import Snapshot
 
-SUPPORTED = (C_FAMILY, RUST, D)
+SUPPORTED = (C_FAMILY, RUST, D, PYTHON)
 DEFAULT = C_FAMILY  # Its compilers take a file of any name.
 SUFFIXES = tuple(suffix for support in SUPPORTED for suffix in support.suffixes)
 

@@ -10,17 +10,16 @@ _KINDS = {
     "a Slang shader": ".slang",
     "SYCL": ".sycl",
     "CUDA Fortran": ".cuf",
-    "Python": ".py",
 }
 _KINDS_IF_NAMED = {
     "a shader": ".vs .fs .gs .vsh .fsh .shader",
-    "Python": ".pyx .ipynb",
+    "Cython": ".pyx",
+    "a notebook": ".ipynb",
     "Fortran": ".f .f90 .f95 .f03",
     "Julia": ".jl",
     "C#": ".cs",
     "a compiler's output": ".ptx .cubin .fatbin .hsaco .co .ll .bc .spv .s .o",
 }
-_PYTHON_LIBRARIES = (b"cupy", b"pycuda", b"pyopencl", b"numba", b"triton", b"cuda.", b"__global__")
 UNSUPPORTED_SUFFIXES = tuple(suffix for suffixes in _KINDS.values() for suffix in suffixes.split())
 
 
@@ -29,8 +28,3 @@ def unsupported_kind(path: str) -> str:
     suffix = PurePath(path).suffix.lower()
     kinds = (*_KINDS.items(), *_KINDS_IF_NAMED.items())
     return next((kind for kind, suffixes in kinds if suffix in suffixes.split()), "")
-
-
-def may_concern_a_gpu(path: str, text: bytes) -> bool:
-    """Returns whether such a file is worth a mention when only its folder was named."""
-    return not path.lower().endswith(".py") or any(word in text for word in _PYTHON_LIBRARIES)

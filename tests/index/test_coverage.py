@@ -31,7 +31,7 @@ def test_kernels_and_launches_are_counted(project):
     project.write(
         "host.c", "void run(void) {\n  clEnqueueNDRangeKernel(q, k, 1, 0, &n, 0, 0, 0, 0);\n}"
     )
-    project.write("run.py", "import cupy")
+    project.write("run.py", "import triton\n@triton.jit\ndef k(x): pass")
     project.write("setup.py", "import setuptools")
     project.write("blur.comp", "void main() {}")
     coverage = project.run_json("check", ".")["coverage"]
@@ -61,7 +61,7 @@ def test_a_headers_kernel_counts_once(project):
         ("k.cpp", "#include <sycl/sycl.hpp>\n#define __device__\nvoid f(sycl::queue q) {}", "SYCL"),
         ("k.hpp", "void f(sycl::queue q);", "SYCL"),
         ("k.metal", "kernel void k(device float *out) {}", "a Metal shader"),
-        ("k.py", "code = '''\n__global__ void k(int n) {}\n'''", "Python"),
+        ("k.py", "from numba import cuda\n@cuda.jit\ndef k(x): pass", "Numba"),
     ],
 )
 def test_a_named_file_that_cannot_be_read_is_not_clean(project, name, text, kind):
