@@ -1,7 +1,7 @@
 """Runs the rules over every target and instantiation, and says each thing once."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from abi_lsp.analysis.emitted_findings import at_users_line
 from gpu_abi.classify import FunctionAbi
@@ -31,6 +31,13 @@ def findings_for(
             where = f" (on {', '.join(names)})" if len(names) < len(targets) else ""
             found.append(finding._replace(severity=severity, message=finding.message + where))
     return _without_repeats(sorted(found, key=lambda finding: (finding.span or (), finding.rule)))
+
+
+def as_configured(
+    findings: Iterable[Finding], severities: Mapping[str, Severity | None]
+) -> list[Finding]:
+    levels = ((each, severities.get(each.rule, each.severity)) for each in findings)
+    return [each._replace(severity=level) for each, level in levels if level]
 
 
 def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.languages.links import Links
+from abi_lsp.languages.builds import RunTimeBuild
+from abi_lsp.languages.links import Launch, Links
 from abi_lsp.languages.reading import Gap, Mention, SwitchedOffKernel
 from abi_lsp.languages.setup import Setup
 from abi_lsp.project.surroundings import Surroundings
+from gpu_abi.model.launches import Api
 from gpu_abi.model.signatures import Language, Signature
+from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.rules.finding import Finding, Severity
@@ -34,6 +37,15 @@ class Job(NamedTuple):
     is_host_code: bool = False  # It is known not to be GPU code, and is parsed for its links.
     includer_reports: Mapping[str, Report] = {}  # With only their functions from this header.
     unread_includers: int = 0
+    run_time_build: RunTimeBuild | None = None  # It is a module that a host compiles so.
+
+
+class Reference(NamedTuple):
+    """A place in a host's code that stands for kernels."""
+
+    span: Span
+    kernels: tuple[Span, ...]
+    is_name: bool  # Otherwise it is a launch.
 
 
 class Report(NamedTuple):
@@ -49,6 +61,13 @@ class Report(NamedTuple):
     failed_targets: tuple[str, ...] = ()  # `problems` says why.
     switched_off: tuple[SwitchedOffKernel, ...] = ()  # On every target.
     gaps: tuple[Gap, ...] = ()
+    launches: tuple[Launch, ...] = ()
+    references: tuple[Reference, ...] = ()
+
+    @property
+    def has_gpu_code(self) -> bool:
+        """Whether it is GPU code, or has some in its strings, or launches some."""
+        return bool(self.language or self.functions or self.launches or self.references)
 
 
 class FixQuery(NamedTuple):
@@ -67,12 +86,32 @@ class TargetOutline(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
+class ArgumentView(NamedTuple):
+    """Each tuple has what differs between the candidates."""
+
+    span: Span | None  # None if it is not given.
+    values: tuple[str, ...]
+    names: tuple[str, ...]  # Of its parameter.
+    types: tuple[str, ...]
+    is_right: bool | None
+
+
+class LaunchView(NamedTuple):
+    span: Span
+    api: Api
+    kernels: tuple[str, ...]
+    arguments: tuple[ArgumentView, ...]
+    reason: str  # Why it is not wholly checked.
+
+
 class Outline(NamedTuple):
     """Everything that hovers and inlay hints need."""
 
     targets: tuple[TargetOutline, ...]
     has_inlay_hints: bool
     language: Language | None = None
+    launches: tuple[LaunchView, ...] = ()
+    references: tuple[Reference, ...] = ()
 
 
 class Diagnosis(NamedTuple):

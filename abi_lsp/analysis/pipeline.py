@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
-from abi_lsp.analysis.findings import findings_for
+from abi_lsp.analysis.findings import as_configured, findings_for
 from abi_lsp.analysis.header_instances import outlines_with_includers, report_with_includers
+from abi_lsp.analysis.host_side import CodeOfPass, HostSide
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
+from abi_lsp.analysis.modules import Contents, Modules
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest, Pass
+from abi_lsp.languages.host_code import HostRequest
 from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import (
     FrontEndError,
@@ -25,6 +29,7 @@ from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.languages.unsupported import unsupported_kind
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
+from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Record, Snapshot
 from abi_lsp.source.stored import Stored
 from gpu_abi.classify import FunctionAbi, classify
@@ -63,16 +68,22 @@ class Analysis:
 
     def _own_report(self, stage: Stage) -> Report:
         job, setup = self.job, self._setup
-        if not (job.is_saved and setup.passes):
+        if not job.is_saved:
             return self._fresh_report(stage)
         wants = (job.wants_functions, job.wants_links, job.is_host_code)
-        stored: Stored[Report] = Stored("report", job.path, job.text, wants, stage, setup)
-        last: Stored[Report] = Stored("report", job.path, job.text, wants, Stage.HOST_PASS, setup)
+        key = ("report", job.path, job.text, wants, setup)
         # The index's entry also serves those who need less of it.
-        for entry in (last, stored) if job.wants_links and stage < Stage.HOST_PASS else (stored,):
-            if report := entry.load(self._for_reading):
+        stages = (Stage.HOST_PASS, stage) if job.wants_links else (stage,)
+        # How a host's modules are read depends on settings that its own set-up does not hold.
+        arounds = [*[None] * bool(setup.passes), job.surroundings._replace(named=())]
+        for each, around in product(dict.fromkeys(stages), arounds):
+            if report := Stored[Report](*key, each, around).load(self._for_reading):
                 return report
-        stored.save(self._for_reading, report := self._fresh_report(stage))
+        report = self._fresh_report(stage)
+        if setup.passes or report.has_gpu_code:
+            has_modules = not job.is_host_code and self.host.has_read_modules
+            around = arounds[-1] if has_modules else arounds[0]
+            Stored[Report](*key, stage, around).save(self._for_reading, report)
         return report
 
     def includers(self) -> list[str]:
@@ -91,6 +102,9 @@ class Analysis:
         job, snapshot = self.job, self._for_reading
         real_path = snapshot.real_path(job.path)
         found = findings_for(functions, job.path, real_path, self._setup.severities)
+        if of_host := self.host.findings(stage):
+            found += as_configured(of_host, self._setup.severities)
+            found.sort(key=lambda finding: (finding.span or (), finding.rule))
         wanted = [
             each
             for each in found
@@ -104,9 +118,28 @@ class Analysis:
         return [each for target in self._targets for each in target.examined(Stage.HOST_PASS)]
 
     def outline(self) -> Outline:
-        own = [target.outline() for target in self._shown]
-        targets = tuple(outlines_with_includers(own, self.job))
-        return Outline(targets, self._setup.has_inlay_hints, self._setup.language)
+        setup, host = self._setup, self.host
+        targets = tuple(host.outlines_with(self.own_outlines()))
+        return Outline(
+            targets, setup.has_inlay_hints, setup.language, host.views(), host.references()
+        )
+
+    def own_outlines(self) -> list[TargetOutline]:
+        """Returns each target's, without the kernels in strings."""
+        return list(outlines_with_includers([each.outline() for each in self._shown], self.job))
+
+    @cached_property
+    def host(self) -> HostSide:
+        job, setup = self.job, self._setup
+        facts = (job.path, job.text, self._for_reading, job.surroundings)
+        request = HostRequest(*facts, setup.hosts[0], setup.wrappers)
+        codes = [
+            CodeOfPass(each.reading.host_code(request), each.toolchain, each.kernels)
+            for each in (() if job.run_time_build else self._shown)
+        ]
+        if not (self.language or self._unsupported or job.run_time_build):
+            codes.append(CodeOfPass(self.support.host_code(request), None, list))
+        return HostSide(Modules(request, job, _module_contents), codes)
 
     def diagnosis(self) -> Diagnosis:
         readings = [target.reading for target in self._targets]
@@ -136,7 +169,13 @@ class Analysis:
             raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
         builds = self.support.builds
         setup = find_setup(
-            self._for_setup, builds, job.path, job.text, job.surroundings, _interest(job)
+            self._for_setup,
+            builds,
+            job.path,
+            job.text,
+            job.surroundings,
+            _interest(job),
+            job.run_time_build,
         )
         return setup._replace(language=None, passes=()) if self._unsupported else setup
 
@@ -181,15 +220,20 @@ class Analysis:
         return each.request(self._for_reading, self.job.path, self.job.text, includers)
 
     def _fresh_report(self, stage: Stage) -> Report:
-        if self.job.is_host_code or not self.language:
+        if self.job.is_host_code:
             return self._host_report()
+        report = self._device_report(stage) if self.language else self._host_report()
+        report = report._replace(findings=self.findings(stage))
+        return self.host.completed(report, stage, wants_functions=self.job.wants_functions)
+
+    def _device_report(self, stage: Stage) -> Report:
         targets = self._targets
         listed = self._shown if self.job.wants_functions else []
         functions = (target.examined(Stage.SIGNATURES) for target in listed)
         return Report(
             self.language,
             tuple(chain(*functions)),
-            self.findings(stage),
+            (),
             self._problems,
             all(stage >= target.reading.last_stage for target in targets),
             links=tuple(target.reading.links() for target in targets if self.job.wants_links),
@@ -232,6 +276,9 @@ class _TargetAnalysis:
             self._examined[stage] = list(map(self._classify, self.reading.signatures_at(stage)))
         return self._examined[stage]
 
+    def kernels(self) -> list[FunctionAbi]:
+        return [each for each in self.examined(Stage.SIGNATURES) if each.signature.is_kernel]
+
     def answers(self) -> tuple[str, ...]:
         """Returns a value that is equal for two builds only if a user sees no difference."""
         functions = self.examined(Stage.SIGNATURES)
@@ -253,6 +300,34 @@ class _TargetAnalysis:
                 function = classify(self.reading.with_usage(signature), self.toolchain)
             self._classified[id(signature)] = signature, function
         return self._classified[id(signature)][1]
+
+
+@dataclass(frozen=True)
+class _ModuleJob:
+    """Equal to another if their answers differ only with the files that they read."""
+
+    key: object
+    job: Job = field(compare=False)
+
+
+def _module_contents(snapshot: Snapshot, job: Job) -> Contents:
+    around = repr(job.surroundings._replace(named=()))
+    key = job.path, job.text, job.stage, job.run_time_build, around
+    return _analyzed_module(snapshot, _ModuleJob(key, job))
+
+
+@derived(capacity=256)
+def _analyzed_module(snapshot: Snapshot, module: _ModuleJob) -> Contents:
+    analysis = Analysis(module.job, snapshot)
+    snapshot.adopt(analysis.snapshot.record)
+    try:
+        report = analysis.report()._replace(links=())
+        is_embedded = module.job.stage > Stage.SIGNATURES
+        return Contents(report, tuple(analysis.own_outlines() if is_embedded else ()))
+    except ParserCrash:
+        raise
+    except FrontEndError as error:
+        return Contents(Report(None, (), (), ()), failure=str(error))
 
 
 def _in_all(targets: Sequence[Sequence[SwitchedOffKernel]]) -> tuple[SwitchedOffKernel, ...]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from abi_lsp.languages.registry import support_for
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding
 
-_COMMENT = re.compile(
-    rb"(?://|/\*|/\+)[^\r\n]*?abi-lsp:[ \t]*ignore(?P<file>-file)?"
+_COMMENT = (
+    rb"(?:%b|//|/\*|/\+)[^\r\n]*?abi-lsp:[ \t]*ignore(?P<file>-file)?"
     rb"(?:\[(?P<rules>[^\]\n]*)\]|(?![\w-]))"
 )
 
@@ -30,7 +31,8 @@ def without_suppressed(
 
 
 def _is_suppressed(rule: str, text: bytes, span: Span | None) -> bool:
-    if not (found := _suppressions(text)):
+    mark = support_for(span.path if span else "").line_comment
+    if not (found := _suppressions(text, mark)):
         return False
     lines, suppressed = found
     line = lines.position(span.start if span else 0)[0]
@@ -38,17 +40,19 @@ def _is_suppressed(rule: str, text: bytes, span: Span | None) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _suppressions(text: bytes) -> tuple[Lines, set[tuple[int | None, str | None]]] | None:
+def _suppressions(
+    text: bytes, mark: bytes
+) -> tuple[Lines, set[tuple[int | None, str | None]]] | None:
     """Returns each line and rule that is switched off. None stands for all."""
     if b"abi-lsp:" not in text:
         return None
-    lines = Lines(text)
+    lines, pattern = Lines(text), re.compile(_COMMENT % mark)
     suppressed: set[tuple[int | None, str | None]] = set()
-    for comment in _COMMENT.finditer(text):
+    for comment in pattern.finditer(text):
         line, column = lines.position(comment.start())
         # On a line of its own, it is about the next line that is no such comment.
         if not lines.line(line)[:column].strip():
-            while _COMMENT.match(lines.line(line).lstrip()) and line + 1 < lines.count:
+            while pattern.match(lines.line(line).lstrip()) and line + 1 < lines.count:
                 line += 1
         named = comment["rules"] and re.findall(
             r"[\w-]+", comment["rules"].decode(errors="replace")

@@ -15,7 +15,7 @@ from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.project import Index, for_header, indexing, is_host_code, words_in
-from abi_lsp.languages.registry import SUFFIXES
+from abi_lsp.languages.registry import DEVICE_SUFFIXES, SUFFIXES
 from abi_lsp.languages.unsupported import UNSUPPORTED_SUFFIXES, unsupported_kind
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.project.surroundings import Surroundings
@@ -125,9 +125,10 @@ class Batch:
             if isinstance(outcome, str):
                 self.unread[self._path_of(source)] = f"its types were not compared: {outcome}"
             else:
-                parsed[source.name] = outcome.report
+                parsed[source.name] = outcome.report.links
         return [
-            result._replace(report=parsed.get(result.name, result.report)) for result in results
+            r._replace(report=r.report._replace(links=parsed.get(r.name, r.report.links)))
+            for r in results
         ]
 
     def _results(self, prepare: Callable[[Job], Job]) -> list[Result]:
@@ -178,7 +179,8 @@ class Batch:
     def _outcomes(
         self, inputs: Sequence[Input], prepare: Callable[[Job], Job]
     ) -> dict[Input, Result | str]:
-        pending = iter(inputs)
+        # Hosts then find the reports of their kernels' files in the cache.
+        pending = iter(sorted(inputs, key=lambda each: not each.name.endswith(DEVICE_SUFFIXES)))
         done: queue.SimpleQueue[tuple[Input, Result | str]] = queue.SimpleQueue()
 
         def work(worker: Worker) -> None:

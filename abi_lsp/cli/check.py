@@ -39,7 +39,7 @@ def run(options: Namespace, worker: Worker) -> int:
         changes.write()
         results = batch.indexed() if changes.count else results
     results = _with_findings_across_files(batch.with_host_files(without_echoes(results)))
-    ordinary = (r.path for r in results if r.is_named and not r.report.language)
+    ordinary = (r.path for r in results if r.is_named and not r.report.has_gpu_code)
     shared = {
         r.path for r in results if any(links.types or links.launches for links in r.report.links)
     }
@@ -130,6 +130,6 @@ def _summary(results: Sequence[Result], *, is_partial: bool) -> str:
     parts = [
         count(tally[level], nouns.get(level, level.value)) for level in Severity if tally[level]
     ]
-    files = count(sum(result.report.language is not None for result in results), "GPU file")
+    files = count(sum(result.report.has_gpu_code for result in results), "GPU file")
     rest = "; others could not be read" * is_partial
     return f"{', '.join(parts) or 'Nothing to report'} in {files}{rest}."

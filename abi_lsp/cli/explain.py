@@ -66,7 +66,7 @@ def run(options: Namespace, worker: Worker) -> int:
     for result in results:
         report = result.report
         if result.is_named and not (report.functions or report.switched_off):
-            complain(f"{result.name}: {_NO_FUNCTIONS if report.language else _NOT_GPU}", "note")
+            complain(f"{result.name}: {_NO_FUNCTIONS if report.has_gpu_code else _NOT_GPU}", "note")
         if report.gaps and options.format != "json":
             reasons = "; ".join(gap.reason for gap in report.gaps)
             complain(f"{result.name}: the list may be partial: {reasons}", "note")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from abi_lsp.analysis.findings import as_configured
 from abi_lsp.analysis.jobs import Report
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.index.project import Index, words_in
@@ -66,7 +67,8 @@ def type_findings(index: Index, snapshot: Snapshot) -> dict[str, tuple[Finding, 
                     reported.add((name, path, partners.paths[0]))
                     findings.append(finding)
                     break
-        if findings and (kept := _as_configured(_outermost(findings), report, snapshot, path)):
+        wanted = as_configured(_outermost(findings), report.severities)
+        if wanted and (kept := without_suppressed(wanted, snapshot.read(path) or b"", snapshot)):
             found[path] = kept
     return found
 
@@ -135,7 +137,7 @@ def _device_uses(index: Index) -> _DeviceUses:
 
 
 def _device_values(report: Report) -> Iterator[tuple[Type | Unresolved, str, Span | None, str]]:
-    for function in report.functions if report.links else ():
+    for function in report.functions if report.links and report.language else ():
         what = f"the kernel `{function.signature.bare_name}`"
         for parameter, passing, *_ in function.arguments if function.signature.is_kernel else ():
             if not isinstance(passing, Unknown):
@@ -152,11 +154,3 @@ def _outermost(findings: Sequence[Finding]) -> list[Finding]:
     for finding in sorted(findings, key=lambda each: ranks.index(each.severity)):
         kept.setdefault(finding.cause, finding)
     return list(kept.values())
-
-
-def _as_configured(
-    findings: Sequence[Finding], report: Report, snapshot: Snapshot, path: str
-) -> tuple[Finding, ...]:
-    levels = ((each, report.severities.get(each.rule, each.severity)) for each in findings)
-    kept = [each._replace(severity=level) for each, level in levels if level]
-    return without_suppressed(kept, snapshot.read(path) or b"", snapshot)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from abi_lsp.languages.flags import Build, Options
+from abi_lsp.languages.flags import Build, Doubt, Options
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
@@ -20,6 +20,20 @@ class Interest(Enum):
     FORCED = "the user named a target as well, so even plain C counts"
 
 
+class RunTimeBuild(NamedTuple):
+    """What a host program tells the compiler, in the place of a command."""
+
+    language: Language | None
+    words: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
+    needs_sdk: bool
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a part of the text or of the options is known only at run time."""
+        return any(doubt.explains_errors for doubt in self.doubts)
+
+
 class Inquiry(NamedTuple):
     snapshot: Snapshot
     path: str
@@ -27,6 +41,7 @@ class Inquiry(NamedTuple):
     interest: Interest
     given: Sequence[Build]  # What the flags in the settings say, the strongest first.
     roots: Sequence[str]
+    run_time: Build | None = None
 
 
 class Discovery(NamedTuple):

@@ -26,6 +26,7 @@ class Doubt(NamedTuple):
         ""  # Why every type but a plain scalar or pointer may be laid out otherwise.
     )
     missing_file: str = ""  # It may define any macro.
+    explains_errors: bool = False  # Errors come of it, and are not the user's to mend.
     flag: str = ""  # Its origin. If the parser is given this flag and takes it, the doubt is void.
 
 

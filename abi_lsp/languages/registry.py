@@ -1,6 +1,6 @@
 """The languages. Another one takes a folder here and an entry in `SUPPORTED`."""
 
-from abi_lsp.languages.c_family.support import C_FAMILY
+from abi_lsp.languages.c_family.support import C_FAMILY, RUN_TIME_SOURCES
 from abi_lsp.languages.d.support import D
 from abi_lsp.languages.python.support import PYTHON
 from abi_lsp.languages.rust.support import RUST
@@ -9,7 +9,9 @@ from abi_lsp.source.snapshot import Snapshot
 
 SUPPORTED = (C_FAMILY, RUST, D, PYTHON)
 DEFAULT = C_FAMILY  # Its compilers take a file of any name.
+RUN_TIME = RUN_TIME_SOURCES  # Whatever a host compiles at run time is of the C family.
 SUFFIXES = tuple(suffix for support in SUPPORTED for suffix in support.suffixes)
+DEVICE_SUFFIXES = tuple(suffix for support in SUPPORTED for suffix in support.device_suffixes)
 
 
 def support_for(path: str) -> Support:

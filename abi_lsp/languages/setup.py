@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest, Pass
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Interest, Pass, RunTimeBuild
 from abi_lsp.languages.commands.translation import translate_flags
-from abi_lsp.languages.flags import Build
+from abi_lsp.languages.flags import Build, Scope
 from abi_lsp.languages.passes import Stack, passes_of
 from abi_lsp.languages.reading import FrontEndError
 from abi_lsp.project.sdks import is_sdk
 from abi_lsp.project.settings_file import Layer, nearest_settings
 from abi_lsp.project.surroundings import Surroundings
+from abi_lsp.project.wrappers import Wrapper
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.rules.finding import Severity
@@ -28,6 +29,7 @@ class Setup(NamedTuple):
     has_inlay_hints: bool
     origins: Mapping[str, str]
     problems: tuple[str, ...]
+    wrappers: tuple[Wrapper, ...] = ()
 
 
 def find_setup(
@@ -37,6 +39,7 @@ def find_setup(
     text: bytes,
     around: Surroundings,
     interest: Interest,
+    run_time: RunTimeBuild | None = None,
 ) -> Setup:
     file = Path(path)
     layers = list(
@@ -44,10 +47,13 @@ def find_setup(
     )
     given = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
     inquiry = Inquiry(snapshot, path, text, interest, [build for _, build in given], around.roots)
+    if run_time:
+        inquiry = inquiry._replace(run_time=_run_time_build(snapshot, run_time, file))
     discovery = rules.discover(inquiry)
     problems = [problem for layer in layers for problem in layer.problems] + [*discovery.problems]
     origins = {"language": discovery.language_origin}
     sdk = _sdk_choice(snapshot, layers, problems, origins)
+    sdk = "none" if run_time and not run_time.needs_sdk else sdk
     is_demanded = bool(around.command_line and around.command_line.settings.targets)
     stacks = [
         Stack(rules, language, layers, [*given, (discovery.origin, build)], is_demanded)
@@ -68,6 +74,7 @@ def find_setup(
         stacks[0].choose("inlay_hints", "", True),
         origins | stacks[0].origins,
         tuple(dict.fromkeys(problems)),
+        tuple(each for layer in layers for each in layer.settings.wrappers or ()),
     )
 
 
@@ -80,6 +87,16 @@ def _build_of(snapshot: Snapshot, layer: Layer, file: Path) -> Build:
         return translate_flags(snapshot, words, layer.folder, layer.settings.target_flags or {})
     except (OSError, ValueError) as error:
         raise FrontEndError(f"{layer.origin}: cannot read the flags: {error}") from error
+
+
+def _run_time_build(snapshot: Snapshot, given: RunTimeBuild, file: Path) -> Build:
+    try:
+        build = translate_flags(snapshot, given.words, file.parent)
+    except (OSError, ValueError) as error:
+        raise FrontEndError(f"cannot read the host's options: {error}") from error
+    build.language = given.language or build.language
+    build.doubts += ((doubt, Scope()) for doubt in given.doubts)
+    return build
 
 
 def _sdk_choice(

@@ -1,13 +1,15 @@
 """All that the rest of abi-lsp knows of a language."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from abi_lsp.languages.builds import Builds
-from abi_lsp.languages.host_code import HostCode, HostRequest
+from abi_lsp.languages.builds import Builds, RunTimeBuild
+from abi_lsp.languages.host_code import HostCode, HostRequest, Module
 from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.texts import Text
 
 if TYPE_CHECKING:  # The server starts sooner without the classifier.
     from abi_lsp.languages.rewriting import Rewrites
@@ -18,6 +20,22 @@ class HostFiles(NamedTuple):
 
     unparsed_links: Callable[[str, bytes], Links]  # What its tokens tell, which is quick.
     parsed_links: Callable[[ParseRequest], Links]
+
+
+class ModuleSource(NamedTuple):
+    path: str  # Of its file, or of one that is not there, beside the host's.
+    text: Text
+    build: RunTimeBuild | None  # None if the project's own build compiles it.
+
+
+class RunTimeSources(NamedTuple):
+    """How to read the modules that hosts compile or load."""
+
+    sources: Callable[[HostRequest, Module], list[ModuleSource]]
+    # Whether a path's text may define the name, in any build and on any target.
+    may_define: Callable[[HostRequest, str, bytes, bytes], bool]
+    # Whether a path's text is worth reading for a kernel whose name fits the pattern.
+    may_hold: Callable[[str, bytes, re.Pattern[bytes]], bool]
 
 
 class HostLibrary(NamedTuple):
@@ -38,6 +56,8 @@ class Support(NamedTuple):
     host_files: HostFiles | None = None
     # The host's side of a file that is not GPU code. It is quick where there is none.
     host_code: Callable[[HostRequest], HostCode] = lambda _: HostCode()
+    line_comment: bytes = b"//"
+    device_suffixes: tuple[str, ...] = ()  # Of the files that hosts load kernels from.
     is_included_only: Callable[[str], bool] = lambda _: False
     # The real paths of the source files that may include a header, given the opened folders.
     includers: Callable[[Snapshot, str, Sequence[str]], list[str]] = lambda *_: []

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm
 from gpu_abi.layout.c_family.subobjects import field_end
+from gpu_abi.layout.small_floats import small_float_of
 from gpu_abi.model import types
 from gpu_abi.model.layouts import gaps
 from gpu_abi.model.passing import ByPointer, Ignore, Unknown
@@ -149,14 +150,6 @@ def argument_list(function: FunctionAbi) -> ArgumentList:
     return ArgumentList(builder.claim(f"{name}_dtypes"), tuple(arguments))
 
 
-# The structs in which libraries keep small floats, and how many each holds.
-_SMALL_FLOATS = {
-    **dict.fromkeys(("__half", "__nv_half", "half_t", "Half", "f16"), ("f", 1)),
-    **dict.fromkeys(("__half2", "__nv_half2"), ("f", 2)),
-    **dict.fromkeys(("__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"), ("x", 1)),
-    **dict.fromkeys(("bfloat16_t", "BFloat16", "bf16"), ("x", 1)),
-    **dict.fromkeys(("__nv_bfloat162", "__hip_bfloat162"), ("x", 2)),
-}
 _TINY_FLOATS = ("__nv_fp8_", "__nv_fp6_", "__nv_fp4_", "__hip_fp8_")
 _RESERVED_WORDS = """
     and as assert async auto await bool box break case char class const continue crate def default
@@ -271,12 +264,10 @@ class _Builder:
 
 def _small_float(record: Record) -> tuple[Number, tuple[int, ...]] | None:
     """Returns the number and the shape that a library's struct stands for."""
-    name = record.bare_name
-    kind, count = _SMALL_FLOATS.get(name, ("", 0))
-    is_libraries = not record.span or "::" in record.name or name.startswith("__")
-    if is_libraries and record.size == 2 * count:
-        return Number(kind, 2), (count,) * (count > 1)
-    return (Number("x", 1), ()) if name.startswith(_TINY_FLOATS) and record.size == 1 else None
+    if format_ := small_float_of(record):
+        return Number("f" if format_ == "half" else "x", 2), (2,) * (record.size > 2)
+    is_tiny = record.bare_name.startswith(_TINY_FLOATS) and record.size == 1
+    return (Number("x", 1), ()) if is_tiny else None
 
 
 def _is_spread(field: types.Field, inner: Record) -> bool:

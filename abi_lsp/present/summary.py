@@ -71,7 +71,7 @@ def rankings(index: Index) -> list[Ranking]:
 def totals(index: Index, coverage: Coverage) -> Json:
     functions = [function for report in index.values() for function in report.functions]
     return {
-        "files": sum(report.language is not None for report in index.values()),
+        "files": sum(report.has_gpu_code for report in index.values()),
         "kernels": coverage.kernels,
         "kernels_answered": coverage.kernels_answered,
         "device_functions": len({_identity(f) for f in functions if not f.signature.is_kernel}),

@@ -8,6 +8,7 @@ INSTANTIATIONS = 2_000  # Listed for one file.
 POINTEES = 100  # Structs that one file's arguments lead to through the pointers in their fields.
 LISTED_FIELDS = 20_000  # In the JSON of one value.
 MACRO_TOKENS = 1_000_000  # Matched and written by Rust's macros, for one file.
+MODULE_FILES = 40  # That are read for the kernel of one look-up.
 BODY_STEPS = 5_000  # Expressions followed from one kernel, in search of copies of its arguments.
 ANALYSIS_SECONDS = 60
 BLOCKED_SECONDS = 3  # With no work done.

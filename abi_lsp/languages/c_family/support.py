@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from abi_lsp.languages.c_family.build.dialects import C_FAMILY_SUFFIXES, is_included_only
+from abi_lsp.languages.c_family.build.dialects import (
+    C_FAMILY_SUFFIXES,
+    GPU_SUFFIXES,
+    is_included_only,
+)
 from abi_lsp.languages.c_family.build.include_graph import all_includers
 from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
 from abi_lsp.languages.c_family.host_files import other_model, parsed_links, unparsed_links
+from abi_lsp.languages.c_family.module_texts import may_define_kernel, may_hold_kernel
+from abi_lsp.languages.c_family.run_time_sources import sources_of
 from abi_lsp.languages.reading import ParseRequest, Reading
-from abi_lsp.languages.support import HostFiles, Support
+from abi_lsp.languages.support import HostFiles, RunTimeSources, Support
 
 if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
@@ -35,4 +41,6 @@ C_FAMILY = Support(
     is_included_only=is_included_only,
     includers=all_includers,
     other_model=other_model,
+    device_suffixes=GPU_SUFFIXES,
 )
+RUN_TIME_SOURCES = RunTimeSources(sources_of, may_define_kernel, may_hold_kernel)

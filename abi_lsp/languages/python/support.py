@@ -75,5 +75,11 @@ def _rewrites() -> "Rewrites":
 
 
 PYTHON = Support(
-    (".py",), _HostOnly(), _reader, _rewrites, host_code=_host_code, other_model=_other_model
+    (".py",),
+    _HostOnly(),
+    _reader,
+    _rewrites,
+    host_code=_host_code,
+    other_model=_other_model,
+    line_comment=b"#",
 )

@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from gpu_abi.model.signatures import Language
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Type
 
@@ -25,6 +26,9 @@ class Api(NamedTuple):
     @property
     def is_opencl(self) -> bool:
         return self.transport is Transport.SIZED
+
+    def may_launch(self, language: Language) -> bool:
+        return language is Language.D or self.is_opencl == (language is Language.OPENCL)
 
 
 class Carrier(Enum):
@@ -97,4 +101,4 @@ class Mismatch(NamedTuple):
     api: Api
     argument: HostArgument
     sent: Sent
-    wanted: Type  # The parameter's, or what it points to.
+    wanted: Type  # The parameter's. For device memory, what it points to.

@@ -50,6 +50,7 @@ class Parameter(NamedTuple):
     rejection: Rejection | None = None
     is_grid_constant: bool = False
     is_this: bool = False  # The implicit pointer to a method's object.
+    may_be_several: bool = False  # A pack, or text in doubt: it may be any number of parameters.
     is_extra: bool = False  # What one call passes for the `...`.
 
 

@@ -7,4 +7,3 @@ class Stage(IntEnum):
     SIGNATURES = 0
     BODIES = 1  # What kernels do with their arguments, and how they are launched.
     HOST_PASS = 2  # The same file as the host's compiler sees it.
-    PROJECT = 3  # The other files too. Only the index gets this far.

@@ -1,11 +1,16 @@
-"""A struct that reaches a kernel or a device symbol is laid out differently in another file.
+"""A struct that reaches a kernel or a device symbol is laid out differently by the host.
 
 ## Why
-One file fills the struct and the device reads it, each by its own layout, and the linker compares
-only names. The usual cause is an `__align__` or a field that only the GPU's compiler sees. It is an
-error where the two files hand the struct to each other, a warning where a host file uses the same
-definition, and a note where only the alignment differs, or two GPU files merely share the header.
-`check` compares the files that it is given; the editor compares those of the workspace.
+The host fills the struct and the device reads it, each by its own layout. Nothing compares the two.
+
+At a launch, the host's own struct, dtype or ctypes class is compared with the kernel's, number by
+number. That is an error by value, and a warning through a pointer. A Rust struct without `repr(C)`
+that happens to agree gets a note.
+
+Between C and C++ files, the usual cause is an `__align__` or a field that only the GPU's compiler
+sees. It is an error where the two files hand the struct to each other, a warning where a host file
+uses the same definition, and a note where only the alignment differs, or two GPU files merely share
+the header. `check` compares the files that it is given; the editor compares those of the workspace.
 
 ## Example
 ```cpp
@@ -25,22 +30,36 @@ int main() { shoot(Ray{}); }
 ```
 
 ## Fix
-Give every compiler the same definition, as with `alignas`, and pin it with static asserts.
+Give every compiler the same definition, as with `alignas`, and pin it with static asserts. For
+another language, `abi-lsp mirror` writes the type.
 """
 
+from collections.abc import Iterator
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from gpu_abi.compare import Aspect, Difference, compare_layouts
+from gpu_abi.hosts.overlay import first_clash, leaves
+from gpu_abi.hosts.pairing import Pairing, Wanted
+from gpu_abi.model.launches import Call, Carrier, Sent, Transport
 from gpu_abi.model.layouts import Member, TypeLayout
+from gpu_abi.model.signatures import Language
 from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
+from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding, Related, Severity
+from gpu_abi.rules.launch_findings import (
+    are_own_elements,
+    at_argument,
+    describe_clash,
+    is_own_struct,
+)
 from gpu_abi.rules.subjects import pointing_at
 
 NAME = "host-type-layout"
-SEVERITY = "error; lower where the files may not meet"
-STAGE = Stage.PROJECT
+SEVERITY = "error; lower through a pointer, or where the files may not meet"
+STAGE = Stage.BODIES  # Files are compared only by the index.
 
 
 class Tie(Enum):
@@ -57,6 +76,54 @@ class DeviceUse(NamedTuple):
     span: Span
     what: str  # The kernel or the symbol.
     spelling: str  # Of the type that holds the struct or points to it.
+
+
+def check_launch(pairing: Pairing) -> Iterator[Finding]:
+    if pairing.call.api.transport is Transport.TYPED:
+        return
+    reported = set()
+    for argument, sent, wanted, difference in pairing.harms(partial(_difference, pairing.call)):
+        assert isinstance(sent.type, Record)
+        reported.add(argument)
+        is_memory = sent.carrier is Carrier.MEMORY
+        message = f"`{sent.type.name}` is not laid out as {wanted.title} is read: {difference}. "
+        message += "It lacks `repr(C)`" if sent.lacks_c_layout else "Give both the same layout"
+        severity = Severity.WARNING if is_memory else Severity.ERROR
+        found = at_argument(NAME, severity, message, pairing, (argument, sent, wanted))
+        yield found._replace(related=found.related + pointing_at(sent.type.span, "the host's type"))
+    for argument, sent, wanted, name in pairing.harms(_unordered_name):
+        if argument not in reported:
+            message = (
+                f"`{name}` reaches {wanted.title}, but lacks `repr(C)`. The layouts agree only "
+                "for as long as rustc keeps this order of its fields"
+            )
+            yield at_argument(NAME, Severity.INFO, message, pairing, (argument, sent, wanted))
+
+
+def _difference(call: Call, sent: Sent, wanted: Wanted) -> str | None:
+    is_memory = sent.carrier is Carrier.MEMORY
+    host, kernel = sent.type, wanted.element if is_memory else wanted.type
+    if not (host and kernel and leaves(kernel)):
+        return None
+    if is_memory:
+        is_compared = are_own_elements(host, kernel)
+    else:
+        is_compared = sent.carrier is Carrier.BYTES and is_own_struct(call, sent, kernel)
+    if not is_compared:
+        return None
+    clash = first_clash(host, kernel)
+    # Behind a pointer, the size is the distance to the next element.
+    has_other_size = host.size != kernel.size and bool(clash or is_memory or call.api.is_opencl)
+    sizes = f"it is {host.size} bytes here and {kernel.size} in the kernel" * has_other_size
+    return ", and ".join(filter(None, (sizes, clash and describe_clash(clash)))) or None
+
+
+def _unordered_name(sent: Sent, wanted: Wanted) -> str | None:
+    """A Rust kernel has the same order, and `rust-repr` speaks of it."""
+    is_foreign = wanted.kernel.signature.language is not Language.RUST
+    if sent.lacks_c_layout and is_foreign and isinstance(record := sent.type, Record):
+        return record.name if len(leaves(record)) > 1 else None
+    return None
 
 
 def finding(

@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from gpu_abi.model.stages import Stage
-from gpu_abi.rules import RULES, rule, stage_of
+from gpu_abi.rules import RULES, rule
 from tests.projects import offsets
 
-SUFFIXES = {"hip": "hip", "cuda": "cu", "opencl": "cl", "rust": "rs", "d": "d"}
+SUFFIXES = {"hip": "hip", "cuda": "cu", "opencl": "cl", "rust": "rs", "d": "d", "python": "py"}
 WINDOWS = {"hosts": ["x86_64-linux-gnu", "x86_64-pc-windows-msvc"]}
 RELEASE = "__host__ __device__ void release(float *);"
 TAPS = "struct Taps { float w[64], *p; }; __device__ __noinline__ float pick(const Taps &t), first(const float *w);"
@@ -23,7 +22,7 @@ def test_the_documented_example_triggers_the_rule(project, name):
     assert re.findall(r"^## (\w+)", documentation, re.MULTILINE) == ["Why", "Example", "Fix"]
     language, example = re.search(r"```(\w+)\n(.*?)```", documentation, re.DOTALL).groups()
     settings = dict(re.findall(r'`(compiler) = "(.*?)"`', example))
-    if stage_of(name) is Stage.PROJECT:
+    if example.startswith("// ") and example.split()[1].endswith(".h"):
         parts = re.split(r"^// (\S+)\n", example, flags=re.MULTILINE)
         for file, text in zip(parts[1::2], parts[2::2], strict=True):
             project.write(file, text)

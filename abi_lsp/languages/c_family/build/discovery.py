@@ -44,7 +44,7 @@ class _Commands(NamedTuple):
 
 class _Search:
     def __init__(self, inquiry: Inquiry) -> None:
-        snapshot, path, self._text, _, self._given, roots = inquiry
+        snapshot, path, self._text, _, self._given, roots, self._run_time = inquiry
         self._snapshot, self._path = snapshot, path
         build_root, self._databases = find_databases(snapshot, Path(path))
         self._root = project_root(snapshot, path, roots, build_root)
@@ -53,9 +53,11 @@ class _Search:
     def run(self, interest: Interest, command: Build | None) -> Discovery:
         snapshot, path, text = self._snapshot, self._path, self._text
         commands = _Commands([command], "a command", True) if command else self._commands_for(path)
+        if self._run_time:
+            commands = _Commands([self._run_time], "the host's options")
         build = commands.builds[0]
         language, reason = self._language(path, text, build)
-        is_header = dialects.is_included_only(path)
+        is_header = dialects.is_included_only(path) and not self._run_time
         is_wanted = interest is Interest.FORCED or (
             is_header and interest is Interest.NAMED and self._has_gpu_sources()
         )

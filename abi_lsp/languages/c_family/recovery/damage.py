@@ -43,7 +43,9 @@ class Damage:
         doubted = doubted_macros(parsed, request)
         self._layout_doubt = next((doubt for doubt in parsed.doubts if doubt.layout_cause), None)
         self._doubt = self._layout_doubt or next(iter(doubted.values()), None)
-        is_in_doubt = parsed.missing or self._doubt
+        self._are_errors_expected = any(doubt.explains_errors for doubt in parsed.doubts)
+        is_open = any(doubt.missing_file for doubt in parsed.doubts)
+        is_in_doubt = parsed.missing or self._doubt or is_open
         self._conditionals = Conditionals(parsed, request, doubted) if is_in_doubt else None
         self._has_errors = bool(parsed.errors)
         self._missing_at: dict[str, set[int]] = defaultdict(set)
@@ -60,11 +62,13 @@ class Damage:
             elif not (self._is_in_include(error) or error.kind is ErrorKind.HOST_CAPTURE):
                 self._errors[error.path].append(error)
         self._causes: dict[int, str | None] = {}
-        self.exists = bool(parsed.errors or self._doubt)
+        self.exists = bool(parsed.errors or self._doubt or is_open)
 
     def unresolved(self, cause: str) -> Unresolved:
         own = self._conditionals and self._conditionals.remedy_for(cause)
-        if own and not self._layout_doubt:
+        if self._are_errors_expected:
+            remedy = ""
+        elif own and not self._layout_doubt:
             remedy = own
         elif self._doubt and (self._layout_doubt or not self._has_errors):
             remedy = self._doubt.remedy

@@ -1,6 +1,6 @@
 """Takes back what clang guessed in the head of a function that has errors."""
 
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
@@ -13,7 +13,7 @@ from abi_lsp.languages.c_family.parse.single_parse import DoubtfulHead
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Pointer, Space
+from gpu_abi.model.types import Pointer, Space, Unresolved
 
 
 class Head(NamedTuple):
@@ -58,7 +58,10 @@ def checked_head(
             )
             errors = damage.errors_in(*span)
             if is_garbled or not _is_surely_pointer(parameter, text, language, errors):
-                parameter = parameter._replace(type=damage.unresolved(cause))
+                is_open = is_garbled or not _is_one_declaration(text, parameter.name)
+                parameter = parameter._replace(
+                    type=damage.unresolved(cause), may_be_several=is_open
+                )
         parameters.append(parameter)
 
     # A parameter may be missing altogether: dropped at a syntax error, or switched off.
@@ -69,9 +72,12 @@ def checked_head(
         or _gap_cause(cursors, Span(path, name, list_end), unit, damage)
     )
     if cause and not syntax:
-        parameters = [p._replace(type=damage.unresolved(cause)) for p in parameters]
+        unknown = damage.unresolved(cause)
+        parameters = [p._replace(type=unknown, may_be_several=True) for p in parameters]
     if cause and (not parameters or parameters[-1].type != damage.unresolved(cause)):
-        parameters.append(Parameter("...", damage.unresolved(cause), "", Span(path, name, name)))
+        parameters.append(_rest(damage.unresolved(cause), Span(path, name, name)))
+    elif cause:
+        parameters[-1] = parameters[-1]._replace(may_be_several=True)
 
     result = head.result
     if result and (cause := _result_cause(function, list_end, unit, damage)):
@@ -84,8 +90,7 @@ def checked_head(
 def doubtful_head(head: Head, doubt: DoubtfulHead, path: str, damage: Damage) -> Head:
     if macro := doubt.parameters_macro:
         unknown = damage.unresolved(f"`{macro.text.decode(errors='replace')}` is an unknown macro")
-        rest = Parameter("...", unknown, "", Span(path, macro.start, macro.end))
-        head = head._replace(parameters=(rest,))
+        head = head._replace(parameters=(_rest(unknown, Span(path, macro.start, macro.end)),))
     return head._replace(is_certain=False)
 
 
@@ -103,7 +108,26 @@ def may_be_hidden_kernel(
 
 
 _INDIRECTIONS = (b"*", b"&", b"&&")
+_QUALIFIERS = frozenset(
+    b"const volatile restrict struct typename global local constant private grid_constant".split()
+)
 _NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
+
+
+def _rest(unknown: Unresolved, span: Span) -> Parameter:
+    return Parameter("...", unknown, "", span, may_be_several=True)
+
+
+def _is_one_declaration(text: str, name: str) -> bool:
+    """Returns whether it has one type and a name. Any further word may be a macro with a comma."""
+    outer, depth = [], 0
+    for before, token in pairwise([b"", *lexer.spellings(text.encode(errors="replace"))]):
+        depth += (token == b"<") - (token == b">")
+        is_own_word = (
+            lexer.is_word(token) and before != b"::" and token.strip(b"_") not in _QUALIFIERS
+        )
+        outer += [token] * (not depth and (is_own_word or token == b"("))
+    return bool(name) and len(outer) == 2
 
 
 def _gap_cause(parameters: list[cx.Cursor], head: Span, unit: Unit, damage: Damage) -> str | None:

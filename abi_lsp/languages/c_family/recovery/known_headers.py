@@ -57,6 +57,7 @@ _KNOWN = {
     "GL/* GLES*/* EGL/* GLFW/* OpenGL/* GLUT/* KHR/* X11/* glad/* vulkan/*": (
         "GL_* GL[A-Z]*_VERSION* EGL_* VK_*"
     ),
+    "cupy/* pycuda-*.hpp pyopencl-*": "CUPY_* PYCUDA_* PYOPENCL_*",
     "mpi.h": "MPI* OMPI_* OPEN_MPI",
     "Python.h pybind11/*": "PY_* Py* PYBIND11_*",
     "torch/* ATen/* c10/*": "TORCH_* AT_* C10_*",
@@ -83,6 +84,10 @@ def may_define(header: str, macro: str, *, is_quoted: bool) -> bool:
         return False
     macros = _macros_of(header, is_quoted)
     return macros is None or any(fnmatchcase(macro, pattern) for pattern in macros)
+
+
+def is_well_known(header: str, is_quoted: bool) -> bool:
+    return _macros_of(header, is_quoted) is not None
 
 
 @cache

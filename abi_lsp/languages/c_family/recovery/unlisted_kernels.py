@@ -13,6 +13,7 @@ from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.parse.void_heads import KERNEL_KEYWORDS, void_heads
 from abi_lsp.languages.reading import Gap, ParseRequest, SwitchedOffKernel
+from abi_lsp.source.texts import HOLE_PREFIX
 from gpu_abi.model.source import Span
 
 _MAX_HEADERS = 3
@@ -49,7 +50,9 @@ def gaps(parsed: Parsed, request: ParseRequest) -> Iterator[Gap]:
     missing = {each.name: each for each in reversed(parsed.missing)}
     if names := [f"`{name}`" for name in reversed(missing)]:
         shown = ", ".join(names[:_MAX_HEADERS]) + ", …" * (len(names) > _MAX_HEADERS)
-        yield Gap(place(*parsed.missing[0][:2]), f"could not find {shown}")
+        is_hole = all(name.startswith(HOLE_PREFIX) for name in missing)
+        reason = f"only the running host knows {shown}" if is_hole else f"could not find {shown}"
+        yield Gap(place(*parsed.missing[0][:2]), reason)
         return
     for head in parsed.doubtful_heads.values():
         if head.may_hide_kernel:

@@ -148,6 +148,7 @@ class FunctionReader:
                     builtin_arguments=builtin_arguments(parameter.spelling),
                     rejection=self._damage.rejection(cursor),
                     is_grid_constant=attributes.has("grid_constant"),
+                    may_be_several=parameter.spelling.endswith("..."),
                 )
             parameters.append(parameter)
         result = None
