@@ -11,6 +11,7 @@ from abi_lsp.fixes.catalogue import fixes
 from abi_lsp.present.hovers import hover_at, index_outline
 from abi_lsp.present.inlays import inlays
 from abi_lsp.present.json_output import function_json
+from abi_lsp.present.launch_cards import launch_hover, launch_inlays
 from abi_lsp.present.render import plain_text
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
@@ -67,15 +68,19 @@ class Project:
 
     def hover(self, text, *arguments, **settings):
         """The plain-text card at `$0`."""
-        targets = index_outline(Analysis(self.job(text, *arguments, **settings)).outline())
-        found = hover_at(targets, text.encode().index(CURSOR))
+        job, offset = self.job(text, *arguments, **settings), text.encode().index(CURSOR)
+        outline = Analysis(job).outline()
+        found = hover_at(index_outline(outline), offset)
+        found = found or launch_hover(outline.launches, job.text, offset)
         return found and plain_text(found.cards)
 
     def hinted(self, text, *arguments, **settings):
         """The source with its inlay hints written in."""
         source = text.encode()
-        targets = index_outline(Analysis(self.job(text, *arguments, **settings)).outline())
-        for offset, label in reversed(inlays(targets, 0, len(source))):
+        outline = Analysis(self.job(text, *arguments, **settings)).outline()
+        found = inlays(index_outline(outline), 0, len(source))
+        found += launch_inlays(outline.launches, source, 0, len(source))
+        for offset, label, _ in sorted(found, reverse=True):
             source = source[:offset] + f"«{label}»".encode() + source[offset:]
         return source.decode()
 

@@ -73,7 +73,8 @@ class Launches:
                 spans = {lookup.span, *([own] if own and own.path == lookup.span.path else ())}
                 yield from (Reference(span, kernels, is_name=True) for span in sorted(spans))
         for pairing in self.pairings:
-            yield Reference(pairing.call.span, _spans(pairing.kernels), is_name=False)
+            if pairing.call.api.transport is not Transport.TYPED:  # Its own server knows those.
+                yield Reference(pairing.call.span, _spans(pairing.kernels), is_name=False)
 
     def views(self) -> Iterator[LaunchView]:
         for (pairing, _, findings), count in zip(self._linked, self.counts(), strict=True):

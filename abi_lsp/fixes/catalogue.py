@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.fixes.kernel_names import name_offers
+from abi_lsp.fixes.linked_hosts import refuse_if_hosts_break
 from abi_lsp.fixes.mirror_files import mirror_offers
 from abi_lsp.fixes.suppressing import suppression_offers
 from abi_lsp.languages.reading import NamedType
@@ -25,23 +27,29 @@ class _Placed(NamedTuple):
 
 
 def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
-    job, language = analysis.job, analysis.language
-    if not language:
-        return []
+    job = analysis.job
+    language = analysis.language or analysis.support.builds.likely_language(job.path, job.text)
     rewrites = analysis.support.rewrites()
     findings = analysis.findings()
     snapshot = Snapshot({**job.unsaved, job.path: job.text}, is_plain=job.is_plain)
     reach = Reach(snapshot, job.path, job.surroundings)
     context = Context(job.path, job.text, language, analysis.examined(), reach)
+    embedded = {(each.rule, each.span) for each in analysis.host.embedded.findings}
+
+    def offers_for(finding: Finding) -> Iterator[Offer]:
+        if (finding.rule, finding.span) not in embedded:  # No rewrite knows how to edit a string.
+            yield from _for_finding(finding, rewrites, context)
+        yield from suppression_offers(finding, context, analysis.host.strings())
+
     offers = [
         _Placed(offer, finding.span, finding.rule)
         for finding in findings
         if finding.span and finding.span.start <= query.end and query.start <= finding.span.end
-        for offer in _for_finding(finding, rewrites, context)
+        for offer in offers_for(finding)
     ]
     if query.is_bulk:
         offers = [p for p in offers if p.offer.is_cure and (p.offer.is_safe or query.allows_unsafe)]
-    else:
+    elif analysis.language:
         offers += _for_names(analysis, query, rewrites, context)
     found: dict[tuple[str, Span], Fix] = {}
     for offer, span, rule in offers:
@@ -59,14 +67,14 @@ def _for_finding(finding: Finding, rewrites: Rewrites, context: Context) -> Iter
         yield from rewrites.by_rule[finding.rule](finding, context)
     elif isinstance(finding.cause, Record):
         yield from mirror_offers(finding.cause, context)
-    yield from suppression_offers(finding, context)
+    yield from name_offers(finding, context)
 
 
 def _for_names(
     analysis: Analysis, query: FixQuery, rewrites: Rewrites, context: Context
 ) -> Iterator[_Placed]:
     """Yields what a struct or a kernel offers at its name, with no finding."""
-    target = analysis.outline().targets[0]
+    target = analysis.own_outlines()[0]
     for start, end, subject, is_declaration, _ in target.mentions:
         span = Span(context.path, start, end)
         if not is_declaration or not start <= query.start <= end:
@@ -100,6 +108,8 @@ def _worked_out(
             text = changed.get(job.path, job.text)
             after = Analysis(job._replace(text=text, unsaved=reach.buffers_with(changed)))
             _judge(fix, offer, analysis, before, after)
+            if analysis.language and not offer.is_safe:
+                refuse_if_hosts_break(job, reach, changed)
     except Refusal as refusal:
         return fix._replace(edits=(), refusal=str(refusal))
     return fix._replace(edits=tuple(sorted(found)), originals=originals)

@@ -17,6 +17,7 @@ from gpu_abi.model.types import Record
 class Inlay(NamedTuple):
     offset: int
     label: str
+    is_before: bool = False  # It names what follows it.
 
 
 def inlays(targets: list[TargetIndex], start: int, end: int) -> list[Inlay]:

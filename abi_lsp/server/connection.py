@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from abi_lsp.server.session import Session
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import Worker
+from gpu_abi.model.source import Span
 from gpu_abi.rules.finding import Finding, Related, Severity
 
 _SECTION = "abi-lsp"
@@ -65,6 +67,16 @@ class Server:
         return from_fs_path(path) or path, Lines.of_saved_file(
             disk.read(path) or b"", self.encoding
         )
+
+    def locator(self) -> Callable[[Span], lsp.Location]:
+        """Returns a function that reads each file once."""
+        lines_of = cache(self.lines_of)
+
+        def locate(span: Span) -> lsp.Location:
+            uri, lines = lines_of(span.path)
+            return lsp.Location(uri, range_of(lines, span.start, span.end))
+
+        return locate
 
     def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None:
         diagnostics = [
@@ -183,9 +195,7 @@ class Server:
         return Version(text.encode(errors="replace"), version, self.encoding)
 
     def _related(self, related: Related) -> lsp.DiagnosticRelatedInformation:
-        path, start, end = related.span
-        uri, lines = self.lines_of(path)
-        place = lsp.Location(uri, range_of(lines, start, end))
+        place = self.locator()(related.span)
         return lsp.DiagnosticRelatedInformation(place, render.printable(related.message))
 
     def _configure(self) -> None:

@@ -5,6 +5,7 @@ from lsprotocol import types as lsp
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
 from abi_lsp.present.inlays import inlays
+from abi_lsp.present.launch_cards import launch_hover, launch_inlays
 from abi_lsp.server.connection import Server, range_of
 from abi_lsp.server.panel import hover_picture
 
@@ -15,6 +16,8 @@ async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
         return None
     offset = document.latest.lines.offset(params.position.line, params.position.character)
     found = hover_at(document.targets, offset)
+    if document.answers and not (found and found.cards):
+        found = launch_hover(document.answers.outline.launches, document.latest.text, offset)
     if not found or not found.cards:
         return None
     text_document = server.protocol.client_capabilities.text_document
@@ -33,7 +36,14 @@ async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.I
         return []
     lines, within = document.latest.lines, params.range
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
+    named = launch_inlays(document.answers.outline.launches, document.latest.text, start, end)
     return [
-        lsp.InlayHint(lsp.Position(*lines.position(offset)), label, padding_left=True)
-        for offset, label in inlays(document.targets, start, end)
+        lsp.InlayHint(
+            lsp.Position(*lines.position(offset)),
+            render.printable(label),
+            kind=lsp.InlayHintKind.Parameter if is_before else None,
+            padding_left=not is_before,
+            padding_right=is_before or None,
+        )
+        for offset, label, is_before in sorted([*inlays(document.targets, start, end), *named])
     ]

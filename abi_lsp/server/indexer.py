@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-from abi_lsp.analysis.jobs import Job, Report
+from abi_lsp.analysis.jobs import Job, Reference, Report
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.project import for_header, indexing, is_host_code, words_in
-from abi_lsp.languages.registry import SUFFIXES, support_for
+from abi_lsp.languages.registry import DEVICE_SUFFIXES, SUFFIXES, support_for
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import limits
 from abi_lsp.source.dependents import Dependents
@@ -89,6 +89,33 @@ class Indexer:
         """Returns what the rules that compare files have found in exactly that text."""
         indexed, found = self._findings.get(Snapshot().real_path(path), (None, ()))
         return found if indexed == text else ()
+
+    async def search_for_references(
+        self, names: Collection[bytes], skipped: Collection[str]
+    ) -> Callable[[], list[Reference]]:
+        """Returns the slow part, which reads the files that the index has not got to."""
+        await self._drop_stale(only_edited=False)
+        known, unsaved, around = (
+            dict(self._reports),
+            self._owner.unsaved(),
+            self._owner.surroundings,
+        )
+
+        def search() -> list[Reference]:
+            files, worker, found = Snapshot(unsaved), Worker(), list[Reference]()
+            for path in (each for each in self._files or self._list_files() if each not in skipped):
+                report = known.get(path)
+                # Only a host may put the name together, or be given it by another.
+                if path not in known and (text := files.read(path)):
+                    if not path.endswith(DEVICE_SUFFIXES) or any(name in text for name in names):
+                        job = Job(path, text, around, unsaved, is_saved=path not in unsaved, run=0)
+                        with suppress(AnalysisError):
+                            report = worker.analyze(indexing(job))
+                found += report.references if report else ()
+            worker.close()
+            return found
+
+        return search
 
     async def _keep_current(self) -> None:
         while True:

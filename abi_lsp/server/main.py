@@ -17,6 +17,8 @@ _OPTIONS = {
     lsp.TEXT_DOCUMENT_INLAY_HINT: None,
     lsp.TEXT_DOCUMENT_CODE_ACTION: lsp.CodeActionOptions(list(ACTION_KINDS), resolve_provider=True),
     lsp.CODE_ACTION_RESOLVE: None,
+    lsp.TEXT_DOCUMENT_DEFINITION: None,
+    lsp.TEXT_DOCUMENT_REFERENCES: None,
     "abi-lsp/targets": None,
     "abi-lsp/card": None,
     "abi-lsp/byteMaps": None,
@@ -47,13 +49,15 @@ def _routed(server: Server, method: str) -> Callable[[Any], Awaitable[Any]]:
 @cache
 def _handlers() -> Mapping[str, _Handler]:
     """Returns the handlers. They load late, so that `initialize` need not wait for them."""
-    from abi_lsp.server import actions, hovering, panel
+    from abi_lsp.server import actions, hovering, navigation, panel
 
     return {
         lsp.TEXT_DOCUMENT_HOVER: hovering.hover,
         lsp.TEXT_DOCUMENT_INLAY_HINT: hovering.inlay_hints,
         lsp.TEXT_DOCUMENT_CODE_ACTION: actions.list_actions,
         lsp.CODE_ACTION_RESOLVE: actions.resolve,
+        lsp.TEXT_DOCUMENT_DEFINITION: navigation.definition,
+        lsp.TEXT_DOCUMENT_REFERENCES: navigation.references,
         "abi-lsp/targets": panel.targets,
         "abi-lsp/card": panel.card,
         "abi-lsp/byteMaps": panel.byte_maps,

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps,
 from abi_lsp.present.byte_maps_svg import markdown_image
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.settings_file import nearest_settings
-from abi_lsp.server.connection import Server, range_of
+from abi_lsp.server.connection import Server
 from abi_lsp.server.documents import Document
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
@@ -44,7 +43,7 @@ async def card(server: Server, params: Any) -> Json | None:
 
 async def byte_maps(server: Server, params: Any) -> Json | None:
     found = await _place(server, params)
-    return _panel(*found, _locator(server)) if found else None
+    return _panel(*found, server.locator()) if found else None
 
 
 def hover_picture(server: Server, document: Document, offset: int) -> str:
@@ -163,13 +162,3 @@ def _map_json(found: ByteMap, locate: _Locate) -> Json:
     fields = found._replace(target=found.heading)._asdict()
     del fields["compiler"]
     return {**fields, "strips": strips, "entries": list(map(located, found.entries))}
-
-
-def _locator(server: Server) -> _Locate:
-    lines_of = cache(server.lines_of)
-
-    def locate(span: Span) -> lsp.Location:
-        uri, lines = lines_of(span.path)
-        return lsp.Location(uri, range_of(lines, span.start, span.end))
-
-    return locate

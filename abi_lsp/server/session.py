@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from abi_lsp.analysis.jobs import FixQuery, Job
+from abi_lsp.analysis.jobs import FixQuery, Job, Reference
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Version, Watch
@@ -94,6 +94,16 @@ class Session:
 
         # If the request is cancelled, the worker must still finish before it is lent again.
         return await asyncio.shield(borrow())
+
+    async def references(self, names: Collection[bytes]) -> list[Reference]:
+        """Returns those of the workspace's files that may launch a kernel with one of the names."""
+        found: list[Reference] = []
+        for document in list(self.documents.values()):
+            await document.is_current.wait()
+            found += document.answers.outline.references if document.answers else ()
+        opened = {Snapshot().real_path(each.path) for each in self.documents.values()}
+        search = await self._indexer.search_for_references(names, opened)
+        return found + await self._await(search, "Finding launches")
 
     def shut_down(self) -> None:
         self._pool.close()

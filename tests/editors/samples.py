@@ -4,6 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+CUPY_HOST = """import cupy as cp
+
+clip = cp.RawKernel(r'''
+extern "C" __global__ void clip(float *values, float level) {}
+''', "clip")
+clip((1,), (32,), (cp.ones(32, "f"), 0.5))
+"""
 
 
 class Sample(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.samples import REPOSITORY, SAMPLES
+from tests.editors.samples import CUPY_HOST, REPOSITORY, SAMPLES
 from tests.oracles.tools import require
 
 PLUGIN = REPOSITORY / "editors/nvim"
@@ -82,6 +82,20 @@ def test_every_feature_in_every_language(project, neovim, sample):
     assert "44 bytes of arguments, 18 of them padding" in card
     assert switched.startswith(f"kernel `integrate` · {sample.other_target}")
     assert fixed.startswith("struct `Body`")
+
+
+def test_a_python_launch_is_checked_and_plain_python_starts_nothing(project, neovim):
+    project.write("plain.py", "print(1)\n")
+    project.write("clip.py", CUPY_HOST)
+    clients, marked, card = neovim("""
+        vim.cmd.edit('plain.py')
+        vim.wait(300)
+        local clients = #vim.lsp.get_clients({ _uninitialized = true })
+        user.open('clip.py')
+        return { clients, user.marked('launch-arg-mismatch'), user.hover('ones') }
+    """)
+    assert (clients, marked) == (0, "0.5")
+    assert card.startswith("launch of `clip` · CuPy · 1 argument is wrong")
 
 
 def test_the_split_follows_the_cursor_and_compares_targets(neovim):

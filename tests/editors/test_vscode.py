@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.samples import REPOSITORY, SAMPLES
+from tests.editors.samples import CUPY_HOST, REPOSITORY, SAMPLES
 from tests.editors.vscode import EXTENSION, VsCode, build_vsix, run_with_node
 
 
@@ -42,6 +42,7 @@ def test_every_feature_in_every_language(vsix, workspace, environment, tmp_path)
         "markup.hip",
         "struct b {};\ntemplate <class T> struct img { int x; };\n__global__ void marked(img<b> a) {}\n",
     )
+    workspace.write("clip.py", CUPY_HOST)
     workspace.write("old/abi-lsp.toml", 'targets = ["gfx908"]')
     workspace.write("old/pinned.hip", SAMPLES[0].text)
     samples = json.dumps([sample._asdict() for sample in SAMPLES])

@@ -6,7 +6,7 @@ import { Cursor } from "./cursor";
 import { Panel } from "./panel";
 import { Server } from "./server";
 import { SECTION } from "./settings";
-import { forgetIfClosed, highlightUnclaimedHip, isSource } from "./sources";
+import { forgetIfClosed, highlightUnclaimedHip, isWorthAServer } from "./sources";
 import { Status } from "./status";
 
 const SETTLE_MS = 50;
@@ -23,7 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const refreshPanel = settled(() => void panel.refresh());
   const refreshAll = settled(() => void Promise.all([status.refresh(), panel.refresh()]));
   const opened = (document: vscode.TextDocument) => {
-    if (isSource(document)) {
+    if (isWorthAServer(document)) {
       highlightUnclaimedHip(document);
       void server.startOnce();
     }
@@ -34,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     panel,
     server.onDidChange(refreshAll),
     workspace.onDidOpenTextDocument(opened),
+    workspace.onDidSaveTextDocument(opened),
     workspace.onDidCloseTextDocument(forgetIfClosed),
     window.onDidChangeActiveTextEditor(refreshAll),
     window.onDidChangeTextEditorSelection(refreshPanel),

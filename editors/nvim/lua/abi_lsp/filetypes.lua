@@ -38,4 +38,16 @@ function M.is_dependency_file(buffer)
     and text:match('^[^%s(@]*[./][^;]*:') ~= nil
 end
 
+--- Whether it is Python that shows no sign of GPU code, and so is not worth starting a server for.
+function M.is_plain_python(buffer)
+  if vim.bo[buffer].filetype ~= 'python' then
+    return false
+  end
+  local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n'):lower()
+  local words = { 'cupy', 'pycuda', 'opencl', 'cuda.core', '__global__', '__kernel', 'get_function' }
+  return not vim.iter(words):any(function(word)
+    return text:find(word, 1, true) ~= nil
+  end)
+end
+
 return M

@@ -45,7 +45,9 @@ function M.start(dispatchers)
 end
 
 function M.attach_if_possible(buffer, attach)
-  if require('abi_lsp.filetypes').is_dependency_file(buffer) then
+  local filetypes = require('abi_lsp.filetypes')
+  local is_idle_python = not M.clients()[1] and filetypes.is_plain_python(buffer)
+  if is_idle_python or filetypes.is_dependency_file(buffer) then
     return
   end
   if vim.lsp.config[NAME].cmd ~= M.start or M.find() then
