@@ -95,7 +95,7 @@ class KernelSearch:
         if _are_too_many(lookup.modules):
             return Found((), f"its module may be any of over {limits.MODULE_FILES} files", True)
         units = self._units(lookup.modules)
-        if kernels := self._matches(name, units):
+        if kernels := self._in_modules(name, lookup.modules):
             return Found(kernels)
         if not units or any(module.is_guess for module in lookup.modules):
             return self._in_project(name, lookup.api)
@@ -106,6 +106,16 @@ class KernelSearch:
                 if kernel.name == name.shown:
                     return Found(reason=f"its kernel is switched off by `{kernel.condition}`")
         return Found(reason="its kernel is not among those listed for its module")
+
+    def _in_modules(self, name: Text, modules: Sequence[Module]) -> tuple[FunctionAbi, ...]:
+        if kernels := self._matches(name, self._units(modules)):
+            return kernels
+        pattern, newer = _bare_pattern(name), list[Module | None]()
+        for module in modules:
+            sources = [unit.source for unit in self._units([module])]
+            if any(pattern.search(source.text.data) for source in sources):
+                newer.append(RUN_TIME.for_newest_gpu(module, sources))
+        return self._matches(name, self._units(list(filter(None, newer))))
 
     def _units(self, modules: Sequence[Module]) -> list[Unit]:
         read = () if _are_too_many(modules) else modules
@@ -128,19 +138,18 @@ class KernelSearch:
         def suited(kernels: Sequence[FunctionAbi]) -> tuple[FunctionAbi, ...]:
             return tuple(k for k in kernels if api.may_launch(k.signature.language))
 
-        bare = name.data.partition(b"<")[0].rpartition(b"::")[2]
-        if len(HOLE.sub(b"", bare)) < (_MIN_KNOWN if name.has_holes else 1):
+        if len(HOLE.sub(b"", _bare(name))) < (_MIN_KNOWN if name.has_holes else 1):
             return Found((), "neither the kernel's name nor its module is known", True)
         own = _named(name, self._own_by_name)
         if kernels := suited((*own, *self._matches(name, self._embedded))):
             return Found(kernels)
-        pattern = re.compile(pattern_of(bare, r"\w*").pattern.encode())
+        pattern = _bare_pattern(name)
         for paths in self._rings:
             files = [p for p in paths if RUN_TIME.may_hold(p, self._text_of(p), pattern)]
             if len(files) > limits.MODULE_FILES:
                 return Found((), f"over {limits.MODULE_FILES} files may have its kernel", True)
             modules = [Module(files=(path,)) for path in files]
-            if kernels := suited(self._matches(name, self._units(modules))):
+            if kernels := suited(self._in_modules(name, modules)):
                 return Found(kernels)
         return Found(reason="no kernel of that name was found in the project")
 
@@ -165,6 +174,14 @@ class KernelSearch:
                 ring = next(at for at, folder in enumerate(folders) if path.startswith(folder))
                 rings[ring].append(snapshot.real_path(path))
         return list(filter(None, rings))
+
+
+def _bare(name: Text) -> bytes:
+    return name.data.partition(b"<")[0].rpartition(b"::")[2].removeprefix(b"&")
+
+
+def _bare_pattern(name: Text) -> re.Pattern[bytes]:
+    return re.compile(pattern_of(_bare(name), r"\w*").pattern.encode())
 
 
 def _are_too_many(modules: Sequence[Module]) -> bool:

@@ -32,6 +32,7 @@ class RunTimeSources(NamedTuple):
     """How to read the modules that hosts compile or load."""
 
     sources: Callable[[HostRequest, Module], list[ModuleSource]]
+    for_newest_gpu: Callable[[Module, Sequence[ModuleSource]], Module | None]
     # Whether a path's text may define the name, in any build and on any target.
     may_define: Callable[[HostRequest, str, bytes, bytes], bool]
     # Whether a path's text is worth reading for a kernel whose name fits the pattern.

@@ -12,7 +12,7 @@ from abi_lsp.languages.c_family.build.include_graph import all_includers
 from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
 from abi_lsp.languages.c_family.host_files import other_model, parsed_links, unparsed_links
 from abi_lsp.languages.c_family.module_texts import may_define_kernel, may_hold_kernel
-from abi_lsp.languages.c_family.run_time_sources import sources_of
+from abi_lsp.languages.c_family.run_time_sources import for_newest_gpu, sources_of
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import HostFiles, RunTimeSources, Support
 
@@ -43,4 +43,4 @@ C_FAMILY = Support(
     other_model=other_model,
     device_suffixes=GPU_SUFFIXES,
 )
-RUN_TIME_SOURCES = RunTimeSources(sources_of, may_define_kernel, may_hold_kernel)
+RUN_TIME_SOURCES = RunTimeSources(sources_of, for_newest_gpu, may_define_kernel, may_hold_kernel)

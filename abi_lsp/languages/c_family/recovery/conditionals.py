@@ -51,6 +51,7 @@ class Conditionals:
             self._inclusions[inclusion.path].setdefault(inclusion.offset, inclusion)
         self._missing: dict[tuple[str, bool], None] = {}  # So far: name, and whether it is quoted.
         self._missing |= {(d.missing_file, True): None for d in parsed.doubts if d.missing_file}
+        self._open_builds = {d.missing_file: d.cause for d in parsed.doubts if d.explains_errors}
         self._walked: dict[str, tuple[int, int]] = {}  # How much was in doubt at the time.
         undefined = (flag[2:] for flag in flags if flag.startswith("-U"))
         self._bodies: dict[bytes, list[bytes]] = {os.fsencode(name): [] for name in undefined}
@@ -246,7 +247,8 @@ class Conditionals:
         for macro in (*tested, *reached):
             if macro not in self._bodies and (header := self.header_defining(macro)):
                 name = macro.decode(errors="replace")
-                return f"it depends on `{name}`, which the missing `{header}` may define"
+                source = self._open_builds.get(header, f"the missing `{header}` may define")
+                return f"it depends on `{name}`, which {source}"
         ranged = [macro for macro in reached if macro in self._ranged.values]
         is_certain = not ranged or self._ranged.is_constant(condition, ranged, via)
         return "" if is_certain else self._causes[ranged[0]]

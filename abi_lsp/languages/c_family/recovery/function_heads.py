@@ -1,5 +1,7 @@
 """Takes back what clang guessed in the head of a function that has errors."""
 
+import re
+from dataclasses import replace
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.single_parse import DoubtfulHead
 from abi_lsp.languages.c_family.recovery.damage import Damage
+from abi_lsp.source.texts import HOLE
 from gpu_abi.model.signatures import Language, Parameter
 from gpu_abi.model.source import Span
 from gpu_abi.model.types import Pointer, Space, Unresolved
@@ -44,24 +47,21 @@ def checked_head(
         span = unit.extent(cursor)
         is_garbled = syntax is not None and syntax.offset <= span.end + 1
         cause = syntax.cause if syntax and is_garbled else damage.cause(cursor)
-        is_certain = is_certain and not (
-            cause or damage.inherited_cause(cursor) or damage.text_cause(span)
-        )
+        if cause or damage.inherited_cause(cursor) or damage.text_cause(span):
+            is_certain, parameter = False, _without_pointee(parameter)
         if cause:
             text = _written(cursor, unit)
             parameter = parameter._replace(
                 spelling=text.removesuffix(parameter.name).strip(),
-                pointee=None,
                 builtin="",
                 builtin_arguments=(),
                 rejection=None,
             )
             errors = damage.errors_in(*span)
             if is_garbled or not _is_surely_pointer(parameter, text, language, errors):
-                is_open = is_garbled or not _is_one_declaration(text, parameter.name)
-                parameter = parameter._replace(
-                    type=damage.unresolved(cause), may_be_several=is_open
-                )
+                parameter = parameter._replace(type=damage.unresolved(cause))
+            if is_garbled or not _is_one_declaration(text, parameter.name):
+                parameter = parameter._replace(may_be_several=True)
         parameters.append(parameter)
 
     # A parameter may be missing altogether: dropped at a syntax error, or switched off.
@@ -111,7 +111,16 @@ _INDIRECTIONS = (b"*", b"&", b"&&")
 _QUALIFIERS = frozenset(
     b"const volatile restrict struct typename global local constant private grid_constant".split()
 )
+_HOLE_BEFORE_KEYWORD = re.compile(
+    HOLE.pattern + rb"(?=const|float|double|unsigned|__global|global)"
+)
 _NAMED_SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT)
+
+
+def _without_pointee(parameter: Parameter) -> Parameter:
+    if isinstance(type_ := parameter.type, Pointer):
+        type_ = replace(type_, element="", record="", scalar=None)
+    return parameter._replace(type=type_, pointee=None)
 
 
 def _rest(unknown: Unresolved, span: Span) -> Parameter:
@@ -121,7 +130,8 @@ def _rest(unknown: Unresolved, span: Span) -> Parameter:
 def _is_one_declaration(text: str, name: str) -> bool:
     """Returns whether it has one type and a name. Any further word may be a macro with a comma."""
     outer, depth = [], 0
-    for before, token in pairwise([b"", *lexer.spellings(text.encode(errors="replace"))]):
+    apart = _HOLE_BEFORE_KEYWORD.sub(rb"\g<0> ", text.encode(errors="replace"))
+    for before, token in pairwise([b"", *lexer.spellings(apart)]):
         depth += (token == b"<") - (token == b">")
         is_own_word = (
             lexer.is_word(token) and before != b"::" and token.strip(b"_") not in _QUALIFIERS

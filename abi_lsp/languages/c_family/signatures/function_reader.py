@@ -27,6 +27,7 @@ from abi_lsp.languages.c_family.signatures.builtins import builtin_arguments, bu
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
+from abi_lsp.source.texts import HOLE_PREFIX
 from gpu_abi.model.signatures import Language, Parameter, Signature
 from gpu_abi.model.targets import Compiler
 from gpu_abi.model.types import Pointer, Space, Unresolved
@@ -148,7 +149,7 @@ class FunctionReader:
                     builtin_arguments=builtin_arguments(parameter.spelling),
                     rejection=self._damage.rejection(cursor),
                     is_grid_constant=attributes.has("grid_constant"),
-                    may_be_several=parameter.spelling.endswith("..."),
+                    may_be_several=parameter.spelling.endswith("...") or HOLE_PREFIX in name,
                 )
             parameters.append(parameter)
         result = None
@@ -179,7 +180,11 @@ class FunctionReader:
         self, function: cx.Cursor, stem: str, is_kernel: bool, is_internal: bool
     ) -> str | None:
         request = self._request
-        if not stem or (self._parsed.has_bundled_library and "St3__1" in stem):
+        if (
+            not stem
+            or HOLE_PREFIX in stem
+            or (self._parsed.has_bundled_library and "St3__1" in stem)
+        ):
             return None
         if request.toolchain.compiler is Compiler.NVCC:
             is_hashed = is_internal and not is_kernel
