@@ -34,9 +34,12 @@ def run(options: Namespace, worker: Worker) -> int:
             rows = list(_setup(worker.diagnosis()))
         except (OSError, AnalysisError) as error:
             raise UsageError(f"{name}: {error}") from error
-        if report.language:
+        if report.language or report.functions:
             complete = sum(function.is_complete for function in report.functions)
             rows.append(("functions", f"{len(report.functions)}, {complete} fully answered", ""))
+        if launches := {each.span for each in report.launches}:
+            unchecked = {each.span for each in report.launches if not each.is_checked}
+            rows.append(("launches", f"{len(launches)}, {len(launches - unchecked)} checked", ""))
         print(f"\n{strong(printable(name))}")
         _print(rows)
     return 0
