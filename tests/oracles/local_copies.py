@@ -111,6 +111,7 @@ INDEXES = [
     "2",
     "fixed",
 ]
+RANGED_INDEXES = ["(i & 1)", "(i > 0)", "TID % 2", "TID / 32", "(unsigned)j", "(j ? 2 : 0)"]
 STARTS = [
     *["T t) {"] * 6,
     "T a) { T t = a;",
@@ -131,13 +132,18 @@ class Score(NamedTuple):
         return 1 - len(self.missed) / self.copied
 
 
-def generate(seed, count):
-    """Returns the lines, each a struct and its kernel."""
+def generate(seed, count, *, is_busy=False):
+    """Returns the lines, each a struct and its kernel.
+
+    Busy kernels also have other work, which makes ptxas keep more in registers, and indexes whose
+    range an optimiser knows.
+    """
     chance = random.Random(seed)
+    indexes = INDEXES + RANGED_INDEXES * is_busy
 
     def statement(choices):
         text = chance.choice(WRAPPERS).replace("S", chance.choice(choices))
-        text = re.sub(r"\bI\b", lambda _: chance.choice(INDEXES), text)
+        text = re.sub(r"\bI\b", lambda _: chance.choice(indexes), text)
         return re.sub(r"\bV\b", lambda _: chance.choice(("7", "g[0]", "i")), text)
 
     for number in range(count):
@@ -157,6 +163,8 @@ def generate(seed, count):
         body += [statement(READS) for _ in range(chance.choice((1, 1, 2)))]
         if chance.random() < 0.2:
             chance.shuffle(body)
+        if is_busy:
+            body += [f"q[j + {7 * n}] += i;" for n in range(chance.choice((0, 1, 2, 4, 8, 24)))]
         text = (
             f'struct T {{ {" ".join(fields)} }}; extern "C" __global__ void k{number}_'
             f"(int i, int j, E *o, E *q, const E *g, {start} int local = i * j, fixed = 1; {' '.join(body)} }}"
@@ -223,8 +231,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--compiler", default="nvcc")
     parser.add_argument("--target", default="sm_90")
+    parser.add_argument("--busy", action="store_true")
     options = parser.parse_args()
-    kernels = list(generate(options.seed, options.count))
+    kernels = list(generate(options.seed, options.count, is_busy=options.busy))
     with tempfile.TemporaryDirectory() as folder:
         score = judge(Project(Path(folder)), kernels, options.compiler, options.target)
     print(*(f"false: {kernel}" for kernel in score.false), sep="\n")

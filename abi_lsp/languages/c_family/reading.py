@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from abi_lsp.languages.c_family.evidence.forced_copies import forced_copies
+from abi_lsp.languages.c_family.evidence.copies.forced_copies import forced_copies
 from abi_lsp.languages.c_family.evidence.host_pass import host_twins
 from abi_lsp.languages.c_family.evidence.launch_census import LaunchCensus
 from abi_lsp.languages.c_family.evidence.launches import untyped_launches

@@ -35,6 +35,7 @@ class ForcedCopy(NamedTuple):
     is_of_copy: bool = False  # The object is a copy that the kernel makes.
     is_written: bool = False  # The object is, here or anywhere else.
     callee: str = ""  # The function that gets its address.
+    is_callee_inline: bool = False  # Or an instantiation, so the linker may take another file's.
     array_bytes: int = 0  # Of the array that is indexed.
     value_bytes: int = 0  # Of what is read or written there.
     is_read_indexed: bool = False  # After a write: the read is at a run-time index too.
@@ -43,6 +44,8 @@ class ForcedCopy(NamedTuple):
     # An optimiser has less to keep: the write is unread, conditional or at a masked index; the
     # callee only writes; or the pointer leads to what has not been changed.
     is_simplified: bool = False
+    is_always_both: bool = False  # An indexed write, then an indexed read, on every path.
+    is_in_short_kernel: bool = False  # It does little besides indexing the object.
 
 
 class LaunchArgument(NamedTuple):

@@ -10,7 +10,8 @@ or scratch memory for each thread:
   another object.
 
 The argument is followed through references, pointers, copies, lambdas and inlined calls. The rule
-is silent where the compiler may keep the copy in registers, as it does with short arrays of words.
+is silent where the compiler may keep the copy in registers, as it does with arrays of up to 100
+words, and of more on some GPUs.
 
 ## Example
 ```cuda
@@ -46,7 +47,15 @@ STAGE = Stage.BODIES
 _SMALL_BYTES = 128  # nvcc loads such a struct into a variable, and leaves a larger one in place.
 _NEWER_BACK_END_SM = 100
 _GRID_CONSTANT_SM = 70
+# The smallest array of words that ptxas leaves in memory, in a short kernel and in any. It is
+# larger where a multiprocessor has fewer threads to share its registers among.
+_UNPROMOTED_BYTES = {
+    75: (512, 1024),
+    **dict.fromkeys((80, 90), (256, 400)),
+    **dict.fromkeys((86, 87, 89, 100, 120), (400, 512)),
+}
 _WRITES = (CopyCause.INDEXED_WRITE, CopyCause.CHANGED)
+_COPIES = (CopyCause.HELD_COPY, CopyCause.PLAIN_COPY)
 
 
 def check(function: FunctionAbi) -> Iterator[Finding]:
@@ -86,16 +95,21 @@ def _is_copied(use: ForcedCopy, parameter: Parameter, record: Record, toolchain:
     # ptxas sees through most instructions of inline assembly.
     if target.family is not Family.NVPTX or use.cause is CopyCause.ASSEMBLY:
         return False
-    is_of_original = use.cause is CopyCause.PLAIN_COPY or not (use.is_of_copy or use.is_written)
-    if parameter.is_grid_constant and is_of_original:
+    is_nvcc = toolchain.compiler is Compiler.NVCC
+    # nvcc reads the original in place of a plain copy.
+    is_of_original = not use.is_of_copy or (is_nvcc and use.cause is CopyCause.PLAIN_COPY)
+    if parameter.is_grid_constant and is_of_original and not use.is_written:
         return False
     if use.cause is CopyCause.TENSOR_MAP:
         return True
-    if toolchain.compiler is not Compiler.NVCC:
-        return _under_clang(use)
+    # Such a struct is copied in pieces of 8 bytes, which ptxas does not take apart as readily.
+    has_long = _has_long_member(type_layout(record)) and not parameter.is_grid_constant
+    is_left = _is_left_by_ptxas(use, has_long, target.sm)
+    if not is_nvcc:
+        return _under_clang(use, has_long, is_left)
     if target.sm >= _NEWER_BACK_END_SM:
-        return _under_newer_nvcc(use)
-    return _under_older_nvcc(use, record, parameter.is_grid_constant)
+        return _under_newer_nvcc(use, is_left)
+    return _under_older_nvcc(use, has_long, is_left, parameter.is_grid_constant)
 
 
 def _on_amd(use: ForcedCopy) -> bool:
@@ -105,48 +119,62 @@ def _on_amd(use: ForcedCopy) -> bool:
     return use.cause in _WRITES and use.is_read_alike and not is_in_registers
 
 
-def _under_clang(use: ForcedCopy) -> bool:
-    if use.cause is CopyCause.CALL:  # It can see that a callee only reads.
-        return use.is_written and not use.is_simplified
+def _under_clang(use: ForcedCopy, has_long: bool, is_left: bool) -> bool:
+    if use.cause is CopyCause.CALL:  # It can see that a callee only reads, if that is the real one.
+        return use.is_callee_inline or (use.is_written and not use.is_simplified)
     if use.cause in _WRITES:
-        return use.is_read_alike and use.is_read_indexed and _is_left_by_ptxas(use)
-    is_large = use.value_bytes != 4 or use.object_bytes > _SMALL_BYTES
-    return use.cause in (CopyCause.HELD_COPY, CopyCause.PLAIN_COPY) and is_large
+        is_kept = has_long or use.object_bytes > _SMALL_BYTES or is_left
+        is_live = use.cause is CopyCause.INDEXED_WRITE or use.array_bytes > 32
+        return use.is_read_alike and is_kept and is_live
+    return use.cause in _COPIES and (use.value_bytes != 4 or use.array_bytes >= 64)
 
 
-def _under_newer_nvcc(use: ForcedCopy) -> bool:
+def _under_newer_nvcc(use: ForcedCopy, is_left: bool) -> bool:
     is_small = use.object_bytes <= _SMALL_BYTES
     if use.cause is CopyCause.CALL:
         return (is_small or use.is_written) and not use.is_simplified
-    is_local = use.is_read_alike or (is_small and use.cause is CopyCause.INDEXED_READ)
-    is_live = use.is_read_indexed or not use.is_simplified
-    return is_local and is_live and _cannot_be_registers(use)
+    if use.cause is CopyCause.MIXED_POINTER or use.array_bytes <= 8:  # That fits one register.
+        return False
+    if use.cause in _WRITES:
+        is_live = use.is_read_indexed or use.is_repeated
+        return use.is_read_alike and is_live and is_left
+    is_local = is_small or (use.is_written and use.cause in _COPIES)
+    return is_local and _cannot_be_registers(use)
 
 
-def _under_older_nvcc(use: ForcedCopy, record: Record, is_grid_constant: bool) -> bool:
+def _under_older_nvcc(
+    use: ForcedCopy, has_long: bool, is_left: bool, is_grid_constant: bool
+) -> bool:
     is_small = use.object_bytes <= _SMALL_BYTES
     if use.cause is CopyCause.CALL:
         return True
     if use.cause is CopyCause.MIXED_POINTER:
         return (is_small and not is_grid_constant) or not use.is_simplified
+    if use.cause in _WRITES and _cannot_be_registers(use) and (use.is_repeated or not is_small):
+        return True
     if use.is_simplified and not (use.is_read_alike or use.is_read_indexed):
         return False  # The range of a masked index may show that nothing reads the write.
-    if is_small and not use.is_of_copy and _has_long_member(type_layout(record)):
+    if is_small and has_long:
         return True
-    is_local = is_small or use.cause in (*_WRITES, CopyCause.HELD_COPY)
-    return is_local and _is_left_by_ptxas(use)
+    is_loaded = is_small and not is_grid_constant
+    is_local = is_loaded or use.cause in (*_WRITES, CopyCause.HELD_COPY)
+    return is_local and is_left
 
 
-def _is_left_by_ptxas(use: ForcedCopy) -> bool:
-    if _cannot_be_registers(use):
+def _is_left_by_ptxas(use: ForcedCopy, has_long: bool, sm: int) -> bool:
+    """The more else a kernel does, the more of an array ptxas is ready to keep in registers."""
+    is_in_pieces = has_long and not use.is_of_copy and use.array_bytes > 32
+    if _cannot_be_registers(use) or (is_in_pieces and use.is_always_both):
         return True
     is_cheap = use.is_simplified or (use.cause is CopyCause.CHANGED and use.is_read_alike)
-    return use.is_read_indexed and use.array_bytes >= (400 if is_cheap else 256)
+    in_short, in_any = _UNPROMOTED_BYTES.get(sm, _UNPROMOTED_BYTES[75])
+    least = in_short if use.is_in_short_kernel and not is_cheap else in_any
+    return use.is_read_indexed and use.array_bytes >= least
 
 
 def _cannot_be_registers(use: ForcedCopy) -> bool:
     """ptxas moves local memory to registers only if all accesses are words, and few are indexed."""
-    return use.value_bytes != 4 or (use.is_repeated and use.array_bytes >= 64)
+    return use.value_bytes != 4 or (use.is_repeated and use.array_bytes >= 32)
 
 
 def _has_long_member(layout: TypeLayout) -> bool:

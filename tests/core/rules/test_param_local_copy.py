@@ -12,12 +12,20 @@ def marked(project, source, **settings):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "target", "count", "least"),
-    [("nvcc", "sm_90", 300, 0.75), ("nvcc", "sm_120", 80, 0.4), ("clang-23", "gfx942", 80, 0.4)],
+    ("compiler", "target", "count", "is_busy", "least"),
+    [
+        ("nvcc", "sm_90", 300, False, 0.8),
+        ("nvcc", "sm_90", 80, True, 0.7),
+        ("nvcc", "sm_75", 60, True, 0.5),
+        ("nvcc", "sm_120", 80, False, 0.55),
+        ("clang-23", "sm_90", 60, True, 0.7),
+        ("clang-23", "gfx942", 80, True, 0.5),
+    ],
 )
-def test_random_kernels_against_their_stack_frames(project, compiler, target, count, least):
-    """A slice strays a few points from the share that the full run must find."""
-    score = judge(project, list(generate(1, count)), compiler, target)
+def test_random_kernels_against_their_stack_frames(
+    project, compiler, target, count, is_busy, least
+):
+    score = judge(project, list(generate(1, count, is_busy=is_busy)), compiler, target)
     assert score.false == []
     assert score.share_found >= least
 
@@ -36,6 +44,7 @@ def test_an_array_of_64_words_is_judged_as_ptxas_does(project):
         "t.w[i] = 1; *o = t.w[i];": False,
         "const float *s = o ? o : t.w; *o = s[j];": False,
         "t.w[i] = 1; *o = t.w[j];": True,
+        "t.w[i] = 1; *o = t.w[j];" + "".join(f"o[j + {n}] += i;" for n in (7, 14, 21, 28)): False,
         "t.n += i; *o = t.w[j] + t.n;": True,
         "auto q = t; q.n += i; *o = q.w[j] + q.n;": True,
         'asm volatile("prefetch.tensormap [%0];" :: "l"(&t) : "memory");': True,
@@ -45,6 +54,20 @@ def test_an_array_of_64_words_is_judged_as_ptxas_does(project):
         for n, body in enumerate(bodies)
     ]
     assert judge(project, kernels, "nvcc", "sm_90") == (sum(bodies.values()), [], [])
+
+
+@pytest.mark.parametrize(
+    ("compiler", "fields", "body"),
+    [
+        ("nvcc", "char *p; int n; char w[32];", "t.w[TID] = i; *t.p = t.w[TID];"),
+        ("nvcc", "int n; double w[4];", "t.w[i + j] = 7; if (j == 77) *o += get(t, i + j);"),
+        ("clang-23", "short w[32]; int n;", "T copy = t; *o += copy.w[i > 0];"),
+    ],
+)
+def test_what_an_optimiser_knows_of_an_index_saves_the_copy(project, compiler, fields, body):
+    kernel = f'struct T {{ {fields} }}; extern "C" __global__ void k0_'
+    kernel += f"(T t, int i, int j, double *o) {{ {body} }}"
+    assert judge(project, [kernel], compiler, "sm_90") == (0, [], [])
 
 
 def test_a_captured_array_in_a_closure_that_the_kernel_copies(project):
@@ -83,4 +106,4 @@ def test_calls_that_multiply_and_deep_expressions_end_quickly(project):
     )
     kernels = "__global__ void k(P p, int i, float *o) { p.w[i] = 1; *o = p.w[*o > 0 ? i / 2 : i]; f9(p); }"
     kernels += f"__global__ void deep(P q, float *o) {{ *o = q.n{' + 1' * 3000}; }}"
-    assert marked(project, P + calls + kernels) == ["p"]
+    assert marked(project, P.replace("float", "double") + calls + kernels) == ["p"]

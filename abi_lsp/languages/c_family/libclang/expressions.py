@@ -1,4 +1,4 @@
-"""Looks through the casts and parentheses of an expression."""
+"""The types and parts of expressions, seen through their casts and parentheses."""
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.kinds import EXPLICIT_CASTS, CursorKind
@@ -10,6 +10,19 @@ _STEPS = range(1, 5)  # `++` and `--`, before and after.
 _COMPARISONS = range(11, 17)
 _ASSIGNMENTS = range(22, 33)
 OPERATORS = frozenset({CursorKind.UNARY, CursorKind.BINARY, CursorKind.COMPOUND_ASSIGNMENT})
+
+
+def canonical_type(cursor: cx.Cursor) -> cx.Type:
+    return cx.canonical(cx.type_of(cursor))
+
+
+def type_kind(cursor: cx.Cursor) -> int:
+    return canonical_type(cursor).kind
+
+
+def body_of(function: cx.Cursor) -> list[cx.Cursor]:
+    """Returns the block of a function or a lambda, or nothing if it is only declared."""
+    return [part for part in cx.children(function) if part.kind == CursorKind.COMPOUND_STATEMENT]
 
 
 def operands(expression: cx.Cursor) -> list[cx.Cursor]:

@@ -125,6 +125,7 @@ class TypeKind:
 
 class BinaryOperator:
     MULTIPLY: Final = 3
+    DIVIDE: Final = 4
     REMAINDER: Final = 5
     ADD: Final = 6
     SUBTRACT: Final = 7
@@ -156,6 +157,7 @@ SCOPES = frozenset({CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UN
 REFERENCE_TYPES = frozenset({TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE})
 POINTER_TYPES = REFERENCE_TYPES | {TypeKind.POINTER}
 ARRAY_TYPES = frozenset({TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY})
+AGGREGATE_TYPES = ARRAY_TYPES | {TypeKind.RECORD}
 ANY_ARRAY_TYPES = ARRAY_TYPES | {115, 116}  # With a variable or a dependent length too.
 FLOATING_TYPES = frozenset({TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONG_DOUBLE})
 ARITHMETIC_TYPES = range(TypeKind.BOOL, TypeKind.NULLPTR)

@@ -14,7 +14,13 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
-from abi_lsp.languages.c_family.libclang.expressions import operands, unwrapped
+from abi_lsp.languages.c_family.libclang.expressions import (
+    body_of,
+    canonical_type,
+    operands,
+    type_kind,
+    unwrapped,
+)
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import is_closure
 from abi_lsp.languages.c_family.libclang.unit import spelled_at
@@ -63,7 +69,7 @@ def nvcc_captures(closure: cx.Cursor) -> Captures:
     marks = attributes_of(call).written_kinds
     is_extended = CursorKind.DEVICE_ATTRIBUTE in marks and _is_in_host_code(closure)
     if default := _capture_default(closure):
-        mentions = list(_mentions(_body(call)))
+        mentions = list(_mentions(body_of(call)))
         # Neither walk sees all: libclang skips the `b` of `[&a = b]`, and ours unevaluated code.
         every = [*map(_mention, cx.descendants(call, _NAMING)), *mentions]
         if is_extended:
@@ -83,17 +89,13 @@ def _needing_objects(mentions: list[_Mention], call: cx.Cursor) -> list[_Mention
     ranked = []
     for each in mentions:
         constant = each.variable if each.variable and _has_constant_value(each.variable) else None
-        if constant and each.is_read and _kind_of(constant) not in _AGGREGATES:
+        if constant and each.is_read and type_kind(constant) not in _AGGREGATES:
             if each.is_constructing and call.kind == CursorKind.FUNCTION_TEMPLATE:
                 raise _in_doubt(each)  # In a generic lambda nvcc folds only some of these.
         else:
             ranked.append((each, bool(constant) and not each.is_part))
     expressions = groupby(ranked, key=lambda pair: pair[0].expression)
     return [each for _, group in expressions for each, _ in sorted(group, key=itemgetter(1))]
-
-
-def _body(owner: cx.Cursor) -> list[cx.Cursor]:
-    return [each for each in cx.children(owner) if each.kind == CursorKind.COMPOUND_STATEMENT]
 
 
 def _is_in_host_code(closure: cx.Cursor) -> bool:
@@ -174,7 +176,7 @@ def _is_outer_local(variable: cx.Cursor, closure: cx.Cursor) -> bool:
 
 def _is_bound_to_global(variable: cx.Cursor) -> bool:
     """Returns whether it is a reference whose address is a constant, which needs no capture."""
-    if _kind_of(variable) not in kinds.REFERENCE_TYPES:
+    if type_kind(variable) not in kinds.REFERENCE_TYPES:
         return False
     if variable.kind != CursorKind.VARIABLE or not (value := cx.initializer(variable)).node:
         return False
@@ -182,12 +184,12 @@ def _is_bound_to_global(variable: cx.Cursor) -> bool:
         parts = operands(value)
         if not parts or not all(map(cx.is_constant, parts[1:])):
             return False
-        if _kind_of(value := unwrapped(parts[0])) == TypeKind.POINTER:
+        if type_kind(value := unwrapped(parts[0])) == TypeKind.POINTER:
             return False
     root = cx.referenced(value)
     if value.kind != CursorKind.DECL_REF or root.node == variable.node:
         return False
-    is_reference = _kind_of(root) in kinds.REFERENCE_TYPES
+    is_reference = type_kind(root) in kinds.REFERENCE_TYPES
     if is_reference:
         return _is_bound_to_global(root)
     # nvcc refuses the host's own variables, so one that clang leaves unmarked is `__managed__`.
@@ -262,7 +264,7 @@ def _evaluated_parts(cursor: cx.Cursor) -> tuple[list[cx.Cursor], bool]:
     if kind == CursorKind.LAMBDA:
         named = [each for each in children if each.kind == CursorKind.VARIABLE_REF]
         if _capture_default(cx.declaration_of(cx.type_of(cursor))):
-            return named + _body(cursor), True
+            return named + body_of(cursor), True
         named += [each for each in cx.fields(cx.type_of(cursor)) if capture_name(each) == THIS]
         return sorted(named, key=lambda each: cx.location(each).encoded), True
     if kind in _ONLY_LAST_IS_EVALUATED:
@@ -288,18 +290,14 @@ def _start(cursor: cx.Cursor) -> int:
     return cx.range_start(cx.extent(cursor)).encoded
 
 
-def _kind_of(cursor: cx.Cursor) -> int:
-    return cx.canonical(cx.type_of(cursor)).kind
-
-
 def _is_const(cursor: cx.Cursor) -> bool:
-    return bool(cx.is_const(cx.canonical(cx.type_of(cursor))))
+    return bool(cx.is_const(canonical_type(cursor)))
 
 
 def _has_constant_value(variable: cx.Cursor) -> bool:
     if variable.kind != CursorKind.VARIABLE or not _is_const(variable):
         return False
-    is_number = _kind_of(variable) not in _AGGREGATES and cx.initializer(variable).node
+    is_number = type_kind(variable) not in _AGGREGATES and cx.initializer(variable).node
     return _is_constexpr(variable) or bool(is_number and cx.is_constant(cx.initializer(variable)))
 
 

@@ -23,6 +23,12 @@ class Variable(NamedTuple):
     is_counter: bool = False  # It changes in a loop whose length is known only at run time.
     is_masked: bool = False  # By `%` or `&`, so its range is known.
     offset: float = 0  # A constant that was added to the value with this identity.
+    inputs: frozenset[int] = frozenset()  # The identities of what it is computed from.
+    is_ranged: bool = False  # An optimiser may know its sign or its bounds.
+    is_narrow: bool = False  # It may have so few values that an optimiser tries each.
+
+    def is_related_to(self, other: Variable) -> bool:
+        return not (self.inputs | {self.identity}).isdisjoint(other.inputs | {other.identity})
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +70,22 @@ class Closure(Holder):
 
 
 Value: TypeAlias = Constant | Variable | Place | Holder | None
+Values: TypeAlias = dict[int, Value]  # By the identity of a variable's declaration.
+THIS = -1  # In place of such an identity.
 
 
 def derived(operation: Hashable, *inputs: object) -> Variable | None:
     """Returns the result of an operation, if any of its inputs is known only at run time."""
     variables = [each for each in inputs if isinstance(each, Variable)]
-    is_counter = any(each.is_counter for each in variables)
-    return Variable(hash((operation, *variables)), is_counter) if variables else None
+    if not variables:
+        return None
+    return Variable(
+        hash((operation, *variables)),
+        any(each.is_counter for each in variables),
+        inputs=frozenset().union(*(each.inputs or {each.identity} for each in variables)),
+        is_ranged=any(each.is_ranged for each in variables),
+        is_narrow=all(each.is_narrow for each in variables),
+    )
 
 
 def merged(values: Sequence[Value]) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family.evidence.abstract_values import (
+from abi_lsp.languages.c_family.evidence.copies.abstract_values import (
     Object,
     Place,
     Value,
@@ -16,12 +16,16 @@ from abi_lsp.languages.c_family.libclang.kinds import TypeKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from gpu_abi.model.evidence import CopyCause, ForcedCopy
 
+_LITTLE_WORK = 4
+MUCH_WORK = 100  # What a loop or a call that is not followed adds to `Memory.other_work`.
+
 
 class Access(NamedTuple):
     place: Place
     type: cx.Type
     cursor: cx.Cursor  # In the kernel's own body.
     depth: int  # How many branches and loops are around it.
+    decided: Sequence[Variable]  # What those branches make constant.
     value: Value = None  # That is stored, or was loaded.
     is_update: bool = False  # The write reads too, as `+=` does.
     is_copied: bool = False  # The write was to the original, before this copy was made.
@@ -44,6 +48,8 @@ class Memory:
         self.reads: list[Access] = []
         self.writes: Writes = {}  # That may have happened by now.
         self.written: set[Object] = set()
+        self.other_work = 0  # About as many instructions as the kernel has, copies apart.
+        self._updated: set[Object] = set()  # At an index, which takes two accesses.
         self._unused: set[int] = set()  # The identities of some of `reads`.
         self._unit = unit
 
@@ -51,6 +57,8 @@ class Memory:
         key = access.place.key
         self.writes = {k: w for k, w in self.writes.items() if k != key} | {key: access}
         self.written.add(access.place.object)
+        if access.is_update and _needs_memory(access.place) and not access.is_copied:
+            self._updated.add(access.place.object)
         # What was read only to say where to write is as dead as the write may be.
         last = self.reads[-1] if self.reads else None
         if last and last.value in access.place.indexes:
@@ -65,20 +73,26 @@ class Memory:
 
     def _load(self, access: Access) -> Value:
         place = access.place
-        for write in reversed(list(self.writes.values())):
+        writes = [each for each in self.writes.values() if each.place.object is place.object]
+        loaded = Variable(hash(place.key), any(index.is_counter for index in place.indexes))
+        # In a branch that decides where a write went, an optimiser may know what is read.
+        is_indexed = _needs_memory(place)
+        is_decided = any(_are_related(each.place.indexes, access.decided) for each in writes)
+        if is_decided and (is_indexed or None in place.path):
+            return loaded
+        for write in reversed(writes):
             if write.place.key == place.key:
                 return write.value
-            is_indexed = bool(write.place.indexes) and not write.is_copied
-            is_changed = bool(place.indexes) and place.key not in self.writes
-            is_changed &= (
-                not write.is_copied or cx.size_of(access.type) != 4
-            )  # ptxas forwards words.
-            if write.place.object is place.object and (is_indexed or is_changed):
+            is_indexed_write = _needs_memory(write.place) and not write.is_copied
+            is_changed = is_indexed and place.key not in self.writes
+            is_changed &= _needs_memory(write.place) or not write.place.indexes
+            # ptxas forwards words from one copy to the next.
+            is_changed &= not write.is_copied or cx.size_of(access.type) != 4
+            if is_changed or (is_indexed_write and not _may_be_out_of_reach(place, write.place)):
                 self._note_read_after(write, access)
-        if place.indexes:
+        if is_indexed:
             self.need(place.object.copied_by or CopyCause.INDEXED_READ, access)
-        is_counter = any(index.is_counter for index in place.indexes)
-        return Variable(hash(place.key), is_counter)
+        return loaded
 
     def copy(self, place: Place, size: int, *, is_held: bool) -> Place:
         """Returns a new object with the same history. `is_held` makes it a part of another."""
@@ -90,9 +104,7 @@ class Memory:
                 self.write(write._replace(place=write.place._replace(object=copy), is_copied=True))
         return Place(copy, place.path)
 
-    def need(
-        self, cause: CopyCause, access: Access, callee: str = "", *, is_simplified: bool = False
-    ) -> None:
+    def need(self, cause: CopyCause, access: Access, *, is_simplified: bool = False) -> None:
         place = access.place
         # A struct is moved in pieces, which may well be words.
         size = 4 if access.type.kind == TypeKind.RECORD else cx.size_of(access.type)
@@ -102,7 +114,6 @@ class Memory:
             cause,
             place.object.size,
             is_of_copy=place.object.copied_by is not None,
-            callee=callee,
             array_bytes=place.array_bytes,
             value_bytes=size,
             is_repeated=any(index.is_counter for index in place.indexes),
@@ -110,11 +121,20 @@ class Memory:
         )
         self.needs.append(Need(place.object, copy))
 
+    def need_for_call(self, access: Access, callee: cx.Cursor, *, is_read: bool) -> None:
+        self.need(CopyCause.CALL, access, is_simplified=not is_read)
+        need = self.needs.pop()
+        is_inline = bool(cx.is_inline(callee) or cx.template_of(callee).node)
+        copy = need.copy._replace(callee=cx.spelling(callee), is_callee_inline=is_inline)
+        self.needs.append(need._replace(copy=copy))
+
     def forced_copies(self) -> list[ForcedCopy]:
         read = {access.place.key for access in self.reads if id(access) not in self._unused}
         found = (
             copy._replace(
                 is_written=each in self.written,
+                is_in_short_kernel=self.other_work
+                <= _LITTLE_WORK * (5 if each in self._updated else 1),
                 is_simplified=copy.is_simplified or bool(changed and changed.key not in read),
             )
             for each, copy, changed, cause in self.needs
@@ -131,10 +151,14 @@ class Memory:
         indexes = (*write.place.indexes, *read.place.indexes)
         is_masked = not write.is_update and any(index.is_masked for index in indexes)
         is_neighbour = len(indexes) == 2 and indexes[0].identity == indexes[1].identity
+        # A condition may show how far apart they are.
+        if write.depth or read.depth:
+            is_neighbour |= _are_related(write.place.indexes, read.place.indexes)
         copy = copy._replace(
             is_read_indexed=bool(read.place.indexes),
             is_read_alike=_array_of(write.place) == _array_of(read.place) and not is_neighbour,
             is_repeated=any(index.is_counter for index in indexes),
+            is_always_both=len(indexes) > 1 and not (write.is_conditional or read.depth),
             is_simplified=write.is_conditional
             or write.depth != read.depth
             or is_masked
@@ -142,6 +166,21 @@ class Memory:
             or write.value in read.place.indexes,
         )
         self.needs.append(Need(target, copy, None if write.place.indexes else write.place))
+
+
+def _needs_memory(place: Place) -> bool:
+    """An index with two values or so becomes a choice between registers."""
+    return not all(index.is_narrow for index in place.indexes)
+
+
+def _may_be_out_of_reach(read: Place, written: Place) -> bool:
+    """Returns whether the range of an index may show that the write misses another field."""
+    is_other_field = not read.indexes and _array_of(written) != _array_of(read)
+    return is_other_field and any(i.is_ranged and not i.is_counter for i in written.indexes)
+
+
+def _are_related(ours: Sequence[Variable], theirs: Sequence[Variable]) -> bool:
+    return any(one.is_related_to(other) for one in ours for other in theirs)
 
 
 def _array_of(place: Place) -> list[Hashable]:

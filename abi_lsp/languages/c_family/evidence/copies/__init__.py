@@ -1,0 +1,1 @@
+"""Finds the uses in a kernel's body that make each thread copy a struct argument."""
