@@ -283,7 +283,7 @@ DEFINITIONS = (
     ),
     Definition(
         "time-limit",
-        "The seconds after which the analysis of one file is stopped.",
+        "The seconds of processor time after which the analysis of one file is stopped.",
         {"type": "integer", "minimum": 1, "default": limits.ANALYSIS_SECONDS},
         "300",
         _seconds,

@@ -92,7 +92,7 @@ class _Process:
             started, cpu_times = self._started, [time.process_time()]
             while not self._is_idle_after(_WATCH_SECONDS) and self._started == started:
                 cpu_times.append(time.process_time())
-                if excess := _excess(time.monotonic() - started, cpu_times, self._time_limit):
+                if excess := _excess(cpu_times, self._time_limit):
                     self._send(None, f"the analysis was stopped after {excess}", is_last=True)
                     os._exit(1)
 
@@ -110,7 +110,7 @@ def _answer(analysis: Analysis | None, question: str, arguments: tuple[Any, ...]
     return getattr(analysis, question)(*arguments)
 
 
-def _excess(elapsed: float, cpu_times: list[float], time_limit: int) -> str | None:
+def _excess(cpu_times: list[float], time_limit: int) -> str | None:
     import psutil  # Most analyses are over before it is needed.
 
     allowed = min(limits.WORKER_BYTES, psutil.virtual_memory().total // 2)
@@ -119,7 +119,8 @@ def _excess(elapsed: float, cpu_times: list[float], time_limit: int) -> str | No
     samples = int(limits.BLOCKED_SECONDS / _WATCH_SECONDS)
     if len(cpu_times) > samples and cpu_times[-1] - cpu_times[-1 - samples] < _IDLE_CPU_SECONDS:
         return f"waiting {limits.BLOCKED_SECONDS} seconds for a file; is a pipe included?"
-    return f"{time_limit} seconds; `time-limit` allows more" if elapsed > time_limit else None
+    used = cpu_times[-1] - cpu_times[0]  # Not the clock's, so that a busy machine costs no answer.
+    return f"{time_limit} seconds; `time-limit` allows more" if used > time_limit else None
 
 
 def main() -> None:

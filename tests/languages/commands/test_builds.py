@@ -5,6 +5,7 @@ import json
 import pytest
 
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.languages.c_family.parse import parsing
 from abi_lsp.languages.reading import FrontEndError
 from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, find_target
 from tests.oracles import tools
@@ -294,6 +295,16 @@ def test_under_nvcc_its_atomic_builtins_parse(project):
       *p = __nv_atomic_fetch_add(p, 1, __NV_ATOMIC_RELAXED);
     }"""
     assert Analysis(project.job(source, "k.cu")).diagnosis().errors == ()
+
+
+def test_such_a_macro_in_a_library_costs_no_second_parse(project, monkeypatch):
+    project.write("lib/loops.h", "#define UNROLL #pragma unroll\n")
+    project.write("lib/all.h", '#include "loops.h"')
+    source = "#include <all.h>\n__global__ void k() {\nUNROLL\nfor (int i = 0; i < 4; i++) {} }"
+    parses, parse_once = [], parsing.parse_once
+    monkeypatch.setattr(parsing, "parse_once", lambda *a: parses.append(a) or parse_once(*a))
+    assert Analysis(project.job(source, "k.cu", flags=["-Ilib"])).diagnosis().errors == ()
+    assert len(parses) == 1
 
 
 @pytest.mark.parametrize("place", ["k.cu", "loops.h"])

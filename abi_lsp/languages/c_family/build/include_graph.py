@@ -15,6 +15,7 @@ from abi_lsp.languages.c_family.build.dialects import (
     is_included_only,
 )
 from abi_lsp.languages.c_family.lexer import HeaderName
+from abi_lsp.languages.graphs import reachable
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
@@ -54,6 +55,19 @@ def closure(
                 headers[header] = None
                 pending.append((header, _includes(snapshot, header)))
     return Closure(tuple(headers), folders)
+
+
+def headers_in_folders(
+    snapshot: Snapshot, path: str, text: bytes, folders: Sequence[str]
+) -> list[str]:
+    """Returns those that the file may reach, beside their includers or in those folders alone."""
+    graph = IncludeGraph(snapshot, "", folders)
+
+    def included_by(file: str) -> Iterator[str]:
+        includes = includes_in(text) if file == path else _includes(snapshot, file)
+        return filter(None, (graph.on_search_path(include, file) for include in includes))
+
+    return reachable([path], included_by)[1:]
 
 
 def all_includers(snapshot: Snapshot, header: str, opened: Sequence[str]) -> list[str]:
@@ -106,18 +120,19 @@ class IncludeGraph:
         self, include: HeaderName, includer: str, added: Sequence[str] = ()
     ) -> tuple[str, str]:
         """Returns the header, and the folder to add to the search path. Either may be empty."""
-        name, here = include.name, includer.rpartition(os.sep)[0]
-        if include.is_quoted and (header := self._file_in(here, name)):
+        header = self.on_search_path(include, includer, added)
+        if header or _is_installed(include.name):
             return header, ""
-        if name in standin_names() or ("." not in name and "/" not in name):
-            return "", ""
-        for folder in (*self._search_path, *added):
-            if header := self._file_in(folder, name):
-                return header, ""
         for folder in self._candidates(include, includer):
-            if header := self._file_in(folder, name):
+            if header := self._file_in(folder, include.name):
                 return header, folder
         return "", ""
+
+    def on_search_path(self, include: HeaderName, includer: str, added: Sequence[str] = ()) -> str:
+        """Returns the header if it is found without a guess, and otherwise nothing."""
+        beside = [includer.rpartition(os.sep)[0]] * include.is_quoted
+        further = () if _is_installed(include.name) else (*self._search_path, *added)
+        return next(filter(None, (self._file_in(f, include.name) for f in (*beside, *further))), "")
 
     def _is(self, found: str, header: str) -> bool:
         real = self._snapshot.real_path
@@ -153,6 +168,10 @@ class IncludeGraph:
     def _file_in(self, folder: str, name: str) -> str:
         path = self._snapshot.normal_path(f"{folder}{os.sep}{name}")
         return path if self._snapshot.is_file(path) else ""
+
+
+def _is_installed(name: str) -> bool:
+    return name in standin_names() or ("." not in name and "/" not in name)
 
 
 @derived(capacity=limits.WORKSPACE_FILES)

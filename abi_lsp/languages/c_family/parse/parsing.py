@@ -6,6 +6,7 @@ from abi_lsp.languages.c_family.parse.arguments import PRELUDE, Invocation, invo
 from abi_lsp.languages.c_family.parse.lookups import Lookups
 from abi_lsp.languages.c_family.parse.pragma_macros import (
     files_with_pragma_macros,
+    likely_headers,
     mended_headers,
     without_pragma_macros,
 )
@@ -85,13 +86,22 @@ def _parse_mended(request: ParseRequest, command: Invocation) -> Parsed:
     request = request._replace(text=without_pragma_macros(request.text))
     # Knowing the headers only saves a parse: mending one that is not included changes nothing.
     hint: Stored[set[str]] = Stored("mended", command.arguments)
-    known = hint.load(snapshot) or set()
+    known = hint.load(snapshot) or _first_guess(request, command)
     parsed = parse_once(request, command._replace(mended=mended_headers(snapshot, known)))
     found = files_with_pragma_macros(parsed.unit, parsed.definitions) if parsed.errors else set()
     if found <= known:
         return parsed
+    del parsed  # Two at once may not fit into memory.
     hint.save(Snapshot(is_plain=snapshot.is_plain), known | found)
     return parse_once(request, command._replace(mended=mended_headers(snapshot, known | found)))
+
+
+def _first_guess(request: ParseRequest, command: Invocation) -> set[str]:
+    """Returns `likely_headers`, which are looked for once and not at each edit."""
+    guess: Stored[set[str]] = Stored("likely", request.path, command.arguments)
+    if (headers := guess.load(request.snapshot)) is None:
+        guess.save(Snapshot(is_plain=request.snapshot.is_plain), headers := likely_headers(request))
+    return headers
 
 
 def _clashes(parsed: Parsed) -> int:

@@ -4,9 +4,12 @@ clang rejects each use of such a macro. It is therefore given the file with that
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.build.include_graph import headers_in_folders
 from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.snapshot import Snapshot
 
 _LOOKAHEAD = 200
@@ -17,9 +20,20 @@ def files_with_pragma_macros(unit: Unit, definitions: Mapping[str, Mapping[int, 
         text = unit.text(path)
         ends = (offset + len(name) for offset, name in definitions[path].items())
         is_likely = any(_starts_with_hash(text[end : end + _LOOKAHEAD]) for end in ends)
-        return is_likely and without_pragma_macros(text) != text
+        return is_likely and _has_one(text)
 
     return set(filter(has_one, definitions))
+
+
+def likely_headers(request: ParseRequest) -> set[str]:
+    """Returns those with such a macro on the user's search path, found without a parse."""
+    flags = request.flags
+    folders = [flag[2:] for flag in flags if flag.startswith("-I") and flag != "-I"]
+    folders += [b for a, b in pairwise(flags) if a in ("-I", "-isystem", "-idirafter")]
+    disk = Snapshot()  # No answer rests on what is read here.
+    headers = headers_in_folders(disk, request.path, request.text, folders) if folders else ()
+    texts = ((disk.real_path(each), disk.read(each) or b"") for each in headers)
+    return {path for path, text in texts if b" #pragma" in text and _has_one(text)}
 
 
 def mended_headers(snapshot: Snapshot, paths: Iterable[str]) -> tuple[tuple[str, bytes], ...]:
@@ -38,6 +52,10 @@ def without_pragma_macros(text: bytes) -> bytes:
                 for token in lexer.tokens(text, start, line.end):
                     mended[token.start : token.end] = lexer.blanked(token.text)
     return bytes(mended)
+
+
+def _has_one(text: bytes) -> bool:
+    return without_pragma_macros(text) != text
 
 
 def _starts_with_hash(body: bytes) -> bool:
