@@ -11,7 +11,7 @@ from abi_lsp.cli.batch import Batch, Input, Result, inputs_in
 from abi_lsp.cli.explain import explanation_json
 from abi_lsp.cli.options import UsageError
 from abi_lsp.cli.terminal import complain, with_code_marked
-from abi_lsp.index.changes import Status, changes_between
+from abi_lsp.index.changes import Status, changes_between, with_symbols_in_use
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.interfaces import Interface, interfaces_in
 from abi_lsp.languages.registry import SUFFIXES
@@ -49,6 +49,7 @@ def run(options: Namespace, worker: Worker) -> int:
     new, failed = _interfaces(results), _failed(batch, results)
     if is_saved:
         old, old_gaps = _saved(base, paths, new)
+        old_results = results
     else:
         inputs = _inputs(earlier, options, overlay.untracked)
         old_batch = Batch(options, worker, inputs=inputs, earlier=earlier)
@@ -59,6 +60,7 @@ def run(options: Namespace, worker: Worker) -> int:
     gaps = {r.name: {gap.reason for gap in r.report.gaps} for r in results if r.report.gaps}
     partial = {name: not reasons <= old_gaps for name, reasons in gaps.items()}
     changes = changes_between(old, new, unread=failed, partial=partial)
+    changes = with_symbols_in_use(changes, lambda symbol: _use_of(symbol, options, old_results))
     if unsupported := len(batch.unread) - len(batch.failed):
         complain(
             f"{count(unsupported, 'file')} in other languages left out; `check` lists them", "note"
@@ -88,6 +90,16 @@ def _inputs(files: Snapshot, options: Namespace, untracked: Container[str]) -> l
         if (real := files.real_path(source.name)) not in untracked
         if not (is_among and Path(real).is_relative_to(base))
     ]
+
+
+def _use_of(symbol: str, options: Namespace, files: Iterable[Result]) -> str | None:
+    """Says what needs the mangled symbol itself. A host that is built with its kernels does not."""
+    if options.symbols:
+        return "with `--symbols`, that counts"
+    spelt = symbol.encode(errors="surrogateescape")
+    return next(
+        (f"`{each.name}` names the old symbol" for each in files if spelt in each.text), None
+    )
 
 
 def _failed(batch: Batch, results: Sequence[Result]) -> set[str]:

@@ -107,6 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     diff = command("diff", "show what changed for a host that was built before; exit 1 if any", "*")
     diff.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    diff.add_argument(
+        "--symbols", action="store_true", help="count a renamed type that changes a mangled symbol"
+    )
     verify = command("verify", "compare the answers with what your build made", 1)
     verify.add_argument(
         "artifacts",

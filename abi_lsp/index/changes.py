@@ -87,6 +87,21 @@ def changes_between(
     return _merged(changes)
 
 
+def with_symbols_in_use(
+    changes: Iterable[Change], use_of: Callable[[str], str | None]
+) -> list[Change]:
+    """Makes a renamed type a breaking change where `use_of` says what needs the old symbol."""
+
+    def revised(change: Change) -> Change:
+        old = next((each.before for each in change.details if each.aspect == "symbol"), None)
+        if change.status.is_breaking or not old or not (use := use_of(str(old))):
+            return change
+        detail = Detail("", "use", old, None, use)
+        return change._replace(status=Status.CHANGED, details=(*change.details, detail))
+
+    return _gravest_first(map(revised, changes))
+
+
 def _identity(interface: Interface) -> object:
     """Returns what it has in common with itself on other targets and in other includers."""
     return interface.kind, interface.name, interface.defined_in, _spellings(interface)
@@ -177,12 +192,15 @@ def _compared(before: Interface, after: Interface) -> Iterator[Change]:
 
 
 def _merged(changes: Iterable[Change]) -> list[Change]:
-    """Says once what holds on several targets, the gravest first."""
+    """Says once what holds on several targets."""
     targets: dict[object, tuple[Change, dict[str, None]]] = {}
     for change in changes:
         each = change.interface
         key = change.status, change.details, _identity(each)
         targets.setdefault(key, (change, {}))[1][each.target] = None
-    order = list(Status)
-    merged = (change._replace(targets=tuple(names)) for change, names in targets.values())
-    return sorted(merged, key=lambda c: (order.index(c.status), c.interface.file, c.interface.line))
+    return _gravest_first(each._replace(targets=tuple(names)) for each, names in targets.values())
+
+
+def _gravest_first(changes: Iterable[Change]) -> list[Change]:
+    order = {status: position for position, status in enumerate(Status)}
+    return sorted(changes, key=lambda c: (order[c.status], c.interface.file, c.interface.line))

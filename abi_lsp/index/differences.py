@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from abi_lsp.index.interfaces import Interface, Value
 from abi_lsp.resources import limits
-from gpu_abi.compare import Aspect, Difference, compare_layouts
+from gpu_abi.compare import Aspect, Difference, changed_enumerators, compare_layouts
 from gpu_abi.model.layouts import FunctionLayout, Role, TypeLayout
 from gpu_abi.model.locations import Registers
 
@@ -174,6 +174,8 @@ def _detail(path: str, difference: Difference) -> Detail:
     subject = f"a base or an anonymous member of `{path}`" if is_unnamed else f"`{path}`"
     if aspect is Aspect.PRESENCE:
         said = "was added" if after else "was removed"
+    elif aspect is Aspect.ENUMERATOR:
+        said = f"had `{before}`" + (f" and has `{after}`" if after else ", which was removed")
     elif aspect is Aspect.OFFSET and isinstance(before, int) and isinstance(after, int):
         if before % 8 or after % 8:
             return Detail(
@@ -196,32 +198,41 @@ def _holds_the_same(old: TypeLayout, new: TypeLayout) -> bool:
     ours, theirs = (list(islice(_scalars(t, 0, ()), limits.LISTED_FIELDS)) for t in (old, new))
     if len(ours) == limits.LISTED_FIELDS or [e[:3] for e in ours] != [e[:3] for e in theirs]:
         return False
+    if any(any(changed_enumerators(a.type, b.type)) for a, b in zip(ours, theirs, strict=True)):
+        return False
     # A name on both sides has to stand for the same bytes.
     before, after = _bytes_by_name(ours), _bytes_by_name(theirs)
     return all(before[name] == after[name] for name in before.keys() & after.keys())
 
 
-_Scalar = tuple[int, int, str, tuple[str, ...]]  # Its offset, its bits, its encoding, its path.
+class _Scalar(NamedTuple):
+    bit_offset: int
+    bits: int
+    encoding: str
+    path: tuple[str, ...]
+    type: TypeLayout
 
 
 def _scalars(type_: TypeLayout, start: int, path: tuple[str, ...]) -> Iterator[_Scalar]:
+    if type_.is_record and type_.enumerators:  # One of Rust's, whose members follow.
+        yield _Scalar(start, 0, "", path, type_)
     if type_.element and type_.element.size:
         for at in range(0, type_.size, type_.element.size):
             yield from _scalars(type_.element, start + at * 8, path)
     elif type_.is_record and (type_.encoding == "struct" or len(type_.members) > 1):
         for role, offset, bits, held, name, _ in type_.members:
             if held and role is Role.BIT_FIELD:
-                yield start + offset, bits, held.encoding, (*path, name)
+                yield _Scalar(start + offset, bits, held.encoding, (*path, name), held)
             elif held:
                 yield from _scalars(held, start + offset, (*path, name) if name else path)
     else:
-        yield start, type_.size * 8, type_.encoding, path
+        yield _Scalar(start, type_.size * 8, type_.encoding, path, type_)
 
 
 def _bytes_by_name(scalars: list[_Scalar]) -> dict[tuple[str, ...], set[int]]:
     """Keys them by each run of names in their paths."""
     found: dict[tuple[str, ...], set[int]] = {}
-    for offset, _, _, path in scalars:
+    for offset, _, _, path, _ in scalars:
         for end in range(1, len(path) + 1):
             for start in range(end):
                 found.setdefault(path[start:end], set()).add(offset)

@@ -125,8 +125,9 @@ def _type(each: _Data) -> TypeLayout | None:
     if "element" in each:
         element = _type(each["element"])
         return TypeLayout(Kind.ARRAY, size, align, "", (), element, each["count"], None, encoding)
+    named = tuple((name, int(value)) for name, value in (each.get("enumerators") or {}).items())
     if each.get("fields") is None:
-        return TypeLayout(Kind.OTHER, size, align, encoding=encoding)
+        return TypeLayout(Kind.OTHER, size, align, encoding=encoding, enumerators=named)
     members = tuple(
         Member(
             Role(field["role"]),
@@ -137,4 +138,4 @@ def _type(each: _Data) -> TypeLayout | None:
         )
         for field in each["fields"]
     )
-    return TypeLayout(Kind.RECORD, size, align, "", members, encoding=encoding)
+    return TypeLayout(Kind.RECORD, size, align, "", members, encoding=encoding, enumerators=named)

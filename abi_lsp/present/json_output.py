@@ -152,6 +152,9 @@ def _contents(type_: TypeLayout | None, pointees: _Pointees) -> Json:
     def of_type(type_: TypeLayout) -> Json:
         nonlocal room
         found: Json = {"size": type_.size, "align": type_.align, "encoding": type_.encoding}
+        if type_.enumerators:
+            room -= len(type_.enumerators)
+            found["enumerators"] = dict(type_.enumerators) if room >= 0 else None
         if type_.element:
             found |= {"count": type_.count, "element": of_type(type_.element)}
         elif type_.is_record and (room := room - len(type_.members)) < 0:

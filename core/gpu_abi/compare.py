@@ -9,7 +9,7 @@ from enum import Enum
 from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
-from gpu_abi.model.layouts import FunctionLayout, Kind, Member, Role, TypeLayout, ValueLayout
+from gpu_abi.model.layouts import TAG, FunctionLayout, Kind, Member, Role, TypeLayout, ValueLayout
 from gpu_abi.model.locations import Registers
 from gpu_abi.model.passing import ByPointer, Ignore
 
@@ -23,6 +23,7 @@ class Aspect(Enum):
     SIZE = "size"  # Of a type.
     ALIGN = "align"
     ENCODING = "encoding"  # What the bytes mean. Only a strict comparison looks at it.
+    ENUMERATOR = "enumerator"  # As `NAME = 1`, or empty if it is gone. Strict too.
 
 
 class Place(NamedTuple):
@@ -68,8 +69,12 @@ def compare_layouts(
         if left.is_record and right.is_record and (left, right) not in seen:
             seen.add((left, right))
             yield from in_members(left, right, at._replace(holders=(left, right)))
+        for before, after in changed_enumerators(left, right) if is_strict else ():
+            yield Difference(Aspect.ENUMERATOR, before, after, at)
         at = at._replace(types=(left, right))
-        if is_strict and not _may_mean_the_same(left.encoding, right.encoding):
+        # rustc calls the tag of two variants a `bool`, and that of three a byte.
+        is_tag = at.holders and at.holders[0].enumerators and at.path[-1].name == TAG
+        if is_strict and not is_tag and not _may_mean_the_same(left.encoding, right.encoding):
             yield Difference(Aspect.ENCODING, left.encoding, right.encoding, at)
         yield from _unequal(Aspect.SIZE, left.size, right.size, at)
         yield from _unequal(Aspect.ALIGN, left.align, right.align, at)
@@ -84,7 +89,9 @@ def compare_layouts(
         is_moved |= right.kind is Kind.CLOSURE and len(shared) < len(theirs)
         # A base comes first, since it may explain why the fields have moved.
         yield from in_pairs([pair for pair in shared if not pair[1].is_field], outer)
-        for key, member in (*theirs.items(), *ours.items()) if is_moved or is_strict else ():
+        # The fields of a new variant concern no one who does not know it.
+        is_watched = is_strict and not (left.enumerators and len(shared) == len(ours))
+        for key, member in (*theirs.items(), *ours.items()) if is_moved or is_watched else ():
             at = outer._replace(path=(*outer.path, member))
             yield from _unequal(Aspect.PRESENCE, key in ours, key in theirs, at)
         yield from in_pairs([pair for pair in shared if pair[1].is_field], outer)
@@ -109,6 +116,17 @@ def compare_layouts(
         if ours and theirs and ours.type and theirs.type:
             found += in_types(ours.type, theirs.type, Place(position))
     return found
+
+
+def changed_enumerators(left: TypeLayout, right: TypeLayout) -> Iterator[tuple[str, str]]:
+    """Yields each of the left one's whose value means something else on the right, or nothing."""
+    ours, theirs = dict(left.enumerators), dict(right.enumerators)
+    heirs = {value for name, value in theirs.items() if ours.get(name, value) == value}
+    for name, value in ours.items() if theirs else ():
+        if theirs.get(name, value) != value:
+            yield f"{name} = {value}", f"{name} = {theirs[name]}"
+        elif value not in heirs:
+            yield f"{name} = {value}", ""
 
 
 def _in_values(

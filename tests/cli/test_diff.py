@@ -165,3 +165,34 @@ def test_the_deepest_field_is_compared(project):
         )
     status, (message,) = diff(project, "old.cu", "k.cu")
     assert (status, message[-33:]) == (1, ".a.x` changed from int32 to float")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("k.rs", '#[repr(u8)] pub enum M { A, B } #[no_mangle] pub extern "gpu-kernel" fn k(m: M) {}'),
+        ("k.d", "@compute(CompileFor.deviceOnly) module k; import ldc.dcompute; enum M { A, B } @kernel void f(M m) {}"),
+    ],
+)  # fmt: skip
+def test_an_enumerators_value_counts_in_every_language(project, name, text):
+    project.write(f"old/{name}", text)
+    project.write(name, text.replace("A, B", "A, C, B"))
+    assert diff(project, f"old/{name}", name) == (1, ["`m` had `B = 1` and has `B = 2`"])
+
+
+def test_a_new_variant_that_moves_nothing_is_no_change(project):
+    text = '#[repr(u8)] pub enum M { A(u8), B } #[no_mangle] pub extern "gpu-kernel" fn k(m: M) {}'
+    project.write("old.rs", text)
+    project.write("k.rs", text.replace("B }", "B, C(i8) }"))
+    assert diff(project, "old.rs", "k.rs") == (0, [])
+
+
+def test_a_renamed_type_counts_only_for_those_who_need_the_symbol(project):
+    text = "struct A { int n; }; __global__ void k(A a) {}"
+    project.write("old/k.cu", text)
+    project.write("new/k.cu", text.replace("A", "B"))
+    renamed = "its symbol was `_Z1k1A` and is `_Z1k1B`"
+    assert diff(project, "old", "new") == (0, [renamed])
+    assert diff(project, "old", "new", "--symbols")[0] == 1
+    project.write("old/host.cpp", 'void load() { cuModuleGetFunction(&f, module, "_Z1k1A"); }')
+    assert diff(project, "old", "new") == (1, [renamed, "`new/host.cpp` names the old symbol"])

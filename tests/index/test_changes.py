@@ -7,6 +7,7 @@ from abi_lsp.index.interfaces import interfaces_in
 
 K = 'extern "C" __global__ void k'
 EACH = "template <class F> __global__ void each(F f) {}\n"
+MODE = "enum Mode { %s };" + K + "(Mode m) {}"
 NODE = "struct Node { Node *next; %s };"
 
 
@@ -32,6 +33,14 @@ CASES = [
     (NODE % "int a, b;" + struct("Node *all;"), NODE % "int b, a;" + struct("Node *renamed;"), ["changed: `s.renamed->b` moved from offset 12 to 8; `s.renamed->a` moved from offset 8 to 12"]),
     (NODE % "int a;" + "struct S { Node *all; }; __constant__ S s;", NODE % "float a;" + "struct S { Node *all; }; __constant__ S s;", ["changed: `s.all->a` changed from int32 to float"]),
     (f"#include <cuda_fp16.h>\n{K}(__half h) {{}}", f"#include <cuda_bf16.h>\n{K}(__nv_bfloat16 h) {{}}", ["changed: `h` changed from __half to __nv_bfloat16"]),
+    (MODE % "A, B", MODE % "B, A", ["changed: `m` had `A = 0` and has `A = 1`; `m` had `B = 1` and has `B = 0`"]),
+    (MODE % "A, B", MODE % "First, B, C, A = First", []),
+    (MODE % "A, B", MODE % "A, Second", []),
+    (MODE % "A, B, C", MODE % "A, C = 2", ["changed: `m` had `B = 1`, which was removed"]),
+    (MODE % "A = 0xffffffff", MODE % "A = 1", ["changed: `m` had `A = 4294967295` and has `A = 1`"]),
+    (struct("enum { A = -1 } *e;"), struct("enum { A = -2 } *e;"), ["changed: `s.e` had `A = -1` and has `A = -2`"]),
+    (struct("enum E { A } e[2], f : 2;"), struct("enum E { A = 1 } e[2], f : 2;"), ["changed: `s.e` had `A = 0` and has `A = 1`; `s.f` had `A = 0` and has `A = 1`"]),
+    (struct("enum { A } e;"), struct("struct { enum { A = 1 } e; } in;"), ["changed: `s.in` changed from uint32 to struct"]),
     (f"{K}(int w, int h) {{}}", f"{K}(int h, int w) {{}}", ["changed: `h` moved from offset 4 to 0; `w` moved from offset 0 to 4"]),
     (f"{K}(int a, int c) {{}}", f"{K}(int a, int b, int c) {{}}", ["changed: `b` was added; `c` moved from offset 4 to 8"]),
     (f"{K}(int, int) {{}}", f"{K}(int) {{}}", ["changed: `#2` was removed"]),

@@ -96,8 +96,10 @@ class Layouts:
         match kind := type_.kind:
             case "struct" if type_.symbol:
                 return self._struct(type_.symbol)
-            case "enum":
-                return self._enumeration(self._required(self._resolver.underlying(type_)))
+            case "enum" if type_.symbol:
+                base = self._enumeration(self._required(self._resolver.underlying(type_)))
+                is_integer = isinstance(base, types.Integer)
+                return replace(base, enumerators=self._values(type_.symbol)) if is_integer else base
             case "array":
                 element = self._required(type_.inner)
                 size = _checked_size(element.size * type_.count)
@@ -155,6 +157,13 @@ class Layouts:
         self._note_nesting(struct, [field.type for field in body.fields])
         self._field_aligns[id(struct)] = body.align if body.end else 1
         return struct
+
+    def _values(self, enumeration: Symbol) -> types.Enumerators:
+        """Returns those of its members, or none unless all are known."""
+        members = self._resolver.inside(enumeration).names
+        found = {name: self._resolver.resolve(symbols) for name, symbols in members.items()}
+        known = tuple((n, each.value) for n, each in found.items() if isinstance(each, Constant))
+        return known if len(known) == len(found) else ()
 
     def _enumeration(self, base: Type) -> Type:
         """Returns the base type, except that calls and arrays ignore a struct's `align` in it."""

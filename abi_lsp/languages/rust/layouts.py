@@ -173,7 +173,8 @@ class Layouts:
             if isinstance(members, Unresolved):
                 return members
             variants.append(Variant(members, discriminant.number))
-        return enum_layout(heading, variants, self._max_integer_align)
+        named = tuple((name_of(node), discriminant.number) for node, discriminant in numbered)
+        return enum_layout(heading._replace(enumerators=named), variants, self._max_integer_align)
 
     def _members(
         self, owner: Node, item: Item, scope: Scope, repr_: Repr, prefix: str = ""

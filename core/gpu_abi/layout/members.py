@@ -11,6 +11,7 @@ from gpu_abi.layout.nesting import member_records
 from gpu_abi.model.layouts import Kind, Member, Role, TypeLayout, gaps
 from gpu_abi.model.types import (
     Array,
+    Enumerators,
     Field,
     Float,
     Integer,
@@ -32,7 +33,7 @@ def type_layout(type_: Type) -> TypeLayout:
         size, align, count = type_.size, type_.align, type_.count
         return TypeLayout(Kind.ARRAY, size, align, element=element, count=count, encoding="array")
     if not isinstance(type_, Record):
-        return _scalar_layout(type_, encoding_of(type_))
+        return _scalar_layout(type_, encoding_of(type_), type_.enumerators)
     pending = [type_]  # Innermost first, since records may nest deeper than Python recurses.
     while type_ not in _RECORDS:
         if missing := [each for each in member_records(pending[-1]) if each not in _RECORDS]:
@@ -50,10 +51,10 @@ def holes_after_fields(record: Record) -> Iterator[tuple[Field, int]]:
 
 
 @cache
-def _scalar_layout(type_: Type, encoding: str) -> TypeLayout:
+def _scalar_layout(type_: Type, encoding: str, enumerators: Enumerators) -> TypeLayout:
     kind = next((kind for cls, kind in _SCALAR_KINDS if isinstance(type_, cls)), Kind.OTHER)
     kind = Kind.LONG_DOUBLE if is_long_double(type_) else kind
-    return TypeLayout(kind, type_.size, type_.align, encoding=encoding)
+    return TypeLayout(kind, type_.size, type_.align, encoding=encoding, enumerators=enumerators)
 
 
 def _record_layout(record: Record) -> TypeLayout:
@@ -72,6 +73,7 @@ def _record_layout(record: Record) -> TypeLayout:
         ordered,
         span=record.span,
         encoding=encoding_of(record),
+        enumerators=record.enumerators,
     )
 
 

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from gpu_abi.model.locations import Registers
 from gpu_abi.model.passing import ByPointer
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Field
+from gpu_abi.model.types import Enumerators, Field
 
+TAG = "(tag)"  # The name of the field that tells a Rust enum's variants apart.
 _MAX_MAPPED_BYTES = 1 << 24
 
 
@@ -67,6 +68,7 @@ class TypeLayout:
     count: int | None = None
     span: Span | None = None  # Of a record that is not a library's. Not serialised.
     encoding: str = ""  # What its bytes mean: `int32`, `pointer to float`. Empty if not known.
+    enumerators: Enumerators = ()  # Not serialised.
 
     @property
     def is_record(self) -> bool:

@@ -30,10 +30,15 @@ class IntegerKind(Enum):
     BIT_PRECISE = "_BitInt"
 
 
+Enumerators: TypeAlias = tuple[tuple[str, int], ...]
+
+
 @dataclass(frozen=True, eq=False)
 class _Sized:
     size: int
     align: int
+    # Of a user's enumeration, or of one that it points to.
+    enumerators: Enumerators = field(default=(), compare=False, kw_only=True, repr=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from gpu_abi.layout.rust.enums import TAG
+from gpu_abi.model.layouts import TAG
 from gpu_abi.model.targets import Family, find_target
 from gpu_abi.model.types import Record, Unresolved
 from tests.oracles import listings, tools

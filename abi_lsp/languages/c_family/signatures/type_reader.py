@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
-from abi_lsp.languages.c_family.libclang.kinds import TypeKind
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.libclang.templates import without_folders
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
@@ -157,13 +157,21 @@ class TypeReader:
             self._record_types.append(type_)
             return self._records.read(type_, size, align)
         if kind == TypeKind.ENUM and size > 0:
-            integer = cx.enum_integer(cx.declaration_of(type_))
-            return self._records.damage_of(type_) or self.read(integer)
+            return self._records.damage_of(type_) or self._enumeration(cx.declaration_of(type_))
         converted = self._sized(type_, size, align) if size >= 0 else None
         if converted:
             return converted
         problem = "is not modelled" if size >= 0 else "is incomplete"
         return Unresolved(f"`{self.spell(type_)}` {problem}")
+
+    def _enumeration(self, declaration: cx.Cursor) -> Type | Unresolved:
+        integer = self.read(cx.enum_integer(declaration))
+        if not isinstance(integer, Integer) or self._records.is_from_library(declaration):
+            return integer
+        members = (c for c in cx.children(declaration) if c.kind == CursorKind.ENUM_CONSTANT)
+        mask = -1 if integer.signed else (1 << integer.bits) - 1
+        named = tuple((cx.spelling(each), cx.enum_value(each) & mask) for each in members)
+        return replace(integer, enumerators=named)
 
     def _pointer(self, type_: cx.Type) -> Pointer | Unresolved:
         pointee = cx.pointee(type_)
@@ -179,7 +187,8 @@ class TypeReader:
             pointee = cx.unqualified(cx.element(pointee))
         scalar = self._scalar(pointee)
         element = encoding_of(scalar) if scalar else self._record_encoding(pointee)
-        return replace(pointer, element=element, record=name, scalar=scalar)
+        named = scalar.enumerators if scalar else ()
+        return replace(pointer, element=element, record=name, scalar=scalar, enumerators=named)
 
     def _record_encoding(self, pointee: cx.Type) -> str:
         """The record is not read, since it may hold this very pointer."""

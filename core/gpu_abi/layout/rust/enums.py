@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gpu_abi.layout.rust import structs, values
 from gpu_abi.layout.rust.values import Form, Heading, Layout, Member, Niche, Pair, Repr, Scalar
+from gpu_abi.model.layouts import TAG
 from gpu_abi.model.types import align_up
 
-TAG = "(tag)"
 _INTEGER_SIZES = (1, 2, 4, 8, 16)
 _C_ENUM_SIZE = 4
 

@@ -109,6 +109,7 @@ def record_layout(
         is_instance=heading.is_instance,
         is_unnamed=shape is Shape.TUPLE,
         repr=heading.repr,
+        enumerators=heading.enumerators,
     )
     is_product = shape is not Shape.UNION
     is_natural = is_product and shape is not Shape.ENUM and not heading.repr.pack

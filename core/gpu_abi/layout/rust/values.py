@@ -8,7 +8,17 @@ from functools import cache
 from typing import NamedTuple
 
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Field, Float, Integer, IntegerKind, Pointer, Record, Type, align_up
+from gpu_abi.model.types import (
+    Enumerators,
+    Field,
+    Float,
+    Integer,
+    IntegerKind,
+    Pointer,
+    Record,
+    Type,
+    align_up,
+)
 
 POINTER_SIZE = 8
 INTEGERS = {  # The size, and whether it is signed.
@@ -168,6 +178,7 @@ class Heading(NamedTuple):
     span: Span | None = None
     bare_name: str = ""
     is_instance: bool = False
+    enumerators: Enumerators = ()
 
 
 def niche_of(scalar: Scalar, offset: int = 0) -> Niche | None:
