@@ -37,8 +37,12 @@ class Client:
             "textDocument": {
                 "hover": hover,
                 "publishDiagnostics": {"versionSupport": True},
-                "codeAction": {"resolveSupport": {"properties": ["edit"]}},
-            }
+                "codeAction": {
+                    "codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}},
+                    "resolveSupport": {"properties": ["edit"]},
+                },
+            },
+            "workspace": {"workspaceEdit": {"documentChanges": True}},
         }
         self.request("initialize", {"rootUri": root.as_uri(), "capabilities": capabilities})
         self.startup_seconds = time.perf_counter() - started

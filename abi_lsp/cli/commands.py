@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from abi_lsp import __version__
 from abi_lsp.cli.options import UsageError, parse_options
 from abi_lsp.cli.terminal import complain
+from abi_lsp.present.rule_texts import rule_page, rule_summary
 from abi_lsp.resources import limits
 from abi_lsp.workers.client import Worker
-from gpu_abi.rules import RULES, rule
+from gpu_abi.rules import RULES
 
 
 def dispatch(words: Sequence[str], worker: Worker | None) -> int:
@@ -59,9 +60,9 @@ def _rule(name: str | None) -> int:
     if name is None:
         width = max(map(len, RULES))
         for known in RULES:
-            print(f"{known:{width}}  {(rule(known).__doc__ or '').splitlines()[0]}")
+            print(f"{known:{width}}  {rule_summary(known)}")
     elif name in RULES:
-        print(f"# {name} ({rule(name).SEVERITY})\n\n{rule(name).__doc__}", end="")
+        print(rule_page(name), end="")
     else:
         raise UsageError(f"unknown rule `{name}`; `abi-lsp rule` lists them")
     return 0

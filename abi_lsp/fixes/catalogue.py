@@ -56,7 +56,10 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
         if query.title not in (None, offer.title) or (offer.title, span) in found:
             continue
         fix = Fix(offer.title, rule, span, offer.is_safe)
-        if query.has_edits:
+        fix = fix._replace(refusal=offer.refusal, generated=offer.generated)
+        if query.has_edits and offer.refusal:
+            fix = fix._replace(edits=())
+        elif query.has_edits:
             fix = _worked_out(fix, offer, analysis, findings, reach)
         found[offer.title, span] = fix
     return list(found.values())

@@ -29,7 +29,9 @@ def mirror_offers(subject: Record | FunctionAbi, context: Context) -> Iterator[O
         size = f": {model.size} bytes" if isinstance(model, Mirror) else ""
         title = f"Write the host's mirror ({language}) to {path.name}{size}"
         edits = partial(_new_file, path, model, language, context)
-        yield Offer(title, edits, is_safe=True, is_cure=False, changes_code=False)
+        yield Offer(
+            title, edits, is_safe=True, is_cure=False, changes_code=False, generated=str(path)
+        )
 
 
 def _models(subject: Record | FunctionAbi) -> dict[str, Mirror | ArgumentList]:

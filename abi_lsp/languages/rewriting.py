@@ -39,6 +39,8 @@ class Offer(NamedTuple):
     is_safe: bool = False  # It cannot change what the program means.
     is_cure: bool = True  # After it, the finding is gone. Only these are applied in bulk.
     changes_code: bool = True  # If so, the file is analysed again to see that it still compiles.
+    refusal: str = ""  # Known without working out the edits.
+    generated: str = ""  # The file that it generates.
 
 
 class Rewrites(NamedTuple):

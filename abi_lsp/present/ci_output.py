@@ -9,9 +9,10 @@ from urllib.parse import quote
 from abi_lsp import __version__
 from abi_lsp.present.json_output import finding_json, saved_lines
 from abi_lsp.present.render import printable
+from abi_lsp.present.rule_texts import rule_description, rule_page, rule_summary
 from abi_lsp.source.lines import Lines
 from gpu_abi.model.source import Span
-from gpu_abi.rules import RULES, rule
+from gpu_abi.rules import RULES
 from gpu_abi.rules.finding import Finding, Severity
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
@@ -27,8 +28,9 @@ def sarif(located: Sequence[Located]) -> dict[str, Any]:
     rules = [
         {
             "id": name,
-            "shortDescription": {"text": (rule(name).__doc__ or "").partition("\n")[0]},
-            "help": {"text": rule(name).__doc__, "markdown": rule(name).__doc__},
+            "shortDescription": {"text": rule_summary(name)},
+            "fullDescription": {"text": rule_description(name)},
+            "help": {"text": rule_page(name), "markdown": rule_page(name)},
         }
         for name in RULES
     ]

@@ -42,6 +42,18 @@ def write_atomically(path: Path, contents: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def keep_in_cache(name: str, contents: bytes) -> Path | None:
+    """Returns a file of the cache with these contents, or None if there can be none."""
+    path = cache_folder() / name
+    try:
+        if not path.is_file() or path.read_bytes() != contents:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, contents)
+    except OSError:
+        return None
+    return path
+
+
 def mark_used(path: str) -> None:
     """Keeps pruning from taking the file. Most file systems do not record every read."""
     with suppress(OSError):

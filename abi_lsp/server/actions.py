@@ -1,22 +1,27 @@
 """Code actions. Their edits may take a parse of many files, so clients fetch them when chosen."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
-from pygls.uris import from_fs_path
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from abi_lsp.analysis.jobs import FixQuery
-from abi_lsp.server.connection import ACTION_KINDS, Server, range_of
+from abi_lsp.server.connection import ACTION_KINDS, APPLY_FIX, SHOW_FILE, Server, range_of
 from abi_lsp.server.documents import Document
 from abi_lsp.source.edits import Fix, Refusal
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 
+_CANNOT_CREATE = "this editor cannot create a file; use `abi-lsp mirror`"
 
-async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    document = await server.current(params.text_document.uri)
-    if not document:
+
+async def list_actions(
+    server: Server, params: lsp.CodeActionParams
+) -> Sequence[lsp.CodeAction | lsp.Command]:
+    document, can = await server.current(params.text_document.uri), server.abilities
+    if not document or not (can.action_literals or can.applies_edits):
         return []
     lines, version = document.latest.lines, document.latest.version
     start, end = (
@@ -24,44 +29,78 @@ async def list_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp
     )
     if not document.may_offer_actions(start, end):
         return []
-    text_document = server.protocol.client_capabilities.text_document
-    support = text_document.code_action if text_document else None
-    is_lazy = bool(
-        support and support.resolve_support and "edit" in support.resolve_support.properties
-    )
+    is_lazy = "edit" in can.resolved_properties or not can.action_literals
     actions = []
     for fix in await server.session.fixes(document, FixQuery(start, end, has_edits=not is_lazy)):
         action = _action(fix, params)
         action.data = [document.uri, version, start, end, fix.span.start]
         try:
-            action.edit = None if is_lazy else _workspace_edit(fix, server)
+            _refuse_if_known(fix, server)
+            if not is_lazy:
+                action.edit, action.command = _workspace_edit(fix, server), _showing(fix, server)
         except Refusal as refusal:
             action.disabled = lsp.CodeActionDisabled(str(refusal))
-        is_shown = not action.disabled or (support and support.disabled_support)
+        is_shown = not action.disabled or (can.disabled_actions and can.action_literals)
         kind = ACTION_KINDS[not fix.rule].value
         is_asked = not params.context.only or kind.startswith(tuple(params.context.only))
         if is_shown and is_asked:
             actions.append(action)
-    return actions if document.latest.version == version else []
+    if document.latest.version != version:
+        return []
+    if can.action_literals:
+        return actions
+    return [
+        lsp.Command(each.title, APPLY_FIX, arguments=[each.title, each.data]) for each in actions
+    ]
 
 
 async def resolve(server: Server, action: lsp.CodeAction) -> lsp.CodeAction:
-    if action.edit or not action.data:
-        return action
-    uri, version, start, end, place = action.data
+    if action.data and not action.edit:
+        is_told = not server.abilities.shows_refusals
+        fix, action.edit = await _chosen(server, action.title, action.data, is_told=is_told)
+        if "command" in server.abilities.resolved_properties:
+            action.command = _showing(fix, server)
+    return action
+
+
+async def apply_fix(server: Server, arguments: Sequence[Any]) -> None:
+    """Runs the command that stands for an action, in a client that takes no literals."""
+    if len(arguments) != 2 or not server.abilities.applies_edits:
+        raise JsonRpcInvalidParams
+    fix, edit = await _chosen(server, *arguments, is_told=True)
+    params = lsp.ApplyWorkspaceEditParams(edit, fix.title)
+    if (await server.protocol.workspace_apply_edit_async(params)).applied and fix.generated:
+        await show_file(server, [server.lines_of(fix.generated)[0]])
+
+
+async def show_file(server: Server, arguments: Sequence[Any]) -> None:
+    if len(arguments) != 1 or not str(arguments[0]).startswith("file:"):
+        raise JsonRpcInvalidParams
+    if server.abilities.shows_documents:
+        server.protocol.window_show_document(lsp.ShowDocumentParams(arguments[0], take_focus=True))
+
+
+async def _chosen(
+    server: Server, title: str, data: object, *, is_told: bool
+) -> tuple[Fix, lsp.WorkspaceEdit]:
+    """Works out the fix that an action stands for. With `is_told`, the user sees a refusal."""
+    if not isinstance(data, list) or list(map(type, data)) != [str, int, int, int, int]:
+        raise JsonRpcInvalidParams("the action is not from this server")
+    uri, version, start, end, place = data
     document = await server.current(uri)
     fixes = []
     if document and document.latest.version == version:
-        fixes = await server.session.fixes(document, FixQuery(start, end, title=action.title))
-    fix = next((fix for fix in fixes if fix.span.start == place), None)
+        fixes = await server.session.fixes(document, FixQuery(start, end, title=title))
     try:
-        if not fix:
+        if not (fix := next((fix for fix in fixes if fix.span.start == place), None)):
             raise Refusal("the text has changed meanwhile")
-        action.edit = _workspace_edit(fix, server)
+        _refuse_if_known(fix, server)
+        return fix, _workspace_edit(fix, server)
     except Refusal as refusal:
-        message = f"{action.title}: refused, as {refusal}"
+        message = f"{title}: refused, as {refusal}"
+        if is_told:
+            server.show(message)
         raise JsonRpcException(message, lsp.LSPErrorCodes.RequestFailed.value) from refusal
-    return action
 
 
 def _action(fix: Fix, params: lsp.CodeActionParams) -> lsp.CodeAction:
@@ -71,10 +110,25 @@ def _action(fix: Fix, params: lsp.CodeActionParams) -> lsp.CodeAction:
     return lsp.CodeAction(fix.title, ACTION_KINDS[not fix.rule], diagnostics=answered or None)
 
 
+def _showing(fix: Fix, server: Server) -> lsp.Command | None:
+    if not (fix.generated and server.abilities.shows_documents):
+        return None
+    return lsp.Command("Show the file", SHOW_FILE, arguments=[server.lines_of(fix.generated)[0]])
+
+
+def _refuse_if_known(fix: Fix, server: Server) -> None:
+    if fix.refusal:
+        raise Refusal(fix.refusal)
+    if fix.generated and not server.abilities.creates_files:
+        if not Snapshot(server.session.unsaved()).is_file(fix.generated):
+            raise Refusal(_CANNOT_CREATE)
+
+
 def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
     if not fix.edits:
-        raise Refusal(fix.refusal or "there is nothing to change")
+        raise Refusal("there is nothing to change")
     disk = Snapshot()
+    plain: dict[str, Sequence[lsp.TextEdit]] = {}
     changes: list[lsp.TextDocumentEdit | lsp.CreateFile | lsp.RenameFile | lsp.DeleteFile] = []
     for path in dict.fromkeys(edit.span.path for edit in fix.edits):
         original, saved = fix.originals.get(path), disk.read(path)
@@ -83,12 +137,12 @@ def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
         document = min(opened, key=lambda each: each.path != path, default=None)
         if problem := _obstacle(original, saved, document):
             raise Refusal(f"{Path(path).name} {problem}")
-        uri = document.uri if document else from_fs_path(path) or path
+        uri = document.uri if document else server.lines_of(path)[0]
         if original is None:
             changes.append(lsp.CreateFile(uri))
         is_as_sent = document and original == document.latest.text
         lines = (Lines if is_as_sent else Lines.of_saved_file)(original or b"", server.encoding)
-        edits = [
+        plain[uri] = [
             lsp.TextEdit(range_of(lines, span.start, span.end), text.decode())
             for span, text in fix.edits
             if span.path == path
@@ -96,8 +150,10 @@ def _workspace_edit(fix: Fix, server: Server) -> lsp.WorkspaceEdit:
         identifier = lsp.OptionalVersionedTextDocumentIdentifier(
             uri, document.latest.version if document else None
         )
-        changes.append(lsp.TextDocumentEdit(identifier, list(edits)))
-    return lsp.WorkspaceEdit(document_changes=changes)
+        changes.append(lsp.TextDocumentEdit(identifier, list(plain[uri])))
+    if server.abilities.document_changes:
+        return lsp.WorkspaceEdit(document_changes=changes)
+    return lsp.WorkspaceEdit(changes=plain)
 
 
 def _obstacle(original: bytes | None, saved: bytes | None, document: Document | None) -> str:

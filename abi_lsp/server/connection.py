@@ -1,15 +1,17 @@
 """The connection to one editor: its notifications go to the session, and findings come back."""
 
+import asyncio
+import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.lsp.server import LanguageServer
+from pygls.exceptions import JsonRpcException
 from pygls.uris import from_fs_path
 
 from abi_lsp import __version__
@@ -17,9 +19,12 @@ from abi_lsp.present import render
 from abi_lsp.project.settings import parse_settings
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
+from abi_lsp.server.abilities import Abilities, abilities_of
 from abi_lsp.server.documents import Document, Version, path_of
 from abi_lsp.server.indexer import Advance
+from abi_lsp.server.rule_pages import rule_link
 from abi_lsp.server.session import Session
+from abi_lsp.server.wire import StrictProtocol, StrictServer, end_of
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import Worker
@@ -28,6 +33,8 @@ from gpu_abi.rules.finding import Finding, Related, Severity
 
 _SECTION = "abi-lsp"
 _PROGRESS_SECONDS = 0.2
+_SETTINGS_SECONDS = 2.0  # How long answers wait for the client to tell its settings.
+APPLY_FIX, SHOW_FILE = "abi-lsp.applyFix", "abi-lsp.showFile"
 ACTION_KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
@@ -41,9 +48,13 @@ class Server:
     def __init__(self, worker: Worker, on_initialized: Callable[[], object]) -> None:
         # pygls splits lines at form feeds too, so incremental edits would land in the wrong place.
         full = lsp.TextDocumentSyncKind.Full
-        self.protocol = LanguageServer(_SECTION, __version__, text_document_sync_kind=full)
+        self.protocol = StrictServer(_SECTION, __version__, full, protocol_cls=StrictProtocol)
         self.session = Session(self, worker)
+        self.abilities = Abilities()
+        self._initial_settings: dict[str, Any] = {}
         self._editor_settings: dict[str, Any] = {}
+        self._settings_changes = 0
+        self._tasks: set[asyncio.Task[None]] = set()
         self._progress_numbers = count()
         self._warned: set[str] = set()
         self._register(on_initialized)
@@ -79,12 +90,15 @@ class Server:
         return locate
 
     def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None:
+        rules = {finding.rule for finding in findings if self.abilities.rule_links}
+        links = {name: lsp.CodeDescription(link) for name in rules if (link := rule_link(name))}
         diagnostics = [
             lsp.Diagnostic(
                 range=range_of(latest.lines, *(finding.span or ("", 0, 0))[1:]),
                 message=render.printable(finding.message),
                 severity=_SEVERITIES[finding.severity],
                 code=finding.rule,
+                code_description=links.get(finding.rule),
                 source=_SECTION,
                 related_information=list(map(self._related, finding.related)) or None,
             )
@@ -97,20 +111,19 @@ class Server:
     def warn(self, problem: str) -> None:
         if problem not in self._warned:
             self._warned.add(problem)
-            message = lsp.ShowMessageParams(lsp.MessageType.Warning, render.printable(problem))
-            self.protocol.window_show_message(message)
+            self.show(problem)
+
+    def show(self, problem: str) -> None:
+        message = lsp.ShowMessageParams(lsp.MessageType.Warning, render.printable(problem))
+        self.protocol.window_show_message(message)
 
     def refresh_hints(self) -> None:
-        workspace = self.protocol.client_capabilities.workspace
-        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+        if self.abilities.hint_refresh:
             self.protocol.workspace_inlay_hint_refresh(None)
 
     @contextmanager
     def progress(self, title: str) -> Iterator[Advance]:
-        window, reporter = (
-            self.protocol.client_capabilities.window,
-            self.protocol.work_done_progress,
-        )
+        reporter = self.protocol.work_done_progress
         token = f"{_SECTION}/{next(self._progress_numbers)}"
         is_over, is_begun, reported_at = False, False, 0.0
 
@@ -126,7 +139,7 @@ class Server:
                 step = lsp.WorkDoneProgressReport(message=f"{done}/{total} files", percentage=share)
                 reporter.report(token, step)
 
-        if window and window.work_done_progress:
+        if self.abilities.progress:
             reporter.create(token, begin)
         try:
             yield advance
@@ -140,12 +153,20 @@ class Server:
 
         @feature(lsp.INITIALIZE)
         def initialize(params: lsp.InitializeParams) -> None:
+            self.abilities = abilities_of(params.capabilities)
             if isinstance(params.initialization_options, dict):
-                self._editor_settings = _section_of(params.initialization_options)
+                self._initial_settings = _section_of(params.initialization_options)
+            self._editor_settings = self._initial_settings
+            if params.process_id:
+                self._start(self._end_with(params.process_id))
 
         @feature(lsp.INITIALIZED)
         def initialized(_: lsp.InitializedParams) -> None:
             self._configure()
+            self._ask_for_settings()
+            if self.abilities.configuration and self.abilities.configuration_registration:
+                wish = lsp.Registration(_SECTION, lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+                self.protocol.client_register_capability(lsp.RegistrationParams([wish]))
             on_initialized()
 
         @feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
@@ -156,7 +177,11 @@ class Server:
         def change_settings(params: lsp.DidChangeConfigurationParams) -> None:
             if isinstance(params.settings, dict) and _SECTION in params.settings:
                 self._editor_settings = _section_of(params.settings)
+                self._settings_changes += 1
                 self._configure()
+                session.has_settings.set()
+            else:
+                self._ask_for_settings()
 
         @feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
         def change_files(_: lsp.DidChangeWatchedFilesParams) -> None:
@@ -186,10 +211,39 @@ class Server:
 
     async def current(self, uri: str) -> Document | None:
         """Waits for the analysis of the latest text: an older answer might be wrong."""
-        document = self.session.documents.get(uri)
+        await self.session.has_settings.wait()
+        document = self.session.document(uri)
         while document and not document.is_current.is_set():
             await document.is_current.wait()
         return document
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _end_with(self, process_id: int) -> None:
+        await end_of(process_id)
+        self.session.shut_down()
+        os._exit(1)  # Nothing else ends the thread that waits for input.
+
+    def _ask_for_settings(self) -> None:
+        async def ask(change: int) -> None:
+            params = lsp.ConfigurationParams([lsp.ConfigurationItem(section=_SECTION)])
+            answer = None
+            with suppress(JsonRpcException):
+                answer = await self.protocol.workspace_configuration_async(params)
+            if change == self._settings_changes:
+                if answer:
+                    given = answer[0] if isinstance(answer[0], dict) else {}
+                    self._editor_settings = self._initial_settings | given
+                    self._configure()
+                self.session.has_settings.set()
+
+        if self.abilities.configuration:
+            self._settings_changes += 1
+            self.session.has_settings.clear()
+            asyncio.get_running_loop().call_later(_SETTINGS_SECONDS, self.session.has_settings.set)
+            self._start(ask(self._settings_changes))
 
     def _version(self, text: str, version: int) -> Version:
         return Version(text.encode(errors="replace"), version, self.encoding)

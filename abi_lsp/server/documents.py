@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import tempfile
 from codecs import BOM_UTF8
 from functools import cached_property
@@ -105,7 +106,7 @@ class Document:
 
 def path_of(uri: str) -> str:
     """Returns the document's path. One that is no file gets a place where no project is."""
-    if uri.startswith("file:") and (path := to_fs_path(uri)):
+    if path := to_fs_path(re.sub(r"(?i)^file://localhost/", "file:///", uri)):
         return os.path.normpath(path)
     name = Path(unquote(urlparse(uri).path)).name or "untitled"
     return str(Path(tempfile.gettempdir(), "abi-lsp-unsaved", name))

@@ -20,9 +20,7 @@ async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
         found = launch_hover(document.answers.outline.launches, document.latest.text, offset)
     if not found or not found.cards:
         return None
-    text_document = server.protocol.client_capabilities.text_document
-    formats = text_document and text_document.hover and text_document.hover.content_format
-    if formats and formats[0] == lsp.MarkupKind.Markdown:
+    if server.abilities.markdown_hovers:
         parts = [render.markdown(found.cards), hover_picture(server, document, offset)]
         content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
     else:

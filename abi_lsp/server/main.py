@@ -8,7 +8,7 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from abi_lsp.server.connection import ACTION_KINDS, Server
+from abi_lsp.server.connection import ACTION_KINDS, APPLY_FIX, SHOW_FILE, Server
 from abi_lsp.workers.client import Worker
 
 _Handler = Callable[[Server, Any], Awaitable[Any]]
@@ -19,29 +19,42 @@ _OPTIONS = {
     lsp.CODE_ACTION_RESOLVE: None,
     lsp.TEXT_DOCUMENT_DEFINITION: None,
     lsp.TEXT_DOCUMENT_REFERENCES: None,
-    "abi-lsp/targets": None,
-    "abi-lsp/card": None,
-    "abi-lsp/byteMaps": None,
+}
+# Each with the type that its parameters are shaped like.
+_OWN_REQUESTS = {
+    "abi-lsp/targets": lsp.DocumentSymbolParams,
+    "abi-lsp/card": lsp.HoverParams,
+    "abi-lsp/byteMaps": lsp.HoverParams,
 }
 
 
 def serve(worker: Worker) -> int:
     logging.basicConfig(level=logging.ERROR)
     server = Server(worker, on_initialized=_handlers)  # The first file is usually still to come.
-    for method, options in _OPTIONS.items():
-        server.protocol.feature(method, options)(_routed(server, method))
+    server.protocol.protocol.own_requests = _OWN_REQUESTS
+    for method in (*_OPTIONS, *_OWN_REQUESTS):
+        server.protocol.feature(method, _OPTIONS.get(method))(_routed(server, method))
+    for command in (APPLY_FIX, SHOW_FILE):
+        server.protocol.command(command)(_routed_command(server, command))
     gc.freeze()  # The protocol's many classes need not be scanned again on every collection.
     gc.enable()
     try:
         server.protocol.start_io()
     finally:
         server.session.shut_down()
-    return 0
+    return server.protocol.protocol.exit_status
 
 
 def _routed(server: Server, method: str) -> Callable[[Any], Awaitable[Any]]:
     async def handle(params: Any) -> Any:
         return await _handlers()[method](server, params)
+
+    return handle
+
+
+def _routed_command(server: Server, command: str) -> Callable[..., Awaitable[Any]]:
+    async def handle(*arguments: Any) -> Any:
+        return await _handlers()[command](server, arguments)
 
     return handle
 
@@ -56,6 +69,8 @@ def _handlers() -> Mapping[str, _Handler]:
         lsp.TEXT_DOCUMENT_INLAY_HINT: hovering.inlay_hints,
         lsp.TEXT_DOCUMENT_CODE_ACTION: actions.list_actions,
         lsp.CODE_ACTION_RESOLVE: actions.resolve,
+        APPLY_FIX: actions.apply_fix,
+        SHOW_FILE: actions.show_file,
         lsp.TEXT_DOCUMENT_DEFINITION: navigation.definition,
         lsp.TEXT_DOCUMENT_REFERENCES: navigation.references,
         "abi-lsp/targets": panel.targets,

@@ -25,31 +25,29 @@ from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Fa
 from gpu_abi.model.types import Record
 
 _MAX_MAPS = 12
-_PICTURE_CAPABILITY = "abiLspByteMaps"
 
 Json = dict[str, Any]
 _Locate = Callable[[Span], lsp.Location]
 
 
-async def targets(server: Server, params: Any) -> Json | None:
-    document = await server.current(params.textDocument.uri)
+async def targets(server: Server, params: lsp.DocumentSymbolParams) -> Json | None:
+    document = await server.current(params.text_document.uri)
     return _targets(document) if document else None
 
 
-async def card(server: Server, params: Any) -> Json | None:
+async def card(server: Server, params: lsp.HoverParams) -> Json | None:
     found = await _place(server, params)
     return {"text": _full_card(*found)} if found else None
 
 
-async def byte_maps(server: Server, params: Any) -> Json | None:
+async def byte_maps(server: Server, params: lsp.HoverParams) -> Json | None:
     found = await _place(server, params)
     return _panel(*found, server.locator()) if found else None
 
 
 def hover_picture(server: Server, document: Document, offset: int) -> str:
     """Returns the Markdown of the picture under a card."""
-    wishes = server.protocol.client_capabilities.experimental
-    if not isinstance(wishes, dict) or not wishes.get(_PICTURE_CAPABILITY):
+    if not server.abilities.pictures:
         return ""
     maps = (_hover_map(*each) for each in _mentions_at(document, offset))
     images = {markdown_image(found.strips if found else ()) for found in maps}
@@ -57,8 +55,8 @@ def hover_picture(server: Server, document: Document, offset: int) -> str:
     return images.pop() if len(images) == 1 else ""
 
 
-async def _place(server: Server, params: Any) -> tuple[Document, int] | None:
-    document = await server.current(params.textDocument.uri)
+async def _place(server: Server, params: lsp.HoverParams) -> tuple[Document, int] | None:
+    document = await server.current(params.text_document.uri)
     if not document:
         return None
     offset = document.latest.lines.offset(params.position.line, params.position.character)

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 from abi_lsp.analysis.jobs import FixQuery, Job, Reference
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
-from abi_lsp.server.documents import Answers, Document, Version, Watch
+from abi_lsp.server.documents import Answers, Document, Version, Watch, path_of
 from abi_lsp.server.indexer import Advance, Indexer
 from abi_lsp.server.pool import Pool
 from abi_lsp.source.edits import Fix
@@ -41,10 +41,19 @@ class Session:
     def __init__(self, listener: Listener, worker: Worker) -> None:
         self.documents: dict[str, Document] = {}
         self.surroundings = Surroundings()
+        self.has_settings = asyncio.Event()  # Clear while the editor is being asked for them.
+        self.has_settings.set()
         self._listener = listener
         self._pool = Pool(worker)
         self._indexer = Indexer(self, listener.progress)
         self._watcher: asyncio.Task[None] | None = None
+
+    def document(self, uri: str) -> Document | None:
+        """Returns the open document, however its URI is spelt."""
+        if uri in self.documents or not uri.startswith("file:"):
+            return self.documents.get(uri)
+        path = Path(path_of(uri))
+        return next((each for each in self.documents.values() if Path(each.path) == path), None)
 
     def update(self, uri: str, latest: Version) -> None:
         """Takes the text of a document that was opened or edited."""
@@ -162,6 +171,7 @@ class Session:
         """Edits made meanwhile are answered together, by one more analysis."""
         try:
             while document.is_due:
+                await self.has_settings.wait()
                 async with self._pool.worker() as worker:
                     if document.is_due:
                         document.is_due, document.worker = False, worker

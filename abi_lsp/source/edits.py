@@ -24,6 +24,7 @@ class Fix(NamedTuple):
     edits: tuple[Edit, ...] | None = None  # None if they have not been worked out yet.
     originals: Mapping[str, bytes] = {}  # The text that the edits refer to. A new file has none.
     refusal: str = ""
+    generated: str = ""  # The file that it generates, which the user will want to see.
 
 
 def edited(originals: Mapping[str, bytes], edits: Iterable[Edit]) -> dict[str, bytes]:

@@ -1,12 +1,16 @@
 """`check` as CI uses it."""
 
 import json
+import re
 import stat
 import subprocess
 
 import jsonschema
+import yaml
 
 from abi_lsp.cli.fixing import Changes
+from abi_lsp.languages.registry import SUFFIXES
+from tests.editors.samples import REPOSITORY
 from tests.fixes.compiling import kernel_sizes
 from tests.oracles import tools
 
@@ -92,6 +96,16 @@ def test_sarif_is_valid(project):
         "region": {"startLine": 4, "startColumn": 24, "endLine": 4, "endColumn": 28},
     }
     assert "\\[\\[no_unique_address\\]\\]" in results["nvcc-layout-hazard"]["message"]["text"]
+    for rule in log["runs"][0]["tool"]["driver"]["rules"]:
+        assert rule["fullDescription"]["text"].startswith(rule["shortDescription"]["text"] + " ")
+        assert "## Fix" in rule["help"]["markdown"]
+
+
+def test_the_pre_commit_hook_covers_every_suffix_that_is_read():
+    (hook,) = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+    assert [each for each in (*SUFFIXES, ".md") if not re.search(hook["files"], f"a{each}")] == [
+        ".md"
+    ]
 
 
 def test_github_annotations(project):

@@ -17,13 +17,12 @@ async def reorder_action(editor):
     return next(action for action in actions if action.title == "Reorder fields: 24 → 16 bytes")
 
 
-@pytest.mark.parametrize("like", ["neovim", None])
-async def test_an_edit_carries_the_documents_version(start, like):
-    editor = await start(like, encoding="utf-16")
+async def test_an_edit_carries_the_documents_version(start):
+    editor = await start(encoding="utf-16")
     editor.open("k.hip", "")
     editor.edit("k.hip", BODY)
     action = await reorder_action(editor)
-    action = action if action.edit else await editor.client.code_action_resolve_async(action)
+    action = await editor.client.code_action_resolve_async(action)
     (change,) = action.edit.document_changes
     assert change.text_document.version == 2
     assert (change.edits[0].range.start.character, change.edits[0].new_text) == (22, "double mass;")

@@ -46,6 +46,8 @@ export class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
     params.capabilities.experimental = { abiLspByteMaps: true };
+    // The settings are sent. Asked for them, VS Code would add the defaults.
+    params.capabilities.workspace = { ...params.capabilities.workspace, configuration: false };
   }
 }
 

@@ -5,6 +5,7 @@ return {
   cmd = server.start,
   -- The server tells from each file whether it is GPU code, and is silent about the rest.
   filetypes = { 'c', 'cpp', 'cuda', 'd', 'hip', 'opencl', 'python', 'rust' },
+  capabilities = { experimental = { abiLspShowsRefusals = true } },
   root_dir = server.attach_if_possible,
   on_init = function(client)
     require('abi_lsp.targets').restore(client)
