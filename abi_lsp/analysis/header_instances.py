@@ -1,4 +1,4 @@
-"""Adds to a header's answers the instantiations of its kernels that other files make."""
+"""Adds to a header's answers the instantiations of its functions that other files make."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

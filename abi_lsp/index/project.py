@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from abi_lsp.analysis.jobs import Job, Report
+from abi_lsp.languages.reading import Gap
+from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
+
+if TYPE_CHECKING:
+    from gpu_abi.classify import FunctionAbi
 
 Index = Mapping[str, Report]  # By the path that each file was analysed under.
 
@@ -20,9 +26,22 @@ def for_header(job: Job, real_path: str, includers: Index, unread: int) -> Job:
     for path, report in includers.items():
         spans = ((function, function.signature.span) for function in report.functions)
         own = tuple(function for function, span in spans if span and span.path == real_path)
-        if own or report.gaps:
-            reports[path] = report._replace(functions=own, findings=(), links=())
+        own += tuple(_device_functions(report, real_path))
+        gaps = report.gaps
+        if any(links.header_functions.get(real_path, ()) is None for links in report.links):
+            unlisted = Gap(Span(path, 0, 0), "the instantiations of device functions are not known")
+            gaps += (unlisted,)
+        if own or gaps:
+            reports[path] = report._replace(functions=own, findings=(), links=(), gaps=gaps)
     return job._replace(includer_reports=reports, unread_includers=unread)
+
+
+def _device_functions(includer: Report, header: str) -> Iterator["FunctionAbi"]:
+    for links in includer.links:
+        if links.toolchain and (signatures := links.header_functions.get(header)):
+            from gpu_abi.classify import classify  # The server starts sooner without it.
+
+            yield from (classify(signature, links.toolchain) for signature in signatures)
 
 
 def is_host_code(report: Report) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gpu_abi.model.layouts import TypeLayout
+from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Type, Unresolved
@@ -55,3 +56,5 @@ class Links(NamedTuple):
     pointees: Mapping[
         str, TypeLayout
     ] = {}  # What the device's structs lead to, by `Pointer.record`.
+    # The device functions that it instantiates, by their header. None if they are not known.
+    header_functions: Mapping[str, tuple[Signature, ...] | None] = {}

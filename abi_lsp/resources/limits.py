@@ -5,6 +5,7 @@ ARTIFACT_BYTES = 512 << 20  # Of a file for `verify`, and again of what it expan
 RECORD_NESTING = 200
 OFFSET_STEPS = 50_000_000  # Fields of a record, times all the fields nested in it.
 INSTANTIATIONS = 2_000  # Listed for one file.
+HEADER_FUNCTIONS = 300  # Instantiations that one file makes for the cards of its headers.
 POINTEES = 100  # Structs that one file's arguments lead to through the pointers in their fields.
 LISTED_FIELDS = 20_000  # In the JSON of one value.
 MACRO_TOKENS = 1_000_000  # Matched and written by Rust's macros, for one file.

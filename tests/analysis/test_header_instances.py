@@ -7,6 +7,7 @@ from abi_lsp.index.project import for_header, indexing
 from abi_lsp.present.hovers import hover_at, index_outline
 from abi_lsp.present.inlays import inlays
 from abi_lsp.present.render import plain_text
+from abi_lsp.resources import limits
 
 HEADER = """#pragma once
 template <class T> __global__ void generic(T value, int n) {}
@@ -61,3 +62,30 @@ def test_hovers_and_hints_know_them_too(project):
     )
     # The offset of `n` is no longer the same in all.
     assert len(inlays(merged, 0, len(HEADER))) < len(inlays(alone, 0, len(HEADER)))
+
+
+FUNCTIONS = """template <class T> __device__ T twice(T x) { return x + x; }
+template <class T> struct Box { T v; __device__ T get(T other) { return twice(v); } };
+"""
+
+
+def test_device_functions_come_from_every_includer_too(project):
+    project.write("lib.cuh", FUNCTIONS)
+    project.write("a.cu", START + "__global__ void a(int *p) { *p = twice(1); }")
+    project.write("b.cu", START + "__global__ void b(Box<double> box) { box.get(1); }")
+    project.write("c.cu", START + "__global__ void c(int *p) { *p = twice(2) + twice('c'); }")
+    for _ in range(2):
+        answer = project.run_json("explain", "lib.cuh")
+        names = sorted(each["qualified_name"] for each in answer["functions"])
+        assert names == ["Box<double>::get", "twice<char>", "twice<double>", "twice<int>"]
+        assert answer["partial"] == []
+
+
+def test_past_the_limit_the_list_of_them_is_partial(project, monkeypatch):
+    monkeypatch.setattr(limits, "HEADER_FUNCTIONS", 1)
+    project.write("lib.cuh", FUNCTIONS)
+    job = project.job(START + "__global__ void k() { twice(1), twice(1.0); }", "a.cu")
+    index = {"a.cu": Analysis(indexing(job)).report()}
+    header = project.job(None, "lib.cuh")
+    (gap,) = Analysis(for_header(header, header.path, index, 0)).report().gaps
+    assert gap.reason == "in `a.cu`, the instantiations of device functions are not known"

@@ -19,6 +19,7 @@ from abi_lsp.languages.c_family.signatures.declarations import declarations_in, 
 from abi_lsp.languages.c_family.signatures.emitted_kernels import EmittedKernel, emitted_kernels
 from abi_lsp.languages.c_family.signatures.function_reader import FunctionReader
 from abi_lsp.languages.c_family.signatures.guessed_instantiations import guessed_instantiations
+from abi_lsp.languages.c_family.signatures.header_functions import header_functions
 from abi_lsp.languages.c_family.signatures.mentions import MentionCollector
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
@@ -101,6 +102,11 @@ class ClangReading:
         census = LaunchCensus(unit, request, self._functions, self._listed, self._launches)
         passed = (p.pointee or p.type for s in self._listed if s.is_kernel for p in s.parameters)
         pointees = self._types.pointees_of([*passed, *(symbol.type for symbol in links.symbols)])
+        links = links._replace(
+            header_functions=header_functions(
+                self._parsed, request.path, self._functions, self._damage
+            )
+        )
         return links._replace(launches=census.launches(uses), pointees=pointees)
 
     def host_code(self, request: HostRequest) -> HostCode:

@@ -3,6 +3,7 @@
 ## Why
 The kernel gets raw bytes and runs neither. The launch does run both on a host copy, possibly
 while the kernel is still using what the destructor frees. Assignment operators do not matter.
+Nor does the copy constructor of a template in a namespace, such as Eigen's matrices.
 
 ## Example
 ```hip
@@ -19,7 +20,7 @@ from collections.abc import Iterator
 
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.nesting import nested_records
-from gpu_abi.model.types import Pointer, Record
+from gpu_abi.model.types import Pointer, Record, SpecialMember
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.subjects import kernel_parameters, pointing_at
 
@@ -34,8 +35,7 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             for path, record in nested_records(subject.parameter.type)
             if record.cxx
             for member in record.cxx.provided
-            # Libraries write copy constructors for plain values, such as vectors and halves.
-            if record.span or (member.is_destructor and _holds_pointer(record))
+            if _may_own(record, member)
         )
         if found := next(owners, None):
             path, record, member = found
@@ -47,6 +47,14 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             )
             related = pointing_at(member.span, f"the {what}")
             yield subject.finding(NAME, Severity.INFO, message, related, record.span and member)
+
+
+def _may_own(record: Record, member: SpecialMember) -> bool:
+    """Libraries write copy constructors for plain values, such as vectors, matrices and halves."""
+    if member.is_destructor:
+        return bool(record.span) or _holds_pointer(record)
+    is_library_like = record.is_instance and "::" in record.name.partition("<")[0]
+    return bool(record.span) and not is_library_like
 
 
 def _holds_pointer(record: Record) -> bool:

@@ -124,8 +124,8 @@ def _under_clang(use: ForcedCopy, has_long: bool, is_left: bool) -> bool:
         return use.is_callee_inline or (use.is_written and not use.is_simplified)
     if use.cause in _WRITES:
         is_kept = has_long or use.object_bytes > _SMALL_BYTES or is_left
-        is_live = use.cause is CopyCause.INDEXED_WRITE or use.array_bytes > 32
-        return use.is_read_alike and is_kept and is_live
+        is_tiny = use.array_bytes <= 32 and (use.value_bytes == 4 or use.cause is CopyCause.CHANGED)
+        return use.is_read_alike and is_kept and not is_tiny
     return use.cause in _COPIES and (use.value_bytes != 4 or use.array_bytes >= 64)
 
 

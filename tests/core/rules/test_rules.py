@@ -52,6 +52,7 @@ CASES = [
     ("this-capture", "hip", EACH + "void h(int x) { each<<<1, 1>>>([&x] __device__ { return x; }); }", ["warning ["]),
     ("this-capture", "hip", EACH + "struct S { int n; void h() { auto inner = [=] __device__ { return n; }; each<<<1, 1>>>([inner] __device__ { inner(); }); } };", ["warning ["]),
     ("nontrivial-param", "hip", "#include <vector>\n#include <utility>\n__global__ void k(std::vector<int> v, std::pair<int *, int> p, float4 f) {}", ["info v"]),
+    ("nontrivial-param", "hip", "namespace lib { template <class T> struct Value { T v[3]; Value(const Value &); }; template <class T> struct Owner { T *p; ~Owner(); }; } struct Own { int n; Own(const Own &); }; __global__ void k(lib::Value<float> v, lib::Owner<int> o, Own w) {}", ["info o", "info w"]),
     ("padding", "hip", "#include <random>\n#include <ctime>\n#include <tuple>\n__global__ void k(std::normal_distribution<float> n, std::tuple<char, double, char> t, std::tm when) {}", []),
     ("launch-arg-mismatch", "cu", "struct B { int a, b; }; struct D : B { int c; }; struct E {}; __global__ void k(float4 v, B b, B c, int n, E e) {} void go(float *v, D d, B b, char *bytes, int n) { void *a[] = {&v[0], &d, &b.a, &bytes[4], &n}; cudaLaunchKernel((void *)k, 1, 1, a, 0, 0); }", []),
     ("launch-arg-mismatch", "cu", "struct S { bool on; int n[2]; }; __global__ void k(int a, float b, int c) {} void go(S s) { void *a[] = {&s.on, &s.n[1], &s}; cudaLaunchKernel((void *)k, 1, 1, &a[0], 0, 0); }", ["error &s.on", "error &s.n[1]", "error &s"]),

@@ -12,6 +12,7 @@ class ErrorKind(Enum):
     FORBIDDEN_PARAMETER = auto()  # Of an OpenCL kernel.
     FORBIDDEN_POINTERS = auto()  # The same, for a struct that holds one.
     HOST_CAPTURE = auto()
+    HOST_CALL = auto()  # From a function that is for the device too.
     KERNEL_WITH_RESULT = auto()
     NO_TYPE = auto()
     TWO_PARAMETER_LISTS = auto()
@@ -63,6 +64,7 @@ _KINDS = {
     "kernel parameters cannot": ErrorKind.FORBIDDEN_PARAMETER,
     "kernel parameters may not": ErrorKind.FORBIDDEN_PARAMETER,
     "to kernel functions must": ErrorKind.FORBIDDEN_PARAMETER,
+    "reference to __host__ function": ErrorKind.HOST_CALL,
     "capture host variable": ErrorKind.HOST_CAPTURE,
     "kernel function type": ErrorKind.KERNEL_WITH_RESULT,
     "cannot return function type": ErrorKind.TWO_PARAMETER_LISTS,

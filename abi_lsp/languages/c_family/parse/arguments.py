@@ -66,8 +66,9 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
             includes += [str(STANDINS / "hip_launch.h")] * (dialect == "hip")
-        if request.sdk_folders and toolchain.compiler is Compiler.NVCC:
+        if toolchain.compiler is Compiler.NVCC and (with_runtime or request.sdk_folders):
             includes += _INCLUDED_BY_NVCC
+            includes += [str(STANDINS / "nvcc_host_math.h")] * bool(request.sdk_folders)
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))
     elif request.is_host_pass:
         arguments += [f"--target={toolchain.host}", "-x", "c" if language is Language.C else "c++"]

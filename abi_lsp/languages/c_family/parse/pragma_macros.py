@@ -9,6 +9,7 @@ from itertools import pairwise
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build.include_graph import headers_in_folders
 from abi_lsp.languages.c_family.libclang.unit import Unit
+from abi_lsp.languages.c_family.parse.arguments import Invocation
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.snapshot import Snapshot
 
@@ -36,9 +37,13 @@ def likely_headers(request: ParseRequest) -> set[str]:
     return {path for path, text in texts if b" #pragma" in text and _has_one(text)}
 
 
-def mended_headers(snapshot: Snapshot, paths: Iterable[str]) -> tuple[tuple[str, bytes], ...]:
-    texts = ((path, snapshot.read(path)) for path in sorted(paths))
-    return tuple((path, without_pragma_macros(text)) for path, text in texts if text)
+def with_headers_mended(
+    command: Invocation, snapshot: Snapshot, paths: Iterable[str]
+) -> Invocation:
+    mended = dict(command.mended)
+    texts = ((path, mended.get(path) or snapshot.read(path)) for path in sorted(paths))
+    mended |= {path: without_pragma_macros(text) for path, text in texts if text}
+    return command._replace(mended=tuple(mended.items()))
 
 
 def without_pragma_macros(text: bytes) -> bytes:

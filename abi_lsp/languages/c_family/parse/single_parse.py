@@ -78,7 +78,7 @@ class Parsed:
         unit.texts |= {unit.path_of(path): text for path, text in files.items()}
         self.errors = [*map(self._in_own_file, start.facts.errors), *unit.errors]
         inclusions = (*map(self._in_own_file, start.facts.inclusions), *unit.inclusions)
-        self.doubtful_heads: Mapping[int, DoubtfulHead] = {}  # Of the request's file, by offset.
+        self.doubtful_heads: Mapping[tuple[str, int], DoubtfulHead] = {}  # By file and offset.
         self.inclusions = [each for each in inclusions if each.target != PRELUDE]
 
     @cached_property

@@ -61,10 +61,8 @@ class FunctionReader:
 
     def doubt_about(self, function: cx.Cursor) -> DoubtfulHead | None:
         """Returns the unknown macros that were left out of its head, if there are any."""
-        if not self._parsed.doubtful_heads:
-            return None
-        path, offset = self._unit.position(function)
-        return self._parsed.doubtful_heads.get(offset) if path == self._request.path else None
+        heads = self._parsed.doubtful_heads
+        return heads.get(self._unit.position(function)) if heads else None
 
     def _is_kernel(self, function: cx.Cursor, attributes: Attributes) -> bool:
         if self._request.language.is_single_source:
@@ -96,7 +94,7 @@ class FunctionReader:
             if doubt.may_hide_kernel and not (is_kernel or is_device):
                 return None
             name = doubt.written_name or name
-            head = doubtful_head(head, doubt, self._request.path, self._damage)
+            head = doubtful_head(head, doubt, self._unit.position(function)[0], self._damage)
         # In a class template, libclang spells a constructor or a destructor as `Box<T>`.
         kind = cx.templated_kind(function) if function.kind in _TEMPLATE_PARENTS else function.kind
         is_special = kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.oracles import tools
 from tests.projects import offsets
 
 PARAMETERS = "(char c, double d)"
@@ -79,6 +80,43 @@ def test_what_may_be_a_kernel_is_not_called_a_device_function(project, head):
 def test_the_list_says_when_it_may_be_partial(project, text, reason):
     project.write("broken.h", "Missing m;")
     assert [gap.reason for gap in project.report(text + AFTER).gaps] == [reason] * bool(reason)
+
+
+@pytest.mark.parametrize("has_sdk", [False, True])
+def test_what_nvcc_declares_unasked_makes_no_list_partial(project, has_sdk):
+    text = """__global__ void k(int n) {}
+    void f(unsigned a, long b) { fprintf(stderr, "%u", min(a, a) + umax(a, 1) + llmin(b, b)); }
+    #include <algorithm>
+    using namespace std;
+    int g(int a) { return max(a, 1) + max({1, 2}); }
+    inline float min(float a, float b) { return a; }"""
+    sdk = str(tools.require("cuda-headers").parent) if has_sdk else "none"
+    assert project.report(text, "k.cu", sdk=sdk).gaps == ()
+
+
+@pytest.mark.parametrize(("other", "is_partial"), [("// <<<", False), ("#define GO(k) k<<<1, 1>>>()", True)])  # fmt: skip
+def test_an_error_in_a_library_that_launches_nothing_hides_no_kernel(project, other, is_partial):
+    project.write("lib/math.h", "template <class T> T angle(T x) { using ::arg; return arg(x); }")
+    project.write("lib/other.h", other)
+    project.write("lib/all.h", '#include "math.h"\n#include "other.h"')
+    assert bool(project.report('#include "lib/all.h"' + AFTER, "k.cu").gaps) == is_partial
+
+
+def test_an_unknown_macro_in_a_header_does_not_hide_its_kernel_from_the_includer(project):
+    project.write("k.cuh", "template <class T> __global__ void BOUNDS(256) k(char c, T d) {}")
+    text = '#include "k.cuh"\nvoid start() { k<<<1, 1>>>(1, 1.0); }'
+    for _ in range(3):  # The third parse starts from a precompiled header.
+        (kernel,) = project.functions(text, "k.cu")
+        assert (kernel["name"], kernel["line"], offsets(kernel)) == ("k<double>", 2, [0, 8])
+        assert kernel["symbol"] is None
+
+
+def test_nvcc_emits_what_a_function_for_both_sides_launches_through_a_host_template(project):
+    project.write("k.cuh", "template <class T> __global__ void k(T t) {}")
+    text = '#include "k.cuh"\ntemplate <class T> void go(T t) { k<<<1, 1>>>(t); }\n'
+    text += "__host__ __device__ void both(short n) { go(n); }"
+    symbols = [each["symbol"] for each in project.functions(text, "k.cu")]
+    assert symbols == ["_Z4boths", "_Z1kIsEvT_"]
 
 
 SWITCHED = """#define GLOBAL __global__

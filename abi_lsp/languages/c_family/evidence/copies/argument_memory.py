@@ -154,6 +154,8 @@ class Memory:
         # A condition may show how far apart they are.
         if write.depth or read.depth:
             is_neighbour |= _are_related(write.place.indexes, read.place.indexes)
+        if read.depth and not write.place.indexes:
+            is_neighbour = not any(index.is_counter for index in indexes)
         copy = copy._replace(
             is_read_indexed=bool(read.place.indexes),
             is_read_alike=_array_of(write.place) == _array_of(read.place) and not is_neighbour,
