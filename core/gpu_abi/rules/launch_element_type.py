@@ -8,6 +8,7 @@ unsigned bits, and numbers loaded several at a time.
 ## Example
 ```python
 import cupy as cp
+
 halve = cp.RawKernel('extern "C" __global__ void halve(float *x) { x[threadIdx.x] /= 2; }', "halve")
 halve((1,), (32,), (cp.ones(32),))
 ```

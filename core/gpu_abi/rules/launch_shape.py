@@ -9,6 +9,7 @@ NVIDIA's GPUs it is at most 64 deep, and a grid at most 65,535 high and deep. An
 ## Example
 ```python
 import cupy as cp
+
 fill = cp.RawKernel('extern "C" __global__ void fill(float *x) {}', "fill")
 fill((1,), (64, 64), (cp.ones(4096, "f"),))
 ```

@@ -8,6 +8,7 @@ quiet unless the module is known and was read whole, and no switched-off code ma
 ## Example
 ```python
 import cupy as cp
+
 module = cp.RawModule(code='extern "C" __global__ void scale_f32(float *x) {}')
 scale = module.get_function("scale_f23")
 ```
