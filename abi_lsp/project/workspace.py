@@ -20,7 +20,7 @@ def project_root(
 
     Failing that, the widest one that the user opened, and then the file's own.
     """
-    too_wide = _too_wide()
+    too_wide = too_wide_folders()
     folders = [folder for folder in Path(path).parents if str(folder) not in too_wide]
     for folder in folders:
         markers = (snapshot.kind(f"{folder}{os.sep}{name}") for name in _ROOT_MARKERS)
@@ -34,7 +34,7 @@ def project_root(
 @derived(capacity=16)
 def source_files(snapshot: Snapshot, root: str, suffixes: tuple[str, ...]) -> list[str]:
     """Returns the files with those suffixes, sorted. Hidden and linked folders are left out."""
-    too_wide = _too_wide()
+    too_wide = too_wide_folders()
     files: list[str] = []
     folders = [root]
     for folder in folders:
@@ -50,6 +50,6 @@ def source_files(snapshot: Snapshot, root: str, suffixes: tuple[str, ...]) -> li
     return sorted(files)
 
 
-def _too_wide() -> set[str]:
+def too_wide_folders() -> set[str]:
     """Returns the home folder and those above it, which hold many projects."""
     return set(map(str, (Path.home(), *Path.home().parents)))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from abi_lsp.languages.builds import RunTimeBuild
-from abi_lsp.languages.c_family import lexer, standin_names
+from abi_lsp.languages.c_family import STANDINS, lexer, standin_names
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import find_databases
 from abi_lsp.languages.c_family.module_texts import tests_own_macros
@@ -56,6 +56,8 @@ def sources_of(request: HostRequest, module: Module) -> list[ModuleSource]:
     needs_sdk = not all(name.startswith(_HOST_LIBRARY_HEADERS) for name in headers)
     if language is Language.CUDA and not needs_sdk and _defines_integers(text.data):
         words.append("-D__ABI_LSP_OWN_INTEGERS")
+    if any(name.startswith(_HOST_LIBRARY_HEADERS) for name in headers):
+        words += "-idirafter", str(STANDINS / "hosts")
     text = _with_holes_included(text) if text.has_holes else text
     if module.is_extern_c:
         text = Text.of(b'extern "C" {\n') + _without_mark(text) + Text.of(b"\n}\n")

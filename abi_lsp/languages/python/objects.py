@@ -1,0 +1,275 @@
+"""The members of the project's classes and of their instances."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from abi_lsp.languages.python import flow
+from abi_lsp.languages.python.changes import changes_at, changes_within, may_change
+from abi_lsp.languages.python.conditions import are_equal
+from abi_lsp.languages.python.containers import item
+from abi_lsp.languages.python.functions import PROPERTIES
+from abi_lsp.languages.python.options import (
+    UNKNOWN,
+    Lazy,
+    Options,
+    Unknown,
+    one_of,
+    only,
+    sole,
+    then,
+)
+from abi_lsp.languages.python.scopes import (
+    binder_of,
+    bindings,
+    body_of,
+    call_of,
+    class_of,
+    decorator_names,
+    mentions,
+    name_of,
+    parameters_of,
+    scope_of,
+)
+from abi_lsp.languages.python.syntax import Node
+from abi_lsp.languages.python.values import (
+    Arguments,
+    Class,
+    Entry,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Kernel,
+    Program,
+    Str,
+    Table,
+)
+from abi_lsp.languages.python.variables import resolved, settled, shared
+from abi_lsp.source.texts import Text
+
+_MAX_CLASSES = 32
+
+
+def bases_of(cls: Class) -> list[object]:
+    listed = cls.node.get("superclasses")
+    nodes = [n for n in (listed.children if listed else ()) if n.kind != "keyword_argument"]
+    return [sole(cls.outer.evaluate(n["value"] if n.kind == "subscript" else n)) for n in nodes]
+
+
+def lineage(cls: Class) -> list[Class]:
+    """Returns it and its bases in the project, each before its own bases."""
+    memo, key = cls.outer.memo, ("lineage", cls.node)
+    if key not in memo:
+        memo[key] = [cls]
+        found = [cls, *(c for b in bases_of(cls) if isinstance(b, Class) for c in lineage(b))]
+        memo[key] = list(dict.fromkeys(reversed(found)))[::-1][:_MAX_CLASSES]
+    classes: list[Class] = memo[key]
+    return classes
+
+
+def self_of(function: Node) -> str:
+    """Returns the name that a method has for its object, or nothing."""
+    if function.kind != "function_definition" or not class_of(function):
+        return ""
+    is_unbound = {"staticmethod", "classmethod"}.intersection(decorator_names(function))
+    return "" if is_unbound else next(iter(parameters_of(function)), "")
+
+
+def class_member(owner: Instance | Class, name: str, after: Node | None = None) -> Options | None:
+    """Returns what the nearest class defines, or with `after` what `super()` there finds."""
+    cls = owner.of if isinstance(owner, Instance) else owner
+    classes = lineage(cls)
+    nodes = [each.node for each in classes]
+    for each in classes[nodes.index(after) + 1 if after in nodes else 0 :]:
+        if targets := bindings(each.node, name):
+            frame = each.outer.reader.frame_of(each.node, each.outer.level)
+            if PROPERTIES.intersection(decorator_names(targets[0].parent)):
+                return only(Function(targets[0].parent, frame, owner))
+            if found := settled(name, frame):
+                return [option._replace(value=_bound(option.value, owner, cls)) for option in found]
+    return None
+
+
+def member(owner: Instance, name: str, node: Node, frame: Frame) -> Options:
+    inherited = class_member(owner, name)
+    if inherited and isinstance(function := inherited[0].value, Function):
+        if PROPERTIES.intersection(decorator_names(function.node)):
+            return frame.reader.call(function, Arguments(node, frame))
+        return inherited
+    own = self_of(frame.scope)
+    is_storing = bool(own) and not frame.is_copy and _stores(frame, f"{own}.{name}")
+    home = frame if is_storing else frame.reader.frame_of(owner.of.node, 0)
+    asker = frame if is_storing and _is_within(frame.scope, owner) else None
+    found = home.once(
+        ("member", owner, name), partial(_stored, owner, name, inherited or (), asker)
+    )
+    if not found and (fallback := class_member(owner, "__getattr__")):
+        given = Arguments(node, frame, Items((Lazy(lambda: only(name_text(node, name)), node),)))
+        return then(fallback, lambda function: frame.reader.call(function, given))
+    return found or only(Unknown(f"comes from `.{name}`, which its class does not assign"))
+
+
+def member_here(node: Node, frame: Frame, stored: Lazy) -> Options:
+    """Returns `object.name`, with what the frame's own statements have done to it."""
+    name, scope = node.text, frame.scope
+    if scope.kind == "lambda" or len(body_of(scope).offsets_of(name)) < 2:
+        return stored.get()
+    targets = bindings(scope, name)
+    if not targets and not any(may_change(each.value) for each in stored.get()):
+        return stored.get()
+    statement = next(n for n in (node, *node.ancestors()) if n.parent.kind in ("block", "module"))
+    own = flow.before(statement, name, frame)
+    found = resolved(own, stored.get)
+    if own != only(flow.Inherited()) and _may_be_stored_between(node, frame):
+        return one_of([found, stored.get()])
+    return found
+
+
+def name_text(node: Node, name: str) -> Str:
+    """Returns a member's name as a string, with its place if the node spells it."""
+    last = node.children[-1] if node.kind == "attribute" else node
+    return Str(Text.of(name.encode(), last.span if last.text == name else None))
+
+
+def _bound(value: object, owner: Instance | Class, cls: Class) -> object:
+    if not isinstance(value, Function):
+        return value
+    names = decorator_names(value.node)
+    receiver = cls if "classmethod" in names else owner if isinstance(owner, Instance) else None
+    return Function(value.node, value.outer, None if "staticmethod" in names else receiver)
+
+
+def _is_within(method: Node, owner: Instance) -> bool:
+    return any(each.node is class_of(method) for each in lineage(owner.of))
+
+
+def _stores(frame: Frame, name: str) -> bool:
+    """Returns whether the function assigns the member or an item of it."""
+    nodes = mentions(body_of(frame.scope), name)
+    return any(
+        binder_of(n) or (n.parent.kind == "subscript" and binder_of(n.parent)) for n in nodes
+    )
+
+
+def _methods_using(owner: Instance, name: str) -> Iterator[Node]:
+    """Yields each method that spells the name and is not overridden for good."""
+    classes = lineage(owner.of)
+    for index, cls in enumerate(classes):
+        body = body_of(cls.node)
+        for statement in filter(None, dict.fromkeys(map(body.child_at, body.offsets_of(name)))):
+            method = (
+                statement.children[-1] if statement.kind == "decorated_definition" else statement
+            )
+            if self_of(method):
+                called = name_of(method)
+                nearer = [c.node for c in classes[:index] if bindings(c.node, called)]
+                if all(len(each.offsets_of(called)) > 1 for each in nearer):
+                    yield method
+
+
+def _stored(owner: Instance, name: str, inherited: Options, asker: Frame | None) -> Options:
+    reader = owner.of.outer.reader
+    users = [
+        (reader.frame_of(method, owner.level, owner), f"{self_of(method)}.{name}")
+        for method in _methods_using(owner, name)
+    ]
+    if any(name_of(f.scope) == "__init__" and _always_binds(f.scope, n) for f, n in users):
+        inherited = ()
+    found = shared(_field(owner, name, inherited), users, asker)
+    by_setattr = list(_set_by_name(owner, name, is_needed=not found))
+    found = one_of([found, *by_setattr])
+    if found and not all(
+        isinstance(each.value, Kernel | Program | Instance | None) for each in found
+    ):
+        if _is_changed_from_outside(owner, name, found):
+            return one_of([found, UNKNOWN])
+    return found
+
+
+def _always_binds(method: Node, name: str) -> bool:
+    return any(each.parent.parent.parent is body_of(method) for each in bindings(method, name))
+
+
+def _field(owner: Instance, name: str, default: Options) -> Options:
+    """Returns what the constructor of a dataclass or a named tuple gives the member."""
+    classes = lineage(owner.of)
+    if any(bindings(each.node, "__init__") for each in classes):
+        return default
+    statements = (
+        s.children[0] for c in reversed(classes) for s in body_of(c.node).children if s.children
+    )
+    names = [
+        *dict.fromkeys(
+            s.children[0].text for s in statements if s.kind == "assignment" and s.get("type")
+        )
+    ]
+    heads = (
+        each.node.parent.data[: body_of(each.node).start - each.node.parent.start]
+        for each in classes
+    )
+    if name not in names or not any(
+        b"dataclass" in head or b"NamedTuple" in head for head in heads
+    ):
+        return default
+    if not owner.arguments:
+        return one_of([default, UNKNOWN])
+    return owner.arguments.options(names.index(name), name, default)
+
+
+def _set_by_name(owner: Instance, name: str, is_needed: bool) -> Iterator[Options]:
+    """Yields what `setattr(self, ...)` may store under the name."""
+    for method in _methods_using(owner, "setattr"):
+        frame = owner.of.outer.reader.frame_of(method, owner.level, owner)
+        for call in filter(None, map(call_of, mentions(method, "setattr"))):
+            given = call.children[-1].children
+            if len(given) == 3 and given[0].text == self_of(method) and scope_of(call) is method:
+                entry = Entry(frame.lazy(given[1]), frame.lazy(given[2]), is_sure=False)
+                keys = (are_equal(key.value, Str.of(name)) for key in entry.key.get())
+                if any(is_equal or (is_equal is None and is_needed) for is_equal in keys):
+                    yield item(Table((entry,)), Str.of(name))
+
+
+def _is_changed_from_outside(owner: Instance, name: str, found: Options) -> bool:
+    reader = owner.of.outer.reader
+    is_container = any(may_change(each.value) for each in found)
+    files = {reader.file: 0, owner.of.node.file: 0}
+    files |= {owner.arguments.node.file: 0} if owner.arguments else {}
+    for file in files:
+        for offset in file.root.offsets_of(name):
+            if file.text[offset - 1 : offset] == b"." and not file.text.endswith(
+                b"self.", 0, offset
+            ):
+                node = file.root.leaf_at(offset).parent
+                if node.kind == "attribute" and node.children[0].text != self_of(
+                    scope := scope_of(node)
+                ):
+                    if binder_of(node):
+                        return True
+                    if is_container and any(changes_at(node, reader.frame_of(scope, owner.level))):
+                        return True
+    return False
+
+
+def _may_be_stored_between(node: Node, frame: Frame) -> bool:
+    """Returns whether a method that changes the member may have run since its first mention."""
+    body, own = body_of(frame.scope), node.children[0].text
+    owner = sole(frame.evaluate(node.children[0]))
+    first, name = body.offsets_of(node.text)[0], node.children[-1].text
+    calls = (
+        each.parent
+        for each in mentions(body, own)
+        if first < each.start < node.start and each.parent.kind in ("attribute", "argument_list")
+    )
+    if not any(each.parent.kind == "call" and not each.parent.contains(node) and
+               (each.kind == "argument_list" or each.parent.children[0] is each)
+               for each in calls):  # fmt: skip
+        return False
+    if not isinstance(owner, Instance):
+        return True
+    reader = frame.reader
+    for method in _methods_using(owner, name):
+        if method is not frame.scope and name_of(method) != "__init__":
+            spelt, inner = f"{self_of(method)}.{name}", reader.frame_of(method, owner.level, owner)
+            if bindings(method, spelt) or changes_within(body_of(method), spelt, inner):
+                return True
+    return name_of(frame.scope) == "__init__" and bool(body.offsets_of("__init__"))

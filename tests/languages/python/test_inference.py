@@ -1,0 +1,138 @@
+"""How kernels and values are followed to a launch. Unmarked code works, or may."""
+
+import pytest
+
+from tests.languages.python.hosts import HEADS, reports_the_marked
+
+VARIABLES = [
+    "a = 2.0\nf32(G, G, (x, «a»))\na = np.float32(a)\nf32(G, G, (x, a))",
+    "a, (b, *c) = 1, (np.float32(1), 2.0, 3)\nf32(G, G, (x, b))\nf32(G, G, (x, «c[0]»))",
+    "a = 2.0\nif y: a = np.float32(a)\nf32(G, G, (x, a))",
+    "a = 2.0 if y else 3\nf32(G, G, (x, «a»))",
+    "a = 2.0\nfor _ in y: a = np.float32(a)\nf32(G, G, (x, a))",
+    "a = 2.0\nfor n in range(y):\n a += 1\n f32(G, G, (x, «a»))\n f32(G, G, (x, «n»))",
+    "a = 2.0\nwhile y:\n if z: f32(G, G, (x, a))\n a = np.float32(a)",
+    "a = 2.0\ntry: a = np.float32(y)\nexcept E: raise\nf32(G, G, (x, a))",
+    "a = 2.0\ndef cast():\n global a\n a = np.float32(a)\ncast()\nf32(G, G, (x, a))",
+    "def f():\n a = 2.0\n def g():\n  nonlocal a\n  a = np.float32(1)\n g()\n f32(G, G, (x, a))",
+    "a = np.float32(1)\ndef f(): f32(G, G, (x, a))\nf()\na = 2.0",
+    "a = 2.0\n[f32(G, G, (x, a)) for a in y]\n(lambda a: f32(G, G, (x, a)))(y)",
+    "a = 2.0\nwith y as a: f32(G, G, (x, a))",
+    "a = 2.0\nmatch y:\n case [a]: f32(G, G, (x, a))",
+    "a = 2.0\nif (a := y): f32(G, G, (x, a))",
+    "if y: k, a = f32, np.float32(1)\nelse: k, a = f64, 1.0\nk(G, G, (z, a))",
+    "if y: k, a = f32, 1.0\nelse: k, a = f64, 1.0 + 1\nk(G, G, (z, «a»))",
+    "k = f32 if y else f64\na = np.float32(1) if w else 1.0\nk(G, G, (z, a))",
+    "for k, a in ((f32, np.float32(1)), (f64, 1.0)): k(G, G, (z, a))",
+    "for k in (f32, f64): k(G, G, (z, «1.0»))",
+    "k = f32 if y else f64\nif w: k(G, G, (z, 1.0))\nelse: k(G, G, (z, np.float32(1)))",
+]
+LISTS = [
+    "a = [x]\na.append(«2.0»)\nf32(G, G, tuple(a))",
+    "a = [x, 2.0]\na[1] = np.float32(2)\nf32(G, G, a)",
+    "a = [x, np.float32(1)]\na.insert(1, «2.0»)\nthree(G, G, a)",
+    "a = (x,)\na += (1, «2.0»)\nthree(G, G, (*a,))",
+    "a = [x]\nfor v in (1, 2): a.append(np.int32(v))\n«f32(G, G, a[:1])»",
+    "a = {'x': x, 'a': None}\na['a'] = «2.0»\nf32(G, G, tuple(a.values()))",
+    "a = dict(x=x, a=2.0)\na.update(a=np.float32(1))\nf32(G, G, tuple(a.values()))",
+    "a = [x, 2.0]\nb = a\nb[1] = np.float32(1)\nf32(G, G, a)\nf32(G, G, b)",
+    "a = [x, 2.0]\nb = a\na[1] = np.float32(1)\nf32(G, G, b)",
+    "a = [x, 2.0]\ndef cast(b): b[1] = np.float32(1)\ncast(a)\nf32(G, G, a)",
+    "a = [x, «2.0»]\ndef show(b): print(b)\nshow(a)\nf32(G, G, a)",
+    "a = [x, 2.0]\ny(a)\nf32(G, G, a)\ni32(G, G, (x, 1))",
+    "a = [x]\nif y: a.append(1)\nif z: a.append(2)\ni32(G, G, a)",
+    "a = [x]\nwhile y: a.append(1)\ni32(G, G, a)",
+    "k, a = i32, [x, 1]\nif y:\n k = three\n a.append(«1.0»)\nk(G, G, a)",
+    "t = {'k': [x, 2.0]}\nt['k'][1] = np.float32(1)\nf32(G, G, t['k'])",
+    "o = dict(grid=G, block=G)\nf32(args=(x, «2.0»), **o)",
+]
+FUNCTIONS = [
+    "def f(a=2.0): f32(G, G, (x, «a»))",
+    "def f(a=2.0): f32(G, G, (x, a))\nf(np.float32(1))",
+    "def f(a): f32(G, G, (x, «a»))\nf(np.float32(1))\nf(a=2.0)",
+    "def f(a: float): f32(G, G, (x, «a»))",
+    "def f(a: float): f32(G, G, (x, a))\nf(np.float32(1))",
+    "def f(a: float | None = None):\n if a is None: a = np.float32(1)\n f32(G, G, (x, «a»))\nf()",
+    "from typing import Optional\ndef f(a: Optional[float] = None):\n a = np.float32(1) if a is None else a\n f32(G, G, (x, «a»))",
+    "def f(a=None):\n if a is None: a = np.float32(1)\n f32(G, G, (x, a))",
+    "def f(a=None):\n if a is None: a = np.float32(1)\n f32(G, G, (x, «a»))\nf()\nf(2.0)",
+    "def f(a):\n if isinstance(a, float): a = np.float32(a)\n f32(G, G, (x, a))\nf(2.0)",
+    "def f(a):\n if a is None: return\n f32(G, G, (x, a))\nf(None)\nf(np.float32(1))",
+    "def f(a, wide):\n if wide: f64(G, G, (y, a))\n else: f32(G, G, (y, a))\nf(2.0, True)\nf(np.float32(1), False)",
+    "def f(v, a):\n if v.dtype == 'd': f64(G, G, (v, a))\n else: f32(G, G, (v, a))\nf(y, 2.0)\nf(z, np.float32(1))",
+    "def f(k, a): k(G, G, (y, a))\nf(f64, 2.0)\nf(f32, np.float32(1))",
+    "def f(k, a): k(G, G, (y, «a»))\nf(f64, 2.0)\nf(f32, 2.0)",
+    "@y\ndef f(a=2.0): f32(G, G, (x, a))\nf(2.0)",
+    "def f(a): f32(G, G, (x, a))\nwith pytest.raises(E): f(2.0)",
+    "def f(a): f32(G, G, (x, a)); f(a)",
+    "import functools\n@functools.cache\ndef get(n): return module.get_function(n)\nget('f32')(G, G, (x, «2.0»))\nget('f64')(G, G, (y, 2.0))",
+    "C = {}\ndef get(n):\n if n not in C: C[n] = module.get_function(n)\n return C[n]\nget('f32')(G, G, (x, «2.0»))\nget('f64')(G, G, (y, 2.0))",
+    "C = {}\ndef get(n, t):\n k = C.get((n, t))\n if k is None: k = C[n, t] = module.get_function(n)\n return k\nget('f32', y)(G, G, (x, «2.0»))\nget('f64', y)(G, G, (y, 2.0))",
+    "N = {np.float32: 'f32', np.float64: 'f64'}\nmodule.get_function(N[x.dtype.type])(G, G, (x, «2.0»))\nmodule.get_function(N[y])(G, G, (y, 2.0))",
+    "module.get_function(f'f{x.dtype.itemsize * 8}')(G, G, (x, «2.0»))",
+    "def run(k, *a): k(G, G, a)\nrun(f32, x, «2.0»)\nrun(f64, y, 2.0)",
+    "def run(k, args): k(G, G, args)\ndef go(n, *a): run(module.get_function(n), (x, *a))\ngo('f32', «2.0»)\n«go('three', 1)»",
+    "def run(k, *args): k(G, G, tuple(np.float32(a) if isinstance(a, float) else a for a in args))\nrun(f32, x, 2.0)\nrun(f32, x, «2»)",
+    "from functools import partial\nk = partial(f32, G, G)\nk((x, «2.0»))",
+]
+CLASSES = [
+    "class A:\n def __init__(self): self.k, self.a = f32, 2.0\n def run(self): self.k(G, G, (x, «self.a»))",
+    "class A:\n def __init__(self): self.a = 2.0; self.a = np.float32(self.a)\n def run(self): f32(G, G, (x, self.a))",
+    "class A:\n a = 2.0\n def set(self): self.a = np.float32(1)\n def run(self): f32(G, G, (x, self.a))",
+    "class A:\n a = 2.0\n def run(self): f32(G, G, (x, self.a))\no = A()\no.a = np.float32(1)\no.run()",
+    "class A:\n def set(self): self.a = np.float32(1)\n def run(self):\n  self.a = 2.0\n  self.set()\n  f32(G, G, (x, self.a))",
+    "class A:\n k = None\n def run(self):\n  if self.k is None: self.k = module.get_function('f32')\n  self.k(G, G, (x, «2.0»))",
+    "class A:\n def __init__(self, n): self.k = module.get_function(n)\n def run(self, a): self.k(G, G, (y, a))\nA('f64').run(2.0)\nA('f32').run(np.float32(1))",
+    "class A:\n def __init__(self, n): self.k = module.get_function(n)\nclass B(A):\n def __init__(self): super().__init__('f32')\n def run(self): self.k(G, G, (x, «2.0»))\nA('f64')",
+    "class A:\n def run(self): module.get_function(self.name)(G, G, (x, «2.0»))\nclass B(A): name = 'f32'",
+    "class A:\n @property\n def k(self): return f32\n def run(self): self.k(G, G, (x, «2.0»))",
+    "class A:\n def __init__(self): self.args = [x]; self.args.append(«2.0»)\n def run(self): f32(G, G, self.args)",
+    "class A:\n def __init__(self): self.args = [x, 2.0]\n def set(self): self.args[1] = np.float32(1)\n def run(self): f32(G, G, self.args)",
+    "class A:\n def __init__(self): self.args = [x, None]\n def run(self):\n  self.args[1] = «2.0»\n  f32(G, G, self.args)",
+    "class A:\n def __init__(self): self.args = [x]\n def add(self): self.args.append(1)\n def run(self): i32(G, G, self.args)",
+    "class A:\n def __init__(self):\n  self.ks = {}\n  for n in ('f32', 'f64'): self.ks[n] = module.get_function(n)\n def run(self): self.ks['f32'](G, G, (x, «2.0»)); self.ks['f64'](G, G, (y, 2.0))",
+    "class A:\n def __init__(self):\n  for n in ('f32', 'f64'): setattr(self, n, module.get_function(n))\n def run(self): self.f32(G, G, (x, «2.0»))",
+    "class K:\n def __init__(self, n): self.k = module.get_function(n)\n def __call__(self, *a): self.k(G, G, a)\nK('f32')(x, «2.0»)\nK('f64')(y, 2.0)",
+    "from dataclasses import dataclass\n@dataclass\nclass P:\n a: float\n b: float = 2.0\np = P(np.float32(1))\nf32(G, G, (x, p.a))\nf32(G, G, (x, «p.b»))",
+]
+
+
+@pytest.mark.parametrize("text", [*VARIABLES, *LISTS, *FUNCTIONS, *CLASSES])
+def test_in_one_file(project, text):
+    reports_the_marked(project, "cupy", text)
+
+
+def test_a_kernel_and_a_base_class_in_other_files(project):
+    project.write("lib/__init__.py", "from .base import *")
+    project.write("lib/base.py", HEADS["cupy"] + "class A:\n def __init__(self): self.kernel = f32")
+    text = "import lib\nclass B(lib.A):\n def run(self): self.kernel(lib.G, lib.G, (lib.x, «2.0»))"
+    reports_the_marked(project, "", text)
+
+
+def test_a_caller_in_another_file_is_pointed_to(project):
+    caller = project.write("main.py", "from host import f\nf(2.0)")
+    (finding,) = reports_the_marked(project, "cupy", "def f(a): f32(G, G, (x, «a»))")
+    assert str(caller) in [each.span.path for each in finding.related]
+
+
+def test_an_import_that_may_fail(project):
+    project.write("lazy.py", "try:\n import cupy as cp\nexcept ImportError:\n import numpy as cp")
+    text = "from lazy import cp\ncp.RawKernel(open('k.cu').read(), 'f32')((1,), (1,), (y, «2.0»))"
+    reports_the_marked(project, "", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(k): k((1,), (1,), (x, 2.0))",
+        "(f32 if y else z)(G, G, (x, 2.0))",
+        "def f(*a): f32(G, G, a)",
+        "from numba import cuda\n@cuda.jit\ndef k(x): pass",
+    ],
+)
+def test_what_cannot_be_linked_is_still_counted(project, text):
+    reports_the_marked(project, "cupy", text, is_linked=False)
+
+
+def test_a_syntax_error_spoils_no_other_function(project):
+    reports_the_marked(project, "cupy", "def g():\n y = = 1\ndef f():\n f32(G, G, (x, «2.0»))")
