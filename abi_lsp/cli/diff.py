@@ -17,7 +17,7 @@ from abi_lsp.index.interfaces import Interface, interfaces_in
 from abi_lsp.languages.registry import SUFFIXES
 from abi_lsp.present.card import count
 from abi_lsp.present.changes import changes_json, changes_markdown, changes_text
-from abi_lsp.present.json_output import VERSION
+from abi_lsp.present.json_output import VERSION, Json
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.source.disk import Kind
 from abi_lsp.source.revisions import (
@@ -122,7 +122,7 @@ def _saved(
         document = json.loads(disk.read_bytes(path, sys.maxsize))
         if document["version"] != VERSION:
             raise UsageError(f"{path} is of version {document['version']}, which is not known")
-        saved = list(interfaces_in(document))
+        saved = list(interfaces_in(document, _folder_of_run(document)))
         gaps = {gap["reason"] for gap in document.get("partial", ())}
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
@@ -135,6 +135,13 @@ def _saved(
     names, files = {each.name for each in new}, {each.file for each in saved}
     is_elsewhere = len(files) == 1 or not any(map(disk.is_file, files))
     return saved if is_elsewhere or any(each.name in names for each in saved) else [], gaps
+
+
+def _folder_of_run(document: Json) -> Path:
+    """Returns the current folder, or one above it from which more of the saved paths are found."""
+    disk, here = Snapshot(), Path.cwd()
+    files = {each["file"] for each in document["functions"]}
+    return max((here, *here.parents), key=lambda f: sum(disk.is_file(str(f / n)) for n in files))
 
 
 def _overlay(base: str, paths: Sequence[str]) -> Overlay:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from enum import Enum
 from typing import NamedTuple
 
-from abi_lsp.index.differences import Detail, details_of, doubts_of
-from abi_lsp.index.interfaces import Interface
+from abi_lsp.index.differences import BUILTIN_WORDS, Detail, details_of, doubts_of
+from abi_lsp.index.interfaces import Interface, Value
 from gpu_abi.symbols import differ_only_in_names
 
 _LAMBDA_PLACE = re.compile(r"(?<= at )[^()]*?:\d+:\d+(?=\))")
+_WORD = re.compile(r"\b[^\W\d]\w*")
 
 
 class Status(Enum):
@@ -44,6 +45,8 @@ _KEYS: Sequence[Callable[[Interface], tuple[object, ...]]] = (
     lambda each: (each.symbol, each.triple),
     lambda each: (_placeless(each), each.target),
     lambda each: (_placeless(each), each.triple),
+    lambda each: (_without_type_names(each), each.defined_in, each.target, _sizes(each)),
+    lambda each: (_without_type_names(each), each.defined_in, each.target),
 )
 
 
@@ -111,6 +114,28 @@ def _placeless(interface: Interface) -> str:
     return _LAMBDA_PLACE.sub("", interface.name)
 
 
+def _without_type_names(interface: Interface) -> str:
+    """Returns `k<#, 4>` for `k<Params, 4>(Params)`, whatever the struct is called."""
+    name, bracket, arguments = _placeless(interface).partition("<")
+    own = {
+        w
+        for value in interface.values
+        if _is_of_users_type(value)
+        for w in _WORD.findall(value.spelling)
+    }
+    own -= BUILTIN_WORDS | {"unsigned", "signed", "true", "false"}
+    return name + bracket + _WORD.sub(lambda word: "#" if word[0] in own else word[0], arguments)
+
+
+def _is_of_users_type(value: Value) -> bool:
+    held = value.layout.pointee or value.layout.type
+    return bool(held and (held.encoding == "struct" or held.enumerators))
+
+
+def _sizes(interface: Interface) -> tuple[int | None, ...]:
+    return tuple(value.layout.size for value in interface.values)
+
+
 def _spellings(interface: Interface) -> tuple[str, ...]:
     return tuple(_LAMBDA_PLACE.sub("", value.spelling) for value in interface.values)
 
@@ -170,7 +195,8 @@ def _compared(before: Interface, after: Interface) -> Iterator[Change]:
         yield from [Change(Status.ADDED, after)] * _is_relied_on(after)
         return
     details = details_of(before, after)
-    if before.linkage == "exported" and after.linkage not in ("exported", "declared"):
+    is_known = all(value.layout.mode for value in (*after.values, after.result) if value)
+    if before.linkage == "exported" and after.linkage not in ("exported", "declared") and is_known:
         if after.kind == "device function" or after.linkage == "internal":
             message = f"it is no longer exported, but {after.linkage}"
             details.append(Detail("", "linkage", before.linkage, after.linkage, message))

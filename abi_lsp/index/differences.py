@@ -12,7 +12,7 @@ from gpu_abi.compare import Aspect, Difference, changed_enumerators, compare_lay
 from gpu_abi.model.layouts import FunctionLayout, Role, TypeLayout
 from gpu_abi.model.locations import Registers
 
-_BUILTIN_WORDS = frozenset(("*", "bool", "char", "short", "int", "long", "float", "double"))
+BUILTIN_WORDS = frozenset(("*", "bool", "char", "short", "int", "long", "float", "double"))
 _QUALIFIERS = frozenset(("const", "volatile", "restrict", "__restrict", "__restrict__", "__global"))
 
 
@@ -143,7 +143,7 @@ def _of_value(label: str, old: Value, new: Value, *, is_kernel: bool) -> Iterato
 def _builtin(spelling: str) -> frozenset[str]:
     """Returns the words of a type that is written with C's own, and otherwise none."""
     words = frozenset(re.findall(r"\w+|\S", spelling)) - _QUALIFIERS
-    return words if words - {"unsigned"} <= _BUILTIN_WORDS else frozenset()
+    return words if words - {"unsigned"} <= BUILTIN_WORDS else frozenset()
 
 
 def _registers(taken: Registers) -> str:

@@ -42,8 +42,20 @@ class Interface(NamedTuple):
     llvm: str = ""  # The signature without names.
 
 
-def interfaces_in(document: _Data) -> Iterator[Interface]:
-    """Raises KeyError, TypeError or ValueError if the document is not such JSON."""
+def interfaces_in(document: _Data, folder: Path | None = None) -> Iterator[Interface]:
+    """Raises KeyError, TypeError or ValueError if the document is not such JSON.
+
+    Its paths start from `folder`, if that is not the current one.
+    """
+    here = Path.cwd()
+    start = folder or here
+    for each in _interfaces_in(document):
+        file = each.file if start == here else os.path.relpath(start / each.file)
+        definition = os.path.normpath(start / each.defined_in)
+        yield each._replace(file=file, defined_in=definition)
+
+
+def _interfaces_in(document: _Data) -> Iterator[Interface]:
     for each in document["functions"]:
         if not each["template"]:
             slots = _places(each["params"], each["buffer"])
@@ -61,7 +73,6 @@ def interfaces_in(document: _Data) -> Iterator[Interface]:
 
 
 def _interface(each: _Data, kind: str, name: str, values: tuple[Value, ...]) -> Interface:
-    definition = Path((each.get("defined_in") or each)["file"]).absolute()
     return Interface(
         kind,
         str(name),
@@ -70,7 +81,7 @@ def _interface(each: _Data, kind: str, name: str, values: tuple[Value, ...]) -> 
         each["processor"] or each["target"],
         each["file"],
         int(each["line"]),
-        os.path.normpath(definition),
+        (each.get("defined_in") or each)["file"],
         each.get("linkage", ""),
         values,
         is_from_header=bool(each.get("defined_in")),

@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from tests.projects import Project
+
 PARAMS = "struct Params { int n; float gain; };\n"
 SWAPPED = "struct Params { float gain; int n; };\n"
 KERNEL = '#include "params.h"\nextern "C" __global__ void scale(Params p, float *out) {}\n'
@@ -196,3 +198,10 @@ def test_a_renamed_type_counts_only_for_those_who_need_the_symbol(project):
     assert diff(project, "old", "new", "--symbols")[0] == 1
     project.write("old/host.cpp", 'void load() { cuModuleGetFunction(&f, module, "_Z1k1A"); }')
     assert diff(project, "old", "new") == (1, [renamed, "`new/host.cpp` names the old symbol"])
+
+
+def test_json_that_was_saved_in_a_folder_above(project):
+    project.write("one/a.cu", "__global__ void a(int n) {}")
+    project.write("two/b.cu", "__global__ void b(int n) {}")
+    project.write("saved.json", project.run("explain", ".", "--format", "json").stdout)
+    assert diff(Project(project.root / "one"), "../saved.json") == (0, [])
