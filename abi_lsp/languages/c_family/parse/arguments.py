@@ -36,8 +36,13 @@ class Invocation(NamedTuple):
     mended: tuple[tuple[str, bytes], ...] = ()  # Headers, and the texts to parse in their place.
 
 
-def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocation:
-    """Returns the arguments and the prelude. `with_runtime` declares `dim3` and its kin unasked."""
+def invocation(
+    request: ParseRequest, *, with_runtime: bool = True, with_c_library: bool = True
+) -> Invocation:
+    """Returns the arguments and the prelude.
+
+    `with_runtime` declares `dim3` and its kin unasked, and `with_c_library` what nvcc does of that.
+    """
     language, toolchain = request.language, request.toolchain
     arguments = [*_COMMON, "-resource-dir", str(_RESOURCES)]
     includes: list[str] = []
@@ -66,7 +71,7 @@ def invocation(request: ParseRequest, *, with_runtime: bool = True) -> Invocatio
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
             includes += [str(STANDINS / "hip_launch.h")] * (dialect == "hip")
-        if toolchain.compiler is Compiler.NVCC and (with_runtime or request.sdk_folders):
+        if toolchain.compiler is Compiler.NVCC and with_c_library:
             includes += _INCLUDED_BY_NVCC
             includes += [str(STANDINS / "nvcc_host_math.h")] * bool(request.sdk_folders)
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))

@@ -103,8 +103,13 @@ def _parse_with_fitting_runtime(request: ParseRequest, headers: Mapping[str, byt
     if not request.language.is_single_source or not _clashes(parsed):
         return parsed
     bare = request._replace(sdk_folders=())
-    command = invocation(bare, with_runtime=False)._replace(mended=mended)
-    return min(parsed, _parse_mended(bare, command), key=_clashes)
+    # Code for NVRTC may take the C library's names, and still use the runtime's types.
+    may_be_nvrtc = request.toolchain.compiler is Compiler.NVCC and not request.sdk_folders
+    for with_runtime in (True, False) if may_be_nvrtc else (False,):
+        if _clashes(parsed):
+            command = invocation(bare, with_runtime=with_runtime, with_c_library=False)
+            parsed = min(parsed, _parse_mended(bare, command._replace(mended=mended)), key=_clashes)
+    return parsed
 
 
 def _parse_mended(request: ParseRequest, command: Invocation) -> Parsed:

@@ -94,6 +94,11 @@ def test_what_nvcc_declares_unasked_makes_no_list_partial(project, has_sdk):
     assert project.report(text, "k.cu", sdk=sdk).gaps == ()
 
 
+def test_code_for_nvrtc_may_take_the_c_librarys_names(project):
+    report = project.report("__constant__ float time; __global__ void k(float4 v) {}", "k.cu")
+    assert (report.gaps, report.functions[0].buffer_size) == ((), 16)
+
+
 @pytest.mark.parametrize(("other", "is_partial"), [("// <<<", False), ("#define GO(k) k<<<1, 1>>>()", True)])  # fmt: skip
 def test_an_error_in_a_library_that_launches_nothing_hides_no_kernel(project, other, is_partial):
     project.write("lib/math.h", "template <class T> T angle(T x) { using ::arg; return arg(x); }")

@@ -16,7 +16,7 @@ from abi_lsp.languages.c_family.libclang.kinds import TypeKind
 from abi_lsp.languages.c_family.libclang.unit import Unit
 from gpu_abi.model.evidence import CopyCause, ForcedCopy
 
-_LITTLE_WORK = 4
+_LITTLE_WORK = 4  # Too little for ptxas to find registers worth it.
 MUCH_WORK = 100  # What a loop or a call that is not followed adds to `Memory.other_work`.
 
 
@@ -49,7 +49,7 @@ class Memory:
         self.writes: Writes = {}  # That may have happened by now.
         self.written: set[Object] = set()
         self.other_work = 0  # About as many instructions as the kernel has, copies apart.
-        self._updated: set[Object] = set()  # At an index, which takes two accesses.
+        self._little_work: dict[Object, int] = {}  # Where it is not `_LITTLE_WORK`.
         self._unused: set[int] = set()  # The identities of some of `reads`.
         self._unit = unit
 
@@ -58,7 +58,7 @@ class Memory:
         self.writes = {k: w for k, w in self.writes.items() if k != key} | {key: access}
         self.written.add(access.place.object)
         if access.is_update and _needs_memory(access.place) and not access.is_copied:
-            self._updated.add(access.place.object)
+            self._little_work[access.place.object] = 5 * _LITTLE_WORK  # It takes two accesses.
         # What was read only to say where to write is as dead as the write may be.
         last = self.reads[-1] if self.reads else None
         if last and last.value in access.place.indexes:
@@ -75,8 +75,8 @@ class Memory:
         place = access.place
         writes = [each for each in self.writes.values() if each.place.object is place.object]
         loaded = Variable(hash(place.key), any(index.is_counter for index in place.indexes))
-        # In a branch that decides where a write went, an optimiser may know what is read.
         is_indexed = _needs_memory(place)
+        # In a branch that decides where a write went, an optimiser may know what is read.
         is_decided = any(_are_related(each.place.indexes, access.decided) for each in writes)
         if is_decided and (is_indexed or None in place.path):
             return loaded
@@ -133,8 +133,7 @@ class Memory:
         found = (
             copy._replace(
                 is_written=each in self.written,
-                is_in_short_kernel=self.other_work
-                <= _LITTLE_WORK * (5 if each in self._updated else 1),
+                is_in_short_kernel=self.other_work <= self._little_work.get(each, _LITTLE_WORK),
                 is_simplified=copy.is_simplified or bool(changed and changed.key not in read),
             )
             for each, copy, changed, cause in self.needs
