@@ -42,7 +42,7 @@ def test_kernels_and_launches_are_counted(project):
     }  # fmt: skip
     lines = [("k.cu", line) for line in (3, 5, 14, 15, 15, 16)]
     assert skipped == [("blur.comp", 1), ("host.c", 2), *lines, ("run.py", 2)]
-    assert "Covered 3 of 5 kernels, 4 of 8 launches and 7 of" in project.run("check", ".").stdout
+    assert "Covered 3 of 5 kernels, 4 of 9 launches and 7 of" in project.run("check", ".").stdout
 
 
 def test_a_headers_kernel_counts_once(project):
