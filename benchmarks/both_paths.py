@@ -30,7 +30,7 @@ def main() -> int:
     layer = Layer(Settings(sdk=options.sdk, flags=tuple(options.flags)), "the command line", root)
     plain, cached = Snapshot(is_plain=True), Snapshot()
     tally = Counter(differing=0)
-    for file in list(files_in(cached, root, SUFFIXES))[:: options.every]:
+    for file in [Path(each.path) for each in files_in(cached, root, SUFFIXES)][:: options.every]:
         job = Job(str(file), file.read_bytes(), Surroundings((str(root),), layer), is_saved=True)
         expected = answers(Analysis(job, plain))
         # Once from precompiled headers, however rarely they are wanted, and once from the report.

@@ -70,6 +70,12 @@ class Report(NamedTuple):
         return bool(self.language or self.functions or self.launches or self.references)
 
 
+def ordinary_report(setup: Setup, links: tuple[Links, ...], *, is_included: bool) -> Report:
+    """Returns that of a file that is not GPU code, before its launches are added."""
+    report = Report(None, (), (), setup.problems, links=links, is_included=is_included)
+    return report._replace(severities=setup.severities_across_files)
+
+
 class FixQuery(NamedTuple):
     start: int
     end: int

@@ -1,6 +1,6 @@
 """The pipeline that the server and the command line share: from a file to its answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +9,7 @@ from itertools import chain, product
 from abi_lsp.analysis.findings import as_configured, findings_for
 from abi_lsp.analysis.header_instances import outlines_with_includers, report_with_includers
 from abi_lsp.analysis.host_side import CodeOfPass, HostSide
-from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline
+from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline, ordinary_report
 from abi_lsp.analysis.modules import Contents, Modules
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest, Pass
@@ -23,11 +23,11 @@ from abi_lsp.languages.reading import (
     ParseRequest,
     Reading,
     SwitchedOffKernel,
+    refuse_unreadable,
 )
 from abi_lsp.languages.registry import support_for
 from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.languages.unsupported import unsupported_kind
-from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Record, Snapshot
@@ -37,8 +37,7 @@ from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family, Toolchain
-from gpu_abi.rules import RULES
-from gpu_abi.rules.finding import Finding, Severity
+from gpu_abi.rules.finding import Finding
 from gpu_abi.serialization import layout_to_data
 
 
@@ -163,10 +162,7 @@ class Analysis:
     @cached_property
     def _setup(self) -> Setup:
         job = self.job
-        if len(job.text) > limits.FILE_BYTES:
-            raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
-        if job.text.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
+        refuse_unreadable(job.text)
         builds = self.support.builds
         setup = find_setup(
             self._for_setup,
@@ -238,7 +234,7 @@ class Analysis:
             all(stage >= target.reading.last_stage for target in targets),
             links=tuple(target.reading.links() for target in targets if self.job.wants_links),
             is_included=bool(self._setup.discovery.includers),
-            severities=self._severities,
+            severities=self._setup.severities_across_files,
             failed_targets=tuple(self._failures),
             switched_off=_in_all([target.reading.switched_off() for target in listed]),
             gaps=tuple(dict.fromkeys(gap for target in listed for gap in target.reading.gaps())),
@@ -252,15 +248,8 @@ class Analysis:
             links = tuple(hosts.parsed_links(self._request(each)) for each in builds.values())
         elif hosts and job.wants_links and not self._unsupported:
             links = (hosts.unparsed_links(job.path, job.text),)
-        report = Report(None, (), (), setup.problems, links=links, severities=self._severities)
-        is_included = self.support.is_included_only(job.path)
-        return report._replace(
-            is_included=is_included, unsupported=self._unsupported * (not setup.is_excluded)
-        )
-
-    @property
-    def _severities(self) -> Mapping[str, Severity | None]:
-        return dict.fromkeys(RULES) if self._setup.is_excluded else self._setup.severities
+        report = ordinary_report(setup, links, is_included=self.support.is_included_only(job.path))
+        return report._replace(unsupported=self._unsupported * (not setup.is_excluded))
 
 
 class _TargetAnalysis:

@@ -10,11 +10,13 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from abi_lsp.analysis.bystanders import bystanders_among
 from abi_lsp.analysis.jobs import Job, Report
+from abi_lsp.cli.last_run import LastRun
 from abi_lsp.cli.options import UsageError, surroundings
 from abi_lsp.cli.terminal import complain, with_progress
 from abi_lsp.index.folders import files_in
-from abi_lsp.index.project import Index, for_header, indexing, is_host_code, words_in
+from abi_lsp.index.project import Index, for_header, indexing, is_host_code, spells_any
 from abi_lsp.languages.registry import DEVICE_SUFFIXES, SUFFIXES
 from abi_lsp.languages.unsupported import UNSUPPORTED_SUFFIXES, unsupported_kind
 from abi_lsp.project.settings_file import nearest_settings
@@ -24,6 +26,7 @@ from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.model.stages import Stage
+from gpu_abi.rules.finding import Finding
 
 _LISTED = (*SUFFIXES, *UNSUPPORTED_SUFFIXES)
 _runs = count()
@@ -44,6 +47,9 @@ class Result(NamedTuple):
     @property
     def lines(self) -> Lines:
         return Lines.of_saved_file(self.text)
+
+    def with_findings(self, findings: Iterable[Finding]) -> "Result":
+        return self._replace(report=self.report._replace(findings=tuple(findings)))
 
 
 class Batch:
@@ -68,6 +74,7 @@ class Batch:
         self._worker = worker
         self._is_plain: bool = options.no_cache
         self._run = 0
+        self._here = str(Path.cwd())
         self._wants_links = wants_links
 
     @property
@@ -77,9 +84,10 @@ class Batch:
     def settings_problems(self) -> list[str]:
         """Returns what is wrong with the settings files that apply to the inputs."""
         disk = Snapshot()
+        one_a_folder = {each.name.rpartition(os.sep)[0]: each.name for each in self._inputs}
         places = [
             *(Path(folder, "any") for folder in self._folders),
-            *(Path(i.name) for i in self._inputs),
+            *map(Path, one_a_folder.values()),
         ]
         layers = (
             nearest_settings(disk, Path(disk.normal_path(str(each.absolute())))) for each in places
@@ -115,9 +123,7 @@ class Batch:
 
         hosts = [result for result in results if is_host_code(result.report)]
         words = telling_words(index_of(results)) if hosts else frozenset()
-        chosen = [
-            Input(r.name, False) for r in hosts if words and not words.isdisjoint(words_in(r.text))
-        ]
+        chosen = [Input(r.name, False) for r in hosts if spells_any(r.text, words)]
         parsed = {}
         for source, outcome in self._outcomes(
             chosen, lambda job: indexing(job)._replace(is_host_code=True)
@@ -127,13 +133,14 @@ class Batch:
             else:
                 parsed[source.name] = outcome.report.links
         return [
-            r._replace(report=r.report._replace(links=parsed.get(r.name, r.report.links)))
+            r._replace(report=r.report._replace(links=parsed[r.name])) if r.name in parsed else r
             for r in results
         ]
 
     def _results(self, prepare: Callable[[Job], Job]) -> list[Result]:
         """Failures go to standard error."""
         self._run = next(_runs)  # After fixes, the files are read again.
+        self._files = self._earlier or Snapshot()
         outcomes = self._outcomes(self._inputs, prepare)
         results = []
         problems: dict[str, None] = {}
@@ -164,7 +171,7 @@ class Batch:
                 and any(s.is_template or s.is_instance for s in signatures)
             ):
                 with suppress(OSError, AnalysisError):
-                    self._worker.set_up(job := prepare(self._job(Input(name, True))))
+                    self._worker.set_up(job := prepare(self._job(Input(name, True), self._files)))
                     sources = [Input(each, False) for each in self._worker.includers()]
                     outcomes = self._outcomes(
                         sources, prepare if self._earlier else indexing
@@ -179,6 +186,33 @@ class Batch:
     def _outcomes(
         self, inputs: Sequence[Input], prepare: Callable[[Job], Job]
     ) -> dict[Input, Result | str]:
+        """Takes what the last run has left, then the bystanders, and analyzes the rest."""
+        if not inputs:
+            return {}
+        files, outcomes = self._files, dict[Input, Result | str]()
+        usual = Job("", b"", self._surroundings, files.buffers, absent=files.absent)
+        usual = prepare(usual._replace(is_plain=self._is_plain))
+        last, paths = LastRun(files, usual), {each: self._path_of(each) for each in inputs}
+        for source, path in paths.items():
+            if (report := last.reports.get((path, source.is_named))) is not None:
+                if (text := files.branch().read(path)) is not None:
+                    outcomes[source] = Result(*source, text, report, path)
+        if len(outcomes) == len(paths):
+            return outcomes
+        unnamed = {paths[each]: each for each in paths if not (each.is_named or each in outcomes)}
+        for path, (text, report, record) in bystanders_among(files, usual, unnamed).items():
+            last.dependents.add((path, False), record)
+            outcomes[unnamed[path]] = Result(*unnamed[path], text, report, path)
+        outcomes |= self._analyzed([each for each in paths if each not in outcomes], prepare, last)
+        for outcome in outcomes.values():
+            if isinstance(outcome, Result):
+                last.reports[outcome.path, outcome.is_named] = outcome.report
+        last.save()
+        return {source: outcomes[source] for source in paths}
+
+    def _analyzed(
+        self, inputs: Sequence[Input], prepare: Callable[[Job], Job], last: LastRun
+    ) -> dict[Input, Result | str]:
         # Hosts then find the reports of their kernels' files in the cache.
         pending = iter(sorted(inputs, key=lambda each: not each.name.endswith(DEVICE_SUFFIXES)))
         done: queue.SimpleQueue[tuple[Input, Result | str]] = queue.SimpleQueue()
@@ -192,6 +226,9 @@ class Batch:
         for worker in (self._worker, *others):
             threading.Thread(target=work, args=(worker,), daemon=True).start()
         outcomes = dict(with_progress((done.get() for _ in inputs), len(inputs)))
+        for worker in (self._worker, *others) if inputs and not self._is_plain else ():
+            with suppress(AnalysisError):
+                last.dependents.update(worker.take_kept())
         for worker in others:
             worker.close()
         return outcomes
@@ -200,31 +237,34 @@ class Batch:
         self, source: Input, prepare: Callable[[Job], Job], worker: Worker
     ) -> Result | str:
         try:
-            job = prepare(self._job(source))
+            own = self._files.branch()
+            job = prepare(self._job(source, own))
             if kind := unsupported_kind(job.path):  # No worker need see it.
                 report = Report(None, (), (), (), unsupported=kind)
             else:
                 report = worker.analyze(job)
+                if not self._is_plain:
+                    worker.keep((job.path, source.is_named), own.record)
             return Result(source.name, source.is_named, job.text, report, job.path)
         except OSError as error:
             return error.strerror or str(error)
         except AnalysisError as error:
             return str(error)
 
-    def _job(self, source: Input) -> Job:
-        job = job_for(source, self._surroundings, self._earlier)
+    def _job(self, source: Input, files: Snapshot) -> Job:
+        job = job_for(source, self._surroundings, files)
         return job._replace(is_plain=self._is_plain, run=self._run)
 
     def _path_of(self, source: Input) -> str:
-        return self._files.normal_path(str(Path(source.name).absolute()))
+        return self._files.normal_path(os.path.join(self._here, source.name))  # noqa: PTH118
 
 
 def index_of(results: Iterable[Result]) -> Index:
     return {result.path: result.report for result in results}
 
 
-def job_for(source: Input, around: Surroundings, earlier: Snapshot | None = None) -> Job:
-    disk = earlier.branch() if earlier else Snapshot()
+def job_for(source: Input, around: Surroundings, files: Snapshot | None = None) -> Job:
+    disk = files or Snapshot()
     path = disk.normal_path(str(Path(source.name).absolute()))
     text = disk.read_bytes(path)
     return Job(path, text, around, disk.buffers, source.is_named, is_saved=True, absent=disk.absent)
@@ -241,13 +281,12 @@ def inputs_in(disk: Snapshot, paths: Sequence[str]) -> list[Input]:
     for name in paths:
         if disk.is_folder(name):
             try:
-                found = [Input(str(path), False) for path in files_in(disk, Path(name), _LISTED)]
+                for path, real in files_in(disk, Path(name), _LISTED):
+                    inputs.setdefault(real, Input(path, False))
             except OSError as error:
                 raise UsageError(str(error)) from error
         else:
             if not disk.is_file(name):
                 require_file(name)
-            found = [Input(name, True)]
-        for source in found:
-            inputs.setdefault(disk.real_path(str(Path(source.name).absolute())), source)
+            inputs.setdefault(disk.real_path(str(Path(name).absolute())), Input(name, True))
     return list(inputs.values())

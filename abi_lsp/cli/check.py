@@ -81,9 +81,8 @@ def _with_findings_across_files(results: list[Result]) -> list[Result]:
 
     found = type_findings(index_of(results), Snapshot())
     for position, result in enumerate(results):
-        both = (*result.report.findings, *found.get(result.path, ()))
-        findings = tuple(sorted(both, key=lambda finding: finding.span or ()))
-        results[position] = result._replace(report=result.report._replace(findings=findings))
+        if both := (*result.report.findings, *found.get(result.path, ())):
+            results[position] = result.with_findings(sorted(both, key=lambda each: each.span or ()))
     return results
 
 

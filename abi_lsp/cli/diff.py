@@ -166,13 +166,13 @@ def _overlay(base: str, paths: Sequence[str]) -> Overlay:
         return Overlay({str(chosen[0]): text}, set(), set())
     earlier, root = _counterparts(Path(disk.real_path(base)), folder)
 
-    def outside(files: Iterable[str | Path], top: Path, other: Path) -> list[str]:
+    def outside(files: Iterable[str], top: Path, other: Path) -> list[str]:
         """Either folder may lie inside the other."""
         is_nested = top in other.parents
-        return [str(f) for f in files if not (is_nested and Path(f).is_relative_to(other))]
+        return [f for f in files if not (is_nested and Path(f).is_relative_to(other))]
 
     try:
-        today = outside(files_in(disk, root, _EVERY_SUFFIX), root, earlier)
+        today = outside((each.path for each in files_in(disk, root, _EVERY_SUFFIX)), root, earlier)
     except OSError as error:
         raise UsageError(str(error)) from error
     before = outside(source_files(disk, str(earlier), _EVERY_SUFFIX), earlier, root)

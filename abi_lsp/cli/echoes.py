@@ -34,11 +34,9 @@ def without_echoes(results: Sequence[Result]) -> list[Result]:
         said.add(key(finding))
         return True
 
-    kept = (
-        tuple(each for each in report.findings if is_kept(each, report.is_included))
-        for report in (result.report for result in results)
-    )
     return [
-        result._replace(report=result.report._replace(findings=findings))
-        for result, findings in zip(results, kept, strict=True)
+        r.with_findings(each for each in r.report.findings if is_kept(each, r.report.is_included))
+        if r.report.findings
+        else r
+        for r in results
     ]

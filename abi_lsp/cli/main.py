@@ -30,6 +30,8 @@ def main(words: Sequence[str]) -> int:
     worker = Worker(is_serving=is_serving) if _WITHOUT_ANALYSIS.isdisjoint(words[:1]) else None
     if is_serving:
         gc.disable()  # Until the protocol's classes are loaded, there is nothing to collect.
+    else:
+        gc.set_threshold(1_000_000)  # Nearly all that a command makes, it keeps to the end.
     from abi_lsp.cli.commands import dispatch
 
     try:

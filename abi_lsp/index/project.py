@@ -1,7 +1,7 @@
 """The index itself: the report of each file, and what else has to be read to complete it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import TYPE_CHECKING
 
 from abi_lsp.analysis.jobs import Job, Report
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gpu_abi.classify import FunctionAbi
 
 Index = Mapping[str, Report]  # By the path that each file was analysed under.
+_FEW_WORDS = 50  # Searching for each of these is quicker than splitting the text.
 
 
 def indexing(job: Job) -> Job:
@@ -47,6 +48,11 @@ def _device_functions(includer: Report, header: str) -> Iterator["FunctionAbi"]:
 def is_host_code(report: Report) -> bool:
     """Returns whether it is a source file that a host's compiler reads, and we can."""
     return not report.language and bool(report.links) and not report.is_included
+
+
+def spells_any(text: bytes, words: Set[bytes]) -> bool:
+    is_possible = len(words) > _FEW_WORDS or any(word in text for word in words)
+    return is_possible and not words.isdisjoint(words_in(text))
 
 
 def words_in(text: str | bytes) -> Iterator[bytes]:

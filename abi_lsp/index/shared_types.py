@@ -9,7 +9,7 @@ from abi_lsp.analysis.findings import as_configured
 from abi_lsp.analysis.jobs import Report
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.index.project import Index, words_in
-from abi_lsp.languages.links import Crossing, TypeUse
+from abi_lsp.languages.links import Crossing, Links, TypeUse
 from abi_lsp.project.named_files import nearest
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.layout.members import type_layout
@@ -22,6 +22,7 @@ from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.host_type_layout import DeviceUse, Tie
 
 _DeviceUses = dict[str, dict[str, list[DeviceUse]]]  # By the struct's name, then by file.
+_UNLINKED = ((), (Links(),))
 
 
 class _Partners(NamedTuple):
@@ -55,7 +56,8 @@ def type_findings(index: Index, snapshot: Snapshot) -> dict[str, tuple[Finding, 
                 linkers[key, crossing.is_defined].add(path)
     reported: set[tuple[str, str, str]] = set()
     # Host files come first, so that a pair is reported there.
-    for path, report in sorted(_sources(index), key=lambda pair: (bool(pair[1].language), pair[0])):
+    users = (pair for pair in _sources(index) if any(links.types for links in pair[1].links))
+    for path, report in sorted(users, key=lambda pair: (bool(pair[1].language), pair[0])):
         findings = []
         names = {name for links in report.links for name in links.types if name in device_uses}
         for name in sorted(names):
@@ -120,7 +122,8 @@ def _is_program(report: Report) -> bool:
 
 
 def _sources(index: Index) -> Iterator[tuple[str, Report]]:
-    return ((path, report) for path, report in index.items() if not report.is_included)
+    """Yields those that have any links. Most of a large project's have none."""
+    return ((p, r) for p, r in index.items() if r.links not in _UNLINKED and not r.is_included)
 
 
 def _device_uses(index: Index) -> _DeviceUses:

@@ -1,7 +1,7 @@
 """What each language is asked about how a file is built, and what it answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 from gpu_abi.model.targets import Compiler, Target, Toolchain
+
+Screen = Callable[[str, bytes], bool]  # Of a path and its text.
 
 
 class Interest(Enum):
@@ -83,6 +85,13 @@ class Builds(ABC):
 
     @abstractmethod
     def discover(self, inquiry: Inquiry) -> Discovery: ...
+
+    def screen(self, inquiry: Inquiry) -> Screen | None:
+        """Returns a quick test for the files that share this one's folder, suffix and settings.
+
+        It passes a file only if `discover` would find neither a language nor a problem.
+        """
+        return None
 
     @abstractmethod
     def likely_language(self, path: str, text: bytes) -> Language:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Pass
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Pass, Screen
 from abi_lsp.languages.flags import Build, flags_of_compiler
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
@@ -29,9 +29,13 @@ class PackageBuilds(Builds):
     language: Language
     usual_target: Target
     discover_build: Callable[[Inquiry], Discovery]
+    screen_for: Callable[[Inquiry], Screen | None] = lambda _: None
 
     def discover(self, inquiry: Inquiry) -> Discovery:
         return self.discover_build(inquiry)
+
+    def screen(self, inquiry: Inquiry) -> Screen | None:
+        return self.screen_for(inquiry)
 
     def likely_language(self, path: str, text: bytes) -> Language:
         return self.language

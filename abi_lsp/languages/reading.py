@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from abi_lsp.languages.flags import Doubt, Options, is_switched_on
 from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
+from abi_lsp.resources import limits
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
@@ -13,6 +14,13 @@ from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Toolchain
 from gpu_abi.model.types import Record, Unresolved
 from gpu_abi.model.variables import Variable
+
+
+def refuse_unreadable(text: bytes) -> None:
+    if len(text) > limits.FILE_BYTES:
+        raise FrontEndError(f"the file is larger than {limits.FILE_BYTES >> 20} MiB")
+    if text.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise FrontEndError("the file is in UTF-16, which compilers reject; save it as UTF-8")
 
 
 class ParseRequest(NamedTuple):

@@ -11,11 +11,12 @@ from abi_lsp.languages.flags import Build, Scope
 from abi_lsp.languages.passes import Stack, passes_of
 from abi_lsp.languages.reading import FrontEndError
 from abi_lsp.project.sdks import is_sdk
-from abi_lsp.project.settings_file import Layer, nearest_settings
+from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.project.wrappers import Wrapper
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
+from gpu_abi.rules import RULES
 from gpu_abi.rules.finding import Severity
 
 
@@ -31,6 +32,10 @@ class Setup(NamedTuple):
     problems: tuple[str, ...]
     wrappers: tuple[Wrapper, ...] = ()
 
+    @property
+    def severities_across_files(self) -> Mapping[str, Severity | None]:
+        return dict.fromkeys(RULES) if self.is_excluded else self.severities
+
 
 def find_setup(
     snapshot: Snapshot,
@@ -41,15 +46,30 @@ def find_setup(
     interest: Interest,
     run_time: RunTimeBuild | None = None,
 ) -> Setup:
-    file = Path(path)
-    layers = list(
-        filter(None, (around.command_line, nearest_settings(snapshot, file), around.editor))
-    )
-    given = [(layer.origin, _build_of(snapshot, layer, file)) for layer in layers]
-    inquiry = Inquiry(snapshot, path, text, interest, [build for _, build in given], around.roots)
+    inquiry = inquiry_about(snapshot, path, text, around, interest)
     if run_time:
-        inquiry = inquiry._replace(run_time=_run_time_build(snapshot, run_time, file))
-    discovery = rules.discover(inquiry)
+        inquiry = inquiry._replace(run_time=_run_time_build(snapshot, run_time, Path(path)))
+    return setup_from(rules, inquiry, around, rules.discover(inquiry), run_time)
+
+
+def inquiry_about(
+    snapshot: Snapshot, path: str, text: bytes, around: Surroundings, interest: Interest
+) -> Inquiry:
+    given = [_build_of(snapshot, layer, Path(path)) for layer in around.layers_for(snapshot, path)]
+    return Inquiry(snapshot, path, text, interest, given, around.roots)
+
+
+def setup_from(
+    rules: Builds,
+    inquiry: Inquiry,
+    around: Surroundings,
+    discovery: Discovery,
+    run_time: RunTimeBuild | None = None,
+) -> Setup:
+    """Puts the settings over what the project's own files say."""
+    snapshot, file = inquiry.snapshot, Path(inquiry.path)
+    layers = around.layers_for(snapshot, inquiry.path)
+    given = [(layer.origin, build) for layer, build in zip(layers, inquiry.given, strict=True)]
     problems = [problem for layer in layers for problem in layer.problems] + [*discovery.problems]
     origins = {"language": discovery.language_origin}
     sdk = _sdk_choice(snapshot, layers, problems, origins)

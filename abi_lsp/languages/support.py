@@ -47,6 +47,10 @@ class HostLibrary(NamedTuple):
     features: tuple[str, ...] = ()  # If there are any, it is there only with one of them.
 
 
+def no_host_code(_: HostRequest) -> HostCode:
+    return HostCode()
+
+
 class Support(NamedTuple):
     """`reader` and `rewrites` load their modules when called, so that only workers load parsers."""
 
@@ -56,7 +60,9 @@ class Support(NamedTuple):
     rewrites: Callable[[], "Rewrites"]
     host_files: HostFiles | None = None
     # The host's side of a file that is not GPU code. It is quick where there is none.
-    host_code: Callable[[HostRequest], HostCode] = lambda _: HostCode()
+    host_code: Callable[[HostRequest], HostCode] = no_host_code
+    # False only where that has nothing. It loads no parser.
+    may_be_host: Callable[[HostRequest], bool] = lambda _: True
     line_comment: bytes = b"//"
     device_suffixes: tuple[str, ...] = ()  # Of the files that hosts load kernels from.
     is_included_only: Callable[[str], bool] = lambda _: False

@@ -30,15 +30,28 @@ class Layer(NamedTuple):
             return False
         return _patterns(tuple(patterns)).match_file(path.relative_to(self.folder))
 
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self.settings.exclude or self.settings.path_flags)
+
+    def patterns_matching(self, path: Path) -> tuple[bool, ...]:
+        """Returns a value that is equal for two files only if they get the same settings."""
+        flagged = (self.matches([pattern], path) for pattern in self.settings.path_flags or ())
+        return self.excludes(path), *flagged
+
     def excludes(self, path: Path) -> bool:
         return bool(self.settings.exclude and self.matches(self.settings.exclude, path))
 
 
 def nearest_settings(snapshot: Snapshot, path: Path) -> Layer | None:
-    return next(filter(None, (_settings_in(snapshot, folder) for folder in path.parents)), None)
+    return _settings_around(snapshot, path.parent) if path != path.parent else None
 
 
 @derived(capacity=1024)
+def _settings_around(snapshot: Snapshot, folder: Path) -> Layer | None:
+    return _settings_in(snapshot, folder) or nearest_settings(snapshot, folder)
+
+
 def _settings_in(snapshot: Snapshot, folder: Path) -> Layer | None:
     path = str(folder / SETTINGS_NAME)
     is_link = Path(snapshot.real_path(path)) != Path(snapshot.real_path(str(folder)), SETTINGS_NAME)

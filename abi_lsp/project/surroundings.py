@@ -16,11 +16,11 @@ class Surroundings(NamedTuple):
 
     def settings_for(self, snapshot: Snapshot, path: str) -> list[Settings]:
         """Returns the settings that apply to the file, the strongest first."""
-        return [layer.settings for layer in self._layers(snapshot, path)]
+        return [layer.settings for layer in self.layers_for(snapshot, path)]
 
     def excludes(self, snapshot: Snapshot, path: str) -> bool:
-        return any(layer.excludes(Path(path)) for layer in self._layers(snapshot, path))
+        return any(layer.excludes(Path(path)) for layer in self.layers_for(snapshot, path))
 
-    def _layers(self, snapshot: Snapshot, path: str) -> list[Layer]:
+    def layers_for(self, snapshot: Snapshot, path: str) -> list[Layer]:
         layers = (self.command_line, nearest_settings(snapshot, Path(path)), self.editor)
         return [layer for layer in layers if layer]

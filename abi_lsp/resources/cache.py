@@ -12,7 +12,7 @@ import platformdirs
 import gpu_abi
 
 CACHE_LIMIT = 1 << 30
-_PRECOMPILED_HANDICAP_SECONDS = 7 * 24 * 3600  # One takes the room of a hundred reports.
+_ABANDONED_SECONDS = 30 * 24 * 3600  # Without a use. Its text or its installation is likely gone.
 _BLOCK_BYTES = 4096  # What even an empty file is taken to cost.
 
 
@@ -93,14 +93,15 @@ def prune_now_and_then(written: int) -> None:
 
 
 def prune_cache(limit: int = CACHE_LIMIT) -> None:
-    """Deletes the least recently used files until the rest fit."""
-    entries = []
+    """Deletes files until the rest fit: abandoned ones first, and reports last, each by age."""
+    entries, now = [], time.time()
     for entry in os.scandir(cache_folder()):
         with suppress(OSError):  # Another process may be pruning too.
             status = entry.stat()
             used = max(status.st_atime, status.st_mtime)
-            used -= _PRECOMPILED_HANDICAP_SECONDS * entry.name.endswith(".pch")
-            entries.append((used, status.st_size or _BLOCK_BYTES, entry.path))
+            is_report, is_small = entry.name.endswith(".report"), not entry.name.endswith(".pch")
+            worth = used > now - _ABANDONED_SECONDS, is_report, is_small, used
+            entries.append((worth, status.st_size or _BLOCK_BYTES, entry.path))
     total = 0
     for _, size, path in sorted(entries, reverse=True):
         total += size

@@ -12,6 +12,7 @@ MACRO_TOKENS = 1_000_000  # Matched and written by Rust's macros, for one file.
 MODULE_FILES = 40  # That are read for the kernel of one look-up.
 BODY_STEPS = 5_000  # Expressions followed from one kernel, in search of copies of its arguments.
 ANALYSIS_SECONDS = 60
+SCREENING_SECONDS = 600  # To tell which files of a workspace need no analysis.
 BLOCKED_SECONDS = 3  # With no work done.
 WORKER_BYTES = 8 << 30  # Or half the machine's memory. One FlashAttention file takes 2.6 GiB.
 WORKSPACE_FILES = 200_000  # Searched for headers.

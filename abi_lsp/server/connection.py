@@ -151,6 +151,10 @@ class Server:
     def _register(self, on_initialized: Callable[[], object]) -> None:
         feature, session = self.protocol.feature, self.session
 
+        @feature(lsp.EXIT)
+        def exit_(*_: object) -> None:
+            session.shut_down()  # The event loop would wait for every analysis in progress.
+
         @feature(lsp.INITIALIZE)
         def initialize(params: lsp.InitializeParams) -> None:
             self.abilities = abilities_of(params.capabilities)

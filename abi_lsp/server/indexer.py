@@ -3,15 +3,17 @@
 import asyncio
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
+from abi_lsp.analysis.bystanders import ENOUGH_FILES
 from abi_lsp.analysis.jobs import Job, Reference, Report
 from abi_lsp.index.folders import files_in
-from abi_lsp.index.project import for_header, indexing, is_host_code, words_in
+from abi_lsp.index.project import for_header, indexing, is_host_code, spells_any
 from abi_lsp.languages.registry import DEVICE_SUFFIXES, SUFFIXES, support_for
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import limits
@@ -27,6 +29,7 @@ _SLOW_SECONDS = 1.0
 _FEW_FILES = 2  # Reading those again after an edit shows no progress, unless it is slow.
 _LISTING = ""  # Among the dependents, the list of the files.
 
+Answer = TypeVar("Answer")
 Advance = Callable[[int, int], None]  # Takes how many are done, and of how many.
 
 
@@ -53,7 +56,7 @@ class Indexer:
         self._words = frozenset[bytes]()
         self._findings: dict[str, tuple[bytes | None, tuple[Finding, ...]]] = {}
         self._files: list[str] | None = None
-        self._dependents = Dependents()
+        self._dependents = Dependents[tuple[str, bool]]()  # A path, and whether of `_hosts`.
         self._lock = threading.Lock()  # For the dependents.
         self._edited: set[str] = set()
         self._edited_at = 0.0
@@ -161,11 +164,13 @@ class Indexer:
             self._run += bool(names)
             for name in names if only_edited else self._dependents.names():
                 with self._lock:  # Briefly, as an open header may be waiting for it.
-                    for path in self._dependents.take_stale(snapshot, name):
-                        self._run, self._is_linked = self._run + 1, False
-                        self._files = None if path == _LISTING else self._files
-                        self._reports.pop(path, None)
-                        self._hosts.pop(path, None)
+                    self._dependents.check(snapshot, name)
+            with self._lock:
+                for path, _ in self._dependents.take_stale():
+                    self._run, self._is_linked = self._run + 1, False
+                    self._files = None if path == _LISTING else self._files
+                    self._reports.pop(path, None)
+                    self._hosts.pop(path, None)
 
         edited_at = self._edited_at
         await asyncio.to_thread(take)
@@ -179,11 +184,11 @@ class Indexer:
         def sources() -> Iterator[str]:
             for root in (each for each in roots if not Path.home().is_relative_to(each)):
                 with suppress(OSError):
-                    yield from map(str, files_in(disk, root, SUFFIXES))
+                    yield from (each.path for each in files_in(disk, root, SUFFIXES))
 
         found = list(islice(sources(), limits.WORKSPACE_FILES))
         with self._lock:
-            self._dependents.add(_LISTING, disk.record)
+            self._dependents.add((_LISTING, False), disk.record)
         return [path for path in found if not support_for(path).is_included_only(path)]
 
     def _pending(self, *, of_all: bool = True) -> list[str]:
@@ -192,11 +197,20 @@ class Indexer:
 
     async def _read_pending(self, advance: Advance) -> None:
         news, told_at, done = set[str](), time.monotonic(), 0
-        while pending := self._pending():
-            advance(done, done + len(pending))
-            await self._read(pending[0], self._reports)
+        queue, is_screened = deque[str](), False
+        while queue := queue or deque(self._pending()):
+            advance(done, done + len(queue))
+            urgent = self._pending(of_all=False)
+            if not (urgent or is_screened):
+                await self._screen(list(queue))
+                queue, is_screened = deque(), True
+                continue
+            path = urgent[0] if urgent else queue[0]
+            await self._read(path, self._reports)
             done += 1
-            news |= {pending[0]} & {*self._owner.includers_of_open_headers()}
+            while queue and queue[0] in self._reports:
+                queue.popleft()
+            news |= {path} & {*self._owner.includers_of_open_headers()}
             if news and (
                 not self._pending(of_all=False) or time.monotonic() > told_at + _NEWS_SECONDS
             ):
@@ -215,6 +229,7 @@ class Indexer:
                 {path: r for path, r in dict(self._hosts).items() if r},
             )
         hosts = [path for path, report in index.items() if is_host_code(report) and words]
+        await self._leave_out_unrelated([path for path in hosts if path not in self._hosts])
         for done, path in enumerate(hosts):
             if path not in self._hosts:
                 advance(done, len(hosts))
@@ -227,18 +242,45 @@ class Indexer:
             self._findings = {path: (files.read(path), each) for path, each in found.items()}
             self._owner.index_changed(())
 
-    async def _read(self, path: str, into: dict[str, Report | None]) -> None:
-        await self._wait_for_quiet()
-        if self._edited:
-            await self._drop_stale(only_edited=True)
-        unsaved, edited_at = self._owner.unsaved(), self._edited_at
-        is_host = into is self._hosts
-        worker = self._worker = self._worker or Worker(is_in_background=True)
+    async def _screen(self, paths: list[str]) -> None:
+        """Gives the files that have nothing to do with a GPU their reports, all at once."""
+        if len(paths) < ENOUGH_FILES:
+            return
+        worker = self._background_worker()
 
-        def ask() -> Report | None:
+        def ask(unsaved: Mapping[str, bytes]) -> None:
+            job = indexing(Job("", b"", self._owner.surroundings, unsaved))
+            with suppress(AnalysisError):
+                reports, dependents = worker.bystanders(job, paths)
+                with self._lock:
+                    self._dependents.update(dependents)
+                    self._reports.update(reports)
+
+        await self._when_quiet(ask)
+        self._is_linked = False
+
+    async def _leave_out_unrelated(self, hosts: list[str]) -> None:
+        """Notes which of the host files spell no name that leads to a struct of the device's."""
+
+        def ask(unsaved: Mapping[str, bytes]) -> None:
+            shared = Snapshot(unsaved)
+            for path in hosts:
+                files = shared.branch()
+                if not spells_any(files.read(path) or b"", self._words):
+                    with self._lock:
+                        self._dependents.add((path, True), files.record)
+                        self._hosts[path] = None
+
+        if hosts:
+            await self._when_quiet(ask)
+
+    async def _read(self, path: str, into: dict[str, Report | None]) -> None:
+        is_host, worker = into is self._hosts, self._background_worker()
+
+        def ask(unsaved: Mapping[str, bytes]) -> Report | None:
             files, report = Snapshot(unsaved), None
             text = files.read(path)
-            if text is not None and not (is_host and self._words.isdisjoint(words_in(text))):
+            if text is not None:
                 job = Job(path, text, self._owner.surroundings, unsaved, run=self._run)
                 job = job._replace(is_host_code=is_host, is_saved=text == Snapshot().read(path))
                 with suppress(AnalysisError):
@@ -247,10 +289,23 @@ class Indexer:
                 with suppress(AnalysisError):
                     files.adopt(worker.reading_record())
             with self._lock:
-                self._dependents.add(path, files.record)
+                self._dependents.add((path, is_host), files.record)
             return report
 
-        report = await asyncio.to_thread(ask)
+        report = await self._when_quiet(ask)
         into[path], self._is_linked = report, self._is_linked and is_host
+
+    def _background_worker(self) -> Worker:
+        self._worker = self._worker or Worker(is_in_background=True)
+        return self._worker
+
+    async def _when_quiet(self, ask: Callable[[Mapping[str, bytes]], Answer]) -> Answer:
+        """Runs it in a thread, with the editor's buffers."""
+        await self._wait_for_quiet()
+        if self._edited:
+            await self._drop_stale(only_edited=True)
+        unsaved, edited_at = self._owner.unsaved(), self._edited_at
+        answer = await asyncio.to_thread(ask, unsaved)
         if edited_at != self._edited_at:  # The edit may have been dealt with before this was known.
             self._edited.update(Path(name).name for name in (*unsaved, *self._owner.unsaved()))
+        return answer

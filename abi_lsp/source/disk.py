@@ -10,6 +10,7 @@ from abi_lsp.resources import limits
 
 # Some file systems keep times in steps of two seconds, so a second write may leave them the same.
 _SETTLING_NANOSECONDS = 2_500_000_000
+_FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Kind(Enum):
@@ -62,8 +63,15 @@ def contents_of(path: str, status: os.stat_result | None, limit: int) -> bytes |
     if status is None or kind_of(status) is not Kind.FILE or status.st_size > limit:
         return None
     try:
-        with open(path, "rb") as file:
-            return file.read()
+        descriptor = os.open(path, _FOR_READING)  # A file object takes longer than a small file.
+        try:
+            contents = os.read(descriptor, status.st_size + 1)
+            if len(contents) == status.st_size:
+                return contents
+            with open(descriptor, "rb", closefd=False) as file:
+                return contents + file.read()
+        finally:
+            os.close(descriptor)
     except OSError:
         return None
 

@@ -6,15 +6,15 @@ from the answers stays valid for as long as a later snapshot `confirms` that rec
 
 from __future__ import annotations
 
-import copy
 import errno
 import os
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from enum import IntEnum
 from functools import partial
 from hashlib import blake2b
+from itertools import starmap
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from abi_lsp.resources import limits
@@ -22,7 +22,9 @@ from abi_lsp.source import disk
 from abi_lsp.source.disk import Entry, Kind
 
 
-class _About(IntEnum):
+class _About:
+    """Plain numbers, since an enum's members are slow to reach and to store."""
+
     CONTENTS = 0
     KIND = 1
     ENTRIES = 2
@@ -30,11 +32,11 @@ class _About(IntEnum):
     VARIABLE = 4
     SUBFOLDERS = 5
     STAMP = 6
+    EXTRACT = 7
 
 
-_Question = tuple[
-    int, str, tuple[str, ...] | None
-]  # About what, of which path, for which suffixes.
+Question = tuple[int, str, Any]  # About what, of which path, for which suffixes or function.
+Extract = TypeVar("Extract")
 
 
 class Record:
@@ -43,7 +45,7 @@ class Record:
     __slots__ = ("__weakref__", "answers", "is_complete", "parts")
 
     def __init__(self) -> None:
-        self.answers: dict[_Question, object] = {}
+        self.answers: dict[Question, object] = {}
         self.parts: dict[Record, None] = {}  # Of the computations that it used.
         self.is_complete = True  # False if it also rests on something that cannot be recorded.
 
@@ -121,9 +123,20 @@ class Snapshot:
         """Reads a settings or build file of any size. Raises OSError if it cannot be read."""
         return self.read_bytes(path, sys.maxsize).decode("utf-8-sig", errors="surrogateescape")
 
+    def extract(self, path: str, function: Callable[[bytes], Extract]) -> Extract:
+        """Returns what a module's function makes of the file, and records only that.
+
+        So an edit that leaves the result's `repr` the same makes nothing stale.
+        """
+        text = self._contents(path, limits.FILE_BYTES)
+        value = function(text or b"")
+        answer = self._contents_answer(path, lambda: text), _digest(repr(value).encode())
+        self.record.answers[_About.EXTRACT, path, function] = answer
+        return value
+
     def kind(self, path: str) -> Kind:
         kind = self._kind(path)
-        self.record.answers[_About.KIND.value, path, None] = kind.value
+        self.record.answers[_About.KIND, path, None] = kind.value
         return kind
 
     def is_file(self, path: str) -> bool:
@@ -138,14 +151,14 @@ class Snapshot:
         With lower-case `suffixes`, other files are left out, and may come and go unnoticed.
         """
         entries = self._entries(folder, suffixes)
-        self.record.answers[_About.ENTRIES.value, folder, suffixes] = _digest_of_entries(entries)
+        self.record.answers[_About.ENTRIES, folder, suffixes] = _digest_of_entries(entries)
         return entries
 
     def subfolders(self, folder: str, containing: str = "") -> list[str]:
         """Returns the names of folders and links that contain a lower-case word, in any case."""
         names = self._subfolders(folder, containing)
-        self.record.answers[_About.SUBFOLDERS.value, folder, (containing,)] = names
-        return names
+        self.record.answers[_About.SUBFOLDERS, folder, (containing,)] = names
+        return list(names)
 
     def normal_path(self, path: str) -> str:
         """Returns the path without `.` and `..`. After a link, `..` leads above its target."""
@@ -157,7 +170,7 @@ class Snapshot:
     def real_path(self, path: str) -> str:
         """Returns the file's one name: absolute, and without links."""
         real = self._real_path(path)
-        self.record.answers[_About.REAL_PATH.value, path, None] = real
+        self.record.answers[_About.REAL_PATH, path, None] = real
         return real
 
     def identity(self, path: str) -> Hashable:
@@ -166,22 +179,18 @@ class Snapshot:
 
     def variable(self, name: str) -> str | None:
         """Returns a variable of the environment."""
-        value = self.record.answers[_About.VARIABLE.value, name, None] = os.environ.get(name)
+        value = self.record.answers[_About.VARIABLE, name, None] = os.environ.get(name)
         return value
 
     def note_read(self, path: str, contents: Callable[[], bytes | None]) -> None:
         """Records that a parser has read the file by itself. `contents` gives what it saw."""
-        status = self._status(path)
-        if status and self._buffer(path) is None and disk.is_settled(status, self._moment):
-            answer: object = disk.stamp_of(status)
-        else:
-            answer = _digest(contents())
-        self.record.answers.setdefault((_About.CONTENTS.value, path, None), answer)
+        answer = self._contents_answer(path, contents)
+        self.record.answers.setdefault((_About.CONTENTS, path, None), answer)
 
     def note_stamp(self, path: str) -> None:
         """Records that a result rests on the file's time and place too, not only on its text."""
-        if not isinstance(self.record.answers.get((_About.CONTENTS.value, path, None)), tuple):
-            self.record.answers[_About.STAMP.value, path, None] = self._stamp(path)
+        if not isinstance(self.record.answers.get((_About.CONTENTS, path, None)), tuple):
+            self.record.answers[_About.STAMP, path, None] = self._stamp(path)
 
     def note_lookup(self, path: str) -> Kind:
         """Records that a parser has looked for the file by itself, some time ago."""
@@ -192,7 +201,7 @@ class Snapshot:
             and self._moment <= disk.changed_at(status) <= time.time_ns()
         ):
             # It may have appeared just after the parser looked, so no later answer is the same.
-            self.record.answers[_About.KIND.value, path, ()] = None
+            self.record.answers[_About.KIND, path, ()] = None
         return kind
 
     def note_unrecordable(self) -> None:
@@ -201,8 +210,8 @@ class Snapshot:
 
     def branch(self) -> Snapshot:
         """Returns a snapshot of the same moment with an empty record of its own."""
-        branch = copy.copy(self)
-        branch.record = Record()
+        branch = object.__new__(Snapshot)  # `copy` takes several times as long.
+        vars(branch).update(vars(self), record=Record())
         self._verdicts[branch.record] = True
         return branch
 
@@ -225,6 +234,8 @@ class Snapshot:
         for question in record.flattened().answers:
             if question[0] == _About.CONTENTS:
                 self.note_read(question[1], partial(self._contents, question[1], limits.FILE_BYTES))
+            elif question[0] == _About.EXTRACT:
+                self.extract(*question[1:])
             else:
                 self.record.answers[question] = self._answer(*question, like=None)
 
@@ -232,11 +243,24 @@ class Snapshot:
         """Returns whether any question has another answer by now."""
         return self._has_other_answers(record) or any(map(self.contradicts, record.parts))
 
+    def gives(self, question: Question, answer: Any) -> bool:
+        """Returns whether one question of a record still has that answer."""
+        about, path, detail = question
+        if about != _About.EXTRACT:
+            return bool(self._answer(about, path, detail, answer) == answer)
+        if self.gives((_About.CONTENTS, path, None), answer[0]):
+            return True
+        value = detail(self._contents(path, limits.FILE_BYTES) or b"")
+        return bool(_digest(repr(value).encode()) == answer[1])
+
     def _has_other_answers(self, record: Record) -> bool:
-        return any(
-            self._answer(*question, like=answer) != answer
-            for question, answer in record.answers.items()
-        )
+        return not all(starmap(self.gives, record.answers.items()))
+
+    def _contents_answer(self, path: str, contents: Callable[[], bytes | None]) -> object:
+        status = self._status(path)
+        if status and self._buffer(path) is None and disk.is_settled(status, self._moment):
+            return disk.stamp_of(status)
+        return _digest(contents())
 
     def _answer(
         self, about: int, path: str, suffixes: tuple[str, ...] | None, like: object
@@ -307,11 +331,11 @@ class Snapshot:
         buffer = self._buffer(path)
         return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
 
-    def _subfolders(self, folder: str, containing: str) -> list[str]:
+    def _subfolders(self, folder: str, containing: str) -> tuple[str, ...]:
         entries = self._entries(folder, None) or ()
-        return [
+        return tuple(
             name for name, kind in entries if kind is not Kind.FILE and containing in name.lower()
-        ]
+        )
 
     def _entries(self, folder: str, suffixes: tuple[str, ...] | None) -> list[Entry] | None:
         entries = disk.entries_of(folder, self._status(folder), is_plain=self.is_plain)

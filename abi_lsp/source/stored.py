@@ -32,21 +32,19 @@ class Stored(Generic[Value]):
     def last_saved(self) -> tuple[Record, Value] | None:
         """Returns what the file holds, valid or not."""
         try:
-            contents = self.file.read_bytes()
-        except OSError:
+            contents = zlib.decompress(self.file.read_bytes())
+        except (OSError, zlib.error):  # Its checksum tells a damaged file.
             return None
-        return pickle.loads(contents[4:]) if contents[:4] == _checksum(contents[4:]) else None
+        saved: tuple[Record, Value] = pickle.loads(contents)
+        return saved
 
     def save(self, snapshot: Snapshot, value: Value) -> None:
         """Saves a result that was computed with this snapshot, and nothing else was."""
         if snapshot.is_plain:
             return
         contents = pickle.dumps((snapshot.record.flattened(), value), pickle.HIGHEST_PROTOCOL)
+        contents = zlib.compress(contents, zlib.Z_BEST_SPEED)
         with suppress(OSError):
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            cache.write_atomically(self.file, _checksum(contents) + contents)
+            cache.write_atomically(self.file, contents)
             cache.prune_now_and_then(len(contents))
-
-
-def _checksum(contents: bytes) -> bytes:
-    return zlib.crc32(contents).to_bytes(4)

@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING, Any
 from abi_lsp.resources.interruption import Interrupted
 
 if TYPE_CHECKING:
+    from collections.abc import Hashable
+
     from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Report
+    from abi_lsp.source.dependents import Dependents
     from abi_lsp.source.edits import Fix
     from abi_lsp.source.snapshot import Record
     from gpu_abi.model.stages import Stage
@@ -72,6 +75,25 @@ class Worker:
         diagnosis: Diagnosis = self._call("diagnosis", None)
         return diagnosis
 
+    def keep(self, result: "Hashable", record: "Record") -> None:
+        """Remembers that a result rests on the record, and on all that the last file's did."""
+        self._call("keep", None, result, record)
+
+    def take_kept(self) -> "Dependents[Any]":
+        """Returns what was kept since the last call, or since the last failure."""
+        kept: Dependents[Any] = self._call("take_kept", None)
+        return kept
+
+    def bystanders(
+        self, job: "Job", paths: list[str]
+    ) -> "tuple[dict[str, Report], Dependents[Any]]":
+        """Returns the reports of the files that need no job like that one, and what they rest on.
+
+        There, each goes by its path and False.
+        """
+        reports, dependents = self._begin("bystanders", job, paths)
+        return reports, dependents
+
     def interrupt(self) -> None:
         """Asks the call in progress to raise `Interrupted`. Never waits."""
         if self._writing.acquire(blocking=False):
@@ -88,12 +110,12 @@ class Worker:
         with suppress(OSError):
             self._process.__exit__(None, None, None)
 
-    def _begin(self, question: str, job: "Job") -> Any:
+    def _begin(self, question: str, job: "Job", *arguments: object) -> Any:
         if self._process.poll() is not None:
             self.close()
             self._process = _start(*self._options)
         self._last_job = None
-        answer = self._call(question, job)
+        answer = self._call(question, job, *arguments)
         self._last_job = job
         return answer
 

@@ -143,3 +143,13 @@ def test_the_cache_drops_its_oldest_files(tmp_path, monkeypatch):
         os.utime(tmp_path / name, (time.time() - age, time.time() - age))
     cache.prune_cache(250)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a", "b"]
+
+
+def test_reports_outlive_everything_else_until_they_are_abandoned(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    for name, days in {"a.pch": 0, "b.run": 1, "c.report": 20, "d.report": 40}.items():
+        (tmp_path / name).write_bytes(b"x" * 100)
+        os.utime(tmp_path / name, (time.time() - days * 86400,) * 2)
+    for limit, left in ((300, "abc"), (200, "bc"), (100, "c")):
+        cache.prune_cache(limit)
+        assert "".join(sorted(file.stem for file in tmp_path.iterdir())) == left

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 
+from abi_lsp.analysis.bystanders import ENOUGH_FILES
 from tests.index.test_shared_types import CALLER, KERNEL, RAY, SHOOT
 
 
@@ -72,3 +73,18 @@ async def test_an_open_file_is_answered_while_the_index_is_stuck(editor, project
     editor.edit("k.cu", "__global__ void k(double a) {}")
     async with asyncio.timeout(45):  # Less than the limit of the file that it is stuck on.
         assert "8 bytes of arguments" in (await editor.hover("k.cu", 0, 16)).contents.value
+
+
+async def test_a_file_that_was_passed_over_in_bulk_is_read_once_it_matters(start, project):
+    for number in range(ENOUGH_FILES):
+        project.write(f"plain/{number}.c", "")
+    for name, text in {"ray.h": RAY, "k.cu": KERNEL + SHOOT, "main.cpp": CALLER}.items():
+        project.write(name, text)
+    editor = await start()
+    editor.open("main.cpp", CALLER)
+    editor.open("open.cu", "")
+    await editor.says("main.cpp", "12 bytes here and 16 there")
+    project.write("k.cu", "")
+    await editor.diagnostics("main.cpp", lambda found: not found)
+    project.write("plain/7.c", (KERNEL + SHOOT).replace('"ray.h"', '"../ray.h"'))
+    await editor.says("main.cpp", "12 bytes here and 16 there")

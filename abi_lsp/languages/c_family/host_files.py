@@ -1,5 +1,7 @@
 """The C and C++ files that are not GPU code, but may launch kernels or share types with them."""
 
+import re
+
 from abi_lsp.languages.c_family import STANDINS, lexer
 from abi_lsp.languages.c_family.build.dialects import GPU_SUFFIXES
 from abi_lsp.languages.c_family.launch_names import launch_tokens
@@ -37,8 +39,9 @@ def parsed_links(request: ParseRequest) -> Links:
 
 def other_model(path: str, text: bytes) -> str:
     """Returns the programming model that the file is written in, if it is none that we read."""
-    marks = (b"sycl", b"SYCL", b"dpct", b"metal_stdlib", b"omp")
-    if path.lower().endswith(GPU_SUFFIXES) or not any(mark in text for mark in marks):
+    marks = (b"sycl", b"SYCL", b"dpct", b"metal_stdlib")
+    may_offload = b"target" in text and b"pragma" in text and re.search(rb"omp\b", text)
+    if path.lower().endswith(GPU_SUFFIXES) or not (may_offload or any(m in text for m in marks)):
         return ""
     tokens = lexer.spellings(text)
     if b"__global__" in tokens:

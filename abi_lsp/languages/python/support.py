@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
-from abi_lsp.languages.builds import Builds, Discovery, Inquiry
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Screen
 from abi_lsp.languages.flags import Build
 from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.python.launch_words import may_be_host
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 class _HostOnly(Builds):
     def discover(self, inquiry: Inquiry) -> Discovery:
         return Discovery(None, "Python only launches kernels", Build())
+
+    def screen(self, inquiry: Inquiry) -> Screen:
+        return lambda *_: True
 
     def likely_language(self, path: str, text: bytes) -> Language:
         return Language.CUDA
@@ -55,5 +58,6 @@ PYTHON = Support(
     _reader,
     _rewrites,
     host_code=_host_code,
+    may_be_host=may_be_host,
     line_comment=b"#",
 )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.builds import Discovery, Inquiry, Interest
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest, Screen
 from abi_lsp.languages.commands.other_compilers import by_language
 from abi_lsp.languages.flags import Build, flags_of_compiler
 from abi_lsp.languages.packages import Manifest
@@ -94,6 +94,22 @@ def discover_build(inquiry: Inquiry) -> Discovery:
         snapshot, path, project.configurations
     )
     return found
+
+
+def screen(inquiry: Inquiry) -> Screen:
+    """In one folder, files with the same marks are alike, unless Cargo gives them a role."""
+    snapshot = inquiry.snapshot
+    package = manifests.package_around(snapshot, inquiry.path)
+    roles = {package.library, *(each.path for each in package.programs)} if package else set()
+    verdicts: dict[object, bool] = {}
+
+    def is_ordinary(path: str, text: bytes) -> bool:
+        key = _marks(text), path if path in roles or path.endswith("build.rs") else None
+        if key not in verdicts:
+            verdicts[key] = not read_project(snapshot, path, text).discovery.language
+        return verdicts[key]
+
+    return is_ordinary
 
 
 def read_project(snapshot: Snapshot, path: str, text: bytes) -> Project:

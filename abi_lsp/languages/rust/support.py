@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from abi_lsp.languages.builds import Discovery, Inquiry
+from abi_lsp.languages.builds import Discovery, Inquiry, Screen
 from abi_lsp.languages.packages import PackageBuilds
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import HostLibrary, Support
@@ -19,6 +19,12 @@ def _discover(inquiry: Inquiry) -> Discovery:
     from abi_lsp.languages.rust.cargo import discover_build
 
     return discover_build(inquiry)
+
+
+def _screen(inquiry: Inquiry) -> Screen:
+    from abi_lsp.languages.rust.cargo import screen
+
+    return screen(inquiry)
 
 
 def _reader() -> Callable[[ParseRequest], Reading]:
@@ -39,5 +45,5 @@ def _host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
     return libraries_around(snapshot, path)
 
 
-_BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover)
+_BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, _screen)
 RUST = Support((".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries)

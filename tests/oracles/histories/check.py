@@ -18,6 +18,7 @@ from abi_lsp.project.settings_file import Layer
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import cache
 from abi_lsp.source import disk
+from abi_lsp.source.dependents import Dependents
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Snapshot
 from tests.oracles.histories.generator import VARIABLES, History
@@ -106,10 +107,19 @@ def _compare(history, job, watched, tally, seed):
 
     # The server keeps an answer until its record is contradicted.
     if last := watched.get(job.path):
-        last_job, records, last_answers = last
+        last_job, records, dependents, last_answers = last
         is_same_job = last_job._replace(unsaved={}) == job._replace(unsaved={})
-        if is_same_job and not any(map(Snapshot(job.unsaved).contradicts, records)):
+        snapshot = Snapshot(job.unsaved)
+        if is_same_job and not any(map(snapshot.contradicts, records)):
             tally["answers kept by a watch"] += 1
             if last_answers != expected and all(record.is_complete for record in records):
                 fail("the watch missed a change", last_answers)
-    watched[job.path] = job, (fast.setup_record(), fast.reading_record()), found
+        dependents.distrust_incomplete()  # And a command keeps it for its next run.
+        for name in dependents.names():
+            dependents.check(snapshot, name)
+        if is_same_job and not dependents.take_stale() and last_answers != expected:
+            fail("the last run's record missed a change", last_answers)
+    kept, dependents = Dependents(), Dependents()
+    kept.add(job.path, fast.snapshot.record)
+    dependents.update(kept)
+    watched[job.path] = job, (fast.setup_record(), fast.reading_record()), dependents, found

@@ -1,7 +1,7 @@
 """Tells from a file's name and tokens whether it is GPU code, and in which dialect."""
 
+import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import HeaderName
@@ -31,7 +31,7 @@ def is_named_as_cuda(path: str) -> bool:
 
 
 def language_by_suffix(path: str, text: bytes) -> Language | None:
-    suffix = Path(path).suffix.lower()
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 - quicker, for every file of a folder
     if suffix == ".hip":
         return Language.HIP
     if is_named_as_cuda(path):

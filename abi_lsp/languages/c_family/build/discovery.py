@@ -1,27 +1,38 @@
 """Works out from a project's own files what a source file is and how it is compiled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from abi_lsp.languages.builds import Discovery, Inquiry, Interest
+from abi_lsp.languages.builds import Discovery, Inquiry, Interest, Screen
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import Database, find_databases
 from abi_lsp.languages.c_family.build.hip_or_cuda import shows_hip
-from abi_lsp.languages.c_family.build.include_graph import Closure, IncludeGraph, closure
-from abi_lsp.languages.c_family.build.keyword_macros import header_facts
+from abi_lsp.languages.c_family.build.include_graph import (
+    Closure,
+    IncludeGraph,
+    closure,
+    possible_headers,
+)
+from abi_lsp.languages.c_family.build.keyword_macros import header_facts, possible_keyword_macros
 from abi_lsp.languages.c_family.build.runtime_includes import switched_off_headers
 from abi_lsp.languages.flags import Build, Doubt, Scope
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Language
 
 
 def discover(inquiry: Inquiry, command: Build | None) -> Discovery:
     """Finds the file's dialect and command. `command` replaces its own in the database."""
     return _Search(inquiry).run(inquiry.interest, command)
+
+
+def screen(inquiry: Inquiry) -> Screen | None:
+    return _Search(inquiry).screen()
 
 
 class _Clue(StrEnum):
@@ -46,8 +57,8 @@ class _Search:
     def __init__(self, inquiry: Inquiry) -> None:
         snapshot, path, self._text, _, self._given, roots, self._run_time = inquiry
         self._snapshot, self._path = snapshot, path
-        build_root, self._databases = find_databases(snapshot, Path(path))
-        self._root = project_root(snapshot, path, roots, build_root)
+        self._build_root, self._databases = find_databases(snapshot, Path(path))
+        self._root = project_root(snapshot, path, roots, self._build_root)
         self._problems = [database.problem for database in self._databases if database.problem]
 
     def run(self, interest: Interest, command: Build | None) -> Discovery:
@@ -98,6 +109,27 @@ class _Search:
         return Discovery(
             language, reason, build, commands.origin, self._problems, includers, extra, also
         )
+
+    def screen(self) -> Screen | None:
+        search_path = self._search_path(Build())
+        project = _project_facts(self._snapshot, self._root, self._build_root, search_path)
+        if not project:
+            return None
+        files, macros = project
+
+        def is_ordinary(path: str, text: bytes) -> bool:
+            build = self._commands_for(path).builds[0]
+            if self._problems or path not in files or self._language(path, text, build)[0]:
+                return False
+            return not macros or macros.isdisjoint(lexer.spellings(text))
+
+        return is_ordinary
+
+    def every_search_folder(self, files: Iterable[str]) -> set[str] | None:
+        """Returns those of all the files' commands, or None if one has a problem."""
+        builds = (self._commands_for(path).builds[0] for path in files if self._databases)
+        folders = {folder for build in builds for folder in self._search_path(build)}
+        return None if self._problems else folders
 
     def _commands_for(self, path: str) -> _Commands:
         for database in self._databases:
@@ -203,6 +235,25 @@ class _Search:
     def _search_path(self, build: Build) -> tuple[str, ...]:
         flags = (flag.words for each in (*self._given, build) for flag in each.search_flags)
         return tuple(folder for option, folder in flags if option.startswith(("-I", "-i")))
+
+
+@derived(capacity=64)
+def _project_facts(
+    snapshot: Snapshot, root: str, build_root: Path | None, search_path: tuple[str, ...]
+) -> tuple[frozenset[str], frozenset[bytes]] | None:
+    """Returns the project's files, and every macro that may hide a keyword from any of them.
+
+    A header's macros are those of a source that includes it, so all commands count.
+    """
+    files = source_files(snapshot, root, dialects.C_FAMILY_SUFFIXES)
+    folders: set[str] | None = set()
+    if build_root:
+        inquiry = Inquiry(snapshot, str(build_root / "any"), b"", Interest.IN_FOLDER, (), ())
+        folders = _Search(inquiry).every_search_folder(files)
+    if folders is None:
+        return None
+    headers = possible_headers(snapshot, root, files, {*folders, *search_path})
+    return frozenset(files), possible_keyword_macros(snapshot, headers)
 
 
 def _plain_language(path: str) -> Language:

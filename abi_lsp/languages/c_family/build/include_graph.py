@@ -1,9 +1,11 @@
 """Follows `#include` lines without a preprocessor, to find headers and the files that use them."""
 
 import os
+import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,8 @@ from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
+
+_SIMPLE_NAME = re.compile(r"\w[\w.+-]*(?<!\.)", re.ASCII)  # No file system spells it otherwise.
 
 
 class Closure(NamedTuple):
@@ -68,6 +72,38 @@ def headers_in_folders(
         return filter(None, (graph.on_search_path(include, file) for include in includes))
 
     return reachable([path], included_by)[1:]
+
+
+def possible_headers(
+    snapshot: Snapshot, root: str, files: Sequence[str], search_folders: Set[str]
+) -> set[str]:
+    """Returns at least every header in the `closure` of any of the files, on any such search path.
+
+    Each name is looked for in every folder that a closure may search, in whatever order.
+    """
+    graph = IncludeGraph(snapshot, root, ())
+    headers, read, folders = set[str](), set[str](), set(search_folders)
+    settled: set[tuple[str, HeaderName]] = set()
+    names: set[str] = set()
+    tried: tuple[set[str], set[str]] = set(), set()
+    while files:
+        read.update(files)
+        for path in files:
+            here = path.rpartition(os.sep)[0]
+            for include in snapshot.extract(path, includes_in):
+                if (here, include) not in settled:
+                    settled.add((here, include))
+                    header, folder = graph.find(include, path)
+                    headers.add(header)
+                    folders.add(folder)
+                    names.update([include.name] if folder or not header else ())
+        folders.discard("")
+        names = set(filterfalse(_is_installed, names))
+        headers.update(graph.files_in(folders - tried[0], tried[1]))
+        headers.update(graph.files_in(folders, names - tried[1]))
+        headers.discard("")
+        tried, files = (set(folders), set(names)), list(headers - read)
+    return headers
 
 
 def all_includers(snapshot: Snapshot, header: str, opened: Sequence[str]) -> list[str]:
@@ -134,6 +170,19 @@ class IncludeGraph:
         further = () if _is_installed(include.name) else (*self._search_path, *added)
         return next(filter(None, (self._file_in(f, include.name) for f in (*beside, *further))), "")
 
+    def files_in(self, folders: Iterable[str], names: Iterable[str]) -> Iterator[str]:
+        """Yields each file that a name leads to in a folder. Listings spare most look-ups."""
+        by_start = defaultdict(list)
+        for name in names:
+            start = name.partition("/")[0].lower()
+            is_simple = _SIMPLE_NAME.fullmatch(start) and ".." not in name
+            by_start[start if is_simple else None].append(name)
+        for folder in folders if by_start else ():
+            entries = self._snapshot.entries(self._snapshot.normal_path(folder))
+            starts = by_start if entries is None else {None, *(e.name.lower() for e in entries)}
+            found = (self._file_in(folder, n) for start in starts for n in by_start.get(start, ()))
+            yield from filter(None, found)
+
     def _is(self, found: str, header: str) -> bool:
         real = self._snapshot.real_path
         return bool(found) and (found == header or real(found) == real(header))
@@ -176,7 +225,7 @@ def _is_installed(name: str) -> bool:
 
 @derived(capacity=limits.WORKSPACE_FILES)
 def _includes(snapshot: Snapshot, path: str) -> tuple[HeaderName, ...]:
-    return includes_in(snapshot.read(path) or b"")
+    return snapshot.extract(path, includes_in)
 
 
 @derived(capacity=16)

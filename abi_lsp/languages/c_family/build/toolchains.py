@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Pass
+from abi_lsp.languages.builds import Builds, Discovery, Inquiry, Pass, Screen
 from abi_lsp.languages.c_family.build.compiler_macros import with_compiler_macros
 from abi_lsp.languages.c_family.build.dialects import (
     language_by_suffix,
     language_by_text,
     names_hip_header,
 )
-from abi_lsp.languages.c_family.build.discovery import discover
+from abi_lsp.languages.c_family.build.discovery import discover, screen
 from abi_lsp.languages.flags import Build, Doubt, Options, Side
 from abi_lsp.languages.reading import FrontEndError
 from abi_lsp.source.snapshot import Snapshot
@@ -31,6 +31,9 @@ class CFamilyBuilds(Builds):
 
     def discover(self, inquiry: Inquiry) -> Discovery:
         return discover(inquiry, self.command)
+
+    def screen(self, inquiry: Inquiry) -> Screen | None:
+        return screen(inquiry)
 
     def likely_language(self, path: str, text: bytes) -> Language:
         language = language_by_suffix(path, text) or language_by_text(text) or Language.C
