@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 STANDINS = Path(__file__).resolve().parent / "standins"
+OWN_INTEGERS = "-D__ABI_LSP_OWN_INTEGERS"  # The source defines `int64_t`, so no header may.
 
 
 @cache

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from abi_lsp.languages.builds import RunTimeBuild
-from abi_lsp.languages.c_family import STANDINS, lexer, standin_names
+from abi_lsp.languages.c_family import OWN_INTEGERS, STANDINS, lexer, standin_names
 from abi_lsp.languages.c_family.build import dialects
 from abi_lsp.languages.c_family.build.databases import find_databases
 from abi_lsp.languages.c_family.module_texts import tests_own_macros
@@ -25,7 +25,7 @@ _OPTIONS = Doubt(
 )
 _HOST_LIBRARY_HEADERS = ("cupy/", "pycuda-", "pyopencl-")
 _NEWEST_GPU = b"-arch=sm_100a"  # Later numbers lack some of its features.
-_OWN_INTEGERS = {b"int8_t", b"int64_t", b"uint64_t", b"intptr_t", b"uintptr_t", b"ulong"}
+_INTEGER_NAMES = {b"int8_t", b"int64_t", b"uint64_t", b"intptr_t", b"uintptr_t", b"ulong"}
 # NVRTC's own, which change no type.
 _IDLE_OPTIONS = (
     *("default-device", "device-as-default", "builtin-", "minimal", "device-int128", "pch"),
@@ -55,7 +55,7 @@ def sources_of(request: HostRequest, module: Module) -> list[ModuleSource]:
     headers = {each.name for each in dialects.includes_in(text.data)} - standin_names()
     needs_sdk = not all(name.startswith(_HOST_LIBRARY_HEADERS) for name in headers)
     if language is Language.CUDA and not needs_sdk and _defines_integers(text.data):
-        words.append("-D__ABI_LSP_OWN_INTEGERS")
+        words.append(OWN_INTEGERS)
     if any(name.startswith(_HOST_LIBRARY_HEADERS) for name in headers):
         words += "-idirafter", str(STANDINS / "hosts")
     text = _with_holes_included(text) if text.has_holes else text
@@ -114,7 +114,7 @@ def _doubts(text: bytes, *, is_open: bool) -> tuple[Doubt, ...]:
 
 def _defines_integers(text: bytes) -> bool:
     pairs = pairwise(lexer.spellings(text) if b"typedef" in text or b"using" in text else ())
-    return any(name in _OWN_INTEGERS and after in (b";", b"=") for name, after in pairs)
+    return any(name in _INTEGER_NAMES and after in (b";", b"=") for name, after in pairs)
 
 
 def _language_of(text: bytes) -> Language:

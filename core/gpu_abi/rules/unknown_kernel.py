@@ -17,6 +17,7 @@ scale = module.get_function("scale_f23")
 Correct the name, which a quick fix does where one is near, or define the kernel.
 """
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -31,6 +32,8 @@ NAME = "unknown-kernel"
 SEVERITY = "error"
 STAGE = Stage.BODIES
 
+_TYPE_WORD = re.compile(r"(?:bf|[fiu])?\d+")
+
 
 class NearMiss(NamedTuple):
     written: str
@@ -41,8 +44,9 @@ def absent(name: str, span: Span, module: str, kernels: Sequence[Signature]) -> 
     """`module` says where the look-up searches, and `kernels` are those that it may mean."""
     named = {kernel.bare_name: kernel for kernel in kernels}
     message = f"{module} has no kernel named `{name}`"
-    near = get_close_matches(name, named, n=2, cutoff=0.8)
-    # Among siblings such as `add_f32` and `add_f64`, the missing one is no misspelling.
+    # Beside `add_f32` and `add_f64`, a missing `add_f16` is no misspelling.
+    alike = [each for each in named if _TYPE_WORD.findall(each) == _TYPE_WORD.findall(name)]
+    near = get_close_matches(name, alike, n=2, cutoff=0.8)
     if len(near) != 1:
         return Finding(NAME, Severity.ERROR, message, span, subject=name)
     message += f"; did you mean `{near[0]}`?"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from abi_lsp.languages.c_family import STANDINS
+from abi_lsp.languages.c_family import OWN_INTEGERS, STANDINS
 from abi_lsp.languages.c_family.build.host_compiler import FEATURE_TESTS
 from abi_lsp.languages.c_family.build.processors import parseable_processor
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -71,7 +71,11 @@ def invocation(
         if with_runtime:
             includes.append("cuda_runtime.h" if dialect == "cuda" else "hip/hip_runtime.h")
             includes += [str(STANDINS / "hip_launch.h")] * (dialect == "hip")
-        if toolchain.compiler is Compiler.NVCC and with_c_library:
+        if (
+            toolchain.compiler is Compiler.NVCC
+            and with_c_library
+            and OWN_INTEGERS not in request.flags
+        ):
             includes += _INCLUDED_BY_NVCC
             includes += [str(STANDINS / "nvcc_host_math.h")] * bool(request.sdk_folders)
         is_bundled = not _has_cxx_library(request.snapshot, _host(toolchain), _roots(request))

@@ -139,6 +139,8 @@ class FunctionReader:
                 resolved = Unresolved("`pass_object_size` adds an argument that is not modelled")
             name = cx.spelling(cursor)
             span = self._unit.name_span(cursor) if name else self._unit.extent(cursor)
+            if is_kernel and isinstance(resolved, Pointer) and not resolved.scalar:
+                resolved = self._types.with_written_int(resolved, declared)
             parameter = Parameter(name, resolved, self._types.spell(declared), span)
             if is_kernel:
                 parameter = parameter._replace(

@@ -101,6 +101,14 @@ class TypeReader:
         record = self.read(inner) if inner.kind == TypeKind.RECORD else None
         return record if isinstance(record, Record) else None
 
+    def with_written_int(self, pointer: Pointer, written: cx.Type) -> Pointer:
+        """In a damaged file any `int` may be a guess, but a parameter's own text is examined."""
+        pointee = cx.unqualified(cx.pointee(written))
+        if pointee.kind == TypeKind.INT or cx.type_spelling(pointee) == "int32_t":
+            scalar = self.read(pointee)
+            return pointer if isinstance(scalar, Unresolved) else replace(pointer, scalar=scalar)
+        return pointer
+
     def pointees_of(self, types: Iterable[Type | Unresolved]) -> dict[str, TypeLayout]:
         """Returns the user's structs that the fields of the types lead to, by `Pointer.record`."""
         found: dict[str, Type | Unresolved] = {}
