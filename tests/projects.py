@@ -66,6 +66,15 @@ class Project:
             if finding.rule == rule
         ]
 
+    def launch_faults(self, *arguments, **settings):
+        """The marked text of each error and warning, and how many launches are not checked."""
+        job = self.job(*arguments, **settings)
+        report = Analysis(job).report()
+        spans = (f.span for f in report.findings if f.severity.value in ("error", "warning"))
+        unchecked = {launch.span for launch in report.launches if not launch.is_checked}
+        assert report.launches or report.findings
+        return [job.text[span.start : span.end].decode() for span in spans], len(unchecked)
+
     def hover(self, text, *arguments, **settings):
         """The plain-text card at `$0`."""
         job, offset = self.job(text, *arguments, **settings), text.encode().index(CURSOR)

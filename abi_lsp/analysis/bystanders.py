@@ -20,7 +20,6 @@ from abi_lsp.project.settings_file import Layer
 from abi_lsp.source.snapshot import Record, Snapshot
 
 ENOUGH_FILES = 100  # Screening reads the whole project, which fewer files do not repay.
-_NO_LINKS = Links()
 
 
 class Bystander(NamedTuple):
@@ -69,8 +68,6 @@ class _Screen:
         refuse_unreadable(text)
         if not kin.is_ordinary(path, text) or support.other_model(path, text):
             return None
-        if support.host_files and support.host_files.unparsed_links(path, text) != _NO_LINKS:
-            return None
         if support.host_code is not no_host_code:
             around, setup = self._job.surroundings, kin.setup
             request = HostRequest(path, text, own, around, setup.hosts[0], setup.wrappers)
@@ -107,6 +104,6 @@ class _Screen:
         shared.adopt(inquiry.snapshot.record)
         if not (is_ordinary := support.builds.screen(inquiry._replace(snapshot=shared, path=path))):
             return None
-        links = (_NO_LINKS,) if support.host_files and self._job.wants_links else ()
+        links = (Links(),) if support.host_links and self._job.wants_links else ()
         report = ordinary_report(setup, links, is_included=support.is_included_only(path))
         return _Kin(support, is_ordinary, setup, report, shared.record)

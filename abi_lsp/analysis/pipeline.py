@@ -241,13 +241,13 @@ class Analysis:
         )
 
     def _host_report(self) -> Report:
-        job, setup, hosts = self.job, self._setup, self.support.host_files
+        job, setup, read_links = self.job, self._setup, self.support.host_links
         links: tuple[Links, ...] = ()
-        if hosts and job.is_host_code:
+        if read_links and job.is_host_code:
             builds = {each.toolchain.build: each for each in reversed(setup.passes)}
-            links = tuple(hosts.parsed_links(self._request(each)) for each in builds.values())
-        elif hosts and job.wants_links and not self._unsupported:
-            links = (hosts.unparsed_links(job.path, job.text),)
+            links = tuple(read_links(self._request(each)) for each in builds.values())
+        elif read_links and job.wants_links and not self._unsupported:
+            links = (Links(),)  # It is parsed for them later, if it names a shared struct.
         report = ordinary_report(setup, links, is_included=self.support.is_included_only(job.path))
         return report._replace(unsupported=self._unsupported * (not setup.is_excluded))
 

@@ -40,9 +40,7 @@ def run(options: Namespace, worker: Worker) -> int:
         results = batch.indexed() if changes.count else results
     results = _with_findings_across_files(batch.with_host_files(without_echoes(results)))
     ordinary = (r.path for r in results if r.is_named and not r.report.has_gpu_code)
-    shared = {
-        r.path for r in results if any(links.types or links.launches for links in r.report.links)
-    }
+    shared = {r.path for r in results if any(links.types for links in r.report.links)}
     unread = {path: "it is not GPU code" for path in ordinary if path not in shared}
     coverage = coverage_of(index_of(results), unread | batch.unread)
     located = [

@@ -1,11 +1,9 @@
 """How much of a project a check has looked at, and what it has not."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from abi_lsp.index.project import Index
-from abi_lsp.languages.links import Launch
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import Unknown
 from gpu_abi.model.source import Span
@@ -56,10 +54,7 @@ def coverage_of(index: Index, unread: Mapping[str, str]) -> Coverage:
                 kernels[key] = kernels.get(key) or next(_unanswered(function), None)
     skipped += filter(None, kernels.values())
     # A launch that several targets or callers reach counts as it does where least is known.
-    every: Iterable[Launch] = (
-        launch for r in index.values() for links in r.links for launch in links.launches
-    )
-    every = chain(every, (launch for report in index.values() for launch in report.launches))
+    every = (launch for report in index.values() for launch in report.launches)
     best_first = sorted(every, key=lambda each: (not each.is_checked, bool(each.reason)))
     launches = {launch.span: launch for launch in best_first}.values()
     skipped += (Skipped(launch.span, launch.reason) for launch in launches if launch.reason)

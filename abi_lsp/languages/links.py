@@ -48,7 +48,6 @@ class Links(NamedTuple):
 
     toolchain: Toolchain | None = None  # None for host code.
     symbols: tuple[DeviceSymbol, ...] = ()
-    launches: tuple[Launch, ...] = ()
     crossings: Mapping[str, Crossing] = {}  # By a key that is the same in every file.
     types: Mapping[str, TypeUse] = {}  # The user's structs that the file's own code uses, by name.
     defines_main: bool = False

@@ -15,13 +15,6 @@ if TYPE_CHECKING:  # The server starts sooner without the classifier.
     from abi_lsp.languages.rewriting import Rewrites
 
 
-class HostFiles(NamedTuple):
-    """How to read a file of the language that is not GPU code."""
-
-    unparsed_links: Callable[[str, bytes], Links]  # What its tokens tell, which is quick.
-    parsed_links: Callable[[ParseRequest], Links]
-
-
 class ModuleSource(NamedTuple):
     path: str  # Of its file, or of one that is not there, beside the host's.
     text: Text
@@ -58,7 +51,8 @@ class Support(NamedTuple):
     builds: Builds
     reader: Callable[[], Callable[[ParseRequest], Reading]]
     rewrites: Callable[[], "Rewrites"]
-    host_files: HostFiles | None = None
+    # Those of a file that is not GPU code, for a language whose hosts may share structs with it.
+    host_links: Callable[[ParseRequest], Links] | None = None
     # The host's side of a file that is not GPU code. It is quick where there is none.
     host_code: Callable[[HostRequest], HostCode] = no_host_code
     # False only where that has nothing. It loads no parser.

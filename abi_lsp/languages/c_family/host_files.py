@@ -1,40 +1,73 @@
 """The C and C++ files that are not GPU code, but may launch kernels or share types with them."""
 
+import os
 import re
+from collections.abc import Sequence
 
-from abi_lsp.languages.c_family import STANDINS, lexer
-from abi_lsp.languages.c_family.build.dialects import GPU_SUFFIXES
-from abi_lsp.languages.c_family.launch_names import launch_tokens
-from abi_lsp.languages.links import Launch, Links
-from abi_lsp.languages.reading import ParseRequest
-from gpu_abi.model.source import Span
-
-_RUNTIME_FLAGS = (
-    "-D__ABI_LSP_HOST_FILE",
-    *(word for runtime in ("cuda", "hip") for word in ("-idirafter", str(STANDINS / runtime))),
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.build.dialects import GPU_SUFFIXES, is_one_string
+from abi_lsp.languages.c_family.hosts.host_pass import as_host_file
+from abi_lsp.languages.c_family.hosts.literals import (
+    bare_strings,
+    language_of_kernel,
+    shows_kernel_in_string,
 )
+from abi_lsp.languages.c_family.hosts.wrapper_names import Neighbours, calls_api, is_api_header
+from abi_lsp.languages.host_code import HostCode, HostRequest, Module
+from abi_lsp.languages.links import Links
+from abi_lsp.languages.reading import ParseRequest
+from abi_lsp.source.texts import Text
+
 _OTHER_MODELS = {
     "SYCL": ("sycl/", "CL/sycl", "SYCL/", "dpct/"),
     "a Metal shader": ("metal_stdlib",),
 }
 
 
-def unparsed_links(path: str, text: bytes) -> Links:
-    launches = (
-        Launch(Span(path, start, end), reason=f"`{name.decode()}` in a host file is not checked")
-        for _, name, start, end in launch_tokens(text)
+class _OneString(HostCode):
+    """A file that another includes as the value of a string."""
+
+    def __init__(self, request: HostRequest) -> None:
+        self._request = request
+
+    def modules(self) -> Sequence[Module]:
+        text = Text.joined(bare_strings(self._request.path, self._request.text))
+        # It may be one fragment of several.
+        whole = Text.hole("what comes before") + Text.of(b"\n") + text
+        return [Module(whole, has_unknown_options=True)] * bool(language_of_kernel(text.data))
+
+
+def may_be_host(request: HostRequest) -> bool:
+    """Returns whether the file's tokens show that it has to do with kernels."""
+    text = request.text
+    declared = [name for each in request.wrappers if (name := os.fsencode(each.function)) in text]
+    return not is_api_header(request.path) and bool(
+        calls_api(text)
+        or shows_kernel_in_string(text)
+        or (declared and not lexer.words(text).isdisjoint(declared))
+        or Neighbours(request).may_call_wrapper()
     )
-    return Links(launches=tuple(launches))
+
+
+def host_code(request: HostRequest) -> HostCode:
+    if not may_be_host(request):
+        return HostCode()
+    if is_one_string(request.text):
+        return _OneString(request)
+    from abi_lsp.languages.c_family.hosts.code import CFamilyHostCode
+    from abi_lsp.languages.c_family.reading import host_source
+
+    if not (source := host_source(request, request.path)):
+        return HostCode()
+    return CFamilyHostCode(
+        request, Neighbours(request), lambda: source, lambda path: host_source(request, path)
+    )
 
 
 def parsed_links(request: ParseRequest) -> Links:
-    """Reads the file as the host's compiler does, with stand-ins for a runtime that is missing."""
     from abi_lsp.languages.c_family.reading import ClangReading
 
-    request = request.for_host()
-    request = request._replace(flags=(*request.flags, *_RUNTIME_FLAGS))
-    launches = unparsed_links(request.path, request.text).launches
-    return ClangReading(request).links()._replace(toolchain=None, launches=launches)
+    return ClangReading(as_host_file(request)).links()._replace(toolchain=None)
 
 
 def other_model(path: str, text: bytes) -> str:

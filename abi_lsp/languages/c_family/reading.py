@@ -1,16 +1,19 @@
 """The C family's answer for one file and one target."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 
 from abi_lsp.languages.c_family.evidence.copies.forced_copies import forced_copies
 from abi_lsp.languages.c_family.evidence.host_pass import host_twins
-from abi_lsp.languages.c_family.evidence.launch_census import LaunchCensus
-from abi_lsp.languages.c_family.evidence.launches import untyped_launches
 from abi_lsp.languages.c_family.evidence.linking import LinkReader, uses_in
 from abi_lsp.languages.c_family.evidence.usage import Usage
+from abi_lsp.languages.c_family.hosts.code import CFamilyHostCode
+from abi_lsp.languages.c_family.hosts.host_pass import host_request
+from abi_lsp.languages.c_family.hosts.nodes import Source
+from abi_lsp.languages.c_family.hosts.wrapper_names import Neighbours, calls_api
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.installed import is_installed_header
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.parse.arguments import PRELUDE
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.c_family.recovery.damage import Damage
@@ -25,13 +28,22 @@ from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
 from abi_lsp.languages.c_family.signatures.work_groups import with_thread_limits
 from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.links import Links
-from abi_lsp.languages.reading import FrontEndError, Gap, Mention, ParseRequest, SwitchedOffKernel
+from abi_lsp.languages.reading import (
+    FrontEndError,
+    Gap,
+    Mention,
+    ParserCrash,
+    ParseRequest,
+    SwitchedOffKernel,
+)
 from abi_lsp.resources import limits
-from gpu_abi.model.evidence import Evidence, HostParameter, UntypedLaunch
+from gpu_abi.model.evidence import Evidence, HostParameter
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family
+from gpu_abi.rules.finding import Finding
+from gpu_abi.rules.host_device_layout import check_symbol
 
 _Functions = dict[int, tuple[cx.Cursor, Signature]]  # By `identity`.
 
@@ -63,9 +75,9 @@ class ClangReading:
             return self._listed
         hosts = self._host_parameters() if stage is Stage.HOST_PASS else {}
         enriched = {}
-        for key, (_, kernel) in self._examined_kernels.items():
+        for key, (_, kernel) in self._kernels.items():
             evidence = self._evidence[key]._replace(host_parameters=hosts.get(_key(kernel)))
-            if any(evidence) or key not in self._kernels:
+            if any(evidence):
                 enriched[id(kernel)] = kernel._replace(evidence=evidence)
         return [*[enriched.pop(id(each), each) for each in self._listed], *enriched.values()]
 
@@ -99,7 +111,6 @@ class ClangReading:
         links = LinkReader(unit, request, self._types, self._damage).read(self._declarations, uses)
         if request.is_host_pass:
             return links
-        census = LaunchCensus(unit, request, self._functions, self._listed, self._launches)
         passed = (p.pointee or p.type for s in self._listed if s.is_kernel for p in s.parameters)
         pointees = self._types.pointees_of([*passed, *(symbol.type for symbol in links.symbols)])
         links = links._replace(
@@ -107,10 +118,60 @@ class ClangReading:
                 self._parsed, request.path, self._functions, self._damage
             )
         )
-        return links._replace(launches=census.launches(uses), pointees=pointees)
+        return links._replace(pointees=pointees)
 
     def host_code(self, request: HostRequest) -> HostCode:
-        return HostCode()
+        if not self._request.language.is_single_source or self._request.is_host_pass:
+            return HostCode()
+        read_other = partial(host_source, request)
+        facts = (request, Neighbours(request), self._source_for_launches, read_other)
+        return CFamilyHostCode(*facts, self._check_passes)
+
+    def source(self, kernel_of: Callable[[cx.Cursor], Signature | None] | None = None) -> Source:
+        facts = (self._parsed, self._damage, self._types, self._declarations)
+        return Source(self._request.path, *facts, kernel_of)
+
+    def _source_for_launches(self) -> Source:
+        """Returns the host's pass if it may differ, and types matter to a launch or a copy."""
+        own, text = self._source, self._request.text
+        is_untyped = b"Symbol" in text or calls_api(text.replace(b"LaunchKernelGGL", b""))
+        if not is_untyped or not own.is_pass_dependent:
+            return own
+        listed = {_key(kernel): kernel for _, kernel in self._kernels.values()}
+
+        def twin(function: cx.Cursor) -> Signature | None:
+            kernel = self._host._kernel_named(function)
+            return kernel and listed.get(_key(kernel), kernel)
+
+        return self._host.source(twin)
+
+    def _kernel_named(self, function: cx.Cursor) -> Signature | None:
+        key = identity(function)
+        if key in self._written:
+            signature: Signature | None = self._written[key][1]
+        else:
+            signature = None if key in self._guessed else self._functions.read(function)
+        return signature if signature and signature.is_kernel else None
+
+    def _check_passes(self, declared: Span, name: str, copy: Span) -> Iterator[Finding]:
+        """Compares the layouts of the device variable that is declared there."""
+        if not self._source.is_pass_dependent:
+            return
+        types = []
+        for reading in (self._host, self):
+            cursor = reading._parsed.unit.cursor_at(declared.path, declared.start)
+            if cursor.kind != CursorKind.VARIABLE or reading._damage.cause(cursor):
+                return
+            types.append(reading._types.read(cx.type_of(cursor)))
+        yield from check_symbol(name, copy, types[0], types[1], self._request.toolchain.compiler)
+
+    @cached_property
+    def _source(self) -> Source:
+        return self.source(self._kernel_named)
+
+    @cached_property
+    def _host(self) -> "ClangReading":
+        return ClangReading(self._request.for_host())
 
     @cached_property
     def _written(self) -> _Functions:
@@ -188,34 +249,11 @@ class ClangReading:
         return kernels
 
     @cached_property
-    def _examined_kernels(self) -> _Functions:
-        """Those too that the file only declares, and launches through an array."""
-        kernels = dict(self._kernels)
-        for cursor in filter(self._functions.is_kernel, (each for each, _ in self._launches)):
-            if signature := self._functions.read(cursor):
-                kernels.setdefault(identity(cursor), (cursor, signature))
-        return kernels
-
-    @cached_property
     def _evidence(self) -> dict[int, Evidence]:
         return {
-            key: Evidence(
-                tuple(forced_copies(cursor, self._parsed.unit)) if key in self._kernels else (),
-                tuple(launch for kernel, launch in self._launches if identity(kernel) == key),
-            )
-            for key, (cursor, _) in self._examined_kernels.items()
+            key: Evidence(tuple(forced_copies(cursor, self._parsed.unit)))
+            for key, (cursor, _) in self._kernels.items()
         }
-
-    @cached_property
-    def _launches(self) -> list[tuple[cx.Cursor, UntypedLaunch]]:
-        unit = self._parsed.unit
-        return [
-            (kernel, launch)
-            for function in self._declarations.functions
-            if identity(function) not in self._guessed
-            for kernel, launch in untyped_launches(function, unit, self._types, self._damage)
-            if identity(kernel) not in self._guessed
-        ]
 
     @cached_property
     def _cursors(self) -> dict[object, cx.Cursor]:
@@ -226,11 +264,10 @@ class ClangReading:
         return Usage(self._declarations)
 
     def _host_parameters(self) -> dict[object, tuple[HostParameter, ...]]:
-        kernels = [kernel for _, kernel in self._examined_kernels.values()]
+        kernels = [kernel for _, kernel in self._kernels.values()]
         if not any(kernel.parameters for kernel in kernels):
             return {}
-        host = ClangReading(self._request.for_host())
-        twins = host_twins(kernels, [each for _, each in host._examined_kernels.values()])
+        twins = host_twins(kernels, [each for _, each in self._host._kernels.values()])
         return {
             _key(kernel): tuple(HostParameter(p.type, p.pointee) for p in twin.parameters)
             for kernel, twin in twins
@@ -247,6 +284,17 @@ class ClangReading:
         if key in self._guessed or not path or is_installed_header(path):
             return None
         return self._functions.read(function)
+
+
+def host_source(request: HostRequest, path: str) -> Source | None:
+    """Parses a file of the host's project as the host's compiler would."""
+    try:
+        parse_request = host_request(request, path)
+        return ClangReading(parse_request).source() if parse_request else None
+    except ParserCrash:
+        raise
+    except FrontEndError:
+        return None
 
 
 def _key(signature: Signature) -> object:

@@ -10,11 +10,11 @@ from abi_lsp.languages.c_family.build.dialects import (
 )
 from abi_lsp.languages.c_family.build.include_graph import all_includers
 from abi_lsp.languages.c_family.build.toolchains import CFamilyBuilds
-from abi_lsp.languages.c_family.host_files import other_model, parsed_links, unparsed_links
+from abi_lsp.languages.c_family.host_files import host_code, may_be_host, other_model, parsed_links
 from abi_lsp.languages.c_family.module_texts import may_define_kernel, may_hold_kernel
 from abi_lsp.languages.c_family.run_time_sources import for_newest_gpu, sources_of
 from abi_lsp.languages.reading import ParseRequest, Reading
-from abi_lsp.languages.support import HostFiles, RunTimeSources, Support
+from abi_lsp.languages.support import RunTimeSources, Support
 
 if TYPE_CHECKING:
     from abi_lsp.languages.rewriting import Rewrites
@@ -37,7 +37,9 @@ C_FAMILY = Support(
     CFamilyBuilds(),
     _reader,
     _rewrites,
-    HostFiles(unparsed_links, parsed_links),
+    parsed_links,
+    host_code,
+    may_be_host=may_be_host,
     is_included_only=is_included_only,
     includers=all_includers,
     other_model=other_model,

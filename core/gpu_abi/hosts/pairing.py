@@ -8,7 +8,7 @@ from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.launches import Call, Carrier, HostArgument, Sent
 from gpu_abi.model.passing import ByPointer, Ignore, Unknown
 from gpu_abi.model.signatures import Language, Parameter
-from gpu_abi.model.types import Pointer, Record, Type, Unresolved
+from gpu_abi.model.types import Array, Pointer, Record, Type, Unresolved, Vector
 
 Harm = TypeVar("Harm")
 
@@ -42,14 +42,16 @@ class Takes(NamedTuple):
 
 class Pairing:
     def __init__(self, call: Call, kernels: tuple[FunctionAbi, ...]) -> None:
-        self.call = call
         self.kernels = kernels
         self.takes = list(map(_takes, kernels))
+        is_placed = self.takes and any(each.offset is not None for each in call.arguments)
+        self.call = _regrouped(call, self.takes) if is_placed else call
 
     def wanted_for(self, argument: HostArgument) -> list[Wanted]:
         """Returns each kernel's value at its position, or nothing unless all have one."""
         position = argument.position
-        if self.is_short or any(position >= len(values) for values, _ in self.takes):
+        is_shifted = self.is_short and not self.call.api.demands_exact_size
+        if is_shifted or any(position >= len(values) for values, _ in self.takes):
             return []
         return [values[position] for values, _ in self.takes]
 
@@ -92,6 +94,35 @@ class Pairing:
                 if sent.is_certain or len(harmful) == len(argument.values):
                     yield argument, sent, wanted[0], harm
                     break
+
+
+def _regrouped(call: Call, takes: list[Takes]) -> Call:
+    """Matches by offset what a host has placed itself, since it may pad and group in other ways."""
+    offsets = {tuple(value.offset for value in each.values) for each in takes}
+    if len(offsets) > 1 or None in offsets.pop():
+        return call._replace(arguments=(), is_complete=False)
+    left, found = list(call.arguments), list[HostArgument]()
+    for position, wanted in enumerate(takes[0].values):
+        start = wanted.offset or 0
+        end = start + (wanted.type.size if wanted.type else 0)
+        del left[: next((at for at, each in enumerate(left) if each.offset == start), 0)]
+        if not left:
+            break
+        argument, given = left[0], left[0].values[0].type
+        given_end = (argument.offset or 0) + (given.size if given else 0)
+        if isinstance(given, (Record, Array)) and (argument.offset != start or given_end > end):
+            found.append(HostArgument(argument.span, position))  # It holds several.
+            del left[: given_end <= end]
+        elif (
+            isinstance(wanted.type, (Record, Vector))
+            and argument.offset == start
+            and given_end < end
+        ):
+            found.append(HostArgument(argument.span, position))
+            left = [each for each in left if (each.offset or 0) >= end]
+        else:
+            found.append(left.pop(0)._replace(position=position))
+    return call._replace(arguments=tuple(found))
 
 
 def _is_known(sent: Sent) -> bool:

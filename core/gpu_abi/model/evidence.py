@@ -48,21 +48,6 @@ class ForcedCopy(NamedTuple):
     is_in_short_kernel: bool = False  # It does little besides indexing the object.
 
 
-class LaunchArgument(NamedTuple):
-    span: Span
-    type: Type | None  # What it points to, if that is certain.
-    spelling: str
-    is_part: bool = False  # An element or a member, so more bytes may follow it.
-
-
-class UntypedLaunch(NamedTuple):
-    """A launch through an array of pointers, which no compiler checks."""
-
-    span: Span
-    arguments: tuple[LaunchArgument, ...]
-    call: Span | None = None
-
-
 class HostParameter(NamedTuple):
     type: Type | Unresolved
     pointee: Record | None
@@ -70,5 +55,4 @@ class HostParameter(NamedTuple):
 
 class Evidence(NamedTuple):
     copies: tuple[ForcedCopy, ...] = ()
-    launches: tuple[UntypedLaunch, ...] = ()
     host_parameters: tuple[HostParameter, ...] | None = None

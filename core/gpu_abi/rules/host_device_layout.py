@@ -4,7 +4,8 @@
 The host writes the bytes and the device reads them, each by its own layout, and no compiler
 compares the two. The usual causes are a field or a capture under `#ifdef __CUDA_ARCH__`,
 `long double` (16 bytes on the host, 8 on the device) and Rust's `u128` on AMDGPU (aligned to 16
-and to 8). Through a pointer it is a warning, since the host may never touch those bytes.
+and to 8). Through a pointer it is a warning, since the host may never touch those bytes. A device
+variable is checked where the host copies to or from it.
 
 ## Example
 ```cuda
@@ -31,6 +32,7 @@ from gpu_abi.layout.members import type_layout
 from gpu_abi.layout.nesting import member_path, nested_records
 from gpu_abi.model.layouts import Kind, Member, TypeLayout
 from gpu_abi.model.signatures import Language
+from gpu_abi.model.source import Span
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Compiler
 from gpu_abi.model.types import Field, Integer, Pointer, Record, Type, Unresolved, innermost_element
@@ -57,9 +59,29 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
                 yield from _first_difference(subject, host, device, function.toolchain.compiler)
 
 
+def check_symbol(
+    name: str, copy: Span, host: Type | Unresolved, device: Type | Unresolved, compiler: Compiler
+) -> Iterator[Finding]:
+    """Checks a device variable that the host copies to or from."""
+    if not isinstance(host, Unresolved) and not isinstance(device, Unresolved):
+        for names, what, field in _described(host, device, compiler):
+            related = pointing_at(field and field.span, "the first difference")
+            yield Finding(
+                NAME, Severity.ERROR, f"`{'.'.join((name, *names))}` {what}", copy, related
+            )
+
+
 def _first_difference(
     subject: Subject, host: Type, device: Type, compiler: Compiler
 ) -> Iterator[Finding]:
+    for names, what, field in _described(host, device, compiler):
+        yield _finding(subject.member(names), device, what, field)
+
+
+def _described(
+    host: Type, device: Type, compiler: Compiler
+) -> Iterator[tuple[tuple[str, ...], str, Field | None]]:
+    """Yields the path to the first difference, what to say of it, and its field."""
     found = compare_layouts(type_layout(host), type_layout(device), looks_inside=_looks_inside)
     if not (difference := next(filter(_is_reported, found), None)):
         return
@@ -75,7 +97,7 @@ def _first_difference(
     advice = "Use `double`" if is_long_double else "Give both passes the same definition"
     field = path[-1].field if holders and not _is_from_library(*holders) else None
     names = tuple(member.name for member in path if member.name)
-    yield _finding(subject.member(names), device, f"{what}. {advice}", field)
+    yield names, f"{what}. {advice}", field
 
 
 def _is_from_library(host: TypeLayout, device: TypeLayout) -> bool:

@@ -23,11 +23,8 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 
-from gpu_abi.classify import FunctionAbi
 from gpu_abi.hosts.overlay import Leaf, Number, first_clash, leaves, means_the_same
 from gpu_abi.hosts.pairing import Pairing, Wanted
-from gpu_abi.layout.c_family.emptiness import is_empty_for_llvm
-from gpu_abi.model.evidence import LaunchArgument
 from gpu_abi.model.launches import Call, Carrier, Sent, Transport
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.types import (
@@ -38,12 +35,11 @@ from gpu_abi.model.types import (
     Record,
     Space,
     Type,
-    Unresolved,
     align_up,
 )
 from gpu_abi.rules.finding import Finding, Severity
 from gpu_abi.rules.launch_findings import at_argument, at_parameter, describe_clash, is_own_struct
-from gpu_abi.rules.subjects import kernel_parameters, pointing_at
+from gpu_abi.rules.subjects import pointing_at
 
 NAME = "launch-arg-mismatch"
 SEVERITY = "error"
@@ -58,7 +54,8 @@ def check_launch(pairing: Pairing) -> Iterator[Finding]:
         return
     if pairing.is_short or pairing.spare:
         yield _wrong_count(pairing)
-        return
+        if not call.api.demands_exact_size:
+            return
     found = [
         at_argument(NAME, Severity.ERROR, message, pairing, (argument, sent, wanted))
         for argument, sent, wanted, message in pairing.harms(partial(_harm, call))
@@ -215,44 +212,6 @@ def _as_read(sent: Sent, host: Leaf, kernel: Leaf) -> float | None:
         return None
     is_signed = kernel.is_signed if host.number is Number.FLOAT else sent.number < 0
     return int.from_bytes(raw[: kernel.size], "little", signed=is_signed)
-
-
-def check(function: FunctionAbi) -> Iterator[Finding]:
-    signature = function.signature
-    for launch in signature.evidence.launches:
-        for subject in kernel_parameters(function):
-            related = pointing_at(subject.parameter.span, "the kernel's parameter")
-            if subject.position == len(launch.arguments):
-                message = (
-                    f"`{signature.name}` takes {len(signature.parameters)} arguments, but the "
-                    f"launch gives {len(launch.arguments)}. Add one for {subject}"
-                )
-                finding = Finding(NAME, Severity.ERROR, message, launch.span, related)
-                yield finding._replace(subject=signature.name)
-                break
-            given, wanted = launch.arguments[subject.position], subject.parameter.type
-            if given.type and not isinstance(wanted, Unresolved) and _clashes(given, wanted):
-                message = (
-                    f"{subject} of `{signature.name}` takes {wanted.size} bytes of "
-                    f"`{subject.parameter.spelling}`, but this points to {given.type.size} of "
-                    f"`{given.spelling}`. Convert it into a variable of the parameter's type"
-                )
-                finding = subject.finding(NAME, Severity.ERROR, message, related)
-                yield finding._replace(span=given.span)
-
-
-def _clashes(argument: LaunchArgument, wanted: Type) -> bool:
-    given = argument.type
-    assert given
-    if isinstance(wanted, Record) and (not wanted.size or is_empty_for_llvm(wanted)):
-        return False  # Nothing reads its byte.
-    if isinstance(given, _SCALARS) and isinstance(wanted, _SCALARS):
-        if argument.is_part and given.size == 1:
-            return False  # Into a buffer of bytes.
-        return given.size != wanted.size or isinstance(given, Float) != isinstance(wanted, Float)
-    if given.size < wanted.size:
-        return not argument.is_part
-    return given.size > wanted.size and not _derives_from(given, wanted)
 
 
 def _derives_from(whole: Type, base: Type) -> bool:

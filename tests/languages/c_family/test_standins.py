@@ -41,6 +41,7 @@ NO_REFERENCE = {
     "hip/hip_bf16.h": "newer than HIP 5.2; see HIP_6",
     "hip/hip_fp8.h": "newer than HIP 5.2; see HIP_6",
     "curand_kernel.h": "a separate library; its records are all annotated",
+    "nvrtc.h": "a separate library; it declares a handle and a result",
     "cuda_profiler_api.h": "a separate package; it declares no type",
 }
 

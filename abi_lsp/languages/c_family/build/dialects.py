@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import accumulate
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import HeaderName
@@ -10,7 +11,7 @@ from gpu_abi.model.signatures import Language
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".clh")
 FRAGMENT_SUFFIXES = (".inl", ".inc", ".ipp", ".tpp", ".icc", ".tcc")
 CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
-OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl")
+OPENCL_SUFFIXES = (".cl", ".clcpp", ".ocl", ".opencl")
 GPU_SUFFIXES = (".hip", ".cu", *OPENCL_SUFFIXES)
 SOURCE_SUFFIXES = (*GPU_SUFFIXES, ".c", *CXX_SUFFIXES)
 C_FAMILY_SUFFIXES = SOURCE_SUFFIXES + HEADER_SUFFIXES + FRAGMENT_SUFFIXES
@@ -18,6 +19,8 @@ CUDA_RUNTIME_HEADERS = ("cuda.h", "cuda_runtime")
 
 _LISP_STARTS = (b";", b"(", b"#|", b"#+", b"#-")
 _KEYWORD_PARTS = (b"__global", b"__device__", b"kernel", b"<<<")
+_KERNEL_KEYWORDS = frozenset({b"__global__", b"__kernel", b"kernel"})
+_BEFORE_VALUES = (b"=", b"+=", b"+", b"<", b"(", b",", b"return")
 _KERNEL_ATTRIBUTES = {b"amdgpu_kernel", b"nvptx_kernel", b"device_kernel", b"__gpu_kernel"}
 
 
@@ -38,8 +41,29 @@ def language_by_suffix(path: str, text: bytes) -> Language | None:
         return Language.CUDA
     if suffix in (*OPENCL_SUFFIXES, ".clh"):
         is_lisp = text.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(_LISP_STARTS)
-        return None if is_lisp else Language.OPENCL
+        return None if is_lisp or is_one_string(text) else Language.OPENCL
     return None
+
+
+def is_one_string(text: bytes) -> bool:
+    """Returns whether the file starts with a literal, for another to `#include` as its value."""
+    first, second = [*lexer.leading_spellings(text, 0, 2), b"", b""][:2]
+    return (second if first == b"R" else first).startswith(b'"')
+
+
+def stringified_kernels(tokens: list[bytes]) -> Iterator[range]:
+    """Yields the arguments of each macro that gets a kernel where an expression is expected."""
+    end = 0
+    for start in (at for at, token in enumerate(tokens) if token == b"(" and at >= 2):
+        before = tokens[start - 2]
+        if start >= end and (before in _BEFORE_VALUES or before.endswith(b'"')):
+            if lexer.is_word(tokens[start - 1]):
+                rest = map(tokens.__getitem__, range(start, len(tokens)))
+                depths = accumulate((t == b"(") - (t == b")") for t in rest)
+                end = start + next((at for at, depth in enumerate(depths) if not depth), 0)
+                inner = tokens[start:end]
+                if b"{" in inner and not _KERNEL_KEYWORDS.isdisjoint(inner) and b"void" in inner:
+                    yield range(start, end)
 
 
 def language_by_text(text: bytes) -> Language | None:
@@ -47,6 +71,8 @@ def language_by_text(text: bytes) -> Language | None:
     if not any(part in text for part in _KEYWORD_PARTS):
         return None
     tokens = lexer.spellings(text)
+    for inner in reversed(list(stringified_kernels(tokens))):
+        del tokens[inner.start : inner.stop]
     words = set(tokens)
     launches = (before for before, after in _around(b"<<<", tokens) if after != b"<")
     if not words.isdisjoint((b"__global__", b"__device__")) or any(map(lexer.is_word, launches)):

@@ -72,7 +72,7 @@ class LinkReader:
                     self._record_names([type_], self._unit.name_span(use))
         has_main = any(cx.spelling(f) == "main" for f in declarations.functions)
         toolchain, is_whole = self._request.toolchain, self._request.language is Language.OPENCL
-        return Links(toolchain, tuple(symbols), (), crossings, self._uses, has_main, is_whole)
+        return Links(toolchain, tuple(symbols), crossings, self._uses, has_main, is_whole)
 
     def _crossing(self, target: cx.Cursor, use: cx.Cursor) -> Iterator[tuple[str, Crossing]]:
         if cx.linkage(target) != kinds.EXTERNAL_LINKAGE or cx.is_invalid(target):

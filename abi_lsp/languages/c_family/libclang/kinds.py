@@ -31,6 +31,7 @@ class CursorKind:
     TEMPLATE_REF: Final = 45
     NAMESPACE_REF: Final = 46
     FIELD_REF: Final = 47
+    LABEL_REF: Final = 48
     OVERLOADED_REF: Final = 49
     VARIABLE_REF: Final = 50
     IMPLICIT: Final = 100
@@ -39,6 +40,7 @@ class CursorKind:
     CALL: Final = 103
     INTEGER: Final = 106
     STRING: Final = 109
+    CHARACTER: Final = 110
     PARENTHESES: Final = 111
     UNARY: Final = 112
     SUBSCRIPT: Final = 113
@@ -52,14 +54,18 @@ class CursorKind:
     CONST_CAST: Final = 127
     FUNCTIONAL_CAST: Final = 128
     TYPE_ID: Final = 129
+    BOOLEAN: Final = 130
     NULL_POINTER: Final = 131
     THIS: Final = 132
+    THROW: Final = 133
     NEW: Final = 134
     SIZE_OF: Final = 136
+    PACK_SIZE: Final = 143
     LAMBDA: Final = 144
     CONCEPT_USE: Final = 153
     REQUIRES: Final = 154
     PARENTHESIZED_LIST: Final = 155
+    LABEL: Final = 201
     COMPOUND_STATEMENT: Final = 202
     CASE: Final = 203
     DEFAULT: Final = 204
@@ -69,9 +75,13 @@ class CursorKind:
     DO: Final = 208
     FOR: Final = 209
     GOTO: Final = 210
+    CONTINUE: Final = 212
+    BREAK: Final = 213
     RETURN: Final = 214
     ASSEMBLY: Final = 215
+    TRY: Final = 224
     RANGE_FOR: Final = 225
+    DECLARATION_STATEMENT: Final = 231
     BIT_CAST: Final = 280
     UNIT: Final = 350
     UNEXPOSED_ATTRIBUTE: Final = 400
@@ -133,7 +143,17 @@ class BinaryOperator:
     MASK: Final = 17
     AND: Final = 20
     OR: Final = 21
+    ASSIGN: Final = 22
     COMMA: Final = 33
+
+
+class UnaryOperator:
+    ADDRESS: Final = 5
+    DEREFERENCE: Final = 6
+    MINUS: Final = 8
+    COMPLEMENT: Final = 9
+    NOT: Final = 10
+    EXTENSION: Final = 13
 
 
 RECORDS = frozenset({CursorKind.STRUCT, CursorKind.UNION, CursorKind.CLASS})
@@ -159,6 +179,7 @@ POINTER_TYPES = REFERENCE_TYPES | {TypeKind.POINTER}
 ARRAY_TYPES = frozenset({TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY})
 AGGREGATE_TYPES = ARRAY_TYPES | {TypeKind.RECORD}
 ANY_ARRAY_TYPES = ARRAY_TYPES | {115, 116}  # With a variable or a dependent length too.
+CHARACTER_TYPES = frozenset({4, 5, 13, 14})
 FLOATING_TYPES = frozenset({TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.LONG_DOUBLE})
 ARITHMETIC_TYPES = range(TypeKind.BOOL, TypeKind.NULLPTR)
 SIZE_TYPES = frozenset({10, 11})  # `unsigned long` and `unsigned long long`.

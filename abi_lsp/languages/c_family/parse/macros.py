@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.graphs import reachable
+from gpu_abi.model.source import Span
 
 
 class Macros:
@@ -30,6 +31,12 @@ class Macros:
             lines = (line for line in lexer.directives(self._text_of(path)) if offset < line.end)
             self._bodies[word] = next((lexer.spellings(line.operands) for line in lines), [])
         return self._bodies[word]
+
+    def span(self, word: bytes) -> Span:
+        """Returns its `#define`, from its name on."""
+        path, offset = self._places[word]
+        lines = (line for line in lexer.directives(self._text_of(path)) if offset < line.end)
+        return Span(path, offset, next((line.end for line in lines), offset))
 
     def expanded(self, words: Iterable[bytes]) -> list[bytes]:
         """Returns the words, and every token that they may expand to."""

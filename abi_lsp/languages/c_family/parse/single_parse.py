@@ -55,6 +55,7 @@ class Parsed:
         self.has_bundled_library = command.has_bundled_library
         self.uses_sdk = bool(request.sdk_folders)
         self.is_cxx = request.is_cxx
+        self.is_device_pass = request.language.is_single_source and not request.is_host_pass
         self.doubts = request.doubts
         self._sdk_folders = tuple(map(request.snapshot.real_path, request.sdk_folders))
         main = next(iter(files))

@@ -25,6 +25,7 @@ from abi_lsp.languages.c_family.recovery.function_heads import (
 )
 from abi_lsp.languages.c_family.signatures.builtins import builtin_arguments, builtin_name
 from abi_lsp.languages.c_family.signatures.type_reader import TypeReader
+from abi_lsp.languages.c_family.signatures.work_groups import with_block_limits
 from abi_lsp.languages.reading import ParseRequest
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.texts import HOLE_PREFIX
@@ -101,7 +102,7 @@ class FunctionReader:
         of_class = name.removeprefix("~").removeprefix(cx.spelling(owner)) if is_special else ""
         is_internal = cx.linkage(function) != kinds.EXTERNAL_LINKAGE
         stem = cx.mangled_name(function) if head.is_certain and not is_template else ""
-        return Signature(
+        signature = Signature(
             name=name + arguments,
             language=language,
             is_kernel=is_kernel,
@@ -121,6 +122,16 @@ class FunctionReader:
             template_arguments=of_class + arguments,
             is_in_template=is_in_template(owner),
             is_operator=bool(_OPERATOR.match(name)),
+        )
+        if not is_kernel or not attributes.names:
+            return signature
+        head_span = self._unit.extent(function)._replace(end=self._unit.position(function)[1])
+        is_doubtful = self._damage.text_cause(head_span) or self._damage.conditional_cause(
+            head_span
+        )
+        family = self._request.toolchain.target.family
+        return (
+            signature if is_doubtful else with_block_limits(function, signature, self._unit, family)
         )
 
     def _head(self, function: cx.Cursor, is_kernel: bool) -> Head:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import prod
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -13,10 +14,12 @@ from abi_lsp.languages.c_family.libclang.unit import Unit
 from abi_lsp.languages.c_family.parse.parsing import parse
 from abi_lsp.languages.reading import ParseRequest
 from gpu_abi.model.signatures import Signature
+from gpu_abi.model.targets import Family
 
 _DEFAULT_THREADS = 1024
 _FLAG = "--gpu-max-threads-per-block="
 _FLAT, _BOUNDS = "amdgpu_flat_work_group_size", "launch_bounds"
+_REQUIRED = "reqd_work_group_size"
 _PROBE = "__abi_lsp_threads_"
 
 
@@ -36,9 +39,35 @@ def with_thread_limits(
         expressions += [(signature.scope, flat), (signature.scope, bound)]
     values = _evaluate(expressions, request)
     return [
-        signature._replace(max_threads=threads, launch_bound=bound)
+        signature._replace(max_threads=threads, launch_bound=bound or signature.launch_bound)
         for (_, signature), threads, bound in zip(kernels, values[::2], values[1::2], strict=True)
     ]
+
+
+def with_block_limits(
+    kernel: cx.Cursor, signature: Signature, unit: Unit, family: Family
+) -> Signature:
+    """Fills in the limits on its blocks, where they are plain arithmetic. It parses nothing."""
+    attributes = attributes_of(kernel)
+    name, position = (_BOUNDS, 0) if family is Family.NVPTX else (_FLAT, -1)
+    if attributes.has(name):
+        signature = signature._replace(
+            launch_bound=_product(_argument(kernel, name, position, unit))
+        )
+    if attributes.has(_REQUIRED):
+        sizes = [_product(_argument(kernel, _REQUIRED, at, unit)) for at in range(3)]
+        signature = signature._replace(
+            required_block=tuple(filter(None, sizes)) if all(sizes) else None
+        )
+    return signature
+
+
+def _product(text: str) -> int | None:
+    """Returns a product of literals, which may be in parentheses."""
+    tokens = [each for each in lexer.spellings(text.encode(errors="replace")) if each not in b"()"]
+    factors = [each.rstrip(b"uUlL") for each in tokens[::2]]
+    is_plain = set(tokens[1::2]) <= {b"*"} and all(f.isdigit() and f[:1] != b"0" for f in factors)
+    return prod(map(int, factors)) if is_plain and factors else None
 
 
 def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> str:
@@ -49,7 +78,7 @@ def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> s
     template = kernel if kernel.kind == CursorKind.FUNCTION_TEMPLATE else cx.template_of(kernel)
     if template.kind != CursorKind.FUNCTION_TEMPLATE:
         printed = cx.printed(kernel) + cx.printed(cx.first_declaration(kernel))
-        return _split(printed.partition(f"{attribute}(")[2])[position]
+        return next(iter(_split(printed.partition(f"{attribute}(")[2])[position:]), "")
     # libclang prints no attribute of a template, so it is read as written, and then substituted.
     path, start, _ = unit.extent(template)
     head = unit.text(path)[start : unit.position(template)[1]]
@@ -59,7 +88,9 @@ def _argument(kernel: cx.Cursor, attribute: str, position: int, unit: Unit) -> s
     if not written:
         return ""
     arguments = _split(head[written[1].end :].decode(errors="replace"))
-    text = arguments[position if written[0].text == attribute.encode() else 0].encode()
+    text = "".join(
+        arguments[position if written[0].text == attribute.encode() else 0 :][:1]
+    ).encode()
     names = [cx.spelling(c) for c in cx.children(template) if c.kind in kinds.TEMPLATE_PARAMETERS]
     values = _split(template_arguments(kernel, cx.spelling(kernel))[1:-1] + ")")
     given = dict(zip(names, values, strict=True)) if len(names) == len(values) else {}

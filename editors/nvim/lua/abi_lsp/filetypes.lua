@@ -24,6 +24,7 @@ function M.register()
       clcpp = 'opencl',
       clh = 'opencl',
       ocl = 'opencl',
+      opencl = 'opencl',
       di = 'd',
     },
   })

@@ -20,11 +20,13 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 #endif
 
+#ifdef __cplusplus
 namespace std {
 using ::size_t; using ::ptrdiff_t; using ::intptr_t; using ::uintptr_t;
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t;
 using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t;
 }
+#endif
 #endif
 
 #ifndef INT_MAX

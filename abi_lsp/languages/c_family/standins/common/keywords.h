@@ -18,10 +18,21 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
-#ifndef NULL
+#if !defined(NULL) && !defined(__cplusplus)
+#define NULL ((void *)0)
+#elif !defined(NULL)
 #define NULL __null
 #endif
 
+// The parameters of a function that takes whatever it is given, in C too.
+#if defined(__cplusplus) || __STDC_VERSION__ > 201710L
+#define __ABI_LSP_ANY ...
+#else
+#define __ABI_LSP_ANY
+#endif
+
 // clang's wrapper of <new> calls these without declaring them.
+#ifdef __cplusplus
 extern "C" __device__ void *malloc(size_t);
 extern "C" __device__ void free(void *);
+#endif

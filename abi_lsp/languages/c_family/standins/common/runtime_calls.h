@@ -25,6 +25,7 @@ __ABI_LSP_HD __API(Error_t) __CALL(GetLastError), __CALL(PeekAtLastError), __CAL
     __CALL(EventQuery), __CALL(EventSynchronize), __CALL(EventElapsedTime), __CALL(GraphCreate),
     __CALL(GraphDestroy), __CALL(GraphInstantiate), __CALL(GraphLaunch), __CALL(GraphExecDestroy),
     __CALL(GraphGetNodes), __CALL(GraphAddKernelNode), __CALL(GraphAddMemcpyNode),
+    __CALL(GraphKernelNodeSetParams), __CALL(GraphExecKernelNodeSetParams),
     __CALL(GraphAddMemsetNode), __CALL(CreateTextureObject), __CALL(DestroyTextureObject),
     __CALL(CreateSurfaceObject), __CALL(DestroySurfaceObject), __CALL(GraphicsMapResources),
     __CALL(GraphicsUnmapResources), __CALL(GraphicsUnregisterResource),

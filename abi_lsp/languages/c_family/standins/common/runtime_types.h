@@ -77,9 +77,18 @@ struct __ABI_LSP_UNMODELLED __API(FuncAttributes) {
   int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, maxDynamicSharedSizeBytes;
 };
 struct __ABI_LSP_UNMODELLED __API(KernelNodeParams) {
-  void *func, **kernelParams, **extra;
+#ifdef HIP_INCLUDE_HIP_HIP_RUNTIME_API_H
+  dim3 blockDim;
+  void **extra, *func;
+  dim3 gridDim;
+  void **kernelParams;
+  unsigned sharedMemBytes;
+#else
+  void *func;
   dim3 gridDim, blockDim;
   unsigned sharedMemBytes;
+  void **kernelParams, **extra;
+#endif
 };
 struct __ABI_LSP_UNMODELLED __API(MemsetParams) {
   void *dst;

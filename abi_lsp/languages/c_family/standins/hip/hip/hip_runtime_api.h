@@ -57,7 +57,8 @@ struct __ABI_LSP_UNMODELLED hipDeviceProp_t {
 
 hipError_t hipInit(...), hipHostMalloc(...), hipHostFree(...), hipMemcpyWithStream(...),
     hipMemcpyHtoD(...), hipMemcpyDtoH(...), hipMemcpyDtoD(...), hipModuleLoad(...),
-    hipModuleLoadData(...), hipModuleUnload(...), hipModuleGetFunction(...);
+    hipModuleLoadData(...), hipModuleUnload(...), hipModuleGetFunction(...),
+    hipModuleLoadDataEx(...), hipModuleLaunchCooperativeKernel(...), hipExtModuleLaunchKernel(...);
 hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gridDimY,
                                  unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY,
                                  unsigned blockDimZ, unsigned sharedMemBytes, hipStream_t stream,

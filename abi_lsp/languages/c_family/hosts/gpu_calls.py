@@ -1,0 +1,450 @@
+"""What the calls of the launch APIs do, and the record of them that the results are made from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from abi_lsp.languages.c_family import lexer
+from abi_lsp.languages.c_family.hosts.memory import whole_of
+from abi_lsp.languages.c_family.hosts.nodes import Node
+from abi_lsp.languages.c_family.hosts.strings import Call, Strings, is_file_name, string_place
+from abi_lsp.languages.c_family.hosts.values import (
+    LENGTH,
+    UNKNOWN,
+    UNSET,
+    Address,
+    Kernel,
+    Object,
+    Program,
+    Setting,
+    Site,
+    Status,
+    Unknown,
+    Value,
+    joined,
+    member,
+    options,
+    present,
+)
+from abi_lsp.languages.c_family.launch_names import Action, Entry
+from abi_lsp.source.texts import Text
+from gpu_abi.hosts import apis
+from gpu_abi.model.launches import Api, Extent
+
+_BUFFER_POINTER = 1  # The marker in a launch's `extra`.
+_SETTINGS = "settings"
+
+
+class Given(NamedTuple):
+    """One argument of a launch."""
+
+    site: Site
+    pointer: Value  # To its bytes. For a typed launch there is none.
+    held: Value  # What they are at the launch.
+
+
+class Launch(NamedTuple):
+    call: Site
+    api: Api
+    kernel: Value
+    arguments: dict[int, tuple[Given, ...]] = {}  # noqa: RUF012 - never changed
+    is_complete: bool = False
+    list_address: Address | None = None
+    buffer: Value = UNSET  # What is packed at that address.
+    settings: Value = UNSET  # Those that this path has made on the kernel.
+    block: tuple[Site, Extent] | None = None
+    grid: tuple[Site, Extent] | None = None
+    reason: str = ""
+
+
+class SymbolCopy(NamedTuple):
+    call: Node
+    symbol: Node
+    size: Node | None
+    end: int | None  # Of the bytes that are copied.
+
+
+@dataclass
+class Events:
+    """What one run of a function has done."""
+
+    launches: list[Launch] = field(default_factory=list)
+    settings: list[Setting] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    programs: list[Program] = field(default_factory=list)
+    builds: list[tuple[Program, tuple[Text, ...] | None]] = field(default_factory=list)
+    expressions: list[tuple[Program, Text]] = field(default_factory=list)
+    copies: list[SymbolCopy] = field(default_factory=list)
+
+
+class GpuCalls(Strings):
+    def __init__(self) -> None:
+        super().__init__()
+        self._events = Events()
+
+    @property
+    def events(self) -> Events:
+        """One that nobody reads, while a loop is run ahead."""
+        return self._events if self.is_live and not self.is_quiet else Events()
+
+    def take_events(self) -> Events:
+        events, self._events = self._events, Events()
+        return events
+
+    def api_call(self, call: Call, entry: Entry) -> Value:
+        nodes = dict(zip(entry.roles, call.arguments, strict=False))
+        rest = call.arguments[entry.roles.index("...") :] if "..." in entry.roles else []
+        fixed = call.arguments[: len(call.arguments) - len(rest)]
+        by_value = entry.is_declared and "size" not in entry.roles
+        evaluated = [
+            joined(self.addresses(each))
+            if by_value and each is nodes.get("value")
+            else self.value(each)
+            for each in fixed
+        ]
+        values = dict(zip(entry.roles, evaluated, strict=False))
+        site, api = Site(call.node, self.frame), entry.api
+        if entry.is_declared and "kernel" in nodes and self._is_name(nodes["kernel"]):
+            values["kernel"] = self.look_up(
+                api, nodes["kernel"], values["kernel"], values.get("module")
+            )
+        match entry.action:
+            case Action.LAUNCH:
+                self._launch(Launch(site, api, values.get("kernel", UNKNOWN)), nodes, values, rest)
+            case Action.UNREAD_LAUNCH:
+                self.events.launches.append(
+                    Launch(site, api, UNKNOWN, reason=f"`{call.name}` is not checked")
+                )
+            case Action.SET if pointer := nodes.get("value") or nodes.get("pointer"):
+                role, size = "value" if "value" in nodes else "pointer", values.get("size")
+                size = size if isinstance(size, int) else None if by_value else -1
+                kernel, index = values.get("kernel", UNKNOWN), values.get("index", UNKNOWN)
+                self.set_argument(
+                    kernel, index, size, values[role], pointer, site, role == "pointer"
+                )
+            case Action.LOOK_UP if "name" in nodes:
+                kernel = self.look_up(api, nodes["name"], values["name"], values.get("module"))
+                if "status" in nodes:
+                    self.store_at(self._targets(values["status"], call.node), Status(kernel))
+                self._result(kernel, values, call.node)
+                return Status(kernel) if "out" in nodes else kernel
+            case Action.CREATE | Action.LOAD:
+                return self._result(
+                    self._program(call.node, entry, nodes, values), values, call.node
+                )
+            case Action.BUILD if "options" in nodes:
+                self.build(values["module"], nodes["options"], values["options"])
+            case Action.BUILD if "words" in nodes:
+                words = self.strings_in(values["words"], values["count"], nodes["words"])
+                for program in self._programs(values["module"]):
+                    self.events.builds += ((program, each) for each in words or (None,))
+            case Action.NAME if "name" in nodes:
+                names = self.texts(values["name"], nodes["name"])
+                programs = self._programs(values["module"])
+                self.events.expressions += ((each, name) for each in programs for name in names)
+            case Action.PASS_ON if "out" in nodes and nodes["out"].type.inner.size == 1:
+                self.write_string(values["out"], values["in"])
+            case Action.PASS_ON:
+                self._result(self.string(values.get("in", UNKNOWN)), values, call.node)
+            case Action.COPY_SYMBOL if "symbol" in nodes:
+                size, offset = values.get("size"), values.get("offset", 0)
+                offset = (
+                    0
+                    if "offset" in nodes and not nodes["offset"].children and offset is UNKNOWN
+                    else offset
+                )
+                end = size + offset if isinstance(size, int) and isinstance(offset, int) else None
+                self.events.copies.append(
+                    SymbolCopy(call.node, nodes["symbol"], nodes.get("size"), end)
+                )
+                for each in (
+                    self._targets(values["host"], call.node) if entry.roles[0] == "host" else ()
+                ):
+                    self.forget(whole_of(each), depth=0)
+        return UNKNOWN
+
+    def typed_launch(self, call: Call, callee: Node, configuration: Node) -> None:
+        kernel = self.value(callee)
+        sizes = [(each, self.value(each)) for each in configuration.operands[1:]]
+        nodes = {role: pair[0] for role, pair in zip(("grid", "block"), sizes, strict=False)}
+        values = {role: pair[1] for role, pair in zip(("grid", "block"), sizes, strict=False)}
+        self._launch(
+            Launch(Site(call.node, self.frame), apis.TYPED, kernel), nodes, values, call.arguments
+        )
+
+    def look_up(self, api: Api, node: Node, name: Value, module: Value | None) -> Kernel:
+        programs = self._programs(UNKNOWN if module is None else module)
+        if (
+            not programs
+            and module is not None
+            and self.files_in([module], is_exact=True) is not UNSET
+        ):
+            programs = (self.program(node, api, module, node, is_built=False),)
+        elif len(programs) < len(present(UNKNOWN if module is None else module)):
+            programs = ()
+        kernel = Kernel(self.site(node), self.frame.calls, api, self.texts(name, node), programs)
+        self.events.kernels.append(kernel)
+        self.store(((_SETTINGS, kernel),), UNSET)
+        return kernel
+
+    def program(
+        self, node: Node, api: Api, source: Value, written: Node, *, is_built: bool
+    ) -> Program:
+        texts = self.texts(source, written)
+        named = (self.files_in([t], is_exact=True) if is_file_name(t) else t for t in texts)
+        program = Program(node, self.frame.calls, api, self.texts(joined(named), written), is_built)
+        self.events.programs.append(program)
+        return program
+
+    def build(self, programs: Value, node: Node | None, value: Value) -> None:
+        texts = self.texts(value, node) if node and present(value) else ()
+        texts += (Text(),) * (0 in options(value))
+        for program in self._programs(programs):
+            self.events.builds += ((program, _words(each)) for each in texts)
+
+    def set_argument(
+        self,
+        kernel: Value,
+        index: Value,
+        size: int | None,
+        pointer: Value,
+        node: Node,
+        call: Site,
+        is_shared_memory: bool = False,
+    ) -> None:
+        """A negative size is not known, and None is that of the value."""
+        kernel = joined(present(kernel))
+        position = index if isinstance(index, int) else None
+        site = pointer.site if isinstance(pointer, Address) else self.site(node)
+        if not _is_on_the_way(site, call):
+            site = self.site(node)
+        setting = Setting(kernel, position, site, call, size, pointer, is_shared_memory)
+        self.events.settings.append(setting)
+        if position is not None:
+            self.store(((_SETTINGS, kernel), position), setting)
+
+    def enqueue(self, launch: Launch) -> None:
+        kernel = joined(present(launch.kernel))
+        settings = self.peek(((_SETTINGS, kernel),))
+        self.events.launches.append(launch._replace(kernel=kernel, settings=settings))
+
+    def strings_in(self, array: Value, count: Value, node: Node) -> list[tuple[Text, ...]]:
+        """Returns the ways in which an array may hold that many strings. None are known, or all."""
+        if count == 0:
+            return [()]
+        if not isinstance(array, Address):
+            return []
+        if array.place[-1] != 0 or len(array.place) == 1:
+            return [(each,) for each in self.texts(self.load(array.place, None), node)]
+        whole = self.load_elements(whole_of(array))
+        indexes = [step for step in whole.members if isinstance(step, int)]
+        length = count if isinstance(count, int) else max(indexes, default=-1) + 1
+        if length > len(indexes) + 1:
+            return []
+        items = [self.texts(member(whole, index), node) for index in range(length)]
+        is_idle = all(
+            t.data.startswith(b"-") and not _DEFINING.match(t.data) for e in items for t in e
+        )
+        if not isinstance(count, int) and (present(whole.rest) or not is_idle):
+            # Any of the last ones may be left out.
+            return [(*(each[0] if len(each) == 1 else _OPEN for each in items), _OPEN)]
+        varying = [at for at, each in enumerate(items) if len(each) > 1]
+        firsts = [each[0] if len(each) == 1 else _OPEN for each in items]
+        if len(varying) != 1:
+            return [tuple(firsts)]
+        at = varying[0]
+        return [(*firsts[:at], each, *firsts[at + 1 :]) for each in items[at]]
+
+    def extent(self, value: Value, count: int = 3) -> Extent:
+        if not isinstance(value, Object):
+            return (
+                value if isinstance(value, int) and value else None,
+                *[1] * 2 * isinstance(value, int),
+            )
+        axes = (field_named(value, axis) for axis in "xyz")
+        sizes = (member(value, at) for at in range(count)) if 0 in value.members else axes
+        return tuple(each if isinstance(each, int) and each else None for each in sizes)
+
+    def _is_name(self, node: Node) -> bool:
+        return node.type.inner.size == 1 or node.type.name == "std::basic_string"
+
+    def _programs(self, value: Value) -> tuple[Program, ...]:
+        return tuple(each for each in options(value) if isinstance(each, Program))
+
+    def _targets(self, pointer: Value, node: Node) -> tuple[Address, ...]:
+        return self.pointees(pointer, node) if present(pointer) else ()
+
+    def _result(self, value: Value, values: dict[str, Value], node: Node) -> Value:
+        if "out" not in values:
+            return value
+        self.store_at(self._targets(values["out"], node), value)
+        return UNKNOWN
+
+    def _program(
+        self, node: Node, entry: Entry, nodes: dict[str, Node], values: dict[str, Value]
+    ) -> Value:
+        is_built = entry.action is Action.LOAD
+        written = nodes.get("sources") or nodes.get("source")
+        if not written:
+            return Unknown()
+        source = self.string(values.get("source", UNKNOWN))
+        if "sources" in nodes:
+            ways = self.strings_in(values["sources"], values.get("count", 1), written)
+            source = joined(self.concatenated([[t] for t in each], node) for each in ways)
+        elif self._programs(source):
+            return source
+        elif values.get("count", 0) != 0:
+            source = joined(self._with_headers(self.texts(source, written), nodes, values))
+        return self.program(node, entry.api, source, written, is_built=is_built)
+
+    def _with_headers(
+        self, sources: Sequence[Text], nodes: dict[str, Node], values: dict[str, Value]
+    ) -> list[Text]:
+        """Puts the headers that NVRTC is given in the place of the lines that include them."""
+        texts, names = (
+            self.strings_in(values[role], values["count"], nodes[role])
+            for role in ("headers", "header_names")
+        )
+        if len(texts) != 1 or len(names) != 1:
+            return list(sources)
+        headers = {n.data.decode(errors="replace"): t for n, t in zip(*names, *texts, strict=False)}
+
+        def expanded(text: Text, unused: dict[str, Text]) -> Text:
+            parts, end = list[Text](), 0
+            for line in lexer.directives(text.data):
+                named = lexer.header_name(line.operands) if line.name == b"include" else None
+                if named and named.name in headers:
+                    parts += (
+                        text.sliced(end, line.start),
+                        expanded(unused.pop(named.name, Text()), unused),
+                    )
+                    end = line.end
+            return Text.joined([*parts, text.sliced(end)])
+
+        return [expanded(each, dict(headers)) for each in sources]
+
+    def _launch(
+        self, launch: Launch, nodes: dict[str, Node], values: dict[str, Value], rest: Sequence[Node]
+    ) -> None:
+        if "config" in nodes:
+            pointees = self.pointees(values["config"], nodes["config"])
+            config = joined(self.peek(each.place) for each in pointees)
+            values = {"kernel": field_named(config, "func"), **_configured(config), **values}
+            launch = launch._replace(kernel=values["kernel"])
+        shapes = {}
+        for role in ("grid", "block"):
+            axes = [values.get(f"{role}.{axis}") for axis in "xyz"]
+            node = nodes.get(role) or nodes.get(f"{role}.x") or nodes.get("config")
+            value = values.get(role, UNKNOWN)
+            if axes[0] is not None:
+                value = Object(dict(enumerate(each or UNKNOWN for each in axes)), UNSET)
+            count = values.get("dimensions", 3)
+            if isinstance(value, Address) and isinstance(count, int):
+                held = self.peek(whole_of(value) if value.place[-1] == 0 else value.place)
+                value = held if isinstance(held, Object) or count == 1 else UNKNOWN
+            if node and isinstance(count, int) and any(extent := self.extent(value, min(count, 3))):
+                shapes[role] = self.site(node), extent
+        launch = launch._replace(block=shapes.get("block"), grid=shapes.get("grid"))
+        if launch.api.is_opencl:
+            for index, each in enumerate(rest):
+                self.set_argument(
+                    launch.kernel, index, None, joined(self.addresses(each)), each, launch.call
+                )
+            self.enqueue(launch._replace(grid=None))
+            return
+        given: dict[int, tuple[Given, ...]]
+        if launch.api is apis.TYPED:
+            given = {at: (Given(self.site(e), UNSET, self.value(e)),) for at, e in enumerate(rest)}
+            launch = launch._replace(arguments=given, is_complete=True)
+        elif rest:
+            given = {
+                at: self._given(joined(self.addresses(e)), launch.call) for at, e in enumerate(rest)
+            }
+            launch = launch._replace(arguments=given, is_complete=True)
+        elif present(array := values.get("arguments", UNKNOWN)):
+            launch = self._with_array(launch, joined(present(array)))
+        elif present(extra := values.get("extra", 0)):
+            launch = self._with_buffer(launch, extra)
+        else:
+            launch = launch._replace(is_complete=array == 0)
+        self.events.launches.append(launch)
+
+    def _given(self, pointer: Value, fallback: Site) -> tuple[Given, ...]:
+        return tuple(
+            Given(each.site, each, self.peek(each.place))
+            if isinstance(each, Address)
+            else Given(fallback, each, UNKNOWN)
+            for each in present(pointer) or (UNKNOWN,)
+        )
+
+    def _with_array(self, launch: Launch, array: Value) -> Launch:
+        starts = [each for each in options(array) if isinstance(each, Address)]
+        if len(starts) < len(options(array)):
+            return launch._replace(list_address=None, buffer=array)
+        lists = []
+        for each in starts:
+            is_array = each.place[-1] == 0 or (each.type and each.type.is_array)
+            if is_array:
+                lists.append(self.load_elements(string_place(each)))
+            elif whole_of(each) == each.place:  # The address of the only pointer.
+                lists.append(Object({0: self.load(each.place, each.type)}, UNSET))
+            else:
+                return launch
+        whole = joined(lists)
+        assert isinstance(whole, Object)
+        used = [at for at, each in whole.members.items() if isinstance(at, int) and present(each)]
+        count = max(used, default=-1) + 1
+        given = {at: self._given(member(whole, at), launch.call) for at in range(count)}
+        is_complete = not present(whole.rest) and isinstance(whole.members.get(LENGTH, 0), int)
+        return launch._replace(arguments=given, is_complete=is_complete, list_address=starts[0])
+
+    def _with_buffer(self, launch: Launch, extra: Value) -> Launch:
+        launch = launch._replace(api=apis.PACKED_BUFFER)
+        items = (
+            self.load_elements(string_place(extra)).members if isinstance(extra, Address) else {}
+        )
+        start = next((items.get(at + 1) for at in (0, 2) if items.get(at) == _BUFFER_POINTER), None)
+        if not isinstance(start, Address) or whole_of(start) != start.place != (
+            *whole_of(start),
+            0,
+        ):
+            return launch
+        return launch._replace(list_address=start, buffer=self.peek(whole_of(start)))
+
+
+_OPEN = Text.hole("...")
+_DEFINING = re.compile(rb"-[DU]|--(?:un)?define|--pre-include|-include")
+_WORD = re.compile(rb'(?:"[^"]*"|\S)+')
+
+
+def field_named(value: Value, name: str) -> Value:
+    """Returns a field of one of the APIs' structs, whatever the release calls the struct."""
+    members = value.members.items() if isinstance(value, Object) else ()
+    found = (each for key, each in members if isinstance(key, str) and key.endswith(f".{name}"))
+    return next(found, 0 if isinstance(value, Object) and value.rest == 0 else Unknown())
+
+
+def _configured(config: Value) -> dict[str, Value]:
+    values = {
+        "arguments": field_named(config, "kernelParams"),
+        "extra": field_named(config, "extra"),
+    }
+    for role in ("grid", "block"):
+        whole = field_named(config, f"{role}Dim")
+        axes = (field_named(config, f"{role}Dim{axis}") for axis in "XYZ")
+        values[role] = whole if isinstance(whole, Object) else Object(dict(enumerate(axes)), UNSET)
+    return values
+
+
+def _words(options_text: Text) -> tuple[Text, ...]:
+    return tuple(Text.of(word.replace(b'"', b"")) for word in _WORD.findall(options_text.data))
+
+
+def _is_on_the_way(site: Site, call: Site) -> bool:
+    """Returns whether the value is written in the call, or in that of a wrapper around it."""
+    spans = [each.span for each in (*call.frame.calls, call.node) if each]
+    _, start, end = span = site.node.span
+    return any(each.path == span.path and each.start <= start <= end <= each.end for each in spans)

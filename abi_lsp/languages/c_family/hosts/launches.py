@@ -1,0 +1,325 @@
+"""Makes look-ups and launches of what the interpreter has recorded."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count, takewhile
+
+from abi_lsp.languages.c_family.build.dialects import is_included_only
+from abi_lsp.languages.c_family.hosts.arguments import Arguments
+from abi_lsp.languages.c_family.hosts.gpu_calls import Launch
+from abi_lsp.languages.c_family.hosts.memory import leaves
+from abi_lsp.languages.c_family.hosts.modules import Modules
+from abi_lsp.languages.c_family.hosts.nodes import Entity, Node
+from abi_lsp.languages.c_family.hosts.program import Program
+from abi_lsp.languages.c_family.hosts.values import (
+    Frame,
+    Kernel,
+    Setting,
+    Site,
+    Unknown,
+    Value,
+    options,
+    present,
+)
+from abi_lsp.languages.c_family.launch_names import CHEVRONS
+from abi_lsp.languages.host_code import HostLaunch, Lookup
+from gpu_abi.hosts import apis
+from gpu_abi.model.launches import Call, Extent, HostArgument, Shape
+from gpu_abi.model.source import Span
+
+
+class Launches:
+    def __init__(self, program: Program, modules: Modules) -> None:
+        self._program, self._modules = program, modules
+        self._path, self._machine = program.source.path, program.machine
+        self._arguments = Arguments(program)
+        self._launches = [each for events in program.events for each in events.launches]
+        self._settings = list(
+            dict.fromkeys(s for events in program.events for s in events.settings)
+        )
+        self._lookups: dict[Kernel, Lookup] = {}
+        self._covered: list[Span] = []
+
+    def lookups(self) -> list[Lookup]:
+        kernels = dict.fromkeys(each for events in self._program.events for each in events.kernels)
+        own = (each for each in kernels if self._is_own(each.site.node))
+        return list(dict.fromkeys(map(self._lookup, own)))
+
+    def launches(self) -> list[HostLaunch]:
+        found = [
+            *(
+                each
+                for launch in self._launches
+                if not launch.api.is_opencl
+                for each in self._cuda(launch)
+            ),
+            *self._opencl(),
+        ]
+        self._covered += (each.call.node.span for each in self._launches)
+        for span, name in self._program.unreached(self._covered):
+            is_typed = name in (CHEVRONS, "hipLaunchKernelGGL")
+            reason = "an error hides the launch"
+            if self._program.is_cut_short:
+                reason = "the file is too intricate to follow"
+            elif not self._program.source.parsed.errors:
+                reason = "no call that is followed leads to the launch"
+            found.append(
+                HostLaunch(Call(span, apis.TYPED if is_typed else apis.DRIVER), reason=reason)
+            )
+        distinct = {(each.call, each.lookups, tuple(map(id, each.kernels))): each for each in found}
+        linked = {each.call.span for each in found if each.lookups or each.kernels}
+        # A caller says more of a launch than a run for any caller does.
+        kept = (
+            e
+            for e in distinct.values()
+            if not (e.reason == _FROM_PARAMETER and e.call.span in linked)
+        )
+        return sorted(kept, key=lambda each: each.call.span)
+
+    def _cuda(self, launch: Launch) -> Iterator[HostLaunch]:
+        sites = [each.site for choices in launch.arguments.values() for each in choices]
+        sites += [launch.list_address.site] if launch.list_address and not sites else []
+        is_typed = launch.api is apis.TYPED
+        if is_typed and not self._is_own(launch.call.node):
+            return
+        span = launch.call.node.span if is_typed else self._span(launch.call, sites, launch.kernel)
+        if not span or (
+            _is_forwarded(launch.kernel)
+            and _is_forwarded(launch.buffer)
+            and self._is_wrapper(launch.call)
+        ):
+            return
+        arguments = self._arguments.of_launch(launch, span)
+        call = Call(span, launch.api, arguments, launch.is_complete)
+        if array := launch.list_address:
+            root = array.place[0]
+            is_local = isinstance(root, Entity) and len(array.place) <= 2
+            name = root.source.unit.name_span(root.cursor) if isinstance(root, Entity) else None
+            is_near = (
+                is_local and name and name.path == self._path and span == launch.call.node.span
+            )
+            is_packed = launch.api is apis.PACKED_BUFFER
+            call = call._replace(
+                list_span=name if is_near else None,
+                may_have_spares=launch.api.demands_exact_size or not is_local or is_packed,
+                is_complete=bool(arguments) if is_packed else call.is_complete,
+            )
+        yield self._linked(self._shaped(call, launch), launch.kernel, launch.reason)
+
+    def _opencl(self) -> Iterator[HostLaunch]:
+        groups: dict[Value, list[Setting]] = defaultdict(list)
+        related: dict[Value, dict[Value, None]] = defaultdict(
+            dict
+        )  # The groups with each candidate.
+        for setting in self._settings:
+            groups[setting.kernel].append(setting)
+            for each in options(setting.kernel):
+                related[each][setting.kernel] = None
+        launches = [each for each in self._launches if each.api.is_opencl]
+        shown = {
+            s for launch in launches for s in leaves(launch.settings) if isinstance(s, Setting)
+        }
+        enqueued: set[Value] = set()
+        for launch in launches:
+            made = [each for each in leaves(launch.settings) if isinstance(each, Setting)]
+            kernels = dict.fromkeys(
+                k for each in options(launch.kernel) for k in related.get(each, ())
+            )
+            span = self._span(launch.call, [each.site for each in made], launch.kernel)
+            if not span or (
+                _is_forwarded(launch.kernel)
+                and self._is_wrapper(launch.call)
+                and all(_is_forwarded(s.pointer) for s in made)
+            ):
+                continue
+            call = self._shaped(Call(span, apis.OPENCL), launch)
+            if not kernels:
+                yield self._linked(call, launch.kernel, launch.reason)
+            for kernel in kernels:
+                own = made if kernel == launch.kernel else []
+                positions = {each.position for each in own}
+                others = [s for s in groups[kernel] if s.position not in positions]
+                spare = (
+                    []
+                    if kernel in enqueued
+                    else [s for s in groups[kernel] if s not in shown and s.position in positions]
+                )
+                enqueued.add(kernel)
+                sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
+                shaped = call if kernel == launch.kernel else call._replace(block=None)
+                yield from self._set_launches(shaped, kernel, [*own, *others], spare, sharing)
+        for kernel, settings in groups.items():
+            first = settings[0]
+            span = self._span(first.call, [first.site], kernel)
+            is_forwarded = _is_forwarded(kernel) and any(
+                s.position is None or _is_forwarded(s.pointer) for s in settings
+            )
+            if (
+                kernel not in enqueued
+                and span
+                and not (is_forwarded and self._is_wrapper(first.call))
+            ):
+                sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
+                yield from self._set_launches(
+                    Call(span, apis.OPENCL), kernel, settings, [], sharing
+                )
+
+    def _set_launches(
+        self,
+        call: Call,
+        kernel: Value,
+        settings: Sequence[Setting],
+        spare: Sequence[Setting],
+        sharing: Sequence[Setting],
+    ) -> Iterator[HostLaunch]:
+        """Yields one launch with each position's first setting, one with its second, and so on."""
+        by_position: dict[int, list[Setting]] = defaultdict(list)
+        for each in (*settings, *spare):
+            if each.position is not None:
+                by_position[each.position].append(each)
+        is_complete = self._is_closed(kernel) and all(each.position is not None for each in sharing)
+        elsewhere = {each.position for each in sharing} - set(by_position) - {None}
+        layers = (
+            {at: both[layer] for at, both in by_position.items() if layer < len(both)}
+            for layer in count()
+        )
+        if not by_position:
+            yield self._linked(call, kernel, "the positions of its arguments are not known")
+        for number, layer in enumerate(takewhile(bool, layers)):
+            arguments = [
+                self._arguments.of_settings(
+                    at, [each, *self._rivals(each, by_position[at])], call.span
+                )
+                for at, each in layer.items()
+            ]
+            is_first = not number
+            arguments += (
+                HostArgument(call.span, at) for at in elsewhere if is_first and at is not None
+            )
+            arguments.sort(key=lambda each: each.position)
+            whole = call._replace(arguments=tuple(arguments), is_complete=is_complete and is_first)
+            is_shared = len(options(kernel)) > 1 or bool(elsewhere)
+            yield self._linked(
+                whole._replace(may_have_spares=is_shared), kernel, "", is_extra=not is_first
+            )
+
+    def _rivals(self, setting: Setting, others: Sequence[Setting]) -> list[Setting]:
+        """Returns the settings that a branch may make instead, perhaps for another build."""
+        is_one = isinstance(setting.kernel, Kernel) and len(setting.kernel.names) == 1
+        modules = self._lookup(setting.kernel).modules if isinstance(setting.kernel, Kernel) else ()
+        if is_one and len(modules) == 1 and not modules[0].has_unknown_options:
+            return []
+        return [each for each in others[:8] if each is not setting]
+
+    def _is_closed(self, kernel: Value) -> bool:
+        """Returns whether no code that is not followed can set its arguments."""
+        program, machine = self._program, self._machine
+        for each in options(kernel):
+            if not isinstance(each, Kernel) or each in machine.escaped:
+                return False
+            for key in program.holders_of(each):
+                name = key.rpartition(".")[2] if isinstance(key, str) else ""
+                if (
+                    self._has_stray_settings
+                    or name in machine.doubted_words
+                    or program.is_used_elsewhere(key)
+                ):
+                    return False
+        return True
+
+    @cached_property
+    def _has_stray_settings(self) -> bool:
+        kernels = (each for setting in self._settings for each in options(setting.kernel))
+        return any(not isinstance(each, Kernel) and not _is_forwarded(each) for each in kernels)
+
+    @cached_property
+    def _used_alone(self) -> set[Value]:
+        """The kernels that are used with no other look-up to fall back on."""
+        used = [joined.kernel for joined in (*self._launches, *self._settings)]  # type: ignore[attr-defined]
+        return {found[0] for each in used if len(found := present(each)) == 1}
+
+    def _linked(
+        self, call: Call, kernel: Value, reason: str, *, is_extra: bool = False
+    ) -> HostLaunch:
+        candidates = present(kernel)
+        lookups = tuple(self._lookup(each) for each in candidates if isinstance(each, Kernel))
+        named = (
+            each.source.kernel_of(each.cursor) for each in candidates if isinstance(each, Entity)
+        )
+        kernels = tuple(filter(None, named))
+        if candidates and len(lookups) + len(kernels) == len(candidates):
+            return HostLaunch(call, lookups, kernels, reason)
+        if any(map(_is_forwarded, candidates)):
+            return HostLaunch(call, reason=reason or _FROM_PARAMETER)
+        is_typed = call.api is apis.TYPED
+        unknown = (
+            "is a pointer, or awaits template arguments"
+            if is_typed
+            else "could not be followed to a look-up"
+        )
+        return HostLaunch(call, reason=reason or f"the kernel {unknown}")
+
+    def _lookup(self, kernel: Kernel) -> Lookup:
+        if kernel not in self._lookups:
+            is_sure = kernel in self._used_alone and kernel not in self._machine.probed
+            modules = self._modules.of(kernel.programs)
+            self._lookups[kernel] = Lookup(
+                kernel.site.node.span, kernel.api, kernel.names, modules, is_sure
+            )
+        return self._lookups[kernel]
+
+    def _shaped(self, call: Call, launch: Launch) -> Call:
+        def shape(given: tuple[Site, Extent] | None) -> Shape | None:
+            if not given or given[0].node.is_doubtful:
+                return None
+            return Shape(given[0].node.span if self._is_own(given[0].node) else call.span, given[1])
+
+        return call._replace(block=shape(launch.block), grid=shape(launch.grid))
+
+    def _is_own(self, node: Node) -> bool:
+        return node.source is self._program.source and node.span.path == self._path
+
+    def _is_wrapper(self, call: Site) -> bool:
+        """Returns whether other files may call its function, and list the launch."""
+        function = call.frame.stack[0].function
+        if not function or not (function.is_external or is_included_only(function.path)):
+            return False
+        headers = map(self._program.neighbours.text, self._program.neighbours.near)
+        return is_included_only(function.path) or any(
+            function.name.encode() in each for each in headers
+        )
+
+    def _span(self, call: Site, sites: Iterable[Site], kernel: Value) -> Span | None:
+        """Returns the call at which the arguments are written, if the launch is this file's."""
+        frames = call.frame.stack
+        nodes = [*(frame.call for frame in frames[1:]), call.node]
+        own = [at for at, node in enumerate(nodes) if node and self._is_own(node)]
+        if not own:
+            return None
+        sites = list(sites)
+        level = max((_shared_depth(each.frame, frames) for each in sites), default=own[-1])
+        level = max([level, *(at for at, frame in enumerate(frames) if not frame.forwards)])
+        chosen = nodes[max(at for at in own if at <= max(level, own[0]))]
+        if own[-1] < len(nodes) - 1:
+            named = (each.site for each in options(kernel) if isinstance(each, Kernel))
+            outer = frames[own[-1] + 1]
+            is_wrapper = outer.function and outer.function.name in self._program.neighbours.wrappers
+            if not is_wrapper and not any(self._is_own(each.node) for each in (*sites, *named)):
+                return None
+        return chosen.span if chosen else None
+
+
+_FROM_PARAMETER = "the kernel comes from a parameter"
+
+
+def _is_forwarded(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.parameter is not None
+
+
+def _shared_depth(frame: Frame, stack: Sequence[Frame]) -> int:
+    pairs = zip(frame.stack, stack, strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] is pair[1], pairs)))
+    return shared - 1 if shared else len(stack) - 1
