@@ -89,7 +89,7 @@ class Project:
         outline = Analysis(self.job(text, *arguments, **settings)).outline()
         found = inlays(index_outline(outline), 0, len(source))
         found += launch_inlays(outline.launches, source, 0, len(source))
-        for offset, label, _ in sorted(found, reverse=True):
+        for offset, label, *_ in sorted(found, reverse=True):
             source = source[:offset] + f"«{label}»".encode() + source[offset:]
         return source.decode()
 

@@ -37,6 +37,7 @@ class Job(NamedTuple):
     is_host_code: bool = False  # It is known not to be GPU code, and is parsed for its links.
     includer_reports: Mapping[str, Report] = {}  # With only their functions from this header.
     unread_includers: int = 0
+    checks_mirrors: bool = True
     run_time_build: RunTimeBuild | None = None  # It is a module that a host compiles so.
 
 

@@ -11,6 +11,7 @@ from abi_lsp.analysis.header_instances import outlines_with_includers, report_wi
 from abi_lsp.analysis.host_side import CodeOfPass, HostSide
 from abi_lsp.analysis.jobs import Diagnosis, Job, Outline, Report, TargetOutline, ordinary_report
 from abi_lsp.analysis.modules import Contents, Modules
+from abi_lsp.analysis.stale_mirrors import mirror_findings
 from abi_lsp.analysis.suppressions import without_suppressed
 from abi_lsp.languages.builds import Interest, Pass
 from abi_lsp.languages.host_code import HostRequest
@@ -63,6 +64,8 @@ class Analysis:
     def report(self, stage: Stage | None = None) -> Report:
         """Returns the answers of the job's stage, or of another."""
         report = self._own_report(self.job.stage if stage is None else stage)
+        if stale := self._mirror_findings:  # Not cached, as they rest on who names the file.
+            report = report._replace(findings=report.findings + stale)
         return report_with_includers(report, self.job) if self.job.wants_functions else report
 
     def _own_report(self, stage: Stage) -> Report:
@@ -94,7 +97,25 @@ class Analysis:
             else []
         )
 
-    def findings(self, stage: Stage = Stage.HOST_PASS) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Finding, ...]:
+        return self._own_findings(Stage.HOST_PASS) + self._mirror_findings
+
+    @cached_property
+    def _mirror_findings(self) -> tuple[Finding, ...]:
+        job, snapshot = self.job, self._for_reading
+
+        def contents_of(wanted: Job) -> Contents:
+            if (wanted.path, wanted.surroundings) != (job.path, job.surroundings):
+                return _module_contents(snapshot, wanted)
+            functions = (each.examined(Stage.SIGNATURES) for each in self._shown)
+            report = Report(self.language, tuple(chain(*functions)), (), ())
+            return Contents(report, tuple(self.own_outlines()))
+
+        found = mirror_findings(job, snapshot, contents_of) if job.checks_mirrors else ()
+        wanted = as_configured(found, self._severities)
+        return without_suppressed(wanted, job.text, snapshot) if wanted else ()
+
+    def _own_findings(self, stage: Stage) -> tuple[Finding, ...]:
         if self._setup.is_excluded:
             return ()
         functions = [target.examined(stage) for target in self._targets]
@@ -219,7 +240,7 @@ class Analysis:
         if self.job.is_host_code:
             return self._host_report()
         report = self._device_report(stage) if self.language else self._host_report()
-        report = report._replace(findings=self.findings(stage))
+        report = report._replace(findings=self._own_findings(stage))
         return self.host.completed(report, stage, wants_functions=self.job.wants_functions)
 
     def _device_report(self, stage: Stage) -> Report:

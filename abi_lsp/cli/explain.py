@@ -39,7 +39,7 @@ def run(options: Namespace, worker: Worker) -> int:
     batch = Batch(options, worker, wants_links=options.format == "json")
     results = batch.results()
     selected = [
-        (result, [f for f in result.report.functions if is_named(f, options.function)])
+        (result, [f for f in result.report.functions if _is_named(f, options.function)])
         for result in results
     ]
     switched_off = [
@@ -89,10 +89,8 @@ def explanation_json(selected: Sequence[tuple[Result, Sequence[FunctionAbi]]]) -
     return {"version": VERSION, "functions": entries, "symbols": symbols}
 
 
-def is_named(function: FunctionAbi, wanted: str | None) -> bool:
-    signature, bare = function.signature, function.signature.bare_name
-    names = (signature.name, signature.qualified_name, bare, signature.scope + bare)
-    return wanted is None or wanted in names or wanted == signature.symbol
+def _is_named(function: FunctionAbi, wanted: str | None) -> bool:
+    return wanted is None or function.signature.is_called(wanted)
 
 
 def _narrowed(functions: Sequence[FunctionAbi], options: Namespace) -> list[FunctionAbi]:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import FixQuery
 from abi_lsp.analysis.pipeline import Analysis
+from abi_lsp.analysis.stale_mirrors import Renewal
 from abi_lsp.fixes.kernel_names import name_offers
 from abi_lsp.fixes.linked_hosts import refuse_if_hosts_break
-from abi_lsp.fixes.mirror_files import mirror_offers
+from abi_lsp.fixes.mirror_files import Subject, mirror_offers, renewal_offer
 from abi_lsp.fixes.suppressing import suppression_offers
 from abi_lsp.languages.reading import NamedType
 from abi_lsp.languages.rewriting import Context, Offer, Rewrites
+from abi_lsp.mirrors.subjects import parameter_records
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Edit, Fix, Refusal, edited
 from abi_lsp.source.snapshot import Snapshot
@@ -68,8 +70,14 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
 def _for_finding(finding: Finding, rewrites: Rewrites, context: Context) -> Iterator[Offer]:
     if finding.rule in rewrites.by_rule:
         yield from rewrites.by_rule[finding.rule](finding, context)
-    elif isinstance(finding.cause, Record):
-        yield from mirror_offers(finding.cause, context)
+    elif isinstance(cause := finding.cause, Record):
+        records = dict.fromkeys(parameter_records(context.functions))
+        same = [
+            (t, each) for t, each in records if (each.name, each.span) == (cause.name, cause.span)
+        ]
+        yield from mirror_offers(same, context)
+    elif isinstance(cause, Renewal):
+        yield renewal_offer(cause)
     yield from name_offers(finding, context)
 
 
@@ -77,20 +85,28 @@ def _for_names(
     analysis: Analysis, query: FixQuery, rewrites: Rewrites, context: Context
 ) -> Iterator[_Placed]:
     """Yields what a struct or a kernel offers at its name, with no finding."""
-    target = analysis.own_outlines()[0]
-    for start, end, subject, is_declaration, _ in target.mentions:
-        span = Span(context.path, start, end)
-        if not is_declaration or not start <= query.start <= end:
-            continue
+    places: dict[Span, list[Subject]] = {}
+    for target in analysis.own_outlines():
+        for start, end, subject, is_declaration, _ in target.mentions:
+            span = Span(context.path, start, end)
+            if not is_declaration or not start <= query.start <= end:
+                continue
+            if isinstance(subject, NamedType) and isinstance(record := subject.type, Record):
+                span = record.span if record.span and record.span.path == span.path else span
+                places.setdefault(span, []).append((target.toolchain, record))
+            elif isinstance(subject, Signature) and subject.is_kernel:
+                function = next(function for each, function in target.functions if each is subject)
+                places.setdefault(span, []).append((target.toolchain, function))
+    # A template's name stands for its specialisations too, which have places of their own.
+    here = {span: each for span, each in places.items() if span.start <= query.start <= span.end}
+    for span, subjects in (here or places).items():
         offers: list[Offer] = []
-        if isinstance(subject, NamedType) and isinstance(record := subject.type, Record):
-            span = record.span if record.span and record.span.path == span.path else span
-            offers += (offer for each in rewrites.on_records for offer in each(record, context))
-            offers += mirror_offers(record, context)
-        elif isinstance(subject, Signature) and subject.is_kernel:
-            function = next(function for each, function in target.functions if each is subject)
-            offers += (offer for each in rewrites.on_kernels for offer in each(function, context))
-            offers += mirror_offers(function, context)
+        for found in (each for toolchain, each in subjects if toolchain == subjects[0][0]):
+            if isinstance(found, Record):
+                offers += (offer for each in rewrites.on_records for offer in each(found, context))
+            else:
+                offers += (offer for each in rewrites.on_kernels for offer in each(found, context))
+        offers += mirror_offers(subjects, context)
         yield from (_Placed(offer, span, None) for offer in offers)
 
 

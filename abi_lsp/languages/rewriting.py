@@ -54,17 +54,24 @@ class FieldReordering(NamedTuple):
     """The fix that removes padding, given a language's way to move the fields."""
 
     edits: Callable[[Record, Sequence[int], Context], Iterable[Edit]]  # Takes the old indices.
+    # Why a record is sure to be refused.
+    obstacle: Callable[[Record, Context], str] = lambda *_: ""
 
     def on_record(self, record: Record, context: Context) -> Iterator[Offer]:
         if record.span and (better := best_order(record)):
-            title = f"Reorder fields: {record.size} → {better.size} bytes"
-            yield Offer(title, lambda: self.edits(record, better.order, context))
+            refusal = self.obstacle(record, context)
+            title = "Reorder fields" + f": {record.size} → {better.size} bytes" * (not refusal)
+            yield Offer(title, lambda: self.edits(record, better.order, context), refusal=refusal)
 
     def on_finding(self, finding: Finding, context: Context) -> Iterator[Offer]:
         if isinstance(finding.cause, Record):
             yield from self.on_record(finding.cause, context)
 
 
-def pinning_offer(record: Record, edits: Callable[[], Iterable[Edit]]) -> Offer:
-    title = f"Pin the layout with static asserts: {record.size} bytes"
-    return Offer(title, edits, is_safe=True, is_cure=False)
+def pinning_offer(record: Record, edits: Callable[[], Iterable[Edit]], refusal: str = "") -> Offer:
+    title = "Pin the layout with static asserts" + f": {byte_count(record.size)}" * (not refusal)
+    return Offer(title, edits, is_safe=True, is_cure=False, refusal=refusal)
+
+
+def byte_count(size: int) -> str:
+    return f"{size} byte{'s' * (size != 1)}"

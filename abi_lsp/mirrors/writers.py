@@ -18,6 +18,7 @@ SUFFIXES = {
     "ctypes": "_ctypes.py",
     ARGUMENT_LIST: ".py",
 }
+FILE_ENDINGS = tuple(f"_mirror{suffix}" for suffix in SUFFIXES.values())  # As the editor writes.
 _NOTE = "Written by abi-lsp. Pointers are device addresses, held as integers."
 # Besides the words that the model avoids for every language.
 _RESERVED = {

@@ -45,7 +45,8 @@ def launch_inlays(
     for span, (name, *others) in names.items():
         written = text[span.start : span.end].decode(errors="replace").lstrip("&")
         if name and not others and written != name:
-            yield Inlay(span.start, f"{name}:", is_before=True)
+            shorter = tuple(f"{clipped(name, width)}:" for width in (10, 7, 5))
+            yield Inlay(span.start, f"{name}:", is_before=True, shorter=shorter)
 
 
 def _card(view: LaunchView, text: bytes) -> Card:

@@ -12,6 +12,7 @@ from abi_lsp.present.json_output import Json, place_json
 from abi_lsp.present.names import short_name
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.passing import ByRef
+from gpu_abi.model.source import Span
 from gpu_abi.rules.param_space_limit import binding_limit
 
 _NAME_WIDTH = 36
@@ -22,6 +23,13 @@ class Entry(NamedTuple):
     function: FunctionAbi
     figures: Json
     cells: tuple[str, ...]
+    keys: tuple[float | str, ...]  # What each cell sorts by.
+
+
+class Row(NamedTuple):
+    cells: tuple[str, ...]
+    keys: tuple[float | str, ...]
+    place: Span
 
 
 class Ranking(NamedTuple):
@@ -98,19 +106,17 @@ def ranking_json(ranking: Ranking) -> list[Json]:
         | (place_json(signature.place) if signature.place else {})
         | {"target": function.toolchain.target.name}
         | figures
-        for _, function, figures, _ in ranking.entries
+        for _, function, figures, *_ in ranking.entries
         for signature in [function.signature]
     ]
 
 
 def ranking_table(ranking: Ranking, top: int, *, with_targets: bool) -> tuple[Table, int]:
     """Returns the first rows, and how many functions they leave out. Like instances share a row."""
-    alike: dict[object, list[Entry]] = {}
-    for entry in ranking.entries:
-        alike.setdefault((entry.function.signature.span, entry.cells), []).append(entry)
+    alike = _alike(ranking)
     with_targets &= "sizes" not in ranking.entries[0].figures
     rows = []
-    for first, *others in list(alike.values())[:top]:
+    for first, *others in alike[:top]:
         signature = first.function.signature
         name = and_more(f"`{short_name(signature.qualified_name, _NAME_WIDTH)}`", len(others))
         place = "{file}:{line}".format(**place_json(signature.place)) if signature.place else ""
@@ -119,7 +125,28 @@ def ranking_table(ranking: Ranking, top: int, *, with_targets: bool) -> tuple[Ta
         )
     header = (*ranking.header, *["target"] * with_targets, "name", "place")
     numeric = 0 if "sizes" in ranking.entries[0].figures else len(ranking.header)
-    return Table(header, rows, numeric), sum(map(len, list(alike.values())[top:]))
+    return Table(header, rows, numeric), sum(map(len, alike[top:]))
+
+
+def ranking_rows(ranking: Ranking, *, with_targets: bool) -> tuple[tuple[str, ...], list[Row]]:
+    """Returns the header and every row, for a view that sorts them and adds their places."""
+    with_targets &= "sizes" not in ranking.entries[0].figures
+    rows = []
+    for first, *others in _alike(ranking):
+        signature = first.function.signature
+        name = and_more(f"`{short_name(signature.qualified_name, _NAME_WIDTH)}`", len(others))
+        target = [first.function.toolchain.target.name] * with_targets
+        if signature.place:
+            keys = (signature.qualified_name.lower(), *first.keys, *target)
+            rows.append(Row((name, *first.cells, *target), keys, signature.place))
+    return ("name", *ranking.header, *["target"] * with_targets), rows
+
+
+def _alike(ranking: Ranking) -> list[list[Entry]]:
+    alike: dict[object, list[Entry]] = {}
+    for entry in ranking.entries:
+        alike.setdefault((entry.function.signature.span, entry.cells), []).append(entry)
+    return list(alike.values())
 
 
 def _identity(function: FunctionAbi) -> object:
@@ -135,14 +162,16 @@ def _fullness(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
             share = f"{size / limit:.0%}" if size * 100 >= limit else "<1%"
             cells = (f"{size:,}", f"{'~' * (not is_hard)}{limit:,}", share)
             figures = {"size": size, "limit": limit, "limit_is_hard": is_hard}
-            yield Entry((size / limit,), function, figures, cells)
+            yield Entry((size / limit,), function, figures, cells, (size, limit, size / limit))
 
 
 def _padding(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
     for function in same:
         if (size := function.buffer_size) and (padding := function.layout.total_padding):
             figures = {"padding": padding, "size": size}
-            yield Entry((padding, -size), function, figures, (f"{padding:,}", f"{size:,}"))
+            yield Entry(
+                (padding, -size), function, figures, (f"{padding:,}", f"{size:,}"), (padding, size)
+            )
 
 
 def _spill(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
@@ -152,7 +181,8 @@ def _spill(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
         memory = sum(each.type.size for each in in_memory if isinstance(each, ByRef))
         if (stack := function.stack_bytes or 0) or memory:
             figures = {"stack_bytes": stack, "memory_bytes": memory, "vgprs": function.vgprs}
-            yield Entry((stack + memory,), function, figures, tuple(map(str, figures.values())))
+            keys = (stack, memory, function.vgprs or 0)
+            yield Entry((stack + memory,), function, figures, tuple(map(str, keys)), keys)
 
 
 def _difference(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
@@ -167,4 +197,5 @@ def _difference(same: Sequence[FunctionAbi]) -> Iterator[Entry]:
             and_more(f"`{names[0]}`", len(names) - 1),
         )
         weight = (max(first_of, default=0) - min(first_of, default=0), len(names))
-        yield Entry(weight, same[0], {"target": None, "sizes": sizes, "params": names}, cells)
+        figures = {"target": None, "sizes": sizes, "params": names}
+        yield Entry(weight, same[0], figures, cells, (max(first_of, default=0), names[0]))

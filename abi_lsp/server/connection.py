@@ -89,12 +89,17 @@ class Server:
 
         return locate
 
-    def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None:
+    def publish(self, uri: str, text: Version | bytes, findings: tuple[Finding, ...]) -> None:
+        """Bytes are the text of a file that is not open."""
+        if isinstance(text, Version):
+            lines, version = text.lines, text.version
+        else:
+            lines, version = Lines.of_saved_file(text, self.encoding), None
         rules = {finding.rule for finding in findings if self.abilities.rule_links}
         links = {name: lsp.CodeDescription(link) for name in rules if (link := rule_link(name))}
         diagnostics = [
             lsp.Diagnostic(
-                range=range_of(latest.lines, *(finding.span or ("", 0, 0))[1:]),
+                range=range_of(lines, *(finding.span or ("", 0, 0))[1:]),
                 message=render.printable(finding.message),
                 severity=_SEVERITIES[finding.severity],
                 code=finding.rule,
@@ -105,7 +110,7 @@ class Server:
             for finding in findings
         ]
         self.protocol.text_document_publish_diagnostics(
-            lsp.PublishDiagnosticsParams(uri, diagnostics, latest.version)
+            lsp.PublishDiagnosticsParams(uri, diagnostics, version)
         )
 
     def warn(self, problem: str) -> None:
@@ -209,9 +214,7 @@ class Server:
 
         @feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
         def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
-            uri = params.text_document.uri
-            session.close(uri)
-            self.protocol.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
+            session.close(params.text_document.uri)
 
     async def current(self, uri: str) -> Document | None:
         """Waits for the analysis of the latest text: an older answer might be wrong."""

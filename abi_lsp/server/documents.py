@@ -17,6 +17,7 @@ from pygls.uris import to_fs_path
 from abi_lsp.analysis.jobs import Job, Outline
 from abi_lsp.languages.reading import NamedType
 from abi_lsp.languages.registry import support_for
+from abi_lsp.project.settings_file import SETTINGS_NAME
 from abi_lsp.source.lines import Lines
 from abi_lsp.source.snapshot import Record
 from abi_lsp.workers.client import Worker
@@ -71,6 +72,8 @@ class Document:
         self.path = path_of(uri)
         self.latest = latest
         self.is_header = support_for(self.path).is_included_only(self.path)
+        self.is_settings = Path(self.path).name == SETTINGS_NAME
+        self.problems: tuple[str, ...] = ()  # With its settings and build files.
         self.includers: list[str] = []  # The source files that the index reads for its sake.
         self.is_due = False  # It has to be analyzed again.
         self.is_current = asyncio.Event()  # `answers` are for `latest`.

@@ -4,7 +4,7 @@ from lsprotocol import types as lsp
 
 from abi_lsp.present import render
 from abi_lsp.present.hovers import hover_at
-from abi_lsp.present.inlays import inlays
+from abi_lsp.present.inlays import fitted, inlays
 from abi_lsp.present.launch_cards import launch_hover, launch_inlays
 from abi_lsp.server.connection import Server, range_of
 from abi_lsp.server.panel import hover_picture
@@ -32,16 +32,20 @@ async def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.I
     document = await server.current(params.text_document.uri)
     if not (document and document.answers and document.answers.outline.has_inlay_hints):
         return []
-    lines, within = document.latest.lines, params.range
+    lines, text, within = document.latest.lines, document.latest.text, params.range
     start, end = (lines.offset(at.line, at.character) for at in (within.start, within.end))
-    named = launch_inlays(document.answers.outline.launches, document.latest.text, start, end)
+    # The hints of a line share its room, whichever part of it is asked for.
+    whole = lines.offset(within.start.line, 0), lines.offset(within.end.line, len(text))
+    named = launch_inlays(document.answers.outline.launches, text, *whole)
     return [
         lsp.InlayHint(
-            lsp.Position(*lines.position(offset)),
+            lsp.Position(*lines.position(hint.offset)),
             render.printable(label),
-            kind=lsp.InlayHintKind.Parameter if is_before else None,
-            padding_left=not is_before,
-            padding_right=is_before or None,
+            kind=lsp.InlayHintKind.Parameter if hint.is_before else None,
+            tooltip=render.printable(hint.label) if label != hint.label else None,
+            padding_left=not hint.is_before,
+            padding_right=hint.is_before or None,
         )
-        for offset, label, is_before in sorted([*inlays(document.targets, start, end), *named])
+        for hint, label in fitted([*inlays(document.targets, *whole), *named], text)
+        if start <= hint.offset <= end
     ]

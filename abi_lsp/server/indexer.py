@@ -62,6 +62,7 @@ class Indexer:
         self._edited_at = 0.0
         self._run = 0
         self._is_linked = False
+        self._is_awaited = False
         self._worker: Worker | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -77,6 +78,17 @@ class Indexer:
         self._task = self._worker = self._files = None
         self._reports, self._hosts, self._findings = {}, {}, {}
         self._dependents = Dependents()
+
+    async def completed(self, seconds: float | None) -> dict[str, Report | None]:
+        """Reads the workspace for at most that long. A file that cannot be read has None."""
+        await self._drop_stale(only_edited=False)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._files is None or self._pending():
+                    self._is_awaited = True
+                    self.start()
+                    await asyncio.sleep(_QUIET_SECONDS / 10)
+        return {path: self._reports[path] for path in self._files or () if path in self._reports}
 
     def note_edit(self, names: Iterable[str]) -> None:
         """Takes the names of a file whose text has changed in the editor."""
@@ -136,7 +148,10 @@ class Indexer:
                 self._worker = None
                 worker.close()  # It holds much memory, and soon starts again.
             deadline = time.monotonic() + pause
-            while time.monotonic() < deadline and not (self._edited or self._pending(of_all=False)):
+            self._is_awaited = False
+            while time.monotonic() < deadline and not (
+                self._edited or self._is_awaited or self._pending(of_all=False)
+            ):
                 await asyncio.sleep(_QUIET_SECONDS / 2)
 
     @contextmanager

@@ -19,9 +19,12 @@ _OPTIONS = {
     lsp.CODE_ACTION_RESOLVE: None,
     lsp.TEXT_DOCUMENT_DEFINITION: None,
     lsp.TEXT_DOCUMENT_REFERENCES: None,
+    lsp.WORKSPACE_SYMBOL: None,
 }
 # Each with the type that its parameters are shaped like.
 _OWN_REQUESTS = {
+    "abi-lsp/summary": None,
+    "abi-lsp/doctor": lsp.DocumentSymbolParams,
     "abi-lsp/targets": lsp.DocumentSymbolParams,
     "abi-lsp/card": lsp.HoverParams,
     "abi-lsp/byteMaps": lsp.HoverParams,
@@ -62,7 +65,7 @@ def _routed_command(server: Server, command: str) -> Callable[..., Awaitable[Any
 @cache
 def _handlers() -> Mapping[str, _Handler]:
     """Returns the handlers. They load late, so that `initialize` need not wait for them."""
-    from abi_lsp.server import actions, hovering, navigation, panel
+    from abi_lsp.server import actions, hovering, navigation, overview, panel
 
     return {
         lsp.TEXT_DOCUMENT_HOVER: hovering.hover,
@@ -73,6 +76,9 @@ def _handlers() -> Mapping[str, _Handler]:
         SHOW_FILE: actions.show_file,
         lsp.TEXT_DOCUMENT_DEFINITION: navigation.definition,
         lsp.TEXT_DOCUMENT_REFERENCES: navigation.references,
+        lsp.WORKSPACE_SYMBOL: overview.symbols,
+        "abi-lsp/summary": overview.summary,
+        "abi-lsp/doctor": panel.doctor,
         "abi-lsp/targets": panel.targets,
         "abi-lsp/card": panel.card,
         "abi-lsp/byteMaps": panel.byte_maps,

@@ -12,13 +12,15 @@ from abi_lsp.languages.registry import support_for
 from abi_lsp.present import render
 from abi_lsp.present.byte_maps import ByteMap, Entry, Run, byte_map, merge_maps, record_map
 from abi_lsp.present.byte_maps_svg import markdown_image
+from abi_lsp.present.doctor import file_rows, installation_rows, rows_text
 from abi_lsp.present.hovers import TargetIndex, hover_at, subject_cards
 from abi_lsp.project.settings_file import nearest_settings
 from abi_lsp.server.connection import Server
 from abi_lsp.server.documents import Document
 from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.workers.client import AnalysisError
 from gpu_abi.layout.c_family.nvcc_doubts import trusted_type
-from gpu_abi.model.signatures import Signature
+from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.source import Span
 from gpu_abi.model.support import families_of
 from gpu_abi.model.targets import AMD_PROCESSORS, NVIDIA_SMS, NVPTX, TARGETS, Family
@@ -42,7 +44,23 @@ async def card(server: Server, params: lsp.HoverParams) -> Json | None:
 
 async def byte_maps(server: Server, params: lsp.HoverParams) -> Json | None:
     found = await _place(server, params)
-    return _panel(*found, server.locator()) if found else None
+    if not found:
+        return None
+    document, subject = found
+    cursor = document.latest.lines.offset(params.position.line, params.position.character)
+    return _panel(document, subject, cursor, server.locator())
+
+
+async def doctor(server: Server, params: lsp.DocumentSymbolParams) -> Json | None:
+    document = await server.current(params.text_document.uri)
+    if not document or document.is_settings:
+        return None
+    try:
+        rows = [*file_rows(*await server.session.diagnosis(document))]
+    except AnalysisError as error:
+        rows = [("problem", str(error), "")]
+    parts = (rows_text(installation_rows()), "", render.printable(document.path), rows_text(rows))
+    return {"text": "\n".join(parts)}
 
 
 def hover_picture(server: Server, document: Document, offset: int) -> str:
@@ -106,17 +124,23 @@ def _targets(document: Document) -> Json:
         "current": [*dict.fromkeys(each.toolchain.target.name for each in document.targets)],
         "choices": [{"name": name, "family": family.value} for name, family in _choices(document)],
     }
-    if layer and layer.settings.targets:
+    # Those of the settings file may all be for other languages.
+    families = families_of(_language(document))
+    if layer and any(target.family in families for target in layer.settings.targets or ()):
         answer["fixedBy"] = layer.origin
     return answer
 
 
+def _language(document: Document) -> Language:
+    """A file with no answers has one too, since its target may be the cause."""
+    known = document.answers.outline.language if document.answers else None
+    builds = support_for(document.path).builds
+    return known or builds.likely_language(document.path, document.latest.text)
+
+
 def _choices(document: Document) -> list[tuple[str, Family]]:
     """Returns the targets that the document's language can be compiled for."""
-    builds, answers = support_for(document.path).builds, document.answers
-    # A file with no answers needs the list too.
-    known = answers.outline.language if answers else None
-    language = known or builds.likely_language(document.path, document.latest.text)
+    builds, language = support_for(document.path).builds, _language(document)
     choices = [(name, Family.AMDGPU) for name in sorted(AMD_PROCESSORS, key=lambda n: (len(n), n))]
     nvidia = (NVPTX._replace(processor=f"sm_{number}") for number in sorted(NVIDIA_SMS))
     choices += [(gpu.name, gpu.family) for gpu in nvidia if builds.is_offered(gpu)]
@@ -134,17 +158,37 @@ def _full_card(document: Document, offset: int) -> str:
     return render.plain_text(cards)
 
 
-def _panel(document: Document, offset: int, locate: _Locate) -> Json:
+def _panel(document: Document, offset: int, cursor: int, locate: _Locate) -> Json:
     mentions = _mentions_at(document, offset)
     maps = merge_maps(found for target, m in mentions if (found := byte_map(target, m.subject)))
     subject = mentions[0][1].subject
     return {
         "maps": [_map_json(found, locate) for found in maps[:_MAX_MAPS]],
         "omitted": max(0, len(maps) - _MAX_MAPS),
-        "selected": subject.position if isinstance(subject, ParameterOf) else None,
+        "selected": subject.position
+        if isinstance(subject, ParameterOf)
+        else _member_at(document, cursor, maps),
         # A type whose layout is unknown has no map, only a card that says why.
         "text": "" if maps else _full_card(document, offset),
     }
+
+
+def _member_at(document: Document, cursor: int, maps: list[ByteMap]) -> int | None:
+    """Returns the field or parameter in whose declaration the cursor is."""
+    text = document.latest.text
+    gaps = [
+        (gap, entry.member)
+        for found in maps[:1]
+        for entry in found.entries
+        if (span := entry.span) and span.path == document.path and not entry.depth
+        for gap in [text[cursor : span.start] or text[span.end : cursor]]
+        if entry.member is not None and b"\n" not in gap
+    ]
+    gap, member = min(
+        gaps, key=lambda each: (sum(map(each[0].count, b",;")), len(each[0])), default=(b"", None)
+    )
+    is_on_other_name = gap and any(m.is_declaration for _, m in _mentions_at(document, cursor))
+    return None if is_on_other_name else member
 
 
 def _map_json(found: ByteMap, locate: _Locate) -> Json:

@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from abi_lsp.analysis.jobs import FixQuery, Job, Reference
+from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Reference, Report
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Version, Watch, path_of
 from abi_lsp.server.indexer import Advance, Indexer
 from abi_lsp.server.pool import Pool
+from abi_lsp.server.problems import Problems
 from abi_lsp.source.edits import Fix
 from abi_lsp.source.snapshot import Record, Snapshot
 from abi_lsp.workers.client import AnalysisError, Worker
@@ -28,7 +29,9 @@ Answer = TypeVar("Answer")
 
 
 class Listener(Protocol):
-    def publish(self, uri: str, latest: Version, findings: tuple[Finding, ...]) -> None: ...
+    def publish(self, uri: str, text: Version | bytes, findings: tuple[Finding, ...]) -> None: ...
+
+    def show(self, problem: str) -> None: ...
 
     def warn(self, problem: str) -> None: ...
 
@@ -46,6 +49,8 @@ class Session:
         self._listener = listener
         self._pool = Pool(worker)
         self._indexer = Indexer(self, listener.progress)
+        self._problems = Problems(listener.publish, listener.show)
+        self._askers = 0  # Requests that are waiting for the index.
         self._watcher: asyncio.Task[None] | None = None
 
     def document(self, uri: str) -> Document | None:
@@ -59,7 +64,11 @@ class Session:
         """Takes the text of a document that was opened or edited."""
         document = self.documents.setdefault(uri, Document(uri, latest))
         document.latest = latest
-        self._schedule(document)
+        if document.is_settings:
+            document.is_current.set()
+            self._tell_problems()
+        else:
+            self._schedule(document)
         self._check_users_of(document)
         self._watcher = self._watcher or asyncio.create_task(self._watch())
 
@@ -68,6 +77,9 @@ class Session:
             document.is_due, document.answers = False, None
             document.is_current.set()
             self._check_users_of(document)
+            if not document.is_settings:
+                self._listener.publish(uri, b"", ())
+            self._tell_problems()
 
     def reconfigure(self, surroundings: Surroundings) -> None:
         if surroundings != self.surroundings:
@@ -93,16 +105,32 @@ class Session:
                 worker.analyze(job)
             return worker.fixes(query)
 
-        async def borrow() -> list[Fix]:
-            async with self._pool.worker() as worker:
-                try:
-                    return await self._await(lambda: ask(worker), "Checking the fix")
-                except AnalysisError as error:
-                    self._listener.warn(f"no fixes for {Path(document.path).name}: {error}")
-                    return []
+        try:
+            return await self._borrow(ask, "Checking the fix")
+        except AnalysisError as error:
+            self._listener.warn(f"no fixes for {Path(document.path).name}: {error}")
+            return []
 
-        # If the request is cancelled, the worker must still finish before it is lent again.
-        return await asyncio.shield(borrow())
+    async def diagnosis(self, document: Document) -> tuple[Report, Diagnosis]:
+        """Raises `AnalysisError`."""
+        job = self._job(document)._replace(wants_functions=True)
+        return await self._borrow(lambda w: (w.analyze(job), w.diagnosis()), "Reading the file")
+
+    async def index(self, seconds: float | None) -> dict[str, Report | None]:
+        """Returns what can be read in that time. With a limit, the settings may forbid reading."""
+        await self.has_settings.wait()
+        for document in list(self.documents.values()):
+            await document.is_current.wait()
+        is_kept = all(self._is_indexed(str(Path(root, "any"))) for root in self.surroundings.roots)
+        if seconds and not is_kept:
+            return {}
+        self._askers += 1
+        try:
+            return await self._indexer.completed(seconds)
+        finally:
+            self._askers -= 1
+            if not is_kept and not self._askers:
+                self._indexer.stop()
 
     async def references(self, names: Collection[bytes]) -> list[Reference]:
         """Returns those of the workspace's files that may launch a kernel with one of the names."""
@@ -155,7 +183,9 @@ class Session:
         return {path: text for path, text in texts.items() if text != disk.read(path)}
 
     def _refresh(self, is_affected: Callable[[Document], bool]) -> None:
-        for document in filter(is_affected, list(self.documents.values())):
+        for document in [
+            d for d in self.documents.values() if is_affected(d) and not d.is_settings
+        ]:
             document.answers = None
             self._schedule(document, is_unprompted=True)
 
@@ -185,10 +215,11 @@ class Session:
 
     def _job(self, document: Document) -> Job:
         text = document.latest.text
+        sources = tuple(each.path for each in self.documents.values() if not each.is_settings)
         return Job(
             document.path,
             text,
-            self.surroundings._replace(named=tuple(each.path for each in self.documents.values())),
+            self.surroundings._replace(named=sources),
             _others(self.unsaved(), document),
             is_named=True,
             wants_functions=False,
@@ -214,21 +245,19 @@ class Session:
         records: list[Record] = []
         try:
             records.append(await ask(lambda: worker.set_up(job)))
-            layers = self.surroundings.settings_for(Snapshot(), job.path)
-            is_indexed = next(
-                (s.background_index for s in layers if s.background_index is not None), True
-            )
+            is_indexed = self._is_indexed(job.path)
             if document.is_header and (includers := await ask(worker.includers)):
                 job = await self._indexer.with_includers(job, includers)
                 document.includers = includers if is_indexed else []
                 await ask(lambda: worker.set_up(job))
             report = await ask(lambda: worker.report(job.stage))
-            if not is_indexed:
-                self._indexer.stop()
-            elif report.language:
+            if is_indexed and report.language:
                 self._indexer.start()
-            for problem in report.problems:
-                self._listener.warn(problem)
+            elif not is_indexed and not self._askers:
+                self._indexer.stop()
+            if is_wanted():
+                document.problems = report.problems
+                self._tell_problems()
             if is_wanted() and not report.is_final:
                 self._publish(document, report.findings)
                 report = await ask(lambda: worker.report(Stage.HOST_PASS))
@@ -245,6 +274,7 @@ class Session:
             return  # Whatever interrupted it has made it due again.
         except AnalysisError as error:
             document.answers = None
+            self._tell_problems()
             with suppress(AnalysisError, Interrupted):
                 records.append(await ask(worker.reading_record))
             # If the worker died, the files of the last analysis are the likeliest cure.
@@ -258,6 +288,22 @@ class Session:
         unsaved = self.unsaved()
         if is_wanted() and _others(unsaved, document) != job.unsaved:
             document.is_due = bool(_stale({document: document.watch}, unsaved))
+
+    def _is_indexed(self, path: str) -> bool:
+        layers = self.surroundings.settings_for(Snapshot(), path)
+        return next((s.background_index for s in layers if s.background_index is not None), True)
+
+    def _tell_problems(self) -> None:
+        settings = {d.path: d.latest.text for d in self.documents.values() if d.is_settings}
+        self._problems.update(self.documents.values(), Snapshot(settings))
+
+    async def _borrow(self, ask: Callable[[Worker], Answer], title: str) -> Answer:
+        async def borrow() -> Answer:
+            async with self._pool.worker() as worker:
+                return await self._await(lambda: ask(worker), title)
+
+        # If the request is cancelled, the worker must still finish before it is lent again.
+        return await asyncio.shield(borrow())
 
     async def _await(
         self,

@@ -11,6 +11,10 @@ extern "C" __global__ void clip(float *values, float level) {}
 ''', "clip")
 clip((1,), (32,), (cp.ones(32, "f"), 0.5))
 """
+MANY_KERNELS = "".join(
+    f"struct S{n} {{ int v[{25 * n}]; }}; __global__ void step{n}(S{n} s) {{}}\n"
+    for n in range(1, 13)
+)
 
 
 class Sample(NamedTuple):

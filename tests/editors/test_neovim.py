@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.samples import CUPY_HOST, REPOSITORY, SAMPLES
+from tests.editors.samples import CUPY_HOST, MANY_KERNELS, REPOSITORY, SAMPLES
 from tests.oracles.tools import require
 
 PLUGIN = REPOSITORY / "editors/nvim"
@@ -150,6 +150,71 @@ def test_it_answers_beside_clangd(neovim):
     """)
     assert "# clangd" in card
     assert "11 bytes of padding" in card
+
+
+def test_it_answers_beside_a_python_server(neovim, project):
+    project.write("clip.py", CUPY_HOST + "undefined\n")
+    card, sources = neovim(f"""
+        vim.lsp.config('ty', {{ cmd = {{ [[{require("ty")}]], 'server' }}, filetypes = {{ 'python' }} }})
+        vim.lsp.enable('ty')
+        user.open('clip.py')
+        user.marked('launch-arg-mismatch')
+        user.marked('unresolved-reference')
+        local sources = vim.tbl_map(function(each) return each.source end, vim.diagnostic.get(0))
+        return {{ user.hover('ones'), sources }}
+    """)
+    assert "# ty" in card and "1 argument is wrong" in card
+    assert {*sources} == {"abi-lsp", "ty"}
+
+
+def test_the_summary_sorts_and_leads_to_the_source_and_so_do_symbols(neovim, project):
+    project.write("many.cu", MANY_KERNELS)
+    descending, ascending, place, symbol = neovim("""
+        user.open('bodies.hip')
+        vim.cmd.AbiSummary()
+        user.wait('summary', function() return user.text():find('more') end)
+        user.go_to('more')
+        vim.cmd.normal('\\r')
+        local function sorted()
+          user.go_to('bytes')
+          vim.cmd.normal('s')
+          return vim.api.nvim_buf_get_lines(0, 4, 6, false)
+        end
+        local descending, ascending = sorted(), sorted()
+        user.go_to('step3')
+        vim.cmd.normal('\\r')
+        local place = { vim.fn.expand('%:t'), vim.fn.line('.'), vim.fn.expand('<cword>') }
+        user.client()
+        vim.lsp.buf.workspace_symbol('trace')
+        local symbol = user.wait('symbol', function() return vim.fn.getqflist()[1] end)
+        return { descending, ascending, place, vim.fn.bufname(symbol.bufnr) }
+    """)
+    assert "bytes ▼" in descending[0] and descending[1].split()[:2] == ["step12", "1,200"]
+    assert "bytes ▲" in ascending[0] and int(ascending[1].split()[1]) < 100
+    assert place == ["many.cu", 3, "step3"]
+    assert symbol.endswith("rays.cl")
+
+
+def test_a_mirror_opens_a_refusal_is_told_once_and_settings_are_checked(neovim, project):
+    project.write("abi-lsp.toml", "target = 1\n")
+    project.write("Cargo.toml", "")
+    marked, mirror, messages, clients = neovim("""
+        user.open('abi-lsp.toml')
+        local marked = user.marked('settings')
+        user.open('bodies.hip')
+        user.go_to('Body')
+        user.choose('Reorder fields')
+        vim.lsp.buf.code_action()
+        user.message('refused')
+        vim.cmd.AbiDoctor()
+        user.message('fully answered')
+        user.fix('Body', "Write the host's mirror (c)")
+        local mirror = vim.fn.expand('%:t')
+        vim.cmd('hide edit Cargo.toml')
+        vim.wait(300)
+        return { marked, mirror, user.messages, #vim.lsp.get_clients({ bufnr = 0 }) }
+    """)
+    assert (marked, mirror, len(messages), clients) == ("target", "Body_mirror.h", 2, 0)
 
 
 def test_settings_reach_the_server(neovim):

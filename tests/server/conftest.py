@@ -37,6 +37,12 @@ class Editor:
         params = lsp.HoverParams(document, lsp.Position(line, column))
         return await asyncio.wait_for(self.client.text_document_hover_async(params), 90)
 
+    async def ask(self, method, name, line=0, column=0):
+        """Sends a request of the server's own."""
+        position = {"line": line, "character": column}
+        params = {"textDocument": {"uri": self.uri(name)}, "position": position}
+        return await asyncio.wait_for(self.client.protocol.send_request_async(method, params), 90)
+
     async def diagnostics(self, name, until=lambda _: True):
         """Those published last, once they meet the condition."""
         async with asyncio.timeout(90):

@@ -34,6 +34,7 @@ async def test_an_action_for_older_text_is_refused(editor):
     editor.edit("k.hip", "\n" + BODY)
     with pytest.raises(JsonRpcException, match="changed meanwhile"):
         await editor.client.code_action_resolve_async(action)
+    assert "refused, as the text has changed meanwhile" in editor.client.messages[0].message
 
 
 async def test_a_slower_rules_finding_does_not_flicker(editor):
@@ -69,3 +70,27 @@ async def test_a_latin_1_file_that_the_editor_decoded_well_is_fixed(editor):
     editor.project.write("k.hip", BODY.encode("latin-1"))
     editor.open("k.hip", BODY)
     assert (await editor.client.code_action_resolve_async(await reorder_action(editor))).edit
+
+
+async def test_what_is_sure_to_be_refused_is_disabled_once_with_its_reason(start):
+    editor = await start("visual-studio-code")
+    source = (
+        "template <class T> struct Pair { char c; T t; char d; };\n"
+        "template <> struct Pair<short> { char c; short t; };\n"
+        "__global__ void k(Pair<int> a, Pair<double> b, Pair<short> c) {}\n"
+    )
+    editor.open("k.cu", source)
+
+    async def reasons(line, column):
+        at = lsp.Range(lsp.Position(line, column), lsp.Position(line, column))
+        document = lsp.TextDocumentIdentifier(editor.uri("k.cu"))
+        params = lsp.CodeActionParams(document, at, lsp.CodeActionContext([]))
+        found = await editor.client.text_document_code_action_async(params)
+        return [
+            (a.title, a.disabled and a.disabled.reason) for a in found if "padding e" in a.title
+        ]
+
+    why = "it is a template, whose layout depends on its arguments"
+    assert await reasons(0, 27) == [("Make the padding explicit", why)]
+    assert await reasons(1, 20) == [("Make the padding explicit: 1 byte", None)]
+    assert [found.code for found in await editor.diagnostics("k.cu")] == ["padding"]

@@ -1,6 +1,8 @@
 import pytest
 from lsprotocol import types as lsp
 
+from abi_lsp.present.inlays import Inlay, fitted
+
 KERNEL = '#include "s.h"\n__global__ void k(S s) {}\n'
 
 
@@ -112,3 +114,79 @@ async def test_a_finding_from_an_instantiation_does_not_flicker(editor, project,
         del editor.client.diagnostics[editor.uri("k.h")]
         editor.edit("k.h", template + f"typedef int Other[{count}];")
         assert await editor.diagnostics("k.h")
+
+
+async def hints_of(editor, name, line):
+    whole = lsp.Range(lsp.Position(line, 0), lsp.Position(line, 999))
+    params = lsp.InlayHintParams(lsp.TextDocumentIdentifier(editor.uri(name)), whole)
+    return await editor.client.text_document_inlay_hint_async(params)
+
+
+async def test_the_hints_of_a_line_fit_in_it_and_tell_the_rest_on_hover(start):
+    editor = await start(settings={"targets": ["gfx942", "sm_90"]})
+    many = ", ".join(f"long p{n}" for n in range(16))
+    fields = " ".join(f"char c{n}; double d{n};" for n in range(4))
+    editor.open(
+        "k.hip",
+        f"{struct(12)}__device__ S blend(S left, S right, float t);\nstruct H {{ {fields} }};\n"
+        f"__global__ void k(H *h, int n, {many}, int m, int o, int p, __int128 w) {{}}",
+    )
+    blend, holes, kernel = [await hints_of(editor, "k.hip", line) for line in (1, 2, 3)]
+    assert [hint.label for hint in blend] == ["v0-v11 | byval", "byref | byval", "v13 | .b32"]
+    assert blend[1].tooltip == "gfx942: byref v12 | sm_90: byval .align 4 .b8[48]"
+    assert [(hint.label, hint.tooltip) for hint in holes] == [("+7B", "+7 bytes padding")] * 4
+    assert kernel[0].label == "@0"
+
+
+def test_routine_hints_make_room_for_one_that_matters():
+    hints = [Inlay(n, f"@{100 + n}", is_routine=True) for n in range(20)] + [Inlay(20, "byref")]
+    labels = [label for _, label in fitted(hints, b" " * 30)]
+    assert (labels[0], labels[-1], len("".join(labels))) == ("@100", "byref", 41)
+
+
+async def test_a_mistake_in_the_settings_file_is_a_diagnostic_there_each_time(editor, project):
+    async def marked(count):
+        found = await editor.diagnostics("abi-lsp.toml", lambda found: len(found) == count)
+        return [(d.range.start.line, d.range.start.character, d.range.end.character) for d in found]
+
+    wrong = '# targets\ntargets = ["gfx90a", "gfx9000"]\n[rules]\npadding = "off"\npading = "off"\n'
+    editor.open("k.hip", "__global__ void k() {}")
+    for times in (1, 2):
+        project.write("abi-lsp.toml", wrong)
+        assert await marked(2) == [(1, 21, 30), (4, 0, 6)]
+        await editor.hover("k.hip", 0, 16)
+        assert len(editor.client.messages) == 2 * times
+        project.write("abi-lsp.toml", "")
+        await marked(0)
+    editor.open("abi-lsp.toml", "sdk = 'none'\nflags = -DX\n")
+    assert await marked(1) == [(1, 0, 11)]
+    editor.edit("abi-lsp.toml", "targets = ['gfx908']")
+    await marked(0)
+    assert "gfx908" in (await editor.hover("k.hip", 0, 16)).contents.value
+    assert len(editor.client.messages) == 4
+
+
+async def test_only_targets_that_suit_the_language_overrule_the_editor(editor, project):
+    project.write("abi-lsp.toml", 'targets = ["gfx908"]')
+    editor.open("k.hip", "__global__ void k() {}")
+    editor.open("k.d", "@compute module k; import ldc.dcompute; @kernel() void k() {}")
+    for name, is_fixed in (("k.hip", True), ("k.d", False)):
+        answer = await editor.ask("abi-lsp/targets", name)
+        assert hasattr(answer, "fixedBy") == is_fixed
+
+
+async def test_the_doctor_sees_the_editors_settings_and_text(start):
+    editor = await start(settings={"flags": ["-DFROM_EDITOR"]})
+    editor.open("k.hip", "__global__ void k() {}")
+    text = (await editor.ask("abi-lsp/doctor", "k.hip")).text
+    assert "-DFROM_EDITOR  (from the editor's settings)" in text
+    assert "1, 1 fully answered" in text
+
+
+async def test_the_panel_marks_the_field_under_the_cursor(editor):
+    editor.open(
+        "k.hip", "struct S { char a;\ndouble b; int c; };\n__global__ void k(S s, int n) {}"
+    )
+    places = [(0, 7), (0, 16), (1, 2), (1, 14), (2, 16), (2, 24), (2, 27)]
+    found = [await editor.ask("abi-lsp/byteMaps", "k.hip", *place) for place in places]
+    assert [each.selected for each in found] == [None, 0, 1, 2, None, 1, 1]

@@ -71,6 +71,12 @@ def leading_spellings(text: bytes, start: int, count: int) -> list[bytes]:
     return [token.text for token in islice(tokens(text, start), count)]
 
 
+def has_empty_body(text: bytes, name_end: int) -> bool:
+    """Returns whether the name is of a function that takes nothing and does nothing."""
+    following = [each for each in leading_spellings(text, name_end, 5) if each != b"noexcept"]
+    return following[:4] == [b"(", b")", b"{", b"}"]
+
+
 def words(text: bytes, start: int = 0, end: int | None = None) -> set[bytes]:
     """Returns the identifiers and keywords in a range."""
     return set(filter(is_word, set(spellings(text[start:end]))))

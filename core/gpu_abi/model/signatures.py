@@ -100,6 +100,11 @@ class Signature(NamedTuple):
     def qualified_name(self) -> str:
         return self.scope + self.name
 
+    def is_called(self, wanted: str) -> bool:
+        """Returns whether a user may mean it by that name or symbol."""
+        bare = self.bare_name
+        return wanted in (self.name, self.qualified_name, bare, self.scope + bare, self.symbol)
+
     def describe_parameter(self, index: int) -> str:
         """Returns how a message names the parameter."""
         name = self.parameters[index].name

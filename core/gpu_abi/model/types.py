@@ -143,6 +143,7 @@ class MicrosoftTraits(NamedTuple):
 class SpecialMember(NamedTuple):
     is_destructor: bool  # Otherwise it is a copy constructor.
     span: Span
+    is_empty: bool = False  # A destructor with nothing between its braces, for any build.
 
 
 class NvccFacts(NamedTuple):

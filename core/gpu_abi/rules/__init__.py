@@ -21,7 +21,7 @@ _NAMES = """
     param-space-limit param-local-copy launch-arg-mismatch misplaced-param over-aligned-param
     nvcc-layout-hazard forbidden-kernel-type vector-layout rust-repr passed-as-pointer split-param
     bare-kernel host-type-layout launch-element-type unknown-kernel launch-shape host-pointer
-    symbol-copy unresolved-type
+    symbol-copy stale-mirror unresolved-type
 """
 RULES = tuple(_NAMES.split())
 

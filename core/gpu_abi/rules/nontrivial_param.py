@@ -41,9 +41,11 @@ def check(function: FunctionAbi) -> Iterator[Finding]:
             path, record, member = found
             subject = subject.member(path)
             what = "destructor" if member.is_destructor else "copy constructor"
+            advice = "Pass a view that owns nothing"
+            advice = "It is empty, so make it `= default`" if member.is_empty else advice
             message = (
                 f"{subject} reaches the kernel as {record.size} raw bytes, but the launch runs the "
-                f"{what} of `{record.name}` on a host copy. Pass a view that owns nothing"
+                f"{what} of `{record.name}` on a host copy. {advice}"
             )
             related = pointing_at(member.span, f"the {what}")
             yield subject.finding(NAME, Severity.INFO, message, related, record.span and member)

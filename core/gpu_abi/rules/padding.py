@@ -84,4 +84,6 @@ def _in_records(function: FunctionAbi) -> Iterator[Finding]:
             )
             related = () if is_here else pointing_at(record.span, "it is defined here")
             span = record.span if is_here else value.span
-            yield Finding(NAME, Severity.HINT, message, span, related, record, record.name)
+            # All instantiations have one definition, and so one finding.
+            subject = record.bare_name if record.is_instance else record.name
+            yield Finding(NAME, Severity.HINT, message, span, related, record, subject)

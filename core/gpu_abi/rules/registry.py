@@ -9,13 +9,13 @@ from gpu_abi.rules import (
     param_local_copy, param_space_limit, passed_as_pointer, platform_layout, polymorphic_param,
     reference_param, register_budget, split_param, stack_spill, this_capture, unresolved_type,
     vector_layout, host_type_layout, launch_element_type, launch_shape, host_pointer,
-    unknown_kernel, symbol_copy,
+    unknown_kernel, symbol_copy, stale_mirror,
 )  # fmt: skip
 
 OF_LAUNCHES = (
     launch_arg_mismatch, host_type_layout, launch_element_type, launch_shape, host_pointer,
 )  # fmt: skip
-OF_NAMES = (unknown_kernel, symbol_copy)  # What they look at needs no kernel.
+OF_NAMES = (unknown_kernel, symbol_copy, stale_mirror)  # What they look at needs no kernel.
 _FOR_EVERY_LANGUAGE = (
     forbidden_kernel_type, host_device_layout, indirect_return, kernel_byref,
     misplaced_param, nontrivial_param, nvcc_layout_hazard, over_aligned_param, padding,

@@ -29,3 +29,11 @@ end, { desc = 'Show the full card in a split that follows the cursor' })
 vim.api.nvim_create_user_command('AbiRestart', function()
   require('abi_lsp.server').restart()
 end, { desc = 'Restart abi-lsp' })
+
+vim.api.nvim_create_user_command('AbiSummary', function()
+  require('abi_lsp.summary').open()
+end, { desc = "Rank the workspace's kernels and device functions" })
+
+vim.api.nvim_create_user_command('AbiDoctor', function()
+  require('abi_lsp.health').doctor()
+end, { desc = 'Show how abi-lsp reads this buffer' })

@@ -31,6 +31,16 @@ def test_the_documented_example_triggers_the_rule(project, name):
     assert project.check(name, example, f"k.{SUFFIXES[language]}", **settings)
 
 
+def test_only_an_empty_destructor_is_advised_to_be_defaulted(project):
+    bodies = ["{}", "noexcept { /* Nothing. */ }", "{\n#ifdef X\nfree(p);\n#endif\n}", ";"]
+    source = "".join(
+        f"struct S{n} {{ int *p; ~S{n}() {body} }}; __global__ void k(S{n} s) {{}}\n"
+        for n, body in enumerate(bodies)
+    )
+    found = project.findings(source, "k.cu")
+    assert ["`= default`" in each.message for each in found] == [True, True, False, False]
+
+
 def launch(array, before=""):
     return f"{BLEND} void go(float *o, float f, double d, int i, long long n) {{ void *a[] = {array}; {before} cudaLaunchKernel((void *)blend, 1, 1, a, 0, 0); }}"
 

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.oracles.tools import Conda
+from tests.oracles.tools import Conda, Wheels
 
 _LAUNCHER = """#!/bin/sh
 root=$(cd "$(dirname "$0")" && pwd)
@@ -57,6 +57,7 @@ TOOLS = {
     # It brings the Node and npm that build the extension.
     "code-server": Conda("bin/code-server", ("code-server 4.114.*",)),
     "chromium": Chromium(),
+    "ty": Wheels("bin/ty", ("ty==0.0.104",)),  # A language server for Python.
     "helix": Conda("bin/hx", ("helix 25.*",)),
     "emacs": Conda("bin/emacs", ("emacs 30.*",)),
 }

@@ -12,9 +12,9 @@ from abi_lsp.languages.c_family.rewrite.effects import refuse_reordering
 from abi_lsp.languages.c_family.rewrite.layout_uses import refuse_layout_uses
 from abi_lsp.languages.c_family.rewrite.record_change import RecordChange, RecordTypes
 from abi_lsp.languages.c_family.rewrite.shared_declarations import separate_declarations
-from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
+from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized, tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node
-from abi_lsp.languages.rewriting import Context, Offer
+from abi_lsp.languages.rewriting import Context, Offer, byte_count
 from abi_lsp.source.edits import Edit, Refusal, indentation, line_end, line_start
 from gpu_abi.layout.members import holes_after_fields
 from gpu_abi.model.source import Span
@@ -31,8 +31,24 @@ def explicit_padding(record: Record, context: Context) -> Iterator[Offer]:
     holes = {record.fields.index(field): bits // 8 for field, bits in holes_after_fields(record)}
     has_bits = any(field.bit_width is not None for field in record.fields)
     if holes and record.span and not (has_bits or record.is_union or record.has_flexible_array):
-        title = f"Make the padding explicit: {sum(holes.values())} bytes"
-        yield Offer(title, lambda: _Padding(context, record, holes).edits(), is_cure=False)
+        refusal = template_obstacle(record, context)
+        size = f": {byte_count(sum(holes.values()))}" * (not refusal)
+        yield Offer(
+            f"Make the padding explicit{size}",
+            lambda: _Padding(context, record, holes).edits(),
+            is_cure=False,
+            refusal=refusal,
+        )
+
+
+def template_obstacle(record: Record, context: Context) -> str:
+    """An explicit specialisation is no obstacle, as it has a definition of its own."""
+    if not (record.is_instance and record.span):
+        return ""
+    code = tokenized(context.snapshot.read(record.span.path) or b"")
+    name = code.index(record.span.start)
+    is_specialised = [code[name - each].text for each in (4, 3, 2)] == [b"template", b"<", b">"]
+    return "" if is_specialised else "it is a template, whose layout depends on its arguments"
 
 
 def field_declaration(field: Node) -> Span:

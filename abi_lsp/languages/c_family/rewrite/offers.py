@@ -11,7 +11,7 @@ from abi_lsp.languages.c_family.rewrite import (
 )
 from abi_lsp.languages.rewriting import FieldReordering, Rewrites
 
-_REORDERING = FieldReordering(field_order.reordered)
+_REORDERING = FieldReordering(field_order.reordered, field_order.template_obstacle)
 REWRITES = Rewrites(
     {
         "forbidden-kernel-type": builtin_types.allowed_type,

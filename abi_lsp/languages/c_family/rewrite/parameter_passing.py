@@ -11,7 +11,7 @@ from abi_lsp.languages.c_family.rewrite.effects import Access
 from abi_lsp.languages.c_family.rewrite.function_change import ParameterChange
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node, bare
-from abi_lsp.languages.rewriting import Context, Offer
+from abi_lsp.languages.rewriting import Context, Offer, byte_count
 from abi_lsp.source.edits import Edit
 from gpu_abi.model.signatures import Parameter
 from gpu_abi.model.source import Span
@@ -32,7 +32,7 @@ def grid_constant(finding: Finding, context: Context) -> Iterator[Offer]:
 def by_value(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(parameter := finding.cause, Parameter):
         size = parameter.pointee and parameter.pointee.size
-        effect = f": {size} bytes in place of a host address" if size else ""
+        effect = f": {byte_count(size)} in place of a host address" if size else ""
         title = f"Pass `{parameter.name}` by value{effect}"
         yield Offer(title, lambda: _ByValue(context, parameter).edits())
 

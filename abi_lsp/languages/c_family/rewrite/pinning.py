@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
+from abi_lsp.languages.c_family.rewrite.field_order import template_obstacle
 from abi_lsp.languages.c_family.rewrite.survey import Change
 from abi_lsp.languages.c_family.rewrite.tokenized import tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node, Tree
@@ -23,7 +24,8 @@ def pin_layout(record: Record, context: Context) -> Iterator[Offer]:
         following = code.find(code.find(code.index(first.start)) + 1, b";") + 1
         is_pinned = code[following].text in _ASSERTS and code[following + 2].text == b"sizeof"
         if not is_pinned:
-            yield pinning_offer(record, lambda: _Pinning(context, first, record).edits())
+            refusal = template_obstacle(record, context)
+            yield pinning_offer(record, lambda: _Pinning(context, first, record).edits(), refusal)
 
 
 class _Pinning(Change):

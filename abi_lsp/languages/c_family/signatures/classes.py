@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
@@ -71,7 +72,11 @@ class Classes:
         for member in (*declared.destructors, *declared.copies):
             if not cx.is_defaulted(member) and not cx.is_deleted(member):
                 is_destructor = member.kind == CursorKind.DESTRUCTOR
-                yield SpecialMember(is_destructor, self._unit.name_span(member))
+                span = self._unit.name_span(member)
+                is_empty = is_destructor and lexer.has_empty_body(
+                    self._unit.text(span.path), span.end
+                )
+                yield SpecialMember(is_destructor, span, is_empty)
 
     def is_pod(self, record: cx.Type) -> bool:
         """Returns whether it is POD in C++03's sense, as clang applies it to layout."""

@@ -31,4 +31,13 @@ function M.check()
   vim.health.info('log: ' .. vim.lsp.log.get_filename())
 end
 
+function M.doctor()
+  local client = server.require_client()
+  if client then
+    client:request('abi-lsp/doctor', { textDocument = vim.lsp.util.make_text_document_params(0) }, function(_, answer)
+      vim.notify(answer and answer.text or 'abi-lsp: this is no source file.')
+    end, vim.api.nvim_get_current_buf())
+  end
+end
+
 return M

@@ -47,7 +47,9 @@ end
 function M.attach_if_possible(buffer, attach)
   local filetypes = require('abi_lsp.filetypes')
   local is_idle_python = not M.clients()[1] and filetypes.is_plain_python(buffer)
-  if is_idle_python or filetypes.is_dependency_file(buffer) then
+  local name = vim.fs.basename(vim.api.nvim_buf_get_name(buffer))
+  local is_other_toml = vim.bo[buffer].filetype == 'toml' and name ~= ROOT_MARKERS[1]
+  if is_idle_python or is_other_toml or filetypes.is_dependency_file(buffer) then
     return
   end
   if vim.lsp.config[NAME].cmd ~= M.start or M.find() then
