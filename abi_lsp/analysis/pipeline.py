@@ -111,8 +111,9 @@ class Analysis:
             report = Report(self.language, tuple(chain(*functions)), (), ())
             return Contents(report, tuple(self.own_outlines()))
 
-        found = mirror_findings(job, snapshot, contents_of) if job.checks_mirrors else ()
-        wanted = as_configured(found, self._severities)
+        is_wanted = job.checks_mirrors and not self._setup.is_excluded
+        found = mirror_findings(job, snapshot, contents_of) if is_wanted else ()
+        wanted = as_configured(found, self._setup.severities)
         return without_suppressed(wanted, job.text, snapshot) if wanted else ()
 
     def _own_findings(self, stage: Stage) -> tuple[Finding, ...]:
