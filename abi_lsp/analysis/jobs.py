@@ -84,6 +84,7 @@ class FixQuery(NamedTuple):
     title: str | None = None  # Only the fix with this title.
     is_bulk: bool = False  # Only those that cure a finding.
     allows_unsafe: bool = True
+    joined: frozenset[tuple[str, int]] = frozenset()  # One fix for these titles and offsets.
 
 
 class TargetOutline(NamedTuple):

@@ -1,6 +1,6 @@
 """Which fixes there are for a place in a file, and the trial that each has to pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from abi_lsp.analysis.jobs import FixQuery
@@ -14,7 +14,7 @@ from abi_lsp.languages.reading import NamedType
 from abi_lsp.languages.rewriting import Context, Offer, Rewrites
 from abi_lsp.mirrors.subjects import parameter_records
 from abi_lsp.project.reach import Reach
-from abi_lsp.source.edits import Edit, Fix, Refusal, edited
+from abi_lsp.source.edits import Edit, Fix, Refusal, edited, moved
 from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
@@ -53,12 +53,16 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
         offers = [p for p in offers if p.offer.is_cure and (p.offer.is_safe or query.allows_unsafe)]
     elif analysis.language:
         offers += _for_names(analysis, query, rewrites, context)
+    if query.joined:
+        chosen = {(p.offer.title, p.span.start): p for p in reversed(offers)}
+        return [_joined([chosen[each] for each in sorted(query.joined)], analysis, findings, reach)]
     found: dict[tuple[str, Span], Fix] = {}
     for offer, span, rule in offers:
         if query.title not in (None, offer.title) or (offer.title, span) in found:
             continue
         fix = Fix(offer.title, rule, span, offer.is_safe)
         fix = fix._replace(refusal=offer.refusal, generated=offer.generated)
+        fix = fix._replace(owner=offer.joint and offer.joint.owner)
         if query.has_edits and offer.refusal:
             fix = fix._replace(edits=())
         elif query.has_edits:
@@ -110,9 +114,26 @@ def _for_names(
         yield from (_Placed(offer, span, None) for offer in offers)
 
 
-def _worked_out(
-    fix: Fix, offer: Offer, analysis: Analysis, before: Sequence[Finding], reach: Reach
+def _joined(
+    parts: Sequence[_Placed], analysis: Analysis, before: Sequence[Finding], reach: Reach
 ) -> Fix:
+    """Returns one fix that does the work of them all, or is refused."""
+    offer, span, rule = parts[0]
+    joints = [joint for each in parts if (joint := each.offer.joint)]
+    offer = offer._replace(edits=lambda: joints[0].edits([each.part for each in joints]))
+    fix = Fix(offer.title, rule, span, offer.is_safe)
+    return _worked_out(fix, offer, analysis, before, reach, [each.span for each in parts])
+
+
+def _worked_out(
+    fix: Fix,
+    offer: Offer,
+    analysis: Analysis,
+    before: Sequence[Finding],
+    reach: Reach,
+    cured: Sequence[Span] = (),
+) -> Fix:
+    """`cured` has the places of findings, each of which has to be gone afterwards."""
     job, snapshot = analysis.job, reach.snapshot
     try:
         found = set(offer.edits())
@@ -127,11 +148,25 @@ def _worked_out(
             text = changed.get(job.path, job.text)
             after = Analysis(job._replace(text=text, unsaved=reach.buffers_with(changed)))
             _judge(fix, offer, analysis, before, after)
+            _refuse_if_any_stays(fix.rule, cured, found, after)
             if analysis.language and not offer.is_safe:
                 refuse_if_hosts_break(job, reach, changed)
     except Refusal as refusal:
         return fix._replace(edits=(), refusal=str(refusal))
     return fix._replace(edits=tuple(sorted(found)), originals=originals)
+
+
+def _refuse_if_any_stays(
+    rule: str | None, spans: Sequence[Span], edits: Collection[Edit], after: Analysis
+) -> None:
+    left = (
+        [each.span for each in after.findings() if each.rule == rule and each.span] if spans else []
+    )
+    for path, start, end in spans if left else ():
+        own = [edit for edit in edits if edit.span.path == path]
+        first, last = moved(start - 1, own), moved(end, own)
+        if any(each.path == path and each.start <= last and first < each.end for each in left):
+            raise Refusal("it would not have the effect")
 
 
 def _judge(

@@ -4,7 +4,7 @@ Each language has a module `rewrite/offers.py` that exports its `REWRITES`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from abi_lsp.project.reach import Reach
 from abi_lsp.source.edits import Edit
@@ -12,6 +12,7 @@ from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.layout.reordering import best_order
 from gpu_abi.model.signatures import Language
+from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record
 from gpu_abi.rules.finding import Finding
 
@@ -31,6 +32,14 @@ class Context(NamedTuple):
         return self.reach.snapshot
 
 
+class Joint(NamedTuple):
+    """How a fix is worked out at once with others of its rule, whose owners are different."""
+
+    owner: Span | None  # The declaration that it changes. No other's fix may depend on that.
+    part: Any
+    edits: Callable[[Sequence[Any]], Iterable[Edit]]  # Of several parts. Raises `Refusal`.
+
+
 class Offer(NamedTuple):
     """A fix whose edits are worked out only when asked for, since that takes a while."""
 
@@ -41,6 +50,7 @@ class Offer(NamedTuple):
     changes_code: bool = True  # If so, the file is analysed again to see that it still compiles.
     refusal: str = ""  # Known without working out the edits.
     generated: str = ""  # The file that it generates.
+    joint: Joint | None = None
 
 
 class Rewrites(NamedTuple):

@@ -23,6 +23,7 @@ WORKSPACE_FILES = 200_000  # Searched for headers.
 RESPONSE_FILES = 100  # Read for one command.
 BUILDS_OF_A_FILE = 32  # With different flags, in a compilation database.
 SURVEYED_FILES = 100  # Parsed to find the uses that one fix has to rewrite.
+SHARED_PARSES = 8  # Held at once, for fixes that are worked out together.
 SEARCHED_BYTES = 256 << 20  # Of a source file that is searched for a name.
 FIX_SECONDS = 40  # To find and try the edits of one fix.
 FIXES_IN_A_FILE = 500

@@ -25,6 +25,7 @@ class Fix(NamedTuple):
     originals: Mapping[str, bytes] = {}  # The text that the edits refer to. A new file has none.
     refusal: str = ""
     generated: str = ""  # The file that it generates, which the user will want to see.
+    owner: Span | None = None  # If it has one, it may be joined with its rule's fixes of others.
 
 
 def edited(originals: Mapping[str, bytes], edits: Iterable[Edit]) -> dict[str, bytes]:
@@ -42,6 +43,11 @@ def permuted(text: bytes, slots: Sequence[Span], order: Sequence[int]) -> list[E
         for position, (slot, source) in enumerate(zip(slots, order, strict=True))
         if position != source
     ]
+
+
+def moved(offset: int, edits: Iterable[Edit]) -> int:
+    """Returns where an offset is after the edits of its file."""
+    return offset + sum(len(text) - end + start for (_, start, end), text in edits if end <= offset)
 
 
 def line_end(text: bytes) -> bytes:

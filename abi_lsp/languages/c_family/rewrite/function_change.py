@@ -9,15 +9,19 @@ from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.c_family.rewrite.lists import item_spans
 from abi_lsp.languages.c_family.rewrite.survey import Change
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
-from abi_lsp.languages.c_family.rewrite.tree import Node, Place, Tree, patterns_of
+from abi_lsp.languages.c_family.rewrite.tree import (
+    MENTIONING,
+    NAMES,
+    Node,
+    Place,
+    Tree,
+    patterns_of,
+)
 from abi_lsp.languages.rewriting import Context
 from abi_lsp.source.edits import Edit, Refusal
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.signatures import Parameter, Signature
 from gpu_abi.model.source import Span
-
-_NAMES = frozenset({CursorKind.DECL_REF, CursorKind.MEMBER_REF, CursorKind.OVERLOADED_REF})
-_MENTIONING = _NAMES | kinds.FUNCTIONS
 
 
 def written_parameters(signature: Signature) -> Sequence[Parameter]:
@@ -78,19 +82,11 @@ class FunctionChange(Change):
         return ()
 
     def concerns(self, tree: Tree, declaration: cx.Cursor) -> bool:
-        """By the tree, since a macro may paste the name together, and by the text."""
-        name = self._name.decode(errors="surrogateescape")
-        path, start, end = tree.extent(declaration)
-        return self._name in tree.parsed.unit.text(tree.parsed.unit.path_of(path))[
-            start:end
-        ] or any(
-            cx.spelling(each) == name
-            for each in (declaration, *cx.descendants(declaration, _MENTIONING))
-        )
+        return tree.spells(declaration, self._name)
 
     def edits_in(self, tree: Tree, declarations: Iterable[Node]) -> Iterator[Edit]:
         tops = list(declarations)
-        named = [(top, n) for top in tops for n in top.walk(_MENTIONING) if n.name == self._name]
+        named = [(top, n) for top in tops for n in top.walk(MENTIONING) if n.name == self._name]
         functions = [(top, node) for top, node in named if node.kind in kinds.FUNCTIONS]
         if home := next((node for _, node in functions if node.place == self.anchor), None):
             self._usr = _identity(home)
@@ -103,7 +99,7 @@ class FunctionChange(Change):
         for top, function in ours:
             yield from self._in_declaration(function, is_instance=tree.is_instance(top.cursor))
         for top, node in named:
-            if node.kind in _NAMES:
+            if node.kind in NAMES:
                 yield from self._in_use(node, is_instance=tree.is_instance(top.cursor))
         templates = {_identity(n) for _, n in functions if _is_generic(n)}
         if self._usr in templates:
@@ -174,8 +170,9 @@ class FunctionChange(Change):
         """libclang has no node for an explicit instantiation."""
         for path in (each for each in tree.paths if self._name in tree.reach.text(each)):
             code = tree.tokens(path)
-            for index, token in enumerate(code.tokens):
-                if token.text == self._name and (spans := _instantiated(code, index, path)):
+            for index in code.indices_of([self._name]):
+                token = code[index]
+                if spans := _instantiated(code, index, path):
                     if is_ambiguous or len(spans) != self._count:
                         problem = "an explicit instantiation may be of another template"
                         raise tree.reach.refusal_at(path, token.start, problem)

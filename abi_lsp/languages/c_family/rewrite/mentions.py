@@ -71,9 +71,7 @@ class Coverage:
         return path in self._readings
 
     def add(self, tree: Tree, declarations: Iterable[Node], cured: Container[Place]) -> None:
-        parsed, skipped = tree.parsed, defaultdict(list)
-        for path, start, end in parsed.unit.skipped_ranges():
-            skipped[tree.name_of(path)].append((start, end))
+        parsed, skipped = tree.parsed, tree.skipped
         for path in tree.paths:
             self._readings[path].append(
                 _Reading(skipped[path], not (parsed.errors or tree.unfinished), tree.paths)
@@ -169,7 +167,7 @@ class Coverage:
         if not (has_word(self._search.text(path), names.where_seen) or path in names.local):
             return
         code = tokenized(self._search.text(path))
-        for token in (each for each in code.tokens if each.text in self._list_macros):
+        for token in map(code.__getitem__, code.indices_of(self._list_macros)):
             if not _directive_at(code.text, token.start):
                 self._damage[path][_statement(code, token.start)] = "a macro that is switched off"
         for index in self._mentions(path, sees_subject=sees_subject):
@@ -186,7 +184,8 @@ class Coverage:
         scopes = defaultdict(list)
         for name, start, end in names.local.get(path, ()):
             scopes[name].append(range(start, end))
-        for index, token in enumerate(code.tokens):
+        for index in code.indices_of({*wanted, *scopes}, with_literals=not names.keeps_interface):
+            token = code[index]
             word = token.text
             if token.kind is TokenKind.LITERAL:
                 if not names.keeps_interface and has_word(word, own) and self._is_code(word):

@@ -1,6 +1,7 @@
 """The fixes that change how one parameter is passed: in place, by value or by reference."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from abi_lsp.languages.c_family.lexer import Token, TokenKind
 from abi_lsp.languages.c_family.libclang import bindings as cx
@@ -8,10 +9,11 @@ from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.languages.c_family.rewrite import effects
 from abi_lsp.languages.c_family.rewrite.effects import Access
-from abi_lsp.languages.c_family.rewrite.function_change import ParameterChange
+from abi_lsp.languages.c_family.rewrite.function_change import ParameterChange, owner_of
+from abi_lsp.languages.c_family.rewrite.survey import Change, edits_of_all
 from abi_lsp.languages.c_family.rewrite.tokenized import Tokenized
 from abi_lsp.languages.c_family.rewrite.tree import Node, bare
-from abi_lsp.languages.rewriting import Context, Offer, byte_count
+from abi_lsp.languages.rewriting import Context, Joint, Offer, byte_count
 from abi_lsp.source.edits import Edit
 from gpu_abi.model.signatures import Parameter
 from gpu_abi.model.source import Span
@@ -26,7 +28,10 @@ def grid_constant(finding: Finding, context: Context) -> Iterator[Offer]:
     if isinstance(parameter := finding.cause, Parameter) and isinstance(parameter.type, Record):
         effect = f"{parameter.type.size} → 0 bytes copied by each thread"
         title = f"Add `const __grid_constant__`: {effect}"
-        yield Offer(title, lambda: _GridConstant(context, parameter).edits(), is_safe=True)
+        change, owner = partial(_GridConstant, context, parameter), owner_of(parameter, context)
+        # It keeps the kernel's type and touches no body, so no other kernel can tell.
+        joint = Joint(owner[0].signature.span, change, _edits_of_all) if owner else None
+        yield Offer(title, lambda: change().edits(), is_safe=True, joint=joint)
 
 
 def by_value(finding: Finding, context: Context) -> Iterator[Offer]:
@@ -35,6 +40,10 @@ def by_value(finding: Finding, context: Context) -> Iterator[Offer]:
         effect = f": {byte_count(size)} in place of a host address" if size else ""
         title = f"Pass `{parameter.name}` by value{effect}"
         yield Offer(title, lambda: _ByValue(context, parameter).edits())
+
+
+def _edits_of_all(changes: Sequence[Callable[[], Change]]) -> list[Edit]:
+    return edits_of_all([each() for each in changes])
 
 
 class _GridConstant(ParameterChange):

@@ -1,7 +1,8 @@
 """A file's tokens, for finding the brackets, list items and comments that the tree leaves out."""
 
 from bisect import bisect_left
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.lexer import Token, TokenKind
@@ -31,6 +32,20 @@ class Tokenized:
     def index(self, offset: int) -> int:
         """Returns the index of the first token that starts at the offset or later."""
         return bisect_left(self._starts, offset)
+
+    def indices_of(self, spellings: Iterable[bytes], *, with_literals: bool = False) -> list[int]:
+        """Returns those of the tokens, other than literals, that are spelt so, in order."""
+        keys = (*spellings, None) if with_literals else spellings
+        return sorted(index for key in keys for index in self._indices.get(key, ()))
+
+    @cached_property
+    def _indices(self) -> dict[bytes | None, list[int]]:
+        found: dict[bytes | None, list[int]] = {}
+        for index, token in enumerate(self.tokens):
+            found.setdefault(None if token.kind is TokenKind.LITERAL else token.text, []).append(
+                index
+            )
+        return found
 
     def between(self, start: int, end: int) -> list[Token]:
         return self.tokens[self.index(start) : self.index(end)]

@@ -22,6 +22,8 @@ from gpu_abi.model.source import Span
 Place = tuple[str, int]  # A file, as `Reach` names it, and an offset in its text before the edits.
 INSIDE_EDIT = -1
 WRAPPERS = frozenset({CursorKind.IMPLICIT, CursorKind.PARENTHESES})
+NAMES = frozenset({CursorKind.DECL_REF, CursorKind.MEMBER_REF, CursorKind.OVERLOADED_REF})
+MENTIONING = NAMES | kinds.FUNCTIONS
 CASTS = WRAPPERS | kinds.EXPLICIT_CASTS
 
 
@@ -64,6 +66,7 @@ class Tree:
         self._unit = parsed.unit
         self._shifts = shifts or Shifts()
         self._names: dict[str, str] = {"": ""}
+        self._spellings: dict[int, tuple[bytes, set[bytes]]] = {}  # By the cursor's id.
 
     def name_of(self, path: str) -> str:
         if path not in self._names:
@@ -75,6 +78,14 @@ class Tree:
         """The files that were read, but for the libraries of the system and the SDK."""
         read = (self._unit.path, *self.parsed.headers)
         return {self.name_of(path) for path in read if not self.is_library(path)}
+
+    @cached_property
+    def skipped(self) -> dict[str, list[tuple[int, int]]]:
+        """What the preprocessor switched off in each of `paths`."""
+        ranges: dict[str, list[tuple[int, int]]] = {path: [] for path in self.paths}
+        for path, start, end in self._unit.skipped_ranges():
+            ranges.get(self.name_of(path), []).append((start, end))
+        return ranges
 
     @cached_property
     def unfinished(self) -> tuple[int, int] | None:
@@ -110,15 +121,32 @@ class Tree:
 
     def declarations(self, is_wanted: Callable[[str], bool]) -> Iterator[cx.Cursor]:
         """Yields what the wanted files declare in a namespace, and the instances of any file."""
-        pending = self._unit.top_level()[::-1]
+        for cursor, path in self._declared:
+            if is_wanted(path) or self.is_instance(cursor):
+                yield cursor
+
+    def spells(self, declaration: cx.Cursor, name: bytes) -> bool:
+        """Takes one of `declarations`. Its tree counts too, as a macro may paste a name."""
+        if (known := self._spellings.get(id(declaration))) is None:
+            path, start, end = self.extent(declaration)
+            named = (declaration, *cx.descendants(declaration, MENTIONING))
+            names = {cx.spelling(each).encode(errors="surrogateescape") for each in named}
+            text = self._unit.text(self._unit.path_of(path))[start:end]
+            known = self._spellings[id(declaration)] = text, names
+        return name in known[0] or name in known[1]
+
+    @cached_property
+    def _declared(self) -> list[tuple[cx.Cursor, str]]:
+        found, pending = [], self._unit.top_level()[::-1]
         while pending:
             cursor = pending.pop()
             if self.is_library(path := self._unit.position(cursor)[0]):
                 continue
             if cursor.kind in (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC):
                 pending += cx.children(cursor)[::-1]
-            elif is_wanted(self.name_of(path)) or self.is_instance(cursor):
-                yield cursor
+            else:
+                found.append((cursor, self.name_of(path)))
+        return found
 
     def instances(self) -> Iterator[cx.Cursor]:
         """Yields every function that was instantiated, those of libraries too."""
