@@ -1,4 +1,7 @@
-"""Tells, in bulk and with no parser, the files of a folder that have nothing to do with a GPU."""
+"""Tells, in bulk and with no parser, the files of a folder that have nothing to do with a GPU.
+
+Whatever the pipeline may find in a file that is not GPU code needs its gate in `bystander`.
+"""
 
 import os
 from collections.abc import Collection
@@ -16,6 +19,7 @@ from abi_lsp.languages.registry import DEVICE_SUFFIXES, support_for
 from abi_lsp.languages.setup import Setup, inquiry_about, setup_from
 from abi_lsp.languages.support import Support, no_host_code
 from abi_lsp.languages.unsupported import unsupported_kind
+from abi_lsp.mirrors.stamps import may_be_stamped
 from abi_lsp.project.settings_file import Layer
 from abi_lsp.source.snapshot import Record, Snapshot
 
@@ -66,7 +70,11 @@ class _Screen:
         if (text := own.read(path)) is None:
             return None
         refuse_unreadable(text)
-        if not kin.is_ordinary(path, text) or support.other_model(path, text):
+        if (
+            not kin.is_ordinary(path, text)
+            or support.other_model(path, text)
+            or may_be_stamped(text)
+        ):
             return None
         if support.host_code is not no_host_code:
             around, setup = self._job.surroundings, kin.setup

@@ -59,8 +59,12 @@ def in_place_of_stamp(text: bytes, mirror: str) -> bytes:
     return mirror.rstrip("\n").encode(errors="replace").replace(b"\n", line_end(text))
 
 
+def may_be_stamped(text: bytes) -> bool:
+    return b"End of the mirror" in text
+
+
 def stamps_in(text: bytes) -> Iterator[Stamp]:
-    starts = [*_START.finditer(text)] if b"End of the mirror" in text else []
+    starts = [*_START.finditer(text)] if may_be_stamped(text) else []
     for start, following in pairwise([*starts, None]):
         assert start
         end = _END.search(text, start.end(), following.start() if following else len(text))

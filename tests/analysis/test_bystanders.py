@@ -126,6 +126,13 @@ def test_random_projects(project):
     assert kept > 200
 
 
+def test_a_stale_mirror_is_no_bystander(project):
+    project.write("k.cu", "struct S { int a; }; __global__ void k(S s) {}")
+    mirror = project.run("mirror", "k.cu", "--function", "k", "--lang", "c").stdout
+    paths = [str(project.write(*each)) for each in (("mirror.h", mirror), ("other.h", ""))]
+    assert list(bystanders.bystanders_among(Snapshot(), Job("", b""), paths)) == paths[1:]
+
+
 @pytest.mark.parametrize(
     "fault",
     [

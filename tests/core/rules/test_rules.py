@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from abi_lsp.analysis.bystanders import ENOUGH_FILES, bystanders_among
+from abi_lsp.source.snapshot import Snapshot
 from gpu_abi.rules import RULES, rule
 from tests.projects import offsets
 
@@ -29,6 +31,8 @@ def test_the_documented_example_triggers_the_rule(project, name):
         assert [each["rule"] for each in project.run_json("check", ".")["diagnostics"]] == [name]
         return
     assert project.check(name, example, f"k.{SUFFIXES[language]}", **settings)
+    job = project.job(None, f"k.{SUFFIXES[language]}", **settings)
+    assert not bystanders_among(Snapshot(), job, [job.path] * ENOUGH_FILES)
 
 
 def test_only_an_empty_destructor_is_advised_to_be_defaulted(project):

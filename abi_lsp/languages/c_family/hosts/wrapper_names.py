@@ -12,6 +12,8 @@ from abi_lsp.languages.c_family.build.include_graph import closure
 from abi_lsp.languages.c_family.launch_names import MARKS, Action, entry_behind
 from abi_lsp.languages.host_code import HostRequest
 from abi_lsp.project.workspace import project_root, source_files
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot
 
 _HOST_SUFFIXES = (".c", *dialects.CXX_SUFFIXES, ".cu", ".hip", *dialects.HEADER_SUFFIXES)
 _BINDINGS = ("opencl.hpp", "cl.hpp", "cl2.hpp")
@@ -57,16 +59,14 @@ class Neighbours:
         headers = closure(self._snapshot, self._root, (), request.path, includes).headers
         headers = tuple(each for each in headers if not is_api_header(each))
         stems = {PurePath(each).stem for each in headers}
-        sources = [p for p in self.all if _stem(p) in stems and p not in headers] if stems else []
-        return [*headers, *(each for each in sources if not dialects.is_included_only(each))]
+        by_stem = _sources_by_stem(self._snapshot, self._root) if stems else {}
+        named = {path for stem in stems for path in by_stem.get(stem, ())}
+        return [*headers, *filter(self._is_other_host, sorted(named.difference(headers)))]
 
     @cached_property
     def all(self) -> list[str]:
         paths = source_files(self._snapshot, self._root, dialects.C_FAMILY_SUFFIXES)
-        own = (self._request.path, self._snapshot.real_path(self._request.path))
-        return [
-            p for p in paths if p.endswith(_HOST_SUFFIXES) and p not in own and not is_api_header(p)
-        ]
+        return list(filter(self._is_other_host, paths))
 
     def text(self, path: str) -> bytes:
         return self._snapshot.read(path) or b""
@@ -94,6 +94,13 @@ class Neighbours:
             return False
         # Without a header, one of the two has to declare it `extern`.
         return any(_declares_extern(each, name) for each in (text, self._request.text))
+
+    def _is_other_host(self, path: str) -> bool:
+        return path.endswith(_HOST_SUFFIXES) and path not in self._own and not is_api_header(path)
+
+    @cached_property
+    def _own(self) -> tuple[str, str]:
+        return self._request.path, self._snapshot.real_path(self._request.path)
 
     @cached_property
     def _root(self) -> str:
@@ -167,6 +174,15 @@ def _is_written(tokens: list[bytes], at: int) -> bool:
     is_addressed = before[-1:] == [b"&"] or before == [b"&", b"("]
     is_added_to = after[:1] == [b"."] and after[1:] in ([b"push_back"], [b"emplace_back"])
     return after[:1] in ([b"="], [b"+="]) or is_initialized or is_addressed or is_added_to
+
+
+@derived(capacity=16)
+def _sources_by_stem(snapshot: Snapshot, root: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in source_files(snapshot, root, dialects.C_FAMILY_SUFFIXES):
+        if not dialects.is_included_only(path):
+            found.setdefault(_stem(path), []).append(path)
+    return found
 
 
 def _stem(path: str) -> str:
