@@ -6,13 +6,14 @@ from pathlib import Path
 
 import abi_lsp
 import gpu_abi
-from benchmarks import against_clangd, classification, editing
+from benchmarks import against_clangd, classification, editing, scaling
 
 BENCHMARKS = {
     "clangd": against_clangd.main,
     "editing": editing.main,
     "memory": editing.soak,
     "classifier": classification.main,
+    "scaling": scaling.main,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""The same program in each language, at any length."""
+"""The same program in each language at any length, and projects of any size."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 
@@ -102,3 +103,72 @@ PROGRAMS = {
     "D": Generated("particles.d", _D_HEADER, _D, 2000),
 }
 CARGO_MANIFEST = '[package]\nname = "particles"\nedition = "2024"\n'
+
+
+def ordinary_files(count: int) -> dict[str, str]:
+    """Returns small files of five kinds, a hundred to a folder, and one kernel."""
+    kinds = {
+        "h": "#pragma once\n#include <stddef.h>\nint f{n}(int);\n",
+        "c": '#include "f{first}.h"\n#include <stdio.h>\nint g{n}() {{ return f{first}(1); }}\n',
+        "cpp": '#include "f{first}.h"\n#include <vector>\nint g{n}() {{ return f{first}(1); }}\n',
+        "py": "import os\n\ndef f{n}(x):\n    return x\n",
+        "rs": "pub fn f{n}(x: i32) -> i32 {{ x }}\n",
+    }
+    files = {
+        f"src/d{n // 100}/f{n}.{suffix}": text.format(n=n, first=n - n % len(kinds))
+        for n, (suffix, text) in zip(range(count), cycle(kinds.items()))
+    }
+    kernel = "struct Particle { float mass; };\n__global__ void step(Particle particle) {}\n"
+    return files | {"Cargo.toml": CARGO_MANIFEST, "kernel.cu": kernel}
+
+
+def cuda_files(count: int) -> dict[str, str]:
+    header = "#pragma once\n#include <cuda_runtime.h>\n#include <vector>\nstruct Grid { int n; };\n"
+    source = """#include "common.h"
+struct Body{n} {{ float mass; float3 position; }};
+__global__ void step{n}(Grid grid, Body{n} body, float *out) {{ out[grid.n] = body.mass; }}
+void run{n}(std::vector<Body{n}> &all, float *out) {{ step{n}<<<1, 64>>>({{1}}, all[0], out); }}
+"""
+    return {"common.h": header} | {f"k{n}.cu": source.format(n=n) for n in range(count)}
+
+
+def padded_structs(count: int) -> str:
+    return "".join(
+        f"struct P{n} {{ char a{n}; double b{n}; char c{n}; double d{n}; char e{n}; }};\n"
+        f"__global__ void k{n}(P{n} p, double *out) {{ *out = p.b{n}; }}\n"
+        for n in range(count)
+    )
+
+
+def copied_parameters(count: int) -> str:
+    return (
+        "struct T { float w[64]; };\n"
+        "__device__ __noinline__ float pick(const T &t, int i) { return t.w[i]; }\n"
+    ) + "".join(
+        f"__global__ void k{n}(T t, int i, float *out) {{ *out = pick(t, i); }}\n"
+        for n in range(count)
+    )
+
+
+def cupy_launches(count: int) -> str:
+    function = """
+def scale{n}(size):
+    source = 'extern "C" __global__ void scale{n}(float *x, float by) {{ x[0] *= by; }}'
+    x = cp.zeros(size, dtype=cp.float32)
+    cp.RawKernel(source, "scale{n}")((1,), (64,), (x, cp.float32(2)))
+"""
+    return "import cupy as cp\n" + "".join(function.format(n=n) for n in range(count))
+
+
+def chained_crates(count: int) -> dict[str, str]:
+    """Each depends on the three before it, and its kernel takes a struct of the last."""
+    files = {"Cargo.toml": '[workspace]\nmembers = ["c*"]\n'}
+    for n in range(count):
+        needed = "".join(f'c{m} = {{ path = "../c{m}" }}\n' for m in range(max(0, n - 3), n))
+        package = f'[package]\nname = "c{n}"\nversion = "0.1.0"\nedition = "2021"\n'
+        files[f"c{n}/Cargo.toml"] = f"{package}[dependencies]\n{needed}"
+        files[f"c{n}/src/lib.rs"] = (
+            "#[repr(C)] pub struct S { a: u64, b: u32 }\n"
+            f'#[no_mangle] pub extern "gpu-kernel" fn k(s: {f"c{n - 1}::" if n else ""}S) {{}}\n'
+        )
+    return files
