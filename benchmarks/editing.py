@@ -12,7 +12,8 @@ from benchmarks.lsp_client import Client, Json
 
 ROUNDS = 5
 COLUMNS = (
-    *("edit to a struct", "the same, to a hover", "edit to a statement", "hover"),
+    *("edit to a struct", "the same, and then a hover", "the same, to a hover alone"),
+    *("edit to a statement", "hover"),
     *("inlay hints, whole file", "code actions"),
 )
 
@@ -54,13 +55,17 @@ def measure(program: Generated, lines: int) -> str:
             edit = client.edit(path, text)
             waited, card = client.hover(path, *kernel)
             assert "advance0" in card
+            text = program.text(lines, 19 + number)
+            alone, new_card = client.edit_and_hover(path, text, *kernel)
+            assert "advance0" in new_card
+            ask("textDocument/inlayHint", {"range": whole})
             statement = client.edit(path, text.replace("total += ", "total -= ", 1))
             ask("textDocument/inlayHint", {"range": whole})  # Waits until the server is at rest.
             hover = client.hover(path, *kernel)[0]
             hints = ask("textDocument/inlayHint", {"range": whole})
             at_struct = {"range": {"start": struct, "end": struct}, "context": {"diagnostics": []}}
             actions = ask("textDocument/codeAction", at_struct)
-            rounds.append((edit, edit + waited, statement, hover, hints, actions))
+            rounds.append((edit, edit + waited, alone, statement, hover, hints, actions))
         medians = (f"{statistics.median(each) * 1e3:.1f} ms" for each in zip(*rounds, strict=True))
         return f"{' | '.join(medians)} | {client.megabytes():.0f} MB"
 

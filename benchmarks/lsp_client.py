@@ -63,10 +63,14 @@ class Client:
 
     def edit(self, path: Path, text: str) -> float:
         """Seconds until the diagnostics for this text arrive."""
-        self._versions[path] += 1
-        document = {"uri": path.as_uri(), "version": self._versions[path]}
-        changes = {"textDocument": document, "contentChanges": [{"text": text}]}
-        return self._until_published(path, "didChange", changes | {"wantDiagnostics": True})
+        return self._until_published(path, "didChange", self._change(path, text))
+
+    def edit_and_hover(self, path: Path, text: str, line: int, column: int) -> tuple[float, str]:
+        """Seconds from the edit to a hover that is asked for right after it, and the card."""
+        started = time.perf_counter()
+        self.notify("textDocument/didChange", self._change(path, text))
+        card = self.hover(path, line, column)[1]
+        return time.perf_counter() - started, card
 
     def hover(self, path: Path, line: int, column: int) -> tuple[float, str]:
         """Seconds, and the card."""
@@ -93,6 +97,15 @@ class Client:
             with suppress(psutil.NoSuchProcess):
                 total += process.memory_info().rss
         return total / 1e6
+
+    def _change(self, path: Path, text: str) -> Json:
+        self._versions[path] += 1
+        document = {"uri": path.as_uri(), "version": self._versions[path]}
+        return {
+            "textDocument": document,
+            "contentChanges": [{"text": text}],
+            "wantDiagnostics": True,
+        }
 
     def _until_published(self, path: Path, method: str, params: Json) -> float:
         def is_awaited(message: Json) -> bool:

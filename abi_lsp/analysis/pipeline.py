@@ -19,6 +19,7 @@ from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import (
     FrontEndError,
     Mention,
+    NamedType,
     ParameterOf,
     ParserCrash,
     ParseRequest,
@@ -38,6 +39,7 @@ from gpu_abi.model.passing import ByVal, Direct
 from gpu_abi.model.signatures import Language, Signature
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.targets import Family, Toolchain
+from gpu_abi.model.types import Unresolved
 from gpu_abi.rules.finding import Finding
 from gpu_abi.serialization import layout_to_data
 
@@ -144,6 +146,21 @@ class Analysis:
         return Outline(
             targets, setup.has_inlay_hints, setup.language, host.views(), host.references()
         )
+
+    def glance(self, offset: int) -> Outline:
+        """Returns an outline that has the same mentions at the offset as the whole one, or none.
+
+        It is of readings of its own, so that it leaves no trace in any later answer.
+        """
+        passes, targets = self._setup.passes, []
+        with suppress(FrontEndError):
+            for each in () if any(each.toolchain.build for each in passes) else passes:
+                reading = self.support.reader()(self._request(each)._replace(around=offset))
+                targets.append(_TargetAnalysis(reading, each.toolchain).outline())
+            # Why a type is unknown may depend on which others were asked about before it.
+            if not any(_has_unknown_at(offset, target) for target in targets):
+                return Outline(tuple(targets), has_inlay_hints=False)
+        return Outline((), has_inlay_hints=False)
 
     def own_outlines(self) -> list[TargetOutline]:
         """Returns each target's, without the kernels in strings."""
@@ -352,6 +369,16 @@ def _signatures_in(mentions: Sequence[Mention]) -> Iterator[Signature]:
             yield mention.subject
         elif isinstance(mention.subject, ParameterOf):
             yield mention.subject.signature
+
+
+def _has_unknown_at(offset: int, target: TargetOutline) -> bool:
+    mentions = [each for each in target.mentions if each.start <= offset <= each.end]
+    types: list[object] = [
+        each.subject.type for each in mentions if isinstance(each.subject, NamedType)
+    ]
+    for signature in _signatures_in(mentions):
+        types += (each.type for each in (*signature.parameters, signature.result) if each)
+    return any(isinstance(each, Unresolved) for each in types)
 
 
 def _depends_on_usage(function: FunctionAbi) -> bool:

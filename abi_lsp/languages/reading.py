@@ -37,6 +37,7 @@ class ParseRequest(NamedTuple):
     doubts: tuple[Doubt, ...] = ()
     macros: tuple[tuple[str, str | None], ...] = ()  # The real compiler's, where they differ.
     host_options: Options | None = None  # If the host's pass has other flags, doubts or macros.
+    around: int | None = None  # Only the mentions at this offset are wanted. See `reads_in_part`.
 
     def for_host(self) -> "ParseRequest":
         flags, doubts, macros = self.host_options or (self.flags, self.doubts, self.macros)

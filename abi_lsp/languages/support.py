@@ -57,6 +57,7 @@ class Support(NamedTuple):
     host_code: Callable[[HostRequest], HostCode] = no_host_code
     # False only where that has nothing. It loads no parser.
     may_be_host: Callable[[HostRequest], bool] = lambda _: True
+    reads_in_part: bool = False  # A request with `around` takes much less time.
     line_comment: bytes = b"//"
     device_suffixes: tuple[str, ...] = ()  # Of the files that hosts load kernels from.
     is_included_only: Callable[[str], bool] = lambda _: False

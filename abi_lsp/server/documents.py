@@ -76,6 +76,8 @@ class Document:
         self.problems: tuple[str, ...] = ()  # With its settings and build files.
         self.includers: list[str] = []  # The source files that the index reads for its sake.
         self.is_due = False  # It has to be analyzed again.
+        # The hovers that wait, by line and column, which may be answered before the whole file is.
+        self.glances: list[tuple[tuple[int, int], asyncio.Future[Outline]]] = []
         self.is_current = asyncio.Event()  # `answers` are for `latest`.
         self.answers: Answers | None = None
         self.stage = Stage.BODIES  # The first whose findings are published.

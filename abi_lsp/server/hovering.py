@@ -1,27 +1,46 @@
 """Hovers and inlay hints."""
 
+from collections.abc import Sequence
+
 from lsprotocol import types as lsp
 
+from abi_lsp.analysis.jobs import LaunchView
 from abi_lsp.present import render
-from abi_lsp.present.hovers import hover_at
+from abi_lsp.present.hovers import TargetIndex, hover_at, index_outline
 from abi_lsp.present.inlays import fitted, inlays
 from abi_lsp.present.launch_cards import launch_hover, launch_inlays
 from abi_lsp.server.connection import Server, range_of
+from abi_lsp.server.documents import Document
 from abi_lsp.server.panel import hover_picture
 
 
 async def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
-    document = await server.current(params.text_document.uri)
-    if not document:
+    uri, position = params.text_document.uri, (params.position.line, params.position.character)
+    document = server.session.document(uri)
+    if document and (outline := await server.session.glance(document, position)):
+        if early := _hover_in(server, document, index_outline(outline), (), position):
+            return early
+    if not (document := await server.current(uri)):
         return None
-    offset = document.latest.lines.offset(params.position.line, params.position.character)
-    found = hover_at(document.targets, offset)
-    if document.answers and not (found and found.cards):
-        found = launch_hover(document.answers.outline.launches, document.latest.text, offset)
+    launches = document.answers.outline.launches if document.answers else ()
+    return _hover_in(server, document, document.targets, launches, position)
+
+
+def _hover_in(
+    server: Server,
+    document: Document,
+    targets: list[TargetIndex],
+    launches: Sequence[LaunchView],
+    position: tuple[int, int],
+) -> lsp.Hover | None:
+    offset = document.latest.lines.offset(*position)
+    found = hover_at(targets, offset)
+    if not (found and found.cards):
+        found = launch_hover(launches, document.latest.text, offset)
     if not found or not found.cards:
         return None
     if server.abilities.markdown_hovers:
-        parts = [render.markdown(found.cards), hover_picture(server, document, offset)]
+        parts = [render.markdown(found.cards), hover_picture(server, targets, offset)]
         content = lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(filter(None, parts)))
     else:
         content = lsp.MarkupContent(lsp.MarkupKind.PlainText, render.plain_text(found.cards))

@@ -63,11 +63,11 @@ async def doctor(server: Server, params: lsp.DocumentSymbolParams) -> Json | Non
     return {"text": "\n".join(parts)}
 
 
-def hover_picture(server: Server, document: Document, offset: int) -> str:
+def hover_picture(server: Server, targets: list[TargetIndex], offset: int) -> str:
     """Returns the Markdown of the picture under a card."""
     if not server.abilities.pictures:
         return ""
-    maps = (_hover_map(*each) for each in _mentions_at(document, offset))
+    maps = (_hover_map(*each) for each in _mentions_at(targets, offset))
     images = {markdown_image(found.strips if found else ()) for found in maps}
     # Where targets or instantiations differ, one picture would misstate the others.
     return images.pop() if len(images) == 1 else ""
@@ -95,14 +95,14 @@ def _hover_map(target: TargetIndex, mention: Mention) -> ByteMap | None:
     return byte_map(target, subject)
 
 
-def _mentions_at(document: Document, offset: int) -> list[tuple[TargetIndex, Mention]]:
-    return [(target, mention) for target in document.targets for mention in target.at(offset)]
+def _mentions_at(targets: list[TargetIndex], offset: int) -> list[tuple[TargetIndex, Mention]]:
+    return [(target, mention) for target in targets for mention in target.at(offset)]
 
 
 def _nearest_subject(document: Document, offset: int) -> int | None:
     """Returns the name at the offset, or the last function or struct declared up to its line."""
     drawable = (Signature, ParameterOf, NamedType)
-    if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document, offset)):
+    if any(isinstance(m.subject, drawable) for _, m in _mentions_at(document.targets, offset)):
         return offset
     lines = document.latest.lines
     line_end = lines.offset(lines.position(offset)[0], len(document.latest.text))
@@ -151,7 +151,7 @@ def _choices(document: Document) -> list[tuple[str, Family]]:
 def _full_card(document: Document, offset: int) -> str:
     found = hover_at(document.targets, offset)
     cards = list(found.cards) if found else []
-    mentions = _mentions_at(document, offset)
+    mentions = _mentions_at(document.targets, offset)
     functions = [(t, m.subject) for t, m in mentions if isinstance(m.subject, Signature)]
     for position in range(max((len(s.parameters) for _, s in functions), default=0)):
         cards += subject_cards([(t, ParameterOf(s, position)) for t, s in functions])
@@ -159,7 +159,7 @@ def _full_card(document: Document, offset: int) -> str:
 
 
 def _panel(document: Document, offset: int, cursor: int, locate: _Locate) -> Json:
-    mentions = _mentions_at(document, offset)
+    mentions = _mentions_at(document.targets, offset)
     maps = merge_maps(found for target, m in mentions if (found := byte_map(target, m.subject)))
     subject = mentions[0][1].subject
     return {
@@ -187,7 +187,9 @@ def _member_at(document: Document, cursor: int, maps: list[ByteMap]) -> int | No
     gap, member = min(
         gaps, key=lambda each: (sum(map(each[0].count, b",;")), len(each[0])), default=(b"", None)
     )
-    is_on_other_name = gap and any(m.is_declaration for _, m in _mentions_at(document, cursor))
+    is_on_other_name = gap and any(
+        m.is_declaration for _, m in _mentions_at(document.targets, cursor)
+    )
     return None if is_on_other_name else member
 
 

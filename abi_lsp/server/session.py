@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Reference, Report
+from abi_lsp.analysis.jobs import Diagnosis, FixQuery, Job, Outline, Reference, Report
+from abi_lsp.languages.registry import support_for
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources.interruption import Interrupted
 from abi_lsp.server.documents import Answers, Document, Version, Watch, path_of
@@ -189,6 +190,20 @@ class Session:
             document.answers = None
             self._schedule(document, is_unprompted=True)
 
+    async def glance(self, document: Document, position: tuple[int, int]) -> Outline | None:
+        """Returns an outline of the latest text for that place, if one comes before the whole."""
+        if document.is_current.is_set() or not support_for(document.path).reads_in_part:
+            return None
+        text, early = document.latest, asyncio.get_running_loop().create_future()
+        document.glances.append((position, early))
+        whole = asyncio.ensure_future(document.is_current.wait())
+        try:
+            await asyncio.wait([early, whole], return_when=asyncio.FIRST_COMPLETED)
+            return early.result() if early.done() and text is document.latest else None
+        finally:
+            whole.cancel()
+            document.glances = [each for each in document.glances if each[1] is not early]
+
     def _schedule(self, document: Document, *, is_unprompted: bool = False) -> None:
         document.is_due = True
         document.is_current.clear()
@@ -242,6 +257,15 @@ class Session:
         async def ask(question: Callable[[], Answer]) -> Answer:
             return await self._await(question, f"Reading {Path(job.path).name}", stop_if_superseded)
 
+        async def answer_glances() -> None:
+            """Only the latest is served, as the pointer has left the others."""
+            if document.glances and is_wanted():
+                position, early = document.glances.pop()
+                offset = document.latest.lines.offset(*position)
+                outline = await ask(lambda: worker.glance(offset))
+                if is_wanted():
+                    early.set_result(outline)
+
         records: list[Record] = []
         try:
             records.append(await ask(lambda: worker.set_up(job)))
@@ -250,6 +274,7 @@ class Session:
                 job = await self._indexer.with_includers(job, includers)
                 document.includers = includers if is_indexed else []
                 await ask(lambda: worker.set_up(job))
+            await answer_glances()
             report = await ask(lambda: worker.report(job.stage))
             if is_indexed and report.language:
                 self._indexer.start()
@@ -266,6 +291,7 @@ class Session:
                 stages = (stage_of(finding.rule) for finding in report.findings)
                 document.stage = max([Stage.BODIES, *stages])
                 self._publish(document, report.findings)
+                await answer_glances()
                 outline = await ask(worker.outline)
                 document.watch = Watch(*records, await ask(worker.reading_record))
                 if is_wanted():

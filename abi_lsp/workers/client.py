@@ -70,6 +70,11 @@ class Worker:
         outline: Outline = self._call("outline", None)
         return outline
 
+    def glance(self, offset: int) -> "Outline":
+        """Returns what a hover at one offset of the last file needs, if that is quick."""
+        outline: Outline = self._call("glance", None, offset)
+        return outline
+
     def diagnosis(self) -> "Diagnosis":
         """Returns how the last file was read."""
         diagnosis: Diagnosis = self._call("diagnosis", None)

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from lsprotocol import types as lsp
 
@@ -190,3 +192,14 @@ async def test_the_panel_marks_the_field_under_the_cursor(editor):
     places = [(0, 7), (0, 16), (1, 2), (1, 14), (2, 16), (2, 24), (2, 27)]
     found = [await editor.ask("abi-lsp/byteMaps", "k.hip", *place) for place in places]
     assert [each.selected for each in found] == [None, 0, 1, 2, None, 1, 1]
+
+
+async def test_hovers_right_after_edits_are_of_the_latest_text(editor):
+    text = 'pub struct S {{ a: [u8; {}] }} pub extern "gpu-kernel" fn k(s: S) {{}}'
+    editor.open("k.rs", text.format(1))
+    for size in range(10, 20):
+        editor.edit("k.rs", text.format(size + 20))
+        editor.edit("k.rs", text.format(size))
+        hovers = await asyncio.gather(*(editor.hover("k.rs", 0, at) for at in (11, 0, 11)))
+        said = [each and f"{size} bytes" in each.contents.value for each in hovers]
+        assert said == [True, None, True]

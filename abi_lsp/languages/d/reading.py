@@ -23,6 +23,7 @@ from abi_lsp.languages.syntax.reading import SignaturesOnly, function_mentions
 from abi_lsp.languages.syntax.trees import words_in
 from abi_lsp.resources import limits
 from abi_lsp.source.lines import Lines
+from gpu_abi.model.source import Span
 from gpu_abi.model.types import Record, Unresolved
 
 _NO_CODE = frozenset(("@disable", INTRINSIC))
@@ -37,8 +38,9 @@ class DReading(SignaturesOnly):
         if any(isinstance(each.declaration, d.Template) for each in self._symbols):
             self._instantiate()
             self._symbols = list(self._walk(self._resolver.modules.main, as_written=False))
+        self._wanted = list(filter(self._is_wanted, self._symbols))
         self._signatures = [
-            self._functions.signature(each) for each in self._symbols if _is_compiled(each)
+            self._functions.signature(each) for each in self._wanted if _is_compiled(each)
         ]
 
     @cached_property
@@ -62,8 +64,26 @@ class DReading(SignaturesOnly):
         ]
 
     def mentions(self) -> Sequence[Mention]:
-        found = [mention for symbol in self._symbols for mention in self._mentions_by(symbol)]
+        found = [mention for symbol in self._wanted for mention in self._mentions_by(symbol)]
         return sorted(found, key=lambda mention: mention.start)
+
+    def _is_wanted(self, symbol: Symbol) -> bool:
+        """Returns False only if the request can do without the symbol's mentions."""
+        if self._request.around is None:
+            return True
+        at, declared = self._request.around - symbol.base, symbol.declaration
+        if at < 0:
+            return False
+        if isinstance(declared, d.Function):
+            return not declared.body or at <= declared.body_start + len(declared.body)
+        names = [declared.name]
+        if isinstance(declared, d.Variable):
+            names = [use.name for use in declared.uses]
+        elif isinstance(declared, d.Aggregate) and declared.name.text:
+            fields = _fields_in(self._resolver.inside(symbol).entries)
+            if any(span.start <= self._request.around <= span.end for span, _ in fields):
+                return True
+        return any(name.start <= at <= name.end for name in names)
 
     def _walk(self, scope: Scope, *, as_written: bool) -> Iterator[Symbol]:
         """Yields every symbol. Unless `as_written`, a template's instances take its place."""
@@ -105,7 +125,8 @@ class DReading(SignaturesOnly):
                 yield Mention(*symbol.span()[1:], named, is_declaration=True)
             if isinstance(declared, d.Aggregate) and isinstance(named, NamedType):
                 if isinstance(named.type, Record):
-                    yield from _field_mentions(self._resolver.inside(symbol).entries, named)
+                    for span, end in _fields_in(self._resolver.inside(symbol).entries):
+                        yield Mention(*span[1:], named, True, end)
         elif isinstance(declared, d.Variable):
             yield from self._uses(symbol, declared.uses, 0)
 
@@ -127,13 +148,13 @@ class DReading(SignaturesOnly):
         return None
 
 
-def _field_mentions(entries: list[Entry], struct: NamedType) -> Iterator[Mention]:
-    """Yields the names of the fields, those of anonymous members too."""
+def _fields_in(entries: list[Entry]) -> Iterator[tuple[Span, int]]:
+    """Yields the name and the end of each field, those of anonymous members too."""
     for symbol in symbols_in(entries):
         declared = symbol.declaration
         if isinstance(declared, d.Variable) and not (declared.is_manifest or symbol.is_static):
-            yield Mention(*symbol.span()[1:], struct, True, symbol.base + declared.end)
-        yield from _field_mentions(symbol.entries or [], struct)
+            yield symbol.span(), symbol.base + declared.end
+        yield from _fields_in(symbol.entries or [])
 
 
 def _references(declared: d.Function) -> tuple[d.Reference, ...]:

@@ -33,4 +33,4 @@ def _rewrites() -> "Rewrites":
 
 
 _BUILDS = PackageBuilds(Language.D, NVPTX, _discover)
-D = Support((".d", ".di"), _BUILDS, _reader, _rewrites)
+D = Support((".d", ".di"), _BUILDS, _reader, _rewrites, reads_in_part=True)

@@ -15,7 +15,7 @@ _KERNEL_ABIS = """(extern_modifier (_ (string_content) @abi)
 
 def gating_features(tree: SourceTree) -> list[str]:
     """Returns those features, except any that is also negated and so selects an alternative."""
-    if b"feature" not in tree.text:
+    if b"feature" not in tree.text or b"cfg" not in tree.text:
         return []
     parsed = (
         (node, parse_attribute(node.text or b"")) for node in matching(tree.root, _ATTRIBUTES)

@@ -36,7 +36,10 @@ class RustReading(SignaturesOnly):
         self._items = list(items_in_file(self._module))
         self._roles = gpu_functions(self._items, self._project, self._types.names)
         self._known: dict[Item, Signature | None] = {
-            item: self._reader.read(item, role) for item, role in self._roles.items()
+            item: self._reader.read(item, role)
+            for item, role in self._roles.items()
+            if self._is_wanted(item)
+            or (role.function.backend is Backend.CUDA_OXIDE and role.is_kernel)
         }
         self._instances: dict[Item, list[Signature]] = {}
         finder = InstanceFinder(
@@ -52,7 +55,7 @@ class RustReading(SignaturesOnly):
         self._signatures = [
             signature
             for item in dict.fromkeys((*self._roles, *self._instances))
-            for signature in self._instances.get(item) or filter(None, [self._known[item]])
+            for signature in self._instances.get(item) or filter(None, [self._known.get(item)])
             if item.kind == "function_item" or signature.is_kernel
         ]
 
@@ -65,7 +68,7 @@ class RustReading(SignaturesOnly):
 
     def gaps(self) -> Sequence[Gap]:
         unnamed = "is generic, and only the instances that this file spells out are listed"
-        generic = (self._known[item] for item in self._instances if item in self._roles)
+        generic = (self._callee(item) for item in self._instances if item in self._roles)
         return [
             *unexpanded_kernels(self._items, self._macros),
             *(Gap(each.span, f"`{each.name}` {unnamed}") for each in generic if each and each.span),
@@ -75,14 +78,16 @@ class RustReading(SignaturesOnly):
         launched: dict[str, Signature | None] = {}
         declared: list[Mention] = []
         for item, role in self._roles.items():
-            for signature in self._instances.get(item) or filter(None, [self._known[item]]):
+            for signature in self._instances.get(item) or filter(None, [self._known.get(item)]):
                 declared += function_mentions(signature)
             if role.is_kernel and role.function.backend is Backend.CUDA_OXIDE:
                 launched[item.name] = None if item.name in launched else self._known[item]
         declared += (Mention(*s.emitted_at[1:], s) for s in self._signatures if s.emitted_at)
         found: list[Mention] = []
         # The nodes of a macro's result are not in the file.
-        for item in (each for each in self._items if not each.module.tree.origin):
+        for item in (
+            each for each in filter(self._is_wanted, self._items) if not each.module.tree.origin
+        ):
             found += record_mentions(item, self._types)
             if item.kind in (*FUNCTIONS, *RECORDS, "type_item"):
                 found += use_mentions(item, self._types, self._callee, launched)
@@ -91,6 +96,12 @@ class RustReading(SignaturesOnly):
         for each in declared:
             unique.pop(each.start, None)
         return sorted((*declared, *unique.values()), key=lambda mention: mention.start)
+
+    def _is_wanted(self, item: Item) -> bool:
+        """Returns False only if the request can do without the item's mentions."""
+        around, node = self._request.around, item.node
+        is_elsewhere = around is not None and not node.start_byte <= around <= node.end_byte
+        return not is_elsewhere or bool(item.module.tree.origin)
 
     def _macros_of(self, graph: CrateGraph) -> Macros:
         self._macros = Macros(Names(graph, Memo(len(self._request.text))))
@@ -104,7 +115,9 @@ class RustReading(SignaturesOnly):
 
     def _callee(self, item: Item) -> Signature | None:
         """Returns a called function's signature; in another file, only for device-only code."""
-        if item not in self._known:
+        if item not in self._known and item in self._roles:
+            self._known[item] = self._reader.read(item, self._roles[item])
+        elif item not in self._known:
             is_wanted = self._project.is_device_only and not item.module.crate.is_library
             roles = gpu_functions([item] if is_wanted else [], self._project, self._types.names)
             self._known[item] = self._reader.read(item, roles[item]) if roles else None

@@ -46,4 +46,6 @@ def _host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
 
 
 _BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, _screen)
-RUST = Support((".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries)
+RUST = Support(
+    (".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries, reads_in_part=True
+)
