@@ -66,7 +66,8 @@ def constructed(cls: Dtype, arguments: Arguments) -> Options:
     )
     if number is not None:
         number = float(number) if isinstance(cls.type, Float) else int(number)
-    return only(Scalar(cls.type, number, cls.is_ctypes))
+    may_be_array = not cls.is_ctypes and bool(node) and value is None
+    return only(Scalar(cls.type, number, cls.is_ctypes, may_be_array))
 
 
 def attribute(owner: Memory | Scalar | Dtype, name: str) -> Options:

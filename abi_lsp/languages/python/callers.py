@@ -25,6 +25,7 @@ from abi_lsp.languages.python.options import (
 )
 from abi_lsp.languages.python.scopes import (
     Parameter,
+    body_of,
     call_of,
     class_of,
     decorator_names,
@@ -96,19 +97,14 @@ def parameter(name: str, frame: Frame) -> Options:
 
 
 def sites_of(frame: Frame) -> list[Site]:
-    if "sites" not in frame.memo:
-        frame.memo["sites"] = []
-        try:
-            found = list(islice(_sites(frame), limits.PYTHON_CALLERS))
-        finally:
-            del frame.memo["sites"]
-        question = frame.question("callers", is_doubt=False)
-        frame.memo["sites"] = [
-            Site(site.choices | {(question, index)}, site.parameters)
-            for index, site in enumerate(found)
-        ]
-    sites: list[Site] = frame.memo["sites"]
-    return sites
+    def numbered() -> list[Site]:
+        # An object's own methods may call one another many times, each time overwriting a member.
+        is_doubt = bool(frame.receiver) and name_of(frame.scope) != "__init__"
+        question = frame.question("callers", is_doubt=is_doubt)
+        found = enumerate(islice(_sites(frame), limits.PYTHON_CALLERS))
+        return [Site(site.choices | {(question, n)}, site.parameters) for n, site in found]
+
+    return frame.kept("sites", numbered, [])
 
 
 def _unknown(declared: Parameter, frame: Frame) -> Options:
@@ -129,9 +125,22 @@ def _for_anyone(declared: Parameter, frame: Frame) -> Options:
 
 def _annotated(declared: Parameter, frame: Frame) -> list[Option]:
     if not (declared.annotation and frame.outer):
-        return []
+        is_float = _is_documented_as_float(declared.name, frame.scope)
+        return [Option(Number(float), origin=declared.node)] * is_float
     found = _instances_of(declared.annotation, frame.outer, frame.level)
     return [Option(value, origin=declared.node) for value in found]
+
+
+def _is_documented_as_float(name: str, function: Node) -> bool:
+    """In NumPy's, Google's or Sphinx's style. An `int` there is too often meant loosely."""
+    first = next(iter(body_of(function).children), function)
+    if first.kind != "string" or b"float" not in first.data:
+        return False
+    lines = ("".join(line.split()) for line in first.text.splitlines())
+    types = ("float", "float,optional", "floatorNone", "floatorNone,optional", "Optional[float]")
+    whole = {form for each in types for form in (f"{name}:{each}", f":type{name}:{each}")}
+    starts = (f":paramfloat{name}:", *(f"{name}({each}):" for each in types))
+    return any(line in whole or line.startswith(starts) for line in lines)
 
 
 def _instances_of(node: Node, outer: Frame, level: int) -> list[object]:

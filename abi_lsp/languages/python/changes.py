@@ -80,7 +80,8 @@ def changes_at(node: Node, frame: Frame, depth: int = 0) -> Iterator[Change]:
         parent = node.parent
         is_first = parent.children[0] is node
         if parent.kind == "subscript" and is_first:
-            key = frame.lazy(parent.children[1]) if len(parent.children) == 2 else ANYTHING
+            keys = tuple(map(frame.lazy, parent.children[1:]))
+            key = keys[0] if len(keys) == 1 else Lazy.of(Items(keys))
             if binder := binder_of(parent):
                 yield _store(binder, parent, key, frame)._replace(path=path)
                 return

@@ -8,6 +8,7 @@ from abi_lsp.languages.python.dtype_names import dtype_named
 from abi_lsp.languages.python.options import (
     ALWAYS,
     DOUBTFUL,
+    UNKNOWN,
     Choices,
     Options,
     Unknown,
@@ -15,7 +16,7 @@ from abi_lsp.languages.python.options import (
     sole,
     together,
 )
-from abi_lsp.languages.python.scopes import SCOPES, arms_of, bindings, exit_of, parameters_of
+from abi_lsp.languages.python.scopes import LOOPS, SCOPES, arms_of, bindings, exit_of
 from abi_lsp.languages.python.syntax import Node, without_parentheses
 from abi_lsp.languages.python.values import (
     Class,
@@ -72,13 +73,16 @@ def answer(test: Node, frame: Frame, outcome: bool) -> Choices:
     about: object = test
     if b"(" not in test.data and not frame.loop:
         words = "".join(c if c.isalnum() or c == "_" else " " for c in test.text).split()
-        known = parameters_of(frame.scope)
-        if all(len(bindings(frame.scope, word)) + (word in known) < 2 for word in words):
+        targets = [target for word in words for target in bindings(frame.scope, word)]
+        loops = [each for each in test.ancestors() if each.kind in LOOPS]
+        # They ask the same if the same assignments have run before them.
+        if not any(t.start > test.start and loop.contains(t) for t in targets for loop in loops):
             about = test.data
             if test.kind == "comparison_operator" and len(test.children) == 2:
                 sign = _sign_of(test)
                 about = _NEGATIVES.get(sign, sign), *(each.data for each in test.children)
                 outcome ^= sign in _NEGATIVES
+            about = about, sum(target.start < test.start for target in targets)
     return frozenset({(frame.question(about), outcome)})
 
 
@@ -138,9 +142,13 @@ def comparison(node: Node, frame: Frame) -> Options:
         return boolean(None)
     sign = _sign_of(node)
 
-    def outcome(left: object, right: object) -> Options:
-        truth = _compared(_NEGATIVES.get(sign, sign), left, right)
-        return boolean(truth if truth is None else truth ^ (sign in _NEGATIVES))
+    def outcome(*sides: object) -> Options:
+        truth = _compared(_NEGATIVES.get(sign, sign), *sides)
+        if truth is not None:
+            return boolean(truth ^ (sign in _NEGATIVES))
+        # Arrays compare element by element.
+        is_bool = sign[0].isalpha() or all(isinstance(v, Number | Str | Dtype) for v in sides)
+        return boolean(None) if is_bool else UNKNOWN
 
     return together(map(frame.evaluate, node.children), outcome)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from abi_lsp.languages.python.conditions import are_equal
 from abi_lsp.languages.python.options import (
@@ -13,10 +12,12 @@ from abi_lsp.languages.python.options import (
     Option,
     Options,
     Unknown,
+    from_another_run,
     one_of,
     only,
     sole,
     then,
+    together,
     under,
 )
 from abi_lsp.languages.python.scopes import PATTERNS
@@ -187,19 +188,31 @@ def without_placeholders(options: Iterable[Option]) -> Options:
     return real or list(options)
 
 
-def _looked_up(table: Table, wanted: Any, missing: Options) -> Options:
+def _looked_up(table: Table, key: object, missing: Options) -> Options:
+    return then(_spelt_out(key), partial(_stored_under, table, missing))
+
+
+def _spelt_out(key: object) -> Options:
+    """Returns each tuple that a tuple of varying items may be."""
+    if not isinstance(key, Items) or key.rest or all(len(each.get()) == 1 for each in key.items):
+        return only(key)
+    parts = (each.get() for each in key.items)
+    return together(parts, lambda *values: only(Items(tuple(map(Lazy.of, values)))))
+
+
+def _stored_under(table: Table, missing: Options, wanted: object) -> Options:
     parts: list[Options] = []
     for entry in reversed(table.entries):
-        keys = entry.key.get()
-        outcomes = [(key, are_equal(key.value, wanted)) for key in keys]
-        found = [
-            each
-            for key, is_equal in outcomes
-            if is_equal is not False
-            for each in under(key.choices, _renamed(entry.value.get(), key.value, wanted))
-        ]
+        found: list[Option] = []
+        is_shadowing = entry.is_sure
+        for key, choices, _ in then(entry.key.get(), _spelt_out):
+            is_equal = are_equal(key, wanted)
+            is_shadowing &= bool(is_equal)
+            if is_equal is not False:
+                values = under(choices, _renamed(entry.value.get(), key, wanted))
+                found += values if is_equal else from_another_run(values)
         parts.append(found if entry.is_sure else under(DOUBTFUL, found))
-        if entry.is_sure and all(is_equal for _, is_equal in outcomes):
+        if is_shadowing:
             return one_of(parts)
     return one_of([*parts, missing]) or UNKNOWN
 

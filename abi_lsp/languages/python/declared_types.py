@@ -6,7 +6,7 @@ from abi_lsp.languages.python.containers import items_of
 from abi_lsp.languages.python.dtypes import dtype_of
 from abi_lsp.languages.python.launch_calls import Start
 from abi_lsp.languages.python.options import UNKNOWN, Options, Unknown, one_of, only, sole, under
-from abi_lsp.languages.python.scopes import call_of, scope_of
+from abi_lsp.languages.python.scopes import call_of, name_of, parameters_of, scope_of
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import Dtype, External, Frame, Kernel, Str, string_of
 from gpu_abi.hosts import pycuda
@@ -77,23 +77,28 @@ def declared_types(listed: object, start: Start) -> list[Declared] | None:
 
 def _is_fresh(kernel: Kernel, start: Start) -> bool:
     """Returns whether every file that it has passed through was searched."""
-    return kernel.program is not None or b"arg_dtypes" not in start.given.node.file.text
+    return kernel.program is not None or not start.given.node.file.spells(b"arg_dtypes")
 
 
 def _declaring_calls(kernel: Kernel, start: Start) -> Iterator[tuple[Node, Frame]]:
     reader = kernel.frame.reader
     known = [*kernel.frame.callers(), *start.given.frame.callers()]
-    own = {frame.scope.file for frame in known}
-    for file in list(reader.files.loaded.values()):
-        for name in _OPENCL_METHODS if start.api is PYOPENCL else ("prepare",):
-            calls = map(
-                call_of, file.root.identifiers(name) if file in own or name != "prepare" else ()
-            )
-            for call in calls:
-                if call and call.children[0].kind == "attribute" and call.children[-1].children:
-                    scope = scope_of(call)
-                    frames = (frame for frame in known if frame.scope is scope)
-                    frame = next(frames, None) or reader.frame_of(scope, 0)
-                    while frame.base and frame.loop and not frame.loop.contains(call):
-                        frame = frame.base
-                    yield call, frame
+    own = dict.fromkeys((reader.file, *(frame.scope.file for frame in known)))
+    for name in _OPENCL_METHODS if start.api is PYOPENCL else ("prepare",):
+        calls = [call_of(each) for file in own for each in file.root.identifiers(name)]
+        for file in (
+            reader.files.mentioning(name, ("def ",), reader.file) if name != "prepare" else ()
+        ):
+            # A helper elsewhere may be given the kernel.
+            for call in filter(None, map(call_of, file.root.identifiers(name))):
+                helper = name_of(scope := scope_of(call))
+                if file not in own and call.children[0].children[0].text in parameters_of(scope):
+                    calls += [call] * any(each.root.offsets_of(helper) for each in own)
+        for call in filter(None, calls):
+            if call.children[0].kind == "attribute" and call.children[-1].children:
+                scope = scope_of(call)
+                frames = (frame for frame in known if frame.scope is scope)
+                frame = next(frames, None) or reader.frame_of(scope, 0)
+                while frame.base and frame.loop and not frame.loop.contains(call):
+                    frame = frame.base
+                yield call, frame

@@ -65,12 +65,9 @@ def is_ctypes_class(cls: Class) -> bool:
 
 
 def ctypes_record(cls: Class) -> Record | None:
-    memo, key = cls.outer.memo, ("record", cls.node)
-    if key not in memo:
-        memo[key] = None
-        memo[key] = _ctypes_record(cls) if is_ctypes_class(cls) else None
-    record: Record | None = memo[key]
-    return record
+    if not is_ctypes_class(cls):
+        return None
+    return cls.outer.kept(("record", cls.node), lambda: _ctypes_record(cls), None)
 
 
 def _ctypes_record(cls: Class) -> Record | None:

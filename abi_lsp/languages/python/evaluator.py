@@ -24,6 +24,7 @@ from abi_lsp.languages.python.conditions import ways_of
 from abi_lsp.languages.python.dtype_names import opencl_dtype
 from abi_lsp.languages.python.dtypes import ctypes_record, is_ctypes_class
 from abi_lsp.languages.python.files import Files
+from abi_lsp.languages.python.footprints import TRAIL
 from abi_lsp.languages.python.options import (
     UNKNOWN,
     Lazy,
@@ -108,11 +109,11 @@ class Evaluator(Reader):
         return frame
 
     def evaluate(self, node: Node, frame: Frame) -> Options:
-        found: Options | None = frame.memo.get(node)
-        return frame.once(node, partial(self._evaluated, node, frame)) if found is None else found
+        return frame.once(node, partial(self._evaluated, node, frame))
 
     def _evaluated(self, node: Node, frame: Frame) -> Options:
         self.spend()
+        TRAIL.bits |= node.bit
         try:
             handler = _HANDLERS.get(node.kind)
             found = handler(node, frame) if handler and not node.raw.has_error else UNKNOWN
@@ -183,7 +184,7 @@ class Evaluator(Reader):
                 return only(Scalar(opencl_dtype(name.rpartition("_")[2])))
             case Class() if is_ctypes_class(callee):
                 return only(Scalar(ctypes_record(callee), is_ctypes=True))
-            case Class():
+            case Class() if arguments.frame.depth <= limits.PYTHON_OBJECT_DEPTH:
                 return only(Instance(callee, arguments.frame.level, arguments))
             case Dtype():
                 return arrays.constructed(callee, arguments)

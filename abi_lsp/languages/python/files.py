@@ -30,8 +30,8 @@ class _Folder(NamedTuple):
 class Files:
     def __init__(self, request: HostRequest) -> None:
         self._snapshot, self._roots = request.snapshot, request.surroundings.roots
-        self.analysed = File(request.path, request.text)
-        self.loaded = {self._snapshot.real_path(request.path): self.analysed}
+        self.analysed = File(request.path, request.text, is_analysed=True)
+        self._loaded = {self._snapshot.real_path(request.path): self.analysed}
         self._modules: dict[str, File | None] = {}
 
     def real_path(self, file: File) -> str:
@@ -75,7 +75,9 @@ class Files:
                 if path != own and any(each.encode() in folder.texts[path] for each in owners):
                     found.append(path)
         found.sort(key=lambda path: (-len(os.path.commonpath((path, own))), path))
-        return filter(None, map(self._file, found[: limits.PYTHON_CALLING_FILES]))
+        if near is not self.analysed and self.analysed.root.offsets_of(name):
+            yield self.analysed
+        yield from filter(None, map(self._file, found[: limits.PYTHON_CALLING_FILES]))
 
     def texts_named(self, name: bytes) -> list[Text]:
         """Returns the contents of each file that the name, which may have holes, may stand for."""
@@ -96,9 +98,9 @@ class Files:
         if not self._snapshot.is_file(path):
             return None
         real = self._snapshot.real_path(path)
-        if real not in self.loaded and (text := self._snapshot.read(real)) is not None:
-            self.loaded[real] = parsed(real, text)
-        return self.loaded.get(real)
+        if real not in self._loaded and (text := self._snapshot.read(real)) is not None:
+            self._loaded[real] = parsed(real, text)
+        return self._loaded.get(real)
 
     @cached_property
     def _root(self) -> str:
@@ -111,9 +113,10 @@ class Files:
     @cached_property
     def _folders(self) -> list[_Folder]:
         found, paths, size = [], [self._root], 0
-        is_too_wide = self._root in too_wide_folders()
+        is_too_wide, own = self._root in too_wide_folders(), self.real_path(self.analysed)
         for path in paths:
-            found.append(folder := _folder(self._snapshot, path))
+            left_out = own if os.path.dirname(own) == path else ""  # noqa: PTH120
+            found.append(folder := _folder(self._snapshot, path, left_out))
             paths += [] if is_too_wide else folder.subfolders
             if (size := size + len(folder.texts) + 1) > limits.PYTHON_SEARCHED_FILES:
                 break
@@ -121,13 +124,14 @@ class Files:
 
 
 @derived(capacity=limits.PYTHON_SEARCHED_FILES)
-def _folder(snapshot: Snapshot, path: str) -> _Folder:
+def _folder(snapshot: Snapshot, path: str, left_out: str) -> _Folder:
+    """The file that is being edited is left out, so that the result outlasts each edit."""
     entries = snapshot.entries(path, (".py", "pyvenv.cfg")) or []
     folder = _Folder({}, [], {})
     for name, kind in entries if _ENVIRONMENT_MARKS.isdisjoint(e.name for e in entries) else ():
         inside = f"{path.rstrip(os.sep)}{os.sep}{name}"
         if kind is Kind.FOLDER and name[0] != "." and name not in _INSTALLED:
             folder.subfolders.append(inside)
-        elif kind is Kind.FILE:
+        elif kind is Kind.FILE and inside != left_out:
             folder.texts[inside] = snapshot.read(inside) or b""
     return folder

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 from abi_lsp.languages.python.changes import (
     Change,
@@ -16,12 +17,14 @@ from abi_lsp.languages.python.options import (
     UNKNOWN,
     Option,
     Options,
+    is_hopeless,
     one_of,
     only,
     then,
     under,
 )
 from abi_lsp.languages.python.scopes import (
+    LOOPS,
     binder_of,
     bindings,
     body_of,
@@ -45,9 +48,9 @@ from abi_lsp.languages.python.values import (
 from abi_lsp.resources import limits
 from gpu_abi.hosts.python_values import Number, Scalar
 
-_LOOPS = ("for_statement", "while_statement")
+_UNCONDITIONAL = ("attribute", "subscript", "call", "assignment", "delete_statement")
 _COMPOUND = frozenset(
-    (*_LOOPS, "if_statement", "try_statement", "with_statement", "match_statement")
+    (*LOOPS, "if_statement", "try_statement", "with_statement", "match_statement")
 )
 
 
@@ -72,7 +75,8 @@ def at_exits(frame: Frame, name: str) -> Options:
     """Returns what it is when the scope has run."""
     body = body_of(frame.scope)
     first = next(iter(bindings(frame.scope, name)), body).start
-    leaves = (body.leaf_at(at) for at in body.offsets_of("return") if at > first)
+    offsets = body.offsets_of("return") if frame.scope.kind == "function_definition" else []
+    leaves = (body.leaf_at(at) for at in offsets if at > first)
     exits = [n for n in leaves if n.kind == "return_statement" and scope_of(n) is frame.scope]
     parts = [before(each, name, frame) for each in exits]
     parts += [] if exit_of(body) else [at_end(body, name, frame)]
@@ -99,7 +103,7 @@ def loop_item(loop: Node, target: Node, frame: Frame) -> Options:
 
 
 def _holds(frame: Frame, statement: Node) -> bool:
-    return bool(frame.loop and frame.loop.kind in _LOOPS and frame.loop.contains(statement))
+    return bool(frame.loop and frame.loop.kind in LOOPS and frame.loop.contains(statement))
 
 
 def _within(block: Node, offset: int, name: str, frame: Frame) -> Options:
@@ -115,7 +119,9 @@ def _within(block: Node, offset: int, name: str, frame: Frame) -> Options:
             frame.once((block, name), partial(_entering, block, name, frame)),
         )
     if any(may_change(each.value) or isinstance(each.value, Inherited) for each in options):
-        offsets = [at for at in body_of(frame.scope).offsets_of(name) if start <= at < offset]
+        offsets = [
+            at for at in body_of(frame.scope).unnoted_offsets_of(name) if start <= at < offset
+        ]
         for statement in dict.fromkeys(filter(None, map(block.child_at, offsets))):
             if statement.end <= offset:
                 options = _after(statement, name, frame)  # In this order, no recursion is deep.
@@ -151,11 +157,8 @@ def _changes(statement: Node, name: str, frame: Frame) -> list[Change]:
 
 
 def _changes_in_place(node: Node, frame: Frame) -> Iterator[Change]:
-    outer = node.parent
-    is_once = True
-    while outer.parent.kind not in ("block", "module") and outer.parent is not outer:
-        is_once &= outer.kind in ("attribute", "subscript", "call", "assignment")
-        outer = outer.parent
+    around = takewhile(lambda each: each.kind not in ("block", "module"), node.ancestors())
+    is_once = all(each.kind in _UNCONDITIONAL for each in around)
     for change in () if binder_of(node) else changes_at(node, frame):
         yield change._replace(is_sure=change.is_sure and is_once)
 
@@ -200,9 +203,9 @@ def _entering(block: Node, name: str, frame: Frame) -> Options:
     if target := next(header, None):
         is_loop = owner.kind == "for_statement"
         return loop_item(owner, target, frame) if is_loop else bound_value(target, frame)
-    if owner.kind in _LOOPS:
+    if owner.kind in LOOPS:
         return _at_loop_start(owner, name, frame)
-    if statement.kind in _LOOPS:
+    if statement.kind in LOOPS:
         return _at_loop_start(statement, name, frame)
     if statement.kind == "try_statement" and owner is not statement:
         tried = at_end(statement.children[0], name, frame)
@@ -221,22 +224,22 @@ def _after_compound(statement: Node, name: str, frame: Frame, is_bound: bool) ->
         return at_end(body_of(last) if last.kind != "block" else last, name, frame)
     if statement.kind == "try_statement":
         return _after_try(statement, name, frame)
-    if statement.kind in _LOOPS:
+    if statement.kind in LOOPS:
         return _after_loop(statement, name, frame)
     if statement.kind == "match_statement":
         blocks = [case.children[-1] for case in last.children]
         ends = [at_end(block, name, frame) for block in blocks if not exit_of(block)]
         is_total = any(case.children[0].data == b"_" for case in last.children)
         return one_of([*ends, () if is_total else before(statement, name, frame)])
-    return [
-        each
-        for block, ways in arms_with_ways(statement, frame)
-        if not (block and exit_of(block))
-        for way in ways
-        for each in under(
-            way, at_end(block, name, frame) if block else before(statement, name, frame)
-        )
-    ]
+    found: list[Option] = []
+    for block, ways in arms_with_ways(statement, frame):
+        if not (block and exit_of(block)):
+            left = at_end(block, name, frame) if block else before(statement, name, frame)
+            found += (each for way in ways for each in under(way, left))
+            # Only at the launch itself may a later condition still rule the unknown arm out.
+            if (frame.receiver or frame.level or frame.depth > 1) and is_hopeless(found):
+                return UNKNOWN
+    return found
 
 
 def _after_try(statement: Node, name: str, frame: Frame) -> Options:

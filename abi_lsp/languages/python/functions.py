@@ -89,6 +89,8 @@ def entered(function: Function, arguments: Arguments) -> Frame | Unknown:
     caller = arguments.frame
     if caller.depth >= limits.PYTHON_CALL_DEPTH:
         return Unknown("comes through too many calls")
+    if sum(each.scope is function.node for each in caller.callers()) > 1:
+        return Unknown("comes from a function that calls itself")
     if unknown := opaque_decorator(function.node):
         return unknown
     if (parameters := bound_parameters(function, arguments)) is None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from abi_lsp.languages.python.call_shapes import called_name, calls_with_lists, is_worth_following
 from abi_lsp.languages.python.conditions import Guard, guards_of
 from abi_lsp.languages.python.containers import items_of, without_placeholders
 from abi_lsp.languages.python.evaluator import Evaluator, call_targets
@@ -21,11 +22,12 @@ from abi_lsp.languages.python.options import (
     then,
     under,
 )
-from abi_lsp.languages.python.scopes import body_of, parameters_of, scope_of
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import (
     ANYTHING,
     Arguments,
+    Class,
+    Dtype,
     External,
     Frame,
     Function,
@@ -44,6 +46,8 @@ from gpu_abi.model.launches import Api
 # How many arguments come before the kernel's.
 PREPARED_CALLS = {"prepared_call": 2, "prepared_timed_call": 2, "prepared_async_call": 3}
 SETTERS = ("set_arg", "set_args")
+_CORE_LAUNCH = External("cuda.core.launch")
+_LIBRARY_VALUES = (External, Dtype, Method, Class)
 _NAMES_OF_PARTS = ("grid", "block", "args")
 _SHAPE_WORDS = ("grid", "block", "thread", "bpg", "tpb")
 
@@ -75,29 +79,15 @@ class Start(NamedTuple):
         )
 
 
-def calls_in(within: Node) -> list[Node]:
-    """Returns those that may be launches, going by the syntax and by the file's imports."""
-    memo, text = within.file.memo, within.file.text
-    if ("calls", within) not in memo:
-        found = memo["calls", within] = []
-        for listed in within.all("argument_list"):
-            count, start = listed.named_child_count, listed.start_byte
-            # A wrapper of one argument is given a list.
-            if count > 1 or (count and text[start + 1 : start + 2] in b"*([\r\n"):
-                if (call := within.leaf_at(start).parent).kind == "call":
-                    found.append(call)
-    calls: list[Node] = memo["calls", within]
-    return calls
-
-
 def starts_at(call: Node, frame: Frame, survey: Evaluator, depth: int = 0) -> list[Start]:
     """`survey` follows no callers, so it tells which functions hand on what they are given."""
-    reader, function = frame.reader, call.children[0]
-    name = (function.children[-1] if function.kind == "attribute" else function).text
-    callees = () if name in reader.wrappers or name in SETTERS else frame.evaluate(function)
-    if callees and all(isinstance(each.value, External) for each in callees):
-        if callees[0].value.name != "cuda.core.launch":
-            return []
+    reader, function, name = frame.reader, call.children[0], called_name(call)
+    callees: Options = ()
+    if name not in reader.wrappers and name not in SETTERS and name not in PREPARED_CALLS:
+        callees = frame.evaluate(function) if is_worth_following(call) else ()
+        if all(isinstance(o.value, _LIBRARY_VALUES) and o.value != _CORE_LAUNCH for o in callees):
+            if not any(isinstance(getattr(o.value, "receiver", None), Kernel) for o in callees):
+                return []
     found: list[Start] = []
     for arguments, choices, _ in reader.arguments(call, frame):
         if wrapper := reader.wrappers.get(name):
@@ -105,9 +95,7 @@ def starts_at(call: Node, frame: Frame, survey: Evaluator, depth: int = 0) -> li
         elif name in SETTERS and function.kind == "attribute":
             starts = _setting(name, frame.evaluate(function.children[0]), arguments)
         elif name in PREPARED_CALLS and function.kind == "attribute":
-            kernels, skipped = frame.evaluate(function.children[0]), PREPARED_CALLS[name]
-            start = Start(PYCUDA, kernels, _after(arguments, skipped), arguments, is_prepared=True)
-            starts = [start._replace(grid=arguments.get(0), block=arguments.get(1))]
+            starts = [_prepared(name, frame.evaluate(function.children[0]), arguments)]
         else:
             starts = _of_callees(under(choices, callees), arguments, survey, depth)
         found += (start.under(choices) for start in starts)
@@ -136,11 +124,9 @@ def _of_callees(
                 inside = _of_callees(only(target), given, survey, depth)
                 starts += (start.under(more) for start in inside)
         elif isinstance(callee, Method) and isinstance(callee.receiver, Kernel):
-            if skipped := PREPARED_CALLS.get(callee.name):
-                values = _after(arguments, skipped)
-                start = Start(PYCUDA, only(callee.receiver), values, arguments, is_prepared=True)
-                starts = [start._replace(grid=arguments.get(0), block=arguments.get(1))]
-        elif callee == External("cuda.core.launch"):
+            if callee.name in PREPARED_CALLS:
+                starts = [_prepared(callee.name, only(callee.receiver), arguments)]
+        elif callee == _CORE_LAUNCH:
             starts = [_core_launch(arguments)]
         found += (start.under(choices) for start in starts)
     return found
@@ -149,33 +135,13 @@ def _of_callees(
 def _forwarding_calls(function: Node, survey: Evaluator, depth: int) -> list[Node]:
     """Returns the function's launches whose arguments come as a list from its caller."""
     frame = survey.frame_of(function, 0)
-    if "forwarding" not in frame.memo:
-        frame.memo["forwarding"] = []
-        names = [name.encode() for name in parameters_of(function)]
-        calls = calls_in(body_of(function)) if names and _may_forward(function) else []
-        try:
-            found = [
-                call
-                for call in calls
-                if scope_of(call) is function and _may_take_a_list(call)
-                if any(start.is_forwarded for start in starts_at(call, frame, survey, depth + 1))
-            ]
-        finally:
-            del frame.memo["forwarding"]
-        frame.memo["forwarding"] = found
-    inner: list[Node] = frame.memo["forwarding"]
-    return inner
 
+    def forwards(call: Node) -> bool:
+        return any(start.is_forwarded for start in starts_at(call, frame, survey, depth + 1))
 
-def _may_forward(function: Node) -> bool:
-    data = function.data
-    return b"*" in data or any(word in data for word in (b"arg", b"param", b"grid", b"block"))
-
-
-def _may_take_a_list(call: Node) -> bool:
-    given = call.children[-1].children
-    last = given[-1].children[-1] if given[-1].kind == "keyword_argument" else given[-1]
-    return len(given) > 1 or last.kind == "list_splat"
+    return frame.kept(
+        ("forwarding", depth), lambda: [*filter(forwards, calls_with_lists(function))], []
+    )
 
 
 def _api_of(handles: Options, arguments: Arguments) -> Api | None:
@@ -184,12 +150,12 @@ def _api_of(handles: Options, arguments: Arguments) -> Api | None:
     if api := next((kernel.api for kernel in kernels if kernel.api), None):
         return api
     keywords, given = arguments.keywords, arguments.positional
-    text = arguments.node.file.text
+    spells = arguments.node.file.spells
     if "block" in keywords and "args" not in keywords and (given.items or given.rest):
         if set(keywords) <= {"block", "grid", "stream", "shared", "texrefs", "time_kernel"}:
             if (
                 kernels
-                or b"pycuda" in text
+                or spells(b"pycuda")
                 or ("grid" in keywords and _is_shape(keywords["block"]))
             ):
                 return PYCUDA
@@ -197,10 +163,10 @@ def _api_of(handles: Options, arguments: Arguments) -> Api | None:
     if len(given.items) < 4 and set(keywords) <= {*_NAMES_OF_PARTS, "shared_mem", "stream"}:
         if all(part and part.node for part in parts):
             if kernels or (
-                b"cupy" in text and all(map(_is_shape, parts[:2])) and _is_list(parts[2])
+                spells(b"cupy") and all(map(_is_shape, parts[:2])) and _is_list(parts[2])
             ):
                 return CUPY
-    if len(given.items) + bool(given.rest) > 3 and b"opencl" in text and _is_queue(given.items[0]):
+    if len(given.items) + bool(given.rest) > 3 and spells(b"opencl") and _is_queue(given.items[0]):
         if set(keywords) <= {"wait_for", "global_offset", "g_times_l", "allow_empty_ndrange"}:
             return PYOPENCL if _is_size(given.items[1]) and _is_size(given.items[2]) else None
     return None
@@ -253,6 +219,19 @@ def _direct(api: Api, handles: Options, arguments: Arguments) -> Start:
     return Start(api, handles, _listed(values), arguments, block, grid)
 
 
+def _prepared(name: str, kernels: Options, arguments: Arguments) -> Start:
+    """In an old form that still works, `prepare` was given the block."""
+    block, skipped = arguments.get(1), PREPARED_CALLS[name]
+    is_last = len(arguments.positional.items) == skipped and not arguments.positional.rest
+    if not _is_shape(block) and (
+        is_last or not isinstance(sole(arguments.options(1)), Items | Unknown)
+    ):
+        block, skipped = None, skipped - 1
+    return Start(
+        PYCUDA, kernels, _after(arguments, skipped), arguments, block, arguments.get(0), True
+    )
+
+
 def _core_launch(arguments: Arguments) -> Start:
     config = sole(arguments.options(1))
     is_known = isinstance(config, Made) and config.maker == "cuda.core.LaunchConfig"
@@ -263,7 +242,7 @@ def _core_launch(arguments: Arguments) -> Start:
 
 def _setting(name: str, kernels: Options, arguments: Arguments) -> list[Start]:
     is_opencl = any(isinstance(o.value, Kernel) for o in kernels) or (
-        b"enqueue_nd_range_kernel" in arguments.node.file.text
+        arguments.node.file.spells(b"enqueue_nd_range")
         and all(isinstance(o.value, Unknown) for o in kernels)
     )
     if not is_opencl:

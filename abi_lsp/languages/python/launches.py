@@ -27,9 +27,10 @@ from abi_lsp.languages.python.options import (
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import Items, Kernel, integer_of
 from abi_lsp.resources import limits
+from abi_lsp.source.texts import HOLE
 from gpu_abi.hosts import cuda_core, cupy, pycuda, pyopencl
 from gpu_abi.hosts.apis import CUDA_CORE, CUPY, PYCUDA, PYOPENCL
-from gpu_abi.hosts.python_values import Holder, Memory, Number, Scalar
+from gpu_abi.hosts.python_values import Holder, Memory, Number, Scalar, number_kind
 from gpu_abi.model import launches
 from gpu_abi.model.launches import Call, HostArgument, Sent, Shape
 
@@ -63,8 +64,14 @@ class Contexts:
         kernels = self._reaching(self._kernels, ALWAYS)
         keys = dict.fromkeys(frozenset(filter(self._splits, each.choices)) for each in kernels)
         for key in islice(keys, limits.PYTHON_CONTEXTS):
-            if lists := self._reaching(self._start.values, key):
-                yield self._launch(self._reaching(kernels, key), lists, key)
+            own, lists = self._reaching(kernels, key), self._reaching(self._start.values, key)
+            names = {each.value[0].name.data for each in own if isinstance(each.value[0], Kernel)}
+            questions = {question for each in lists for question, _ in each.choices - key}
+            # Each arm of one condition has its list, and presumably one of the kernels.
+            if len(questions) == 1 and (len(names) > 1 or any(map(HOLE.search, names))):
+                yield from (self._launch(own, [each], key) for each in lists)
+            elif lists:
+                yield self._launch(own, lists, key)
 
     def _splits(self, choice: tuple[int, int]) -> bool:
         """Returns whether it makes a context of its own, with only the kernels that go with it."""
@@ -99,14 +106,9 @@ class Contexts:
         is_closed = not any(each.value.rest for each in lists)
         arguments = []
         for position in range(min(counts)):
-            is_listed = declared is not None and position < len(declared)
-            type_ = (
-                declared[position]
-                if declared and is_listed
-                else None
-                if listed is None
-                else Unknown()
-            )
+            type_: Declared = None if listed is None else Unknown()
+            if declared and position < len(declared):
+                type_ = declared[position]
             items = [(each.value.items[position], each.choices) for each in lists]
             arguments.append(self._argument(position + start.first_position, items, key, type_))
         is_complete = start.is_whole and is_closed and len(counts) == 1
@@ -116,7 +118,7 @@ class Contexts:
             o.value is None or isinstance(o.value, Items) for i in last for o in i.get()
         )
         call = Call(self._call.span, start.api, tuple(arguments), is_complete, is_offset)
-        if is_opaque and start.api is PYOPENCL and b"VectorArg" in self._call.file.text:
+        if is_opaque and start.api is PYOPENCL and self._call.file.spells(b"VectorArg"):
             call = Call(call.span, call.api)
         parts = (
             p if p and p.node and self._is_near(p.node) else None for p in (start.block, start.grid)
@@ -152,7 +154,8 @@ class Contexts:
             if not (sent in values and values[sent].is_certain):
                 where = origin.span if origin and not place.contains(origin) else None
                 is_certain = self._is_certain(choices, key)
-                values[sent] = sent._replace(is_certain=is_certain, origin=where)
+                kind = number_kind(value) if isinstance(value, Number | Scalar) else None
+                values[sent] = sent._replace(is_certain=is_certain, origin=where, details=kind)
         is_own = is_here and first.is_own and all(item.node is first.node for item, _ in items)
         is_plain = declared is None
         return HostArgument(place.span, position, tuple(values.values()), None, is_own and is_plain)

@@ -21,6 +21,7 @@ def prefix_of(string: Node) -> str:
 def parts_of(string: Node) -> Iterator[Text | Node]:
     """Yields the literal's runs of text, and between them an f-string's replacement fields."""
     prefix, start = prefix_of(string), string.children[0].end
+    quotes = len(string.children[0].data) - len(prefix)
     special = [rb"\r\n?"]
     if "r" not in prefix:
         special.append(_ESCAPE % (b"" if "b" in prefix else _UNICODE_ESCAPE))
@@ -29,8 +30,8 @@ def parts_of(string: Node) -> Iterator[Text | Node]:
     pattern = re.compile(b"|".join(special))
     for child in string.children:
         if child.kind in ("interpolation", "string_end"):
-            # tree-sitter counts backslashes before a raw string's last quote as part of its end.
-            end = child.end - len(child.data.lstrip(b"\\"))
+            # tree-sitter may count a raw string's last escapes as part of its end.
+            end = child.start if child.kind == "interpolation" else child.end - quotes
             yield _decoded(string, start, end, pattern)
             start = child.end
         if child.kind == "interpolation":

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -54,14 +55,17 @@ def lookup_of(kernel: Kernel, modules: Sequence[Module | None], api: Api, is_sur
 def loose_strings(file: File, covered: Sequence[Span]) -> Iterator[Node]:
     """Yields the expressions around strings that spell a kernel outside those places."""
     seen = set[Node]()
-    for offset in sorted(at for word in _KEYWORDS for at in file.root.offsets_of(word)):
-        if not any(span.start <= offset < span.end for span in covered):
+    offsets = sorted(at for word in _KEYWORDS for at in file.root.offsets_of(word))
+    inside = (offsets[bisect_left(offsets, s.start) : bisect_left(offsets, s.end)] for s in covered)
+    known = {offset for found in inside for offset in found}
+    for offset in offsets:
+        if offset not in known:
             node = file.root.leaf_at(offset)
             node = node.parent if node.kind == "string_content" else node
             if node.kind == "string":
                 while node.parent.kind in _STRING_PARTS:
                     node = node.parent
-                if node.parent.kind != "expression_statement" and node not in seen:
+                if node.parent.kind not in ("block", "module") and node not in seen:
                     seen.add(node)
                     yield node
 

@@ -29,6 +29,7 @@ from abi_lsp.languages.python.scopes import (
     name_of,
     parameters_of,
     scope_of,
+    statement_of,
 )
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import (
@@ -45,6 +46,7 @@ from abi_lsp.languages.python.values import (
     Table,
 )
 from abi_lsp.languages.python.variables import resolved, settled, shared
+from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text
 
 _MAX_CLASSES = 32
@@ -58,13 +60,12 @@ def bases_of(cls: Class) -> list[object]:
 
 def lineage(cls: Class) -> list[Class]:
     """Returns it and its bases in the project, each before its own bases."""
-    memo, key = cls.outer.memo, ("lineage", cls.node)
-    if key not in memo:
-        memo[key] = [cls]
+
+    def classes() -> list[Class]:
         found = [cls, *(c for b in bases_of(cls) if isinstance(b, Class) for c in lineage(b))]
-        memo[key] = list(dict.fromkeys(reversed(found)))[::-1][:_MAX_CLASSES]
-    classes: list[Class] = memo[key]
-    return classes
+        return list(dict.fromkeys(reversed(found)))[::-1][:_MAX_CLASSES]
+
+    return cls.outer.kept(("lineage", cls.node), classes, [cls])
 
 
 def self_of(function: Node) -> str:
@@ -173,6 +174,8 @@ def _stored(owner: Instance, name: str, inherited: Options, asker: Frame | None)
         (reader.frame_of(method, owner.level, owner), f"{self_of(method)}.{name}")
         for method in _methods_using(owner, name)
     ]
+    if sum(bool(bindings(f.scope, spelt)) for f, spelt in users) > limits.PYTHON_REMOTE_BINDINGS:
+        return only(Unknown(f"comes from `.{name}`, which many methods assign"))
     if any(name_of(f.scope) == "__init__" and _always_binds(f.scope, n) for f, n in users):
         inherited = ()
     found = shared(_field(owner, name, inherited), users, asker)
@@ -187,7 +190,10 @@ def _stored(owner: Instance, name: str, inherited: Options, asker: Frame | None)
 
 
 def _always_binds(method: Node, name: str) -> bool:
-    return any(each.parent.parent.parent is body_of(method) for each in bindings(method, name))
+    return any(
+        statement_of(each).kind == "assignment" and statement_of(each).parent is body_of(method)
+        for each in bindings(method, name)
+    )
 
 
 def _field(owner: Instance, name: str, default: Options) -> Options:
@@ -195,14 +201,10 @@ def _field(owner: Instance, name: str, default: Options) -> Options:
     classes = lineage(owner.of)
     if any(bindings(each.node, "__init__") for each in classes):
         return default
-    statements = (
-        s.children[0] for c in reversed(classes) for s in body_of(c.node).children if s.children
-    )
-    names = [
-        *dict.fromkeys(
-            s.children[0].text for s in statements if s.kind == "assignment" and s.get("type")
-        )
-    ]
+    if owner.arguments and name in owner.arguments.keywords:
+        return owner.arguments.keywords[name].get()
+    statements = (s for each in reversed(classes) for s in body_of(each.node).children)
+    names = [*dict.fromkeys(s.children[0].text for s in statements if s.get("type"))]
     heads = (
         each.node.parent.data[: body_of(each.node).start - each.node.parent.start]
         for each in classes

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
+from abi_lsp.languages.python.footprints import CIRCULAR, TRAIL, traced
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.resources import limits
 
@@ -35,32 +36,35 @@ class Option(NamedTuple):
 
 Options = Sequence[Option]  # With none, the expression raises or is never reached.
 UNKNOWN: Options = (Option(Unknown()),)
+IN_PROGRESS = UNKNOWN, CIRCULAR
 
 
 class Lazy:
     """Options that are worked out when first needed. Those that need themselves are unknown."""
 
-    __slots__ = ("_compute", "_options", "is_own", "node")
+    __slots__ = ("_compute", "_found", "is_own", "node")
 
     def __init__(
         self, compute: Callable[[], Options], node: Node | None = None, is_own: bool = False
     ) -> None:
         self._compute, self.node = compute, node
         self.is_own = is_own  # `node` is its very expression, and not just where it started.
-        self._options: Options | None = None
+        self._found: tuple[Options, int] | None = None  # With their footprint.
 
     @staticmethod
     def of(value: object) -> Lazy:
         return Lazy(lambda: only(value))
 
     def get(self) -> Options:
-        if self._options is None:
-            self._options, found = UNKNOWN, None
+        if self._found is None:
+            self._found, found = IN_PROGRESS, None
             try:
-                found = tidied(self._compute())
+                options, bits = traced(self._compute)
+                found = tidied(options), bits
             finally:
-                self._options = found
-        return self._options
+                self._found = found
+        TRAIL.bits |= self._found[1]
+        return self._found[0]
 
     def mapped(self, change: Callable[[Any], Options]) -> Lazy:
         return Lazy(lambda: then(self.get(), change), self.node)
@@ -92,6 +96,16 @@ def doubts(choices: Choices) -> Choices:
     return frozenset(choice for choice in choices if choice[0] < 0)
 
 
+def is_hopeless(options: Iterable[Option]) -> bool:
+    """Returns whether one is unknown in every context, so that the others prove nothing."""
+    return any(isinstance(o.value, Unknown) and all(q < 0 for q, _ in o.choices) for o in options)
+
+
+def from_another_run(options: Options) -> Options:
+    """Returns them with their contexts as doubts, since they say nothing about this run."""
+    return [o._replace(choices=frozenset((-abs(q), arm) for q, arm in o.choices)) for o in options]
+
+
 def under(choices: Choices, options: Iterable[Option]) -> list[Option]:
     """Returns those that agree with the choices, which are added to theirs."""
     return [
@@ -113,17 +127,22 @@ def then(options: Options, follow: Callable[[Any], Options]) -> Options:
 
 def together(parts: Iterable[Options], follow: Callable[..., Options]) -> Options:
     """Calls `follow` with each combination of values that can occur."""
-    ways: list[tuple[tuple[object, ...], Choices]] = [((), ALWAYS)]
+    ways: list[tuple[list[object], Choices]] = [([], ALWAYS)]
     for part in parts:
-        longer = [
-            ((*values, each.value), both)
-            for values, choices in ways
-            for each in part
-            if (both := merged(choices, each.choices)) is not None
-        ]
-        if len(longer) > limits.PYTHON_OPTIONS:  # This part is given up, so that the rest is kept.
-            longer = [((*values, sole(part)), choices) for values, choices in ways]
-        ways = longer
+        if len(part) != 1 or part[0].choices:
+            longer = [
+                ([*values, each.value], both)
+                for values, choices in ways
+                for each in part
+                if (both := merged(choices, each.choices)) is not None
+            ]
+            if len(longer) <= limits.PYTHON_OPTIONS:
+                ways = longer
+                continue
+        for values, _ in ways:  # With too many, this part is given up so that the rest is kept.
+            values.append(sole(part))
+    if len(ways) == 1 and not ways[0][1]:
+        return follow(*ways[0][0])
     return [found for values, choices in ways for found in under(choices, follow(*values))]
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from abi_lsp.languages.python.footprints import TRAIL
 from abi_lsp.languages.python.syntax import Node
 
 SCOPES = frozenset(("function_definition", "lambda", "class_definition", "module"))
 COMPREHENSIONS = frozenset(
     ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 )
+LOOPS = ("for_statement", "while_statement")
 PATTERNS = frozenset(("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"))
 _TARGET_PARTS = PATTERNS | {"tuple", "list", "expression_list", "parenthesized_expression"}
 _BINDERS = {
@@ -93,10 +95,11 @@ def mentions(within: Node, name: str) -> Iterator[Node]:
 def bindings(scope: Node, name: str) -> list[Node]:
     """Returns the targets that bind it in the scope's own statements."""
     memo = scope.file.memo
+    TRAIL.bits |= scope.bit
     if (found := memo.get(("bindings", scope, name))) is None:
         found, text, size = [], scope.file.text, len(name.encode())
         body = body_of(scope)
-        for offset in body.offsets_of(name):
+        for offset in body.unnoted_offsets_of(name):
             if text[offset + size : offset + size + 1] in (b".", b"(", b"["):
                 # Most mentions end here, before any node is made for them.
                 if not text[max(0, offset - 24) : offset].rstrip().endswith(_INTRODUCERS):
@@ -133,14 +136,21 @@ def binder_of(target: Node) -> Node | None:
 
 def declarers(scope: Node, name: str) -> list[Node]:
     """Returns the functions within it, or itself, that declare the name `global` or `nonlocal`."""
-    found = []
-    for keyword in ("global", "nonlocal"):
-        for offset in scope.file.root.offsets_of(keyword):
-            if scope.start <= offset < scope.end:
-                statement = scope.leaf_at(offset)
-                if statement.kind == f"{keyword}_statement" and statement.offsets_of(name):
-                    found.append(scope_of(statement))
+    root, found = scope.file.root, []
+    for offset in root.offsets_of("global") + root.offsets_of("nonlocal"):
+        if scope.start <= offset < scope.end and name in _declared_at(root, offset):
+            found.append(scope_of(root.leaf_at(offset)))
     return found
+
+
+def _declared_at(root: Node, offset: int) -> list[str]:
+    memo = root.file.memo
+    if ("declared", offset) not in memo:
+        statement = root.leaf_at(offset)
+        is_one = statement.kind in ("global_statement", "nonlocal_statement")
+        memo["declared", offset] = [each.text for each in statement.children] if is_one else []
+    names: list[str] = memo["declared", offset]
+    return names
 
 
 def statement_of(node: Node) -> Node:
@@ -152,7 +162,7 @@ def statement_of(node: Node) -> Node:
 def exit_of(block: Node) -> str:
     """Returns the kind of statement by which the block always ends early, or nothing."""
     last = block.children[-1] if block.children else block
-    if last.kind == "expression_statement" and last.data.startswith((b"sys.exit(", b"exit(")):
+    if last.kind == "call" and last.data.startswith((b"sys.exit(", b"exit(")):
         return "raise_statement"
     if last.kind == "with_statement":
         return exit_of(last.children[-1])

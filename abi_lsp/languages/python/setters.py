@@ -1,6 +1,6 @@
 """Joins PyOpenCL's `set_arg` and `set_args` to the `enqueue_nd_range_kernel` that they serve."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from abi_lsp.languages.host_code import HostLaunch
 from abi_lsp.languages.python.launch_calls import SETTERS
@@ -8,17 +8,21 @@ from abi_lsp.languages.python.scopes import call_of, scope_of
 from abi_lsp.languages.python.syntax import File, Node
 from gpu_abi.hosts.apis import PYOPENCL
 from gpu_abi.model.launches import Call, Shape
+from gpu_abi.model.source import Span
 
 
 def at_enqueues(
-    by_call: Mapping[Node, list[HostLaunch]], file: File, local_size: Callable[[Node], Shape | None]
+    launches: list[HostLaunch], file: File, local_size: Callable[[Node], Shape | None]
 ) -> Iterator[HostLaunch]:
     """Yields all the launches. A setter that no such call is seen to follow stands for its own."""
+    by_span: dict[Span, list[HostLaunch]] = {}
+    for launch in launches:
+        by_span.setdefault(launch.call.span, []).append(launch)
     setters: dict[bytes, list[Node]] = {}
-    for call, launches in by_call.items():
-        function = call.children[0]
-        if launches and function.kind == "attribute" and function.children[-1].text in SETTERS:
-            setters.setdefault(function.children[0].data, []).append(call)
+    names = (node for name in SETTERS for node in file.root.identifiers(name))
+    for call in sorted(filter(None, map(call_of, names)), key=lambda each: each.start):
+        if call.span in by_span and call.children[0].kind == "attribute":
+            setters.setdefault(call.children[0].children[0].data, []).append(call)
     joined = set[Node]()
     for enqueue in filter(None, map(call_of, file.root.identifiers("enqueue_nd_range_kernel"))):
         given = enqueue.children[-1].children
@@ -29,13 +33,14 @@ def at_enqueues(
         chosen = [each for each in earlier if each not in joined] or earlier[-1:] or own or alike
         joined.update(chosen)
         block = local_size(enqueue) if chosen and chosen[0] in own else None
-        for launch in _gathered([launch for each in chosen for launch in by_call[each]]):
+        for launch in _gathered([launch for each in chosen for launch in by_span[each.span]]):
             listed = launch.call.span if launch.call.is_complete else None
             whole = launch.call._replace(span=enqueue.span, list_span=listed, block=block)
             yield launch._replace(call=whole)
         if not chosen:
             yield HostLaunch(Call(enqueue.span, PYOPENCL), reason="its arguments are set elsewhere")
-    yield from (each for call, found in by_call.items() if call not in joined for each in found)
+    spans = {each.span for each in joined}
+    yield from (each for each in launches if each.call.span not in spans)
 
 
 def _gathered(launches: list[HostLaunch]) -> list[HostLaunch]:

@@ -203,7 +203,7 @@ def repeated(owner: Str, times: object) -> Options:
 
 
 def _pieces(text: Text, pieces: list[bytes]) -> Options:
-    if len(pieces) > limits.PYTHON_ROUNDS:
+    if len(pieces) > limits.PYTHON_ITEMS:
         return UNKNOWN
     found, end = [], 0
     for piece in pieces:

@@ -11,9 +11,12 @@ from typing import Any
 import tree_sitter
 from tree_sitter_language_pack import get_language
 
+from abi_lsp.languages.python.footprints import TRAIL, bit_of
 from abi_lsp.languages.syntax.trees import parse
 from gpu_abi.model.source import Span
 
+# Whether a file spells these anywhere tells which library its unknown objects may be from.
+FILE_WORDS = (b"cupy", b"pycuda", b"opencl", b"enqueue_nd_range", b"arg_dtypes", b"VectorArg")
 _PYTHON = get_language("python")
 _WORD = frozenset(c for c in range(256) if c > 127 or chr(c).isalnum() or chr(c) == "_")
 _START = attrgetter("start")
@@ -22,13 +25,30 @@ _START = attrgetter("start")
 class Node:
     """Unlike tree-sitter's, it is one object for each place, and finds its parent at once."""
 
-    __slots__ = ("_children", "end", "file", "kind", "parent", "raw", "start")
+    __slots__ = ("_children", "bit", "end", "file", "kind", "parent", "raw", "start")
 
     def __init__(self, raw: tree_sitter.Node, parent: Node | None, file: File) -> None:
         self.raw, self.file, self.kind = raw, file, raw.type
         self.parent: Node = parent or self  # The root is its own.
         self.start, self.end = raw.start_byte, raw.end_byte
         self._children: list[Node] | None = None
+        # Of the outermost function around it, or of its statement if that is around a long string.
+        self.bit: int = parent.bit if parent else 0
+        if file.is_analysed and not self.bit:
+            if self.kind == "function_definition":
+                self.bit = bit_of(f"def {self.token('name')}".encode())
+            elif self.kind == "assignment" and (around := self.around_string()):
+                self.bit = bit_of(around[0])
+
+    def around_string(self) -> tuple[bytes, bytes, bytes] | None:
+        """Returns its one long string, if that has no fields, with what is before and after."""
+        for quotes in (b'"""', b"'''"):
+            if len(pieces := self.data.split(quotes)) == 3 and not self.raw.has_error:
+                start = self.start + len(pieces[0])
+                string = self.raw.descendant_for_byte_range(start, start + len(pieces[1]) + 6)
+                if string and string.type == "string" and b"f" not in pieces[0][-2:].lower():
+                    return pieces[0], pieces[1], pieces[2]
+        return None
 
     @property
     def children(self) -> list[Node]:
@@ -70,6 +90,12 @@ class Node:
 
     def offsets_of(self, word: str) -> list[int]:
         """Returns where the whole word stands in it, also in comments and strings."""
+        if self.file.is_analysed:
+            TRAIL.bits |= self.bit or bit_of(word.rpartition(".")[2].encode())
+        return self.unnoted_offsets_of(word)
+
+    def unnoted_offsets_of(self, word: str) -> list[int]:
+        """For a search whose result no function's body within it can change."""
         key = self, word
         if (found := self.file.offsets.get(key)) is None:
             text, wanted = self.file.text, word.encode()
@@ -119,11 +145,17 @@ class BrokenSyntax(Exception):
 
 
 class File:
-    def __init__(self, path: str, text: bytes) -> None:
-        self.path, self.text = path, text
+    def __init__(self, path: str, text: bytes, *, is_analysed: bool = False) -> None:
+        self.path, self.text, self.is_analysed = path, text, is_analysed
         self.root = Node(parse(_PYTHON, path, text).root, None, self)
         self.offsets: dict[tuple[Node, str], list[int]] = {}
         self.memo: dict[object, Any] = {}  # For what follows from the text alone.
+
+    def spells(self, word: bytes) -> bool:
+        assert word in FILE_WORDS
+        if word not in self.memo:
+            self.memo[word] = word in self.text or word.upper() in self.text
+        return bool(self.memo[word])
 
 
 @lru_cache(maxsize=256)

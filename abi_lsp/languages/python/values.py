@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from abi_lsp.languages.python.files import Files
+from abi_lsp.languages.python.footprints import TRAIL
 from abi_lsp.languages.python.options import (
+    IN_PROGRESS,
     UNKNOWN,
     Lazy,
     Option,
@@ -28,6 +30,7 @@ from gpu_abi.hosts.python_values import Number
 from gpu_abi.model.launches import Api
 from gpu_abi.model.types import Type
 
+Value = TypeVar("Value")
 ANYTHING = Lazy(lambda: UNKNOWN)
 SOME_INT = Number(int)
 SOME_BOOL = Number(bool)
@@ -214,13 +217,22 @@ class Frame:
         """What needs itself is unknown."""
         memo = self.memo
         if (found := memo.get(key)) is None:
-            memo[key] = UNKNOWN
+            memo[key], outer, TRAIL.bits = IN_PROGRESS, TRAIL.bits, self.scope.bit
             try:
-                found = memo[key] = tidied(compute())
+                found = memo[key] = tidied(compute()), TRAIL.bits
             except BaseException:
                 del memo[key]
                 raise
-        return found
+            finally:
+                TRAIL.bits |= outer
+        TRAIL.bits |= found[1]
+        options: Options = found[0]
+        return options
+
+    def kept(self, key: Hashable, compute: Callable[[], Value], circular: Value) -> Value:
+        """The same for one value, with what stands for it while it needs itself."""
+        found = self.once(key, lambda: only(compute()))
+        return circular if found is UNKNOWN else cast(Value, found[0].value)
 
     def question(self, about: Hashable, *, is_doubt: bool = True) -> int:
         number: int = self.memo.setdefault(("question", about), new_question(is_doubt=is_doubt))

@@ -2,10 +2,22 @@
 
 import builtins
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from abi_lsp.languages.python import flow
 from abi_lsp.languages.python.changes import Change, changed, changes_at, changes_within, may_change
-from abi_lsp.languages.python.options import UNKNOWN, Options, one_of, only, then, under
+from abi_lsp.languages.python.options import (
+    UNKNOWN,
+    Lazy,
+    Option,
+    Options,
+    from_another_run,
+    is_hopeless,
+    one_of,
+    only,
+    then,
+    under,
+)
 from abi_lsp.languages.python.scopes import (
     COMPREHENSIONS,
     binder_of,
@@ -19,12 +31,14 @@ from abi_lsp.languages.python.scopes import (
 )
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import External, Frame, Package, Str, Table
+from abi_lsp.resources import limits
 
-_ORDERLY_BINDERS = ("named_expression", "case_pattern", "keyword_pattern", "splat_pattern")
+_IRREGULAR_BINDERS = ("named_expression", "case_pattern", "keyword_pattern", "splat_pattern")
 
 
-def variable(node: Node, frame: Frame) -> Options:
-    name, inner = node.text, node
+def variable(node: Node, frame: Frame, other_name: str = "") -> Options:
+    """With `other_name`, it returns what that would be in the node's place."""
+    name, inner = other_name or node.text, node
     while (parent := inner.parent) is not frame.scope and parent.kind not in ("block", "module"):
         if parent.kind in COMPREHENSIONS:
             for clause in reversed(parent.children[1:]):
@@ -37,16 +51,19 @@ def variable(node: Node, frame: Frame) -> Options:
     if frame.scope.kind == "lambda":
         is_own = name in parameters_of(frame.scope)
         return frame.reader.parameter(name, frame) if is_own else _from_outside(name, frame)
-    targets = bindings(frame.scope, name)
-    if any((binder_of(each) or each).kind in _ORDERLY_BINDERS for each in targets):
-        is_sole = len(targets) == 1 and name not in parameters_of(frame.scope)
+    targets, is_parameter = bindings(frame.scope, name), name in parameters_of(frame.scope)
+    if not targets:
+        first = frame.reader.parameter(name, frame) if is_parameter else _from_outside(name, frame)
+        if not any(may_change(each.value) for each in first):
+            if not (is_parameter and declarers(frame.scope, name)):
+                return first
+    if len(targets) > limits.PYTHON_REMOTE_BINDINGS and (frame.receiver or frame.level):
+        return UNKNOWN
+    if any((binder_of(each) or each).kind in _IRREGULAR_BINDERS for each in targets):
+        is_sole = len(targets) == 1 and not is_parameter
         return flow.bound_value(targets[0], frame) if is_sole else UNKNOWN
-    is_local = targets or name in parameters_of(frame.scope)
-    if not is_local or frame.scope in declarers(frame.scope, name):
-        outside = _from_outside(name, frame)
-        if not targets and not any(may_change(each.value) for each in outside):
-            return outside
-        return resolved(flow.before(inner, name, frame), lambda: outside)
+    if not (targets or is_parameter) or frame.scope in declarers(frame.scope, name):
+        return resolved(flow.before(inner, name, frame), lambda: _from_outside(name, frame))
     is_function = frame.scope.kind == "function_definition"
     own = flow.before(inner, name, frame)
     own = resolved(own, lambda: () if is_function or len(own) > 1 else _from_outside(name, frame))
@@ -79,18 +96,31 @@ def shared(first: Options, users: Iterable[tuple[Frame, str]], asker: Frame | No
         frame = asker.copy() if asker and asker.scope is frame.scope else frame
         if bindings(frame.scope, name):
             left = flow.at_exits(frame, name)
-            parts.append([each for each in left if not isinstance(each.value, flow.Inherited)])
+            stored = [each for each in left if not isinstance(each.value, flow.Inherited)]
+            if is_hopeless(stored):
+                return [Option(each.value) for each in stored if is_hopeless([each])][:1]
+            parts.append(stored if frame.is_copy or frame.receiver else from_another_run(stored))
             kept = (each.value for each in left if isinstance(each.value, flow.Inherited))
-            changes += (c._replace(is_sure=False) for each in kept for c in each.changes)
+            changes += (_at_any_time(c, frame) for each in kept for c in each.changes)
         else:
             others.append((frame, name))
     options = one_of(parts)
     if any(may_change(each.value) for each in options):
         for frame, name in others:
-            changes += changes_within(body_of(frame.scope), name, frame)
+            found = changes_within(body_of(frame.scope), name, frame)
+            changes += (_at_any_time(change, frame) for change in found)
         # What is stored in it comes before what is done to that.
         return changed(options, sorted(changes, key=lambda change: len(change.path)))
     return options
+
+
+def _at_any_time(change: Change, frame: Frame) -> Change:
+    def unrelated(each: Lazy) -> Lazy:
+        return Lazy(lambda: from_another_run(each.get()), each.node, each.is_own)
+
+    is_this_run = frame.is_copy or frame.receiver
+    given = change.given if is_this_run else tuple(map(unrelated, change.given))
+    return change._replace(given=given, is_sure=False)
 
 
 def with_inner_functions(
@@ -122,13 +152,20 @@ def settled(name: str, frame: Frame, asker: Frame | None = None) -> Options | No
     if not declaring and not any(may_change(each.value) for each in own):
         return own
     is_cache = declaring or any(each.value == Table() for each in own)
-    asker = asker if is_cache and asker and not asker.is_copy else None
+    is_user = asker and asker.scope.kind == "function_definition" and not asker.is_copy
+    asker = asker if is_cache and is_user else None
     return (asker or frame).once(
         ("settled", scope, name), lambda: with_inner_functions(own, name, frame, asker)
     )
 
 
 def _from_outside(name: str, frame: Frame) -> Options:
+    while frame.base:
+        frame = frame.base
+    return frame.once(("outside", name), partial(_outer_variable, name, frame))
+
+
+def _outer_variable(name: str, frame: Frame) -> Options:
     inner = frame
     if frame.scope.kind == "module" and (found := _starred(name, frame)) is not None:
         return found
@@ -155,7 +192,7 @@ def _starred(name: str, frame: Frame) -> Options | None:
     root = frame.scope
     memo = root.file.memo
     if "stars" not in memo:
-        leaves = (root.leaf_at(at + len("import ")) for at in root.offsets_of("import *"))
+        leaves = (root.leaf_at(at + len("import ")) for at in root.unnoted_offsets_of("import *"))
         memo["stars"] = [leaf for leaf in leaves if leaf.kind == "wildcard_import"]
     for star in reversed(memo["stars"]):
 

@@ -42,7 +42,7 @@ def sent(value: PythonValue) -> Sent:
         case Scalar(dtype=Record() | Vector()):
             return as_bytes(value)._replace(align=1)
         case Scalar():
-            return as_bytes(value)
+            return as_bytes(value)._replace(may_be_several=value.may_be_array)
         case Memory(holder=Holder.NUMPY_ARRAY):
             return by_value(value)._replace(align=1)
         case Memory(holder=Holder.PYCUDA_ARRAY | Holder.PYCUDA_MEMORY | Holder.CUPY_ARRAY):

@@ -25,7 +25,7 @@ def sent(value: PythonValue) -> Sent:
         case Number() | Memory(holder=Holder.OPENCL_ARRAY):
             return refused(value, "PyOpenCL", "an exception")
         case Scalar():
-            return as_bytes(value)
+            return as_bytes(value)._replace(may_be_several=value.may_be_array)
         case Memory(holder=Holder.NUMPY_ARRAY):
             return by_value(value)
         case Memory(holder=Holder.OPENCL_BUFFER):

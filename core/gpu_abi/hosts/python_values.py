@@ -65,6 +65,7 @@ class Scalar:
     dtype: Type | None
     value: int | float | None = None
     is_ctypes: bool = False
+    may_be_array: bool = False  # `numpy.int32(x)` is one if `x` is a sequence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,13 @@ def spelling_of(value: PythonValue) -> str:
         case Memory(holder=holder, dtype=dtype):
             return holder.value + (f" of `{dtype_name(dtype)}`" if dtype else "")
     return "`None`"
+
+
+def number_kind(value: Number | Scalar) -> type | None:
+    """Returns `int` or `float`, if NumPy's scalar classes take it for one."""
+    if isinstance(value, Number):
+        return None if value.kind is complex else float if value.kind is float else int
+    return None if value.is_ctypes else {Integer: int, Float: float}.get(type(value.dtype))
 
 
 def as_bytes(value: Number | Scalar) -> Sent:

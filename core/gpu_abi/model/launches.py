@@ -53,6 +53,7 @@ class Sent(NamedTuple):
     align: int | None = None  # In a packed buffer, if it is not the type's.
     number: int | float | None = None  # If it is a constant.
     is_part: bool = False  # An element or a member, so more bytes may follow it.
+    may_be_several: bool = False  # It may be a run of such values, which would fill a vector.
     is_certain: bool = True  # It does reach the launch on some path. If not, it only may.
     origin: Span | None = None  # Where it comes from, if that is not the argument. In any file.
     refusal: str = ""  # Completes "..., which", as in "PyOpenCL refuses with a TypeError".

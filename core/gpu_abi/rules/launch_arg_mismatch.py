@@ -106,7 +106,12 @@ def _misplaced(pairing: Pairing) -> Iterator[Finding]:
             related = at_parameter(wanted[0])
             yield Finding(NAME, Severity.ERROR, message, argument.span, related)
             return
-        end = offset + shape[0] if offset is not None and shape else None
+        is_open = any(_may_fill(sent, w.type) for sent in argument.values for w in wanted)
+        end = offset + shape[0] if offset is not None and shape and not is_open else None
+
+
+def _may_fill(sent: Sent, wanted: Type | None) -> bool:
+    return sent.may_be_several and (not wanted or len(leaves(wanted)) > 1)
 
 
 def _packed_shape(call: Call, sent: Sent) -> tuple[int, int] | None:
@@ -165,7 +170,7 @@ def _harm_of_bytes(call: Call, sent: Sent, wanted: Type) -> str | None:
         may_be_handle = not type_ or isinstance(type_, Pointer) or sent.number == 0
         is_right = size == call.pointer_size and may_be_handle and not is_local
         return None if is_right else given
-    if is_own_struct(call, sent, wanted):
+    if is_own_struct(call, sent, wanted) or _may_fill(sent, wanted):
         return None
     if sent.size is not None and sent.size != (type_.size if type_ else None):
         if sent.size < wanted.size or (transport is Transport.SIZED and sent.size != wanted.size):

@@ -44,6 +44,8 @@ LISTS = [
     "a = [x]\nwhile y: a.append(1)\ni32(G, G, a)",
     "k, a = i32, [x, 1]\nif y:\n k = three\n a.append(«1.0»)\nk(G, G, a)",
     "t = {'k': [x, 2.0]}\nt['k'][1] = np.float32(1)\nf32(G, G, t['k'])",
+    "a = [x]\n[a.append(1) for _ in y]\ni32(G, G, a)",
+    "a = [x, 1]\ny and a.pop()\ni32(G, G, a)\ni32(G, G, (x, 1))",
     "o = dict(grid=G, block=G)\nf32(args=(x, «2.0»), **o)",
 ]
 FUNCTIONS = [
@@ -51,6 +53,7 @@ FUNCTIONS = [
     "def f(a=2.0): f32(G, G, (x, a))\nf(np.float32(1))",
     "def f(a): f32(G, G, (x, «a»))\nf(np.float32(1))\nf(a=2.0)",
     "def f(a: float): f32(G, G, (x, «a»))",
+    "def f(a=None):\n '''\n a : float, optional\n '''\n if a is None: a = np.float32(1)\n f32(G, G, (x, «a»))",
     "def f(a: float): f32(G, G, (x, a))\nf(np.float32(1))",
     "def f(a: float | None = None):\n if a is None: a = np.float32(1)\n f32(G, G, (x, «a»))\nf()",
     "from typing import Optional\ndef f(a: Optional[float] = None):\n a = np.float32(1) if a is None else a\n f32(G, G, (x, «a»))",
@@ -68,6 +71,8 @@ FUNCTIONS = [
     "import functools\n@functools.cache\ndef get(n): return module.get_function(n)\nget('f32')(G, G, (x, «2.0»))\nget('f64')(G, G, (y, 2.0))",
     "C = {}\ndef get(n):\n if n not in C: C[n] = module.get_function(n)\n return C[n]\nget('f32')(G, G, (x, «2.0»))\nget('f64')(G, G, (y, 2.0))",
     "C = {}\ndef get(n, t):\n k = C.get((n, t))\n if k is None: k = C[n, t] = module.get_function(n)\n return k\nget('f32', y)(G, G, (x, «2.0»))\nget('f64', y)(G, G, (y, 2.0))",
+    "C = {}\ndef add(n, t): C[t, n] = module.get_function(n)\nadd('f32', y); add('three', y)\nC[y, 'f32'](G, G, (x, «2.0»))\nC[y, z](G, G, (x, 1, np.float32(1)))",
+    "def load(n):\n global k\n k = module.get_function(n)\ndef f(): load('f32'); k(G, G, (y, np.float32(1)))\ndef g(): load('f64'); k(G, G, (y, 1.0))",
     "N = {np.float32: 'f32', np.float64: 'f64'}\nmodule.get_function(N[x.dtype.type])(G, G, (x, «2.0»))\nmodule.get_function(N[y])(G, G, (y, 2.0))",
     "module.get_function(f'f{x.dtype.itemsize * 8}')(G, G, (x, «2.0»))",
     "def run(k, *a): k(G, G, a)\nrun(f32, x, «2.0»)\nrun(f64, y, 2.0)",
@@ -93,6 +98,8 @@ CLASSES = [
     "class A:\n def __init__(self):\n  self.ks = {}\n  for n in ('f32', 'f64'): self.ks[n] = module.get_function(n)\n def run(self): self.ks['f32'](G, G, (x, «2.0»)); self.ks['f64'](G, G, (y, 2.0))",
     "class A:\n def __init__(self):\n  for n in ('f32', 'f64'): setattr(self, n, module.get_function(n))\n def run(self): self.f32(G, G, (x, «2.0»))",
     "class K:\n def __init__(self, n): self.k = module.get_function(n)\n def __call__(self, *a): self.k(G, G, a)\nK('f32')(x, «2.0»)\nK('f64')(y, 2.0)",
+    "class A:\n def load(self, n): self.k = module.get_function(n)\n def f(self): self.load('f32'); self.k(G, G, (y, np.float32(1)))\n def g(self): self.load('f64'); self.k(G, G, (y, 1.0))",
+    "class A:\n def __init__(self): self.t = {}\n def run(self):\n  if y not in self.t: self.t[y] = {'k': f32}\n  self.t[y]['k'](G, G, (x, «2.0»))",
     "from dataclasses import dataclass\n@dataclass\nclass P:\n a: float\n b: float = 2.0\np = P(np.float32(1))\nf32(G, G, (x, p.a))\nf32(G, G, (x, «p.b»))",
 ]
 
