@@ -4,7 +4,7 @@ Whatever the pipeline may find in a file that is not GPU code needs its gate in 
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Bystander(NamedTuple):
 
 
 class _Kin(NamedTuple):
-    """What the files share that have one folder, one suffix and the same settings."""
+    """What the files share that have one folder, one kind and the same settings."""
 
     support: Support
     is_ordinary: Screen
@@ -47,7 +47,7 @@ def bystanders_among(snapshot: Snapshot, job: Job, paths: Collection[str]) -> di
     paths = [path for path in paths if not path.endswith(DEVICE_SUFFIXES)]
     if len(paths) < ENOUGH_FILES or job.is_plain or job.is_host_code:
         return {}
-    screen, found = _Screen(snapshot, job), {}
+    screen, found = _Screen(snapshot.holding(paths), job), {}
     for path in paths:
         with suppress(FrontEndError):  # The analysis says what is wrong.
             if bystander := screen.bystander(path):
@@ -60,8 +60,9 @@ class _Screen:
         self._snapshot, self._job = snapshot, job
         # Each with its layers of settings, those of them that have patterns, and their record.
         self._folders: dict[str, tuple[list[Layer], list[Layer], Record]] = {}
-        self._kin: dict[object, _Kin | None] = {}
-        self._settled: dict[object, tuple[Inquiry, Setup]] = {}
+        self._kin: dict[object, Sequence[_Kin | None]] = {}
+        self._kinds: dict[object, tuple[Support, bool] | None] = {}  # By the name's ending.
+        self._settled: dict[object, tuple[Inquiry, Setup, list[Report]]] = {}
 
     def bystander(self, path: str) -> Bystander | None:
         if not (kin := self._kin_of(path)):
@@ -92,26 +93,32 @@ class _Screen:
             self._folders[folder] = layers, [e for e in layers if e.has_patterns], asked.record
         layers, patterned, record = self._folders[folder]
         matches = tuple(e.patterns_matching(Path(path)) for e in patterned) if patterned else ()
-        key = folder, name.rpartition(".")[2], name[0] == ".", matches
-        if key not in self._kin:
+        if (ending := (name[0] == ".", name.rpartition(".")[2])) not in self._kinds:
+            support = support_for(path)
+            kind = support, support.is_included_only(path)
+            self._kinds[ending] = None if unsupported_kind(path) else kind
+        if not (known := self._kinds[ending]):
+            return None
+        support, is_included = known
+        if (key := (folder, id(support), matches)) not in self._kin:
             settings = *(layer.origin for layer in layers), matches
-            self._kin[key] = (
-                None if unsupported_kind(path) else self._new_kin(path, settings, record)
-            )
-        return self._kin[key]
+            self._kin[key] = self._new_kin(support, path, settings, record)
+        return self._kin[key][is_included]
 
-    def _new_kin(self, path: str, settings: object, settings_record: Record) -> _Kin | None:
-        support, around = support_for(path), self._job.surroundings
-        if (key := (support.suffixes, settings)) not in self._settled:
+    def _new_kin(
+        self, support: Support, path: str, settings: object, settings_record: Record
+    ) -> Sequence[_Kin | None]:
+        """Returns that of the folder's sources, and that of its headers."""
+        around = self._job.surroundings
+        if (key := (id(support), settings)) not in self._settled:
             inquiry = inquiry_about(self._snapshot.branch(), path, b"", around, Interest.IN_FOLDER)
-            nothing = Discovery(None, "", Build())
-            self._settled[key] = inquiry, setup_from(support.builds, inquiry, around, nothing)
-        inquiry, setup = self._settled[key]
+            setup = setup_from(support.builds, inquiry, around, Discovery(None, "", Build()))
+            links = (Links(),) if support.host_links and self._job.wants_links else ()
+            reports = [ordinary_report(setup, links, is_included=each) for each in (False, True)]
+            self._settled[key] = inquiry, setup, reports
+        inquiry, setup, reports = self._settled[key]
         shared = self._snapshot.branch()
         shared.adopt(settings_record)
         shared.adopt(inquiry.snapshot.record)
-        if not (is_ordinary := support.builds.screen(inquiry._replace(snapshot=shared, path=path))):
-            return None
-        links = (Links(),) if support.host_links and self._job.wants_links else ()
-        report = ordinary_report(setup, links, is_included=support.is_included_only(path))
-        return _Kin(support, is_ordinary, setup, report, shared.record)
+        test = support.builds.screen(inquiry._replace(snapshot=shared, path=path))
+        return [test and _Kin(support, test, setup, report, shared.record) for report in reports]

@@ -87,7 +87,7 @@ class Builds(ABC):
     def discover(self, inquiry: Inquiry) -> Discovery: ...
 
     def screen(self, inquiry: Inquiry) -> Screen | None:
-        """Returns a quick test for the files that share this one's folder, suffix and settings.
+        """Returns a quick test for the files that share this one's folder and settings.
 
         It passes a file only if `discover` would find neither a language nor a problem.
         """

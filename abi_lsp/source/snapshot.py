@@ -10,7 +10,7 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from hashlib import blake2b
 from itertools import starmap
@@ -93,6 +93,7 @@ class Snapshot:
         self.memo: dict[Hashable, object] = {}  # For what is computed once for each snapshot.
         self._moment = time.time_ns()
         self._statuses: dict[str, os.stat_result | None] = {}
+        self._held: dict[str, bytes] = {}
         self._real_paths: dict[str, str] = {}
         self._verdicts: WeakKeyDictionary[Record, bool] = WeakKeyDictionary()
         self._new_names = {os.path.basename(path) for path in buffers if not self._status(path)}
@@ -215,6 +216,13 @@ class Snapshot:
         self._verdicts[branch.record] = True
         return branch
 
+    def holding(self, paths: Iterable[str]) -> Snapshot:
+        """Returns a branch that has read those files once and for all, for many questions."""
+        branch = self.branch()
+        texts = ((path, self._contents(path, limits.FILE_BYTES)) for path in paths)
+        branch._held = {path: text for path, text in texts if text is not None}
+        return branch
+
     def adopt(self, record: Record) -> None:
         """Records that a result with that record was used."""
         self.record.parts[record] = None
@@ -328,6 +336,8 @@ class Snapshot:
         return Kind.FILE if is_new else disk.kind_of(status)
 
     def _contents(self, path: str, limit: int) -> bytes | None:
+        if (held := self._held.get(path)) is not None and len(held) <= limit:
+            return held
         buffer = self._buffer(path)
         return disk.contents_of(path, self._status(path), limit) if buffer is None else buffer
 

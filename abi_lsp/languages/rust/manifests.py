@@ -65,8 +65,13 @@ class Package(NamedTuple):
 
 def package_around(snapshot: Snapshot, path: str) -> Package | None:
     """Returns the package of the nearest manifest above the file."""
-    packages = (package_in(snapshot, str(folder)) for folder in Path(path).parents)
-    return next(filter(None, packages), None)
+    folder = os.path.dirname(path)  # noqa: PTH120 - quicker, for every file of a folder
+    return _package_from(snapshot, folder) if folder != path else None
+
+
+@derived(2048)
+def _package_from(snapshot: Snapshot, folder: str) -> Package | None:
+    return package_in(snapshot, folder) or package_around(snapshot, folder)
 
 
 @derived(2048)
