@@ -12,6 +12,7 @@ from abi_lsp.languages.c_family.build.include_graph import closure
 from abi_lsp.languages.c_family.launch_names import MARKS, Action, entry_behind
 from abi_lsp.languages.host_code import HostRequest
 from abi_lsp.project.workspace import project_root, source_files
+from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Snapshot
 
@@ -42,8 +43,8 @@ class Neighbours:
     @cached_property
     def wrappers(self) -> frozenset[str]:
         """Those that its headers define, or the sources that are named like them."""
-        texts = filter(uses_api, map(self.text, self.near))
-        return frozenset(map(os.fsdecode, _wrappers([d for t in texts for d in _definitions(t)])))
+        users = tuple(path for path in self.near if _is_api_user(self._snapshot, path))
+        return _wrappers_in(self._snapshot, users)
 
     def may_call_wrapper(self) -> bool:
         text = self._request.text
@@ -174,6 +175,18 @@ def _is_written(tokens: list[bytes], at: int) -> bool:
     is_addressed = before[-1:] == [b"&"] or before == [b"&", b"("]
     is_added_to = after[:1] == [b"."] and after[1:] in ([b"push_back"], [b"emplace_back"])
     return after[:1] in ([b"="], [b"+="]) or is_initialized or is_addressed or is_added_to
+
+
+@derived(capacity=limits.WORKSPACE_FILES)
+def _is_api_user(snapshot: Snapshot, path: str) -> bool:
+    return snapshot.extract(path, uses_api)
+
+
+@derived(capacity=256)
+def _wrappers_in(snapshot: Snapshot, paths: tuple[str, ...]) -> frozenset[str]:
+    """Hundreds of files may have the same few such neighbours."""
+    definitions = [each for path in paths for each in _definitions(snapshot.read(path) or b"")]
+    return frozenset(map(os.fsdecode, _wrappers(definitions)))
 
 
 @derived(capacity=16)
