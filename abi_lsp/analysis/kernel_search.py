@@ -39,12 +39,12 @@ class KernelSearch:
         self._request = modules.request
         self._own = own
         self._embedded = embedded
-        self._found: dict[tuple[bytes, tuple[Module, ...], Api], Found] = {}
+        self._found: dict[tuple[bytes, tuple[Module, ...], Api, bool], Found] = {}
         self._texts: dict[str, bytes] = {}
         self._placed: dict[Unit, dict[int, FunctionAbi]] = {}
 
     def find(self, name: Text, lookup: Lookup) -> Found:
-        key = name.data, lookup.modules, lookup.api
+        key = name.data, lookup.modules, lookup.api, lookup.may_be_absent
         if key not in self._found:
             self._found[key] = self._find(name, lookup)
         return self._found[key]
@@ -97,7 +97,9 @@ class KernelSearch:
         units = self._units(lookup.modules)
         if kernels := self._in_modules(name, lookup.modules):
             return Found(kernels)
-        if not units or any(module.is_guess for module in lookup.modules):
+        if not units or (
+            any(each.is_guess for each in lookup.modules) and not lookup.may_be_absent
+        ):
             return self._in_project(name, lookup.api)
         for unit in units:
             if unit.contents.failure:

@@ -32,7 +32,13 @@ class Launches:
         self._search = search
         self._toolchain = toolchain
         self._lookups = code.lookups()
-        self._linked = list(map(self._link, code.launches()))
+        ways = [(launch, self._link(launch)) for launch in code.launches()]
+        started = {launch.call.span for launch, linked in ways if linked.pairing.kernels}
+        self._linked = [
+            linked
+            for launch, linked in ways
+            if linked.pairing.kernels or launch.call.span not in started or not _is_moot(launch)
+        ]
         self.findings = [
             *(finding for linked in self._linked for finding in linked.findings),
             *(finding for lookup in self._lookups for finding in search.wrong_names(lookup)),
@@ -130,6 +136,11 @@ def _can_be_counted(pairing: Pairing) -> bool:
     """Returns whether there are kernels, and one more parameter in them all would be noticed."""
     counts = {len(each.values) for each in pairing.takes}
     return len(counts) == 1 or (bool(counts) and (pairing.call.may_have_spares or pairing.is_short))
+
+
+def _is_moot(launch: HostLaunch) -> bool:
+    """Returns whether, without a kernel, this is no way to reach the launch at all."""
+    return bool(launch.lookups) and all(each.may_be_absent for each in launch.lookups)
 
 
 def _spans(kernels: Sequence[FunctionAbi]) -> tuple[Span, ...]:

@@ -43,6 +43,7 @@ class Lookup(NamedTuple):
     names: tuple[Text, ...]  # The candidates. One with holes is a pattern.
     modules: tuple[Module, ...] = ()  # The candidates. With none, the project is searched.
     must_succeed: bool = False  # Each name is asked for on some path, and not just to probe.
+    may_be_absent: bool = False  # A format can give the name, but no run need ever do so.
 
 
 class HostLaunch(NamedTuple):

@@ -111,7 +111,7 @@ class CrateGraph:
         own_root = next((root for root in roots if real_path(root) == real_path(main.path)), None)
         for root in () if own_root else roots:
             if tree := self.files.read(root):
-                if module := _declared_module(Crate(name, root, tree, source, self).root, main):
+                if module := declared_module(Crate(name, root, tree, source, self).root, main):
                     return module
         crate = Crate(name, own_root or main.path, main, source, self)
         is_in_library = package and Path(main.path).is_relative_to(Path(package.library).parent)
@@ -225,7 +225,7 @@ class CrateGraph:
                 break
 
 
-def _declared_module(root: Module, tree: SourceTree) -> Module | None:
+def declared_module(root: Module, tree: SourceTree) -> Module | None:
     """Returns the module that is the file, looking first along the file's own path."""
     steps = set(Path(tree.path).with_suffix("").parts)
     for is_thorough in (False, True):

@@ -1,10 +1,11 @@
 """Finds the macro that a call in place of an item means, and expands the call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from abi_lsp.languages.graphs import reachable
 from abi_lsp.languages.rust.attributes import undecided
+from abi_lsp.languages.rust.crates import Crate
 from abi_lsp.languages.rust.items import MACRO_DEFINITION, Item, Module, Namespace, path_of
 from abi_lsp.languages.rust.macros import Expander, Rule, read_rules
 from abi_lsp.languages.rust.names import Names
@@ -43,13 +44,18 @@ class Macros:
             elif crate.is_library and not self._declares_names(definition):
                 return None  # Libraries have thousands of calls that only implement traits.
             else:
-                home = definition.module.crate
-                path = "crate" if home is crate else f"::{home.name}"
-                tokens = expander.expand(self._rules(definition), given, path.encode())
+                tokens = self.tokens_of(definition, given, crate)
         except ExpansionError as error:
             self.failures[call] = str(error)
             return None
         return Expansion(tokens, tree.span(call.node.children[0])).tree
+
+    def tokens_of(self, definition: Item, given: Sequence[Token], user: Crate) -> list[Token]:
+        """Returns the macro's result, or raises an `ExpansionError`."""
+        home = definition.module.crate
+        path = "crate" if home is user else f"::{home.name}"
+        expander = self._of_libraries if user.is_library else self._own
+        return expander.expand(self._rules(definition), given, path.encode())
 
     def _find_definition(self, call: Item) -> Item | None:
         path = path_of(call.node.child_by_field_name("macro")) or ("",)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.reading import Gap, Mention, ParseRequest, SwitchedOffKernel
 from abi_lsp.languages.rust import cargo
 from abi_lsp.languages.rust.crates import CrateGraph, Files
 from abi_lsp.languages.rust.function_reader import FunctionReader
 from abi_lsp.languages.rust.gpu_functions import Role, gpu_functions, items_in_file
 from abi_lsp.languages.rust.hidden_kernels import switched_off_kernels, unexpanded_kernels
+from abi_lsp.languages.rust.hosts.signs import may_be_host
 from abi_lsp.languages.rust.instances import InstanceFinder
 from abi_lsp.languages.rust.items import FUNCTIONS, RECORDS, Item
 from abi_lsp.languages.rust.macro_scopes import Macros
@@ -102,6 +104,13 @@ class RustReading(SignaturesOnly):
         around, node = self._request.around, item.node
         is_elsewhere = around is not None and not node.start_byte <= around <= node.end_byte
         return not is_elsewhere or bool(item.module.tree.origin)
+
+    def host_code(self, request: HostRequest) -> HostCode:
+        if not may_be_host(request):
+            return HostCode()
+        from abi_lsp.languages.rust.hosts.reader import RustHostCode
+
+        return RustHostCode(request, [each for each in self._signatures if each.is_kernel])
 
     def _macros_of(self, graph: CrateGraph) -> Macros:
         self._macros = Macros(Names(graph, Memo(len(self._request.text))))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from abi_lsp.languages.builds import Discovery, Inquiry, Screen
+from abi_lsp.languages.host_code import HostCode, HostRequest
 from abi_lsp.languages.packages import PackageBuilds
 from abi_lsp.languages.reading import ParseRequest, Reading
 from abi_lsp.languages.support import HostLibrary, Support
@@ -45,7 +46,28 @@ def _host_libraries(snapshot: Snapshot, path: str) -> list[HostLibrary]:
     return libraries_around(snapshot, path)
 
 
+def _may_be_host(request: HostRequest) -> bool:
+    from abi_lsp.languages.rust.hosts.signs import may_be_host
+
+    return may_be_host(request)
+
+
+def _host_code(request: HostRequest) -> HostCode:
+    if not _may_be_host(request):
+        return HostCode()
+    from abi_lsp.languages.rust.hosts.reader import RustHostCode
+
+    return RustHostCode(request)
+
+
 _BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, _screen)
 RUST = Support(
-    (".rs",), _BUILDS, _reader, _rewrites, host_libraries=_host_libraries, reads_in_part=True
+    (".rs",),
+    _BUILDS,
+    _reader,
+    _rewrites,
+    host_code=_host_code,
+    may_be_host=_may_be_host,
+    host_libraries=_host_libraries,
+    reads_in_part=True,
 )

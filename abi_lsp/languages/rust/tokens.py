@@ -46,8 +46,12 @@ class Expansion:
 
     def span(self, node: Node) -> Span:
         """Returns the place of its first token, or the call if that is in another file."""
-        found = self._spans[bisect_right(self._starts, node.start_byte) - 1]
+        found = self.token_at(node.start_byte)
         return found if found.path == self._call.path else self._call
+
+    def token_at(self, offset: int) -> Span:
+        """Returns where that token was written. A bracket stands for its whole group."""
+        return self._spans[bisect_right(self._starts, offset) - 1]
 
     def group_at(self, start: int) -> Token | None:
         return self._groups.get(start)
@@ -67,6 +71,14 @@ def group_at(tree: SourceTree, start: int, end: int) -> tuple[Token, ...]:
     if not group:
         raise ExpansionError("it has a syntax error")
     return group.inner
+
+
+def written_span(tree: SourceTree, node: Node) -> Span:
+    """Returns where the node's tokens were written, in any file: all, if they follow each other."""
+    if not isinstance(tree.origin, Expansion):
+        return tree.span(node)
+    first, last = map(tree.origin.token_at, (node.start_byte, node.end_byte - 1))
+    return first._replace(end=last.end) if first.path == last.path and first <= last else first
 
 
 def text_of(tokens: Sequence[Token]) -> bytes:

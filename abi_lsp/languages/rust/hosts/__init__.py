@@ -1,0 +1,1 @@
+"""The host side of Rust programs: kernels in strings, look-ups and launches."""
