@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from abi_lsp.languages.rust.hosts.host_types import Bindings
+from abi_lsp.languages.rust.hosts.host_types import Bindings, is_number
 from abi_lsp.languages.rust.hosts.parts import has_tag
 from abi_lsp.languages.rust.hosts.state import Machine
 from abi_lsp.languages.rust.hosts.values import (
@@ -53,6 +54,7 @@ class Cases:
     def __init__(self, machine: Machine, *, follows_inputs: bool) -> None:
         self.machine = machine
         self._follows_inputs = follows_inputs
+        self._has_tag = lru_cache(None, typed=True)(has_tag)
 
     def of(self, value: Value, facts: Facts) -> Iterator[tuple[Value, Facts]]:
         self.machine.spend()
@@ -77,7 +79,8 @@ class Cases:
         """Goes on through calls, fields and callers."""
         for leaf, own in self.of(value, facts):
             source = leaf.source if isinstance(leaf, Unknown) else None
-            if not source or (getattr(leaf, "is_input", False) and not self._follows_inputs):
+            is_wanted = self._follows_inputs and not is_number(leaf.type)  # Callers have too many.
+            if not source or (getattr(leaf, "is_input", False) and not is_wanted):
                 yield leaf, own
                 continue
             self.machine.depth += 1
@@ -96,7 +99,9 @@ class Cases:
         return [text.data for text, _ in self.texts(value.path, facts, limits.MODULE_FILES)]
 
     def is_possible(self, path: Path, facts: Facts) -> bool:
-        return all(any(holds for holds, _ in self._truths(c.holds, facts)) for c in path)
+        return not facts or all(
+            any(holds for holds, _ in self._truths(c.holds, facts)) for c in path
+        )
 
     def undecided(self, condition: Value, facts: Facts) -> Roots | None:
         """Returns what a condition depends on beyond the facts, or None if they decide it."""
@@ -117,8 +122,15 @@ class Cases:
 
     def _tested(self, subject: Value, tag: Hashable, facts: Facts) -> Iterator[tuple[bool, Facts]]:
         if source := _deciding_source(subject, facts):
+            chosen = force(source)
+            index = facts.get(chosen.context) if isinstance(chosen, Among) else None
+            if isinstance(chosen, Among) and isinstance(index, int):
+                holds = self._has_tag(chosen.options[index], tag)
+                if holds is TRUE or holds is FALSE:  # As it mostly is, and for each arm in turn.
+                    yield holds is TRUE, facts
+                    return
             for leaf, own in self.of(source, facts):
-                yield from self._truths(has_tag(leaf, tag), own)
+                yield from self._truths(self._has_tag(leaf, tag), own)
             return
         known = facts.get(subject, _NoneOf(frozenset()))
         if not isinstance(known, _NoneOf) or tag in known.tags:

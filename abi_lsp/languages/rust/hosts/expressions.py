@@ -252,7 +252,8 @@ def _index(state: State, node: Node) -> Value:
         held = type_.arguments[1:] if type_ else ()
         source = Lazy(lambda: machine.stored_under(type_, index))
         return state.unknown(node, next((t for t in held if isinstance(t, Term)), None), source)
-    is_position = is_integer(type_of(machine, index)) or _is_literal(index)
+    own = type_of(machine, index)
+    is_position = is_integer(own) or _is_literal(index) or (not own and element_of(type_))
     return element_at(machine, whole, index) if is_position else state.unknown(node)
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.hosts.fallback import settled
-from abi_lsp.languages.rust.hosts.host_types import argument_of, element_of, library_name
-from abi_lsp.languages.rust.hosts.parts import forget, has_tag, read, with_type
+from abi_lsp.languages.rust.hosts.host_types import item_type
+from abi_lsp.languages.rust.hosts.parts import element_at, forget, has_tag, read, type_of, with_type
 from abi_lsp.languages.rust.hosts.patterns import bind
 from abi_lsp.languages.rust.hosts.state import Reference, Slot, State, changed
 from abi_lsp.languages.rust.hosts.values import (
@@ -18,6 +18,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Condition,
     Items,
     Lazy,
+    Pool,
     Unknown,
     Value,
     all_of,
@@ -270,25 +271,41 @@ def loop(state: State, node: Node) -> Value:
     is_plain = not {b"break", b"continue"} & words_in(body.text or b"")
     if isinstance(listed, Items) and len(listed.entries) <= _MAX_ROUNDS and is_plain:
         for entry in listed.entries:
-            bind(state, field("pattern"), entry.value, replace(like, place=entry.place))
+            place = entry.place._replace(is_in_place=False)
+            bind(state, field("pattern"), entry.value, replace(like, place=place))
             state.evaluate(body)
             state.variables = outer
         return UNIT
-    _forget_changes(state, node)
+    forgotten = _forget_changes(state, node)
     own = state.fork()
     own.leaving = []
     if listed and written:
-        type_ = listed.type
-        is_iterator = library_name(type_) in ("Iter", "Range")
-        element = own.unknown(written, argument_of(type_) if is_iterator else element_of(type_))
-        bind(own, field("pattern"), element, like)
+        element = own.unknown(written, item_type(type_of(own.machine, listed)))
+        is_pool = isinstance(listed, Pool)
+        bind(
+            own,
+            field("pattern"),
+            element_at(own.machine, listed, element) if is_pool else element,
+            like,
+        )
     elif written := field("condition"):
         own.path = (*own.path, Condition(condition(own, written), False))
     own.evaluate(body)
+
+    def filled(slot: Slot, start: Value) -> Value:
+        is_whole = own.is_alive and not own.leaving
+        found = own.load(slot) if is_whole else NEVER
+        are_pools = is_whole and all(isinstance(each, Pool) for each in leaves(found))
+        return found if are_pools else Unknown(start.type, roots=slot.roots)
+
+    def after(slot: Slot, start: Value) -> Value:
+        return Lazy(lambda: lift(lambda e: filled(slot, e) if isinstance(e, Pool) else e, start))
+
+    state.save((slot, after(slot, state.store[slot])) for slot in forgotten)
     return state.unknown(node)
 
 
-def _forget_changes(state: State, node: Node) -> None:
+def _forget_changes(state: State, node: Node) -> list[Slot]:
     """Leaves of each variable only what holds after any number of rounds."""
     before, roots = state.fork(), state.roots_of(node)
     assigned = {each.text for each in matching(node, _ASSIGNED)}
@@ -299,12 +316,17 @@ def _forget_changes(state: State, node: Node) -> None:
             if isinstance(leaf, Reference) and names.get(slot) not in assigned:
                 return leaf
             is_new = names.get(slot) in assigned
+            if isinstance(leaf, Items) and leaf.kind == "vector" and not is_new:
+                return Pool(tuple(each.value for each in leaf.entries), leaf.type)
+            if isinstance(leaf, Pool) and not is_new:
+                return leaf
             return Unknown(leaf.type, roots=roots) if is_new else changed(leaf, roots)
 
         return Lazy(lambda: lift(of_leaf, before.load(slot)))
 
-    slots = (each for each in state.changed_slots(node) if each.is_mutable or each.is_indirect)
+    slots = [each for each in state.changed_slots(node) if each.is_mutable or each.is_indirect]
     state.save((slot, left_of(slot)) for slot in slots)
+    return slots
 
 
 def leave(state: State, node: Node) -> Value:

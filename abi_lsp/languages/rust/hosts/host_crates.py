@@ -158,7 +158,7 @@ class Search:
 
     def _list_files(self, crate: Crate) -> dict[str, Words]:
         snapshot, root = self._graph.files.snapshot, crate.root
-        if crate.is_stand_in or crate.name in LIBRARIES:
+        if crate.is_stand_in or is_modelled(crate):
             return {}
         found = {snapshot.real_path(root.tree.path): words_in(root.tree.text)}
         if any(each.kind in ("mod_item", MACRO_CALL) for each in root.items):
@@ -172,6 +172,12 @@ class Search:
         if tree is self.main.tree and crate is self.main.crate:
             return self.main
         return tree and declared_module(crate.root, tree)
+
+
+def is_modelled(crate: Crate) -> bool:
+    """Returns whether it is a launch library itself, and not just one of its examples."""
+    library = crate.package and crate.name in LIBRARIES and crate.files.read(crate.package.library)
+    return library is crate.root.tree
 
 
 @derived(16)

@@ -1,13 +1,13 @@
 """Types as a host's code has them. One of a library has no item, and is known by its name."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from tree_sitter import Node
 
-from abi_lsp.languages.rust.hosts.host_crates import HostGraph
-from abi_lsp.languages.rust.hosts.signs import LIBRARIES, word_set
+from abi_lsp.languages.rust.hosts.host_crates import HostGraph, is_modelled
+from abi_lsp.languages.rust.hosts.signs import word_set
 from abi_lsp.languages.rust.items import RECORDS, Item, Namespace, name_of, path_of
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
@@ -27,7 +27,9 @@ MEMORY = word_set(
 BUILDERS = {CUDARC: "LaunchArgs", OCL: "KernelBuilder", OPENCL3: "ExecuteKernel"}
 SMALL_FLOATS = {"f16": "half", "bf16": "bfloat"}
 
-SMART_POINTERS = word_set("Arc Rc Box Cow Pin Ref RefMut MutexGuard ManuallyDrop Lazy LazyLock")
+SMART_POINTERS = word_set(
+    "Arc Rc Box Cow Pin Ref RefMut MutexGuard ManuallyDrop Lazy LazyLock LazyCell"
+)
 _OPENCL_SCALARS = {"half": "u16", "float": "f32", "double": "f64"} | {
     f"{sign}{name}": f"{sign or 'i'}{bits}"
     for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64))
@@ -88,8 +90,8 @@ class HostTypes(TypeReader):
             return self.primitive("i32" if name == "c_long" else "u32")
         if isinstance(found, Item):
             crate = found.module.crate
-            is_modelled = crate.name in LIBRARIES or (crate.is_stand_in and found.name == "Opaque")
-            if not is_modelled and not (crate.is_stand_in and name in _BY_NAME):
+            is_libraries = is_modelled(crate) or (crate.is_stand_in and found.name == "Opaque")
+            if not is_libraries and not (crate.is_stand_in and name in _BY_NAME):
                 return super()._named(node, given, scope)
         elif name in (*INTEGERS, "f32", "f64", "bool", "str"):
             return super()._named(node, given, scope)
@@ -137,6 +139,15 @@ def element_of(term: Term | None) -> Term | None:
     """Returns the type of the elements of a slice, an array, a vector or device memory."""
     is_sequence = term and term.kind in (Kind.SLICE, Kind.ARRAY)
     return argument_of(term) if is_sequence or library_name(term) in ("Vec", *MEMORY) else None
+
+
+def item_type(term: Term | None) -> Term | None:
+    """Returns the type of what a loop over it takes."""
+    return argument_of(term) if library_name(term) in ("Iter", "Range") else element_of(term)
+
+
+def tuple_type(types: HostTypes, parts: Iterable[Term | None]) -> Term:
+    return types.term(Kind.TUPLE, "", *(each or UNKNOWN_TYPE for each in parts))
 
 
 def is_integer(term: Term | None) -> bool:

@@ -9,10 +9,11 @@ from tree_sitter import Node
 from abi_lsp.languages.rust.attributes import NO_ATTRIBUTES
 from abi_lsp.languages.rust.hosts import cuda_oxide
 from abi_lsp.languages.rust.hosts.flow import UNIT, Arm, branch
+from abi_lsp.languages.rust.hosts.host_types import item_type, tuple_type
 from abi_lsp.languages.rust.hosts.invocations import look_up
 from abi_lsp.languages.rust.hosts.literals import format_parts
 from abi_lsp.languages.rust.hosts.macro_tokens import entries_of, evaluate_tokens, span_of, split
-from abi_lsp.languages.rust.hosts.parts import forget, read, write
+from abi_lsp.languages.rust.hosts.parts import forget, read, type_of, write
 from abi_lsp.languages.rust.hosts.signs import word_set
 from abi_lsp.languages.rust.hosts.state import Launch, Reference, State
 from abi_lsp.languages.rust.hosts.values import (
@@ -97,6 +98,12 @@ def _known_macro(state: State, node: Node, name: str, tokens: Sequence[Token]) -
         return state.unknown(node)
     if name in ("concat", "concatcp", "indoc"):
         return Joined(tuple(each.value for each in entries_of(state, node, tokens)))
+    if name == "izip":
+        machine, zipped = state.machine, entries_of(state, node, tokens)
+        for slot in state.changed_slots(node) if b"mut" in (node.text or b"") else ():
+            forget(state, Reference(slot))
+        item = tuple_type(machine.types, (item_type(type_of(machine, e.value)) for e in zipped))
+        return state.unknown(node, machine.types.library("Iter", item))
     if name == "stringify":
         only = span_of(tokens) if tokens else None
         return String(Text.of(text_of(tokens).strip(), only))

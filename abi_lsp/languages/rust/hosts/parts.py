@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 
 from abi_lsp.languages.rust.hosts.host_types import (
     UNKNOWN_TYPE,
@@ -10,6 +11,7 @@ from abi_lsp.languages.rust.hosts.host_types import (
     element_of,
     is_number,
     library_name,
+    tuple_type,
 )
 from abi_lsp.languages.rust.hosts.state import Closure, Machine, Reference, State, changed
 from abi_lsp.languages.rust.hosts.values import (
@@ -22,6 +24,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Items,
     Lazy,
     Number,
+    Pool,
     Roots,
     String,
     Struct,
@@ -62,7 +65,7 @@ def write(state: State, target: Value, update: Callable[[Value], Value]) -> None
         if not isinstance(each, Reference):
             continue
         slot, held = each.slot, state.load(each.slot)
-        change = update if len(targets) == 1 else _forgetting(slot.roots)
+        change = update if len(targets) == 1 else _forgetting(each)
         if any(isinstance(leaf, Reference) for leaf in leaves(held)):
             write(state, lift(lambda leaf: _within(leaf, each.fields), held), change)  # noqa: B023
         else:
@@ -73,7 +76,7 @@ def forget(state: State, value: Value) -> None:
     """Makes unknown all that code which is not followed can change through the value."""
     for leaf in leaves(value):
         if isinstance(leaf, Reference) and (leaf.slot.is_mutable or leaf.slot.is_indirect):
-            write(state, leaf, _forgetting(leaf.slot.roots))
+            write(state, leaf, _forgetting(leaf))
         if isinstance(leaf, Closure):
             for slot in leaf.state.changed_slots(leaf.node):
                 forget(state, Reference(slot))
@@ -87,7 +90,8 @@ def forget(state: State, value: Value) -> None:
                 forget(state, each)
 
 
-def _forgetting(roots: Roots) -> Callable[[Value], Value]:
+def _forgetting(target: Reference) -> Callable[[Value], Value]:
+    roots = narrowed(target.slot.roots, target.fields[0] if target.fields else "")
     return lambda old: lift(lambda leaf: changed(leaf, roots), old)
 
 
@@ -124,11 +128,14 @@ def type_of(machine: Machine, value: Value) -> Term | None:
 
 
 def _own_type(machine: Machine, leaf: Value) -> Term | None:
+    if isinstance(leaf, Pool) and not element_of(leaf.type):
+        known = filter(None, (type_of(machine, each) for each in leaf.elements))
+        return machine.types.library("Vec", next(known, None))
     if not isinstance(leaf, Items):
         return leaf.type
     types, found = machine.types, (type_of(machine, each.value) for each in leaf.entries)
     if leaf.kind == "tuple":
-        return types.term(Kind.TUPLE, "", *(each or UNKNOWN_TYPE for each in found))
+        return tuple_type(types, found)
     element = element_of(leaf.type) or next(filter(None, found), UNKNOWN_TYPE)
     if leaf.kind == "array":
         return types.term(Kind.ARRAY, "", element, len(leaf.entries))
@@ -140,6 +147,8 @@ def with_type(machine: Machine, value: Value, type_: Term | None) -> Value:
 
     def typed(leaf: Value) -> Value:
         if isinstance(leaf, Number) and not leaf.type and is_number(type_):
+            return replace(leaf, type=type_)
+        if isinstance(leaf, Pool) and element_of(type_):
             return replace(leaf, type=type_)
         if isinstance(leaf, Items) and type_:
             is_tuple = leaf.kind == "tuple"
@@ -244,8 +253,12 @@ def element_at(machine: Machine, value: Value, index: Value) -> Value:
     def take(leaf: Value) -> Value:
         if isinstance(leaf, Unknown):
             return derived(leaf, (index,), element_of(leaf.type), take)
+        if isinstance(leaf, Pool) and leaf.elements:
+            any_one = Context([{}] * len(leaf.elements), index.roots, is_loose=True)
+            found = Among(any_one, leaf.elements) if len(leaf.elements) > 1 else leaf.elements[0]
+            return with_type(machine, found, element_of(leaf.type))
         if not isinstance(leaf, Items) or not leaf.entries:
-            return Unknown()
+            return Unknown(element_of(leaf.type))
         options = [each.value for each in leaf.entries]
 
         def pick(position: Value) -> Value:
@@ -268,6 +281,8 @@ def unwrapped(value: Value) -> Value:
             return leaf.fields["0"] if leaf.name in PRESENT else NEVER
         if isinstance(leaf, Unknown) and library_name(leaf.type).endswith(("Option", "Result")):
             return derived(leaf, ("Some",), argument_of(leaf.type), take)
+        if isinstance(leaf, Pool):  # It was collected from results.
+            return replace(leaf, elements=tuple(Lazy(partial(unwrapped, e)) for e in leaf.elements))
         if isinstance(leaf, Unknown) and leaf.source and not leaf.type:
             return derived(leaf, ("Some",), None, take)
         return leaf

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from abi_lsp.languages.rust.hosts.host_crates import is_modelled
 from abi_lsp.languages.rust.hosts.host_types import (
     declaration_of,
     is_number,
@@ -11,7 +12,6 @@ from abi_lsp.languages.rust.hosts.host_types import (
 )
 from abi_lsp.languages.rust.hosts.members import Instance, Member
 from abi_lsp.languages.rust.hosts.parts import read, with_type
-from abi_lsp.languages.rust.hosts.signs import LIBRARIES
 from abi_lsp.languages.rust.hosts.state import Frame, Reference, Run, State
 from abi_lsp.languages.rust.hosts.values import (
     Among,
@@ -129,7 +129,7 @@ def among(state: State, member: Member, value_of: Callable[[Instance], Value]) -
 
 
 def _is_ours(item: Item) -> bool:
-    return not item.module.crate.is_stand_in and item.module.crate.name not in LIBRARIES
+    return not item.module.crate.is_stand_in and not is_modelled(item.module.crate)
 
 
 def _constant(state: State, instance: Instance) -> Value:

@@ -170,6 +170,8 @@ class RustHostCode(HostCode):
             call = next(
                 e for e in ancestors(name) if e.type in ("call_expression", "macro_invocation")
             )
+            if api is CUST and b"<<<" not in (call.text or b""):
+                continue
             if not is_method or 0 < len(children(call.child_by_field_name("arguments"))) < 6:
                 span = self._tree.span(call)
                 is_spent = any(contains(e.module.tree.span(e.node), span) for e in self._failed)

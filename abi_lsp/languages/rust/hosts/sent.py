@@ -11,6 +11,7 @@ from abi_lsp.languages.rust.hosts.host_types import (
     bare,
     declaration_of,
     has_parameters,
+    is_number,
     library_name,
     unify,
 )
@@ -34,6 +35,7 @@ from gpu_abi.layout.rust.values import Layout, RustRecord
 from gpu_abi.model.launches import UNKNOWN, Api, Carrier, Sent
 from gpu_abi.model.types import Float, Pointer, Type
 
+WRITTEN_NUMBER = "a primitive number in every instance"  # So `as` can convert it.
 _SPELLINGS = {
     Carrier.LOCAL: "local memory",
     Carrier.HANDLE: "an image or a sampler",
@@ -59,10 +61,13 @@ def sent_values(cases: Cases, api: Api, entry: Entry, facts: Facts) -> list[tupl
         elif not type_ and isinstance(leaf, Unknown) and leaf.source and not leaf.is_input:
             found += sent_values(cases, api, replace(entry, value=leaf.source), own)
         else:
+            written = type_
             for bindings in [*bindings_of(own)] * 2 if type_ and has_parameters(type_) else ():
                 type_ = type_ and bare(types.substituted(type_, bindings))
             passed = _as_passed(cases.machine, type_) if api is CUDARC else type_
-            found.append((_sent(types, api, leaf, passed), own))
+            sent = _sent(types, api, leaf, passed)
+            is_castable = is_number(written) and written and written.kind is Kind.PRIMITIVE
+            found.append((sent._replace(details=WRITTEN_NUMBER) if is_castable else sent, own))
     return found
 
 

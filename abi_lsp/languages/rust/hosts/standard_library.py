@@ -10,12 +10,15 @@ from abi_lsp.languages.rust.hosts.host_types import (
     is_integer,
     is_number,
     is_parameter,
+    item_type,
     library_name,
+    tuple_type,
 )
 from abi_lsp.languages.rust.hosts.invocations import Call, Given, call_closure
 from abi_lsp.languages.rust.hosts.parts import (
     derived,
     element_at,
+    forget,
     has_tag,
     unwrapped,
     with_type,
@@ -34,6 +37,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Kernel,
     Lazy,
     Number,
+    Pool,
     Program,
     Replaced,
     String,
@@ -67,6 +71,7 @@ _KEEPING_NUMBERS = word_set(
 _MAKING_OWN_TYPE = word_set(
     "from try_from default zero one min max from_f32 from_f64 from_usize from_bits"
 )
+_ADAPTERS = word_set("iter_mut enumerate zip rev skip take step_by")
 _COUNTS = frozenset(("len", "count", "capacity", "num_bytes"))
 _WRAPPING = frozenset(("Arc", "Rc", "Box", "Cow", "CString", "CStr", "String", "Path", "PathBuf"))
 _LOCKS = frozenset(("Mutex", "RwLock", "RefCell"))
@@ -93,7 +98,8 @@ def method(call: Call) -> Value | None:
     if name in ("to_f32", "to_f64") and is_number(type_):
         return call.of_primitive(name[3:])
     if name in ("sum", "product", "parse", "collect") and (written := call.type_argument()):
-        return with_type(call.state.machine, receiver if name == "collect" else Unknown(), written)
+        is_list = name == "collect" and isinstance(force(receiver), (Items, Pool))
+        return with_type(call.state.machine, receiver if is_list else Unknown(), written)
     return _of_option(call) or _of_string(call) or _of_collection(call)
 
 
@@ -115,7 +121,7 @@ def function(call: Call) -> Value | None:
         return FileText(call[0], call.state.tree.path)
     if name == "drop":
         return UNIT
-    if owner in ("Lazy", "LazyLock") and len(call) == 1:
+    if owner in ("Lazy", "LazyLock", "LazyCell") and len(call) == 1:
         return call_closure(call.state, call[0], ())
     if owner in ("Vec", "String") and name in ("new", "with_capacity"):
         empty = Items((), "vector") if owner == "Vec" else String(Text())
@@ -224,6 +230,21 @@ def _of_collection(call: Call) -> Value | None:
         return call.of_primitive("usize")
     if name == "is_empty":
         return call.of_primitive("bool")
+    if name in ("iter", "into_iter", "collect", "collect_vec") and isinstance(first, Pool):
+        return receiver
+    if name == "map" and (library_name(type_) in ("Iter", "Range") or isinstance(first, Pool)):
+        element = element_at(machine, receiver, Unknown()) if isinstance(first, Pool) else None
+        forget(call.state, call.given[0] if len(call) else NEVER)
+        given = [Given(element or call.unknown(argument_of(type_)))]
+        return (made := call_closure(call.state.fork(), call[0], given)) and Pool((made,))
+    if name in _ADAPTERS and (item := item_type(type_)):
+        if name == "iter_mut":
+            forget(call.state, call.target)
+        other = item_type(call.type_at(0)) if name == "zip" else None
+        pairs = {"enumerate": (machine.types.primitive("usize"), item), "zip": (item, other)}
+        return call.of_library(
+            "Iter", tuple_type(machine.types, pairs[name]) if name in pairs else item
+        )
     if name in ("iter", "into_iter") and (isinstance(first, Items) or element_of(type_)):
         listed = force(revealed(receiver))
         if isinstance(listed, Items):
@@ -252,6 +273,8 @@ def _of_collection(call: Call) -> Value | None:
         def extend(old: Value) -> Value:
             if isinstance(old, Items) and isinstance(added, Items):
                 return replace(old, entries=(*old.entries, *added.entries))
+            if isinstance(old, Pool) and isinstance(added, Items):
+                return replace(old, elements=(*old.elements, *(e.value for e in added.entries)))
             return changed(old, call.state.roots_of(call.node))
 
         write(call.state, call.target, lambda old: lift(extend, old))

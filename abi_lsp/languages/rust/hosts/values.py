@@ -115,6 +115,14 @@ class Items(Value):
 
 
 @dataclass(eq=False)
+class Pool(Value):
+    """A vector that a loop has filled. Each of its elements is one of these."""
+
+    elements: tuple[Value, ...]
+    type: Term | None = None
+
+
+@dataclass(eq=False)
 class Struct(Value):
     """A struct, or a variant of an enum."""
 

@@ -1,6 +1,7 @@
 """The fixes for Rust."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -9,15 +10,18 @@ from abi_lsp.languages.rust import libraries
 from abi_lsp.languages.rust.items import RECORDS, generics_of, name_of
 from abi_lsp.languages.rust.parsing import parse_with_recovery
 from abi_lsp.languages.rust.rewrite import structs
+from abi_lsp.languages.rust.rewrite.casts import cast_argument
 from abi_lsp.languages.rust.rewrite.uses import Change, Uses
 from abi_lsp.languages.syntax.field_moves import moved_fields, swaps_any
 from abi_lsp.languages.syntax.layout_asserts import AssertTemplates, layout_assert_offers
 from abi_lsp.languages.syntax.trees import SourceTree, node_named_at
 from abi_lsp.source.edits import Edit, indentation, line_end
+from gpu_abi.hosts.overlay import first_clash
 from gpu_abi.layout.nesting import nested_records
 from gpu_abi.layout.rust.values import RustRecord
+from gpu_abi.model.launches import Mismatch
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Record, Type
+from gpu_abi.model.types import Record, Type, align_up
 from gpu_abi.rules.finding import Finding
 
 _ASSERTS = AssertTemplates(
@@ -33,8 +37,29 @@ _DERIVES_WITHOUT_ORDER = frozenset(
 
 
 def _add_repr_c(finding: Finding, context: Context) -> Iterator[Offer]:
+    return _repr_c_offers([related.span for related in finding.related], context)
+
+
+def _keep_order_for_kernel(finding: Finding, context: Context) -> Iterator[Offer]:
+    """Offers `repr(C)` for a host's struct, if that gives it the kernel's layout."""
+    cause = finding.cause
+    record = cause.sent.type if isinstance(cause, Mismatch) and cause.sent.lacks_c_layout else None
+    if not isinstance(cause, Mismatch) or not isinstance(record, RustRecord) or not record.span:
+        return
+    fields, end = [], 0
+    for field in record.fields:
+        offset = align_up(end, field.type.align)
+        fields.append(field._replace(bit_offset=offset * 8))
+        end = offset + field.type.size
+    ordered = replace(record, size=align_up(end, record.align), fields=tuple(fields))
+    is_equal = ordered.size == cause.wanted.size and not first_clash(ordered, cause.wanted)
+    if is_equal and record.repr and not record.repr.is_c and not record.repr.pack:
+        yield from _repr_c_offers([record.span], context)
+
+
+def _repr_c_offers(names: Sequence[Span], context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
-        for name in dict.fromkeys(related.span for related in finding.related):
+        for name in dict.fromkeys(names):
             context.reach.refuse_writing(name.path)
             uses = Uses(context.reach, name.path)
             tree, item = _declaration(uses, name)
@@ -44,7 +69,7 @@ def _add_repr_c(finding: Finding, context: Context) -> Iterator[Offer]:
             gap = line_end(tree.text) + indentation(tree.text, item.start_byte)
             yield Edit(Span(tree.path, item.start_byte, item.start_byte), b"#[repr(C)]" + gap)
 
-    if finding.related:
+    if names:
         yield Offer("Add `#[repr(C)]`: the fields stay in the order written", edits)
 
 
@@ -114,6 +139,11 @@ def _dropped_fields(record: Record, uses: Uses) -> list[int]:
 
 _REORDERING = FieldReordering(_reorder_fields)
 REWRITES = Rewrites(
-    {"padding": _REORDERING.on_finding, "rust-repr": _add_repr_c},
+    {
+        "padding": _REORDERING.on_finding,
+        "rust-repr": _add_repr_c,
+        "launch-arg-mismatch": cast_argument,
+        "host-type-layout": _keep_order_for_kernel,
+    },
     (_REORDERING.on_record, _pin_layout),
 )

@@ -89,6 +89,27 @@ PUSH = "macro_rules! push { ($b:ident, $($a:expr),*) => { $(let n = $a; $b.arg(&
             ["k(u32, f32)"],
         ),
         ("", "unsafe { elsewhere().launch(cfg) };", ["?(...)"]),
+        ("", "launch!(some_function, n);", []),
+        (
+            "",
+            "for (i, (a, e)) in izip!(0..n, [x].iter()).enumerate() { f.launch(cfg, (i, a, *e)); }",
+            ["k(usize, u32, f32)"],
+        ),
+        (
+            "",
+            "let mut p = vec![]; for e in more() { p.push(n.as_kernel_param()); } f.launch(cfg, &mut p);",
+            ["k(...)"],
+        ),
+        (
+            "",
+            "let mut all = vec![]; for _ in 0..n { all.push(f.clone()); } all[1].launch(cfg, (n,));",
+            ["k(u32)"],
+        ),
+        (
+            "",
+            "let all: Vec<_> = (0..n).map(|_| f.clone()).collect(); for g in &all { g.launch(cfg, (x,)); }",
+            ["k(f32)"],
+        ),
     ],
 )
 def test_the_list_of_arguments(hosts, items, body, expected):

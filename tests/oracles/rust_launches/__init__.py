@@ -1,0 +1,1 @@
+"""Judges the launches of Rust hosts by what generated programs really send."""
