@@ -15,14 +15,16 @@ from gpu_abi.rules import RULES
 
 
 def dispatch(words: Sequence[str], worker: Worker | None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would give a pipe its legacy code page. Not every terminal can show a card.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         options = parse_options(words)
         if options.command in (None, "serve") and not options.version:
             from abi_lsp.server.main import serve
 
             return serve(worker or Worker())
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # Not every terminal can show a card.
         sys.setrecursionlimit(30 * limits.RECORD_NESTING)  # Fields are listed to any depth.
         return _run(options, worker)
     except UsageError as error:

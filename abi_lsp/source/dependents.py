@@ -1,11 +1,10 @@
 """Remembers which of many results rest on each answer of the snapshot, in little memory."""
 
-import os
 from collections.abc import Hashable, Iterator
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
-from abi_lsp.source.snapshot import Question, Record, Snapshot
+from abi_lsp.source.snapshot import Question, Record, Snapshot, file_name
 
 Result = TypeVar("Result", bound=Hashable)
 _Basis = tuple[tuple[int, ...], tuple["_Basis", ...]]  # A record: its answers' numbers, its parts.
@@ -98,7 +97,7 @@ class Dependents(Generic[Result]):
         return basis
 
     def _number_of(self, answer: tuple[Question, object]) -> int:
-        numbers = self._numbers.setdefault(answer[0][1].rpartition(os.sep)[2], {})
+        numbers = self._numbers.setdefault(file_name(answer[0][1]), {})
         if answer not in numbers:
             numbers[answer], self._count = self._count, self._count + 1
         return numbers[answer]

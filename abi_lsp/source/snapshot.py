@@ -60,7 +60,7 @@ class Record:
 
     def file_names(self) -> set[str]:
         """Returns the last part of each path that was asked about."""
-        return {path.rpartition(os.sep)[2] for part in self._walk() for _, path, _ in part.answers}
+        return {file_name(path) for part in self._walk() for _, path, _ in part.answers}
 
     def _walk(self) -> Iterator[Record]:
         found, seen = [self], {self}
@@ -313,7 +313,7 @@ class Snapshot:
             folder, name = os.path.split(path)
             if "\0" in path:
                 self._real_paths[path] = path
-            elif folder in ("", path) or name in ("", ".", "..") or os.path.islink(path):
+            elif folder in ("", path) or name in ("", ".", "..") or _may_be_alias(path):
                 self._real_paths[path] = os.path.realpath(path)
             else:
                 self._real_paths[path] = os.path.join(self._real_path(folder), name)
@@ -367,6 +367,15 @@ class Snapshot:
             or entry.kind is not Kind.FILE
             or entry.name.lower().endswith(suffixes)
         ]
+
+
+def file_name(path: str) -> str:
+    """Returns the path's last part, spelt alike for all names that the system takes for one."""
+    return os.path.normcase(path).rpartition(os.sep)[2]
+
+
+# On Windows any name may be in another case than the file's, a short name or a junction.
+_may_be_alias = os.path.lexists if os.name == "nt" else os.path.islink
 
 
 def _digest(contents: bytes | None) -> bytes | None:

@@ -21,7 +21,7 @@ from abi_lsp.languages.graphs import reachable
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
-from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.snapshot import Snapshot, file_name
 
 _SIMPLE_NAME = re.compile(r"\w[\w.+-]*(?<!\.)", re.ASCII)  # No file system spells it otherwise.
 
@@ -112,7 +112,7 @@ def all_includers(snapshot: Snapshot, header: str, opened: Sequence[str]) -> lis
     users, real = _users_by_name(snapshot, root), snapshot.real_path
     reached, seen = [header], {real(header)}
     for included in reached:
-        for name in {Path(included).name, Path(real(included)).name}:
+        for name in {file_name(included), file_name(real(included))}:
             for user, include in users.get(name, ()):
                 beside = str(Path(user).parent / include.name)
                 is_other = (
@@ -205,14 +205,14 @@ class IncludeGraph:
         yield from _folders_above(here, self._root, include.name.split("/")[0])
         if not include.is_quoted and snapshot.is_file(f"/usr/include/{include.name}"):
             return
-        tail = os.sep + os.path.normpath(include.name)
-        same_name = _files_by_name(snapshot, self._root).get(Path(tail).name, ())
-        named = [path for path in same_name if path.endswith(tail)]
+        tail = os.path.normcase(os.sep + os.path.normpath(include.name))
+        same_name = _files_by_name(snapshot, self._root).get(file_name(tail), ())
+        named = [path for path in same_name if os.path.normcase(path).endswith(tail)]
         nearness = max((shared_folders(path, includer) for path in named), default=0)
         nearest = [path for path in named if shared_folders(path, includer) == nearness]
         # Between different headers that are equally near, a choice would be a guess.
         if len(nearest) == 1 or len(set(map(snapshot.read, nearest))) == 1:
-            yield nearest[0].removesuffix(tail)
+            yield nearest[0][: -len(tail)]
 
     def _file_in(self, folder: str, name: str) -> str:
         path = self._snapshot.normal_path(f"{folder}{os.sep}{name}")
@@ -232,7 +232,7 @@ def _includes(snapshot: Snapshot, path: str) -> tuple[HeaderName, ...]:
 def _files_by_name(snapshot: Snapshot, root: str) -> dict[str, list[str]]:
     files = defaultdict(list)
     for path in source_files(snapshot, root, C_FAMILY_SUFFIXES):
-        files[path.rpartition(os.sep)[2]].append(path)
+        files[file_name(path)].append(path)
     return files
 
 
@@ -241,7 +241,7 @@ def _users_by_name(snapshot: Snapshot, root: str) -> dict[str, list[tuple[str, H
     users = defaultdict(list)
     for path in source_files(snapshot, root, C_FAMILY_SUFFIXES):
         for include in _includes(snapshot, path):
-            users[include.name.rpartition("/")[2]].append((path, include))
+            users[file_name(include.name)].append((path, include))
     return users
 
 
