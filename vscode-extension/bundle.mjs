@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const shared = { bundle: true, minify: true, target: "es2022", outdir: "dist" };
@@ -12,7 +12,8 @@ const { metafile } = await build({
   supported: { "dynamic-import": false },
   metafile: true,
 });
-await build({ ...shared, entryPoints: { webview: "src/webview/main.ts" } });
+await build({ ...shared, entryPoints: { panel: "src/webview/panel.ts", summary: "src/webview/summary.ts" } });
+copyFileSync("../abi-lsp.schema.json", "dist/abi-lsp.schema.json");
 
 const packages = Object.keys(metafile.inputs).flatMap(
   (path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],

@@ -11,6 +11,23 @@ extern "C" __global__ void clip(float *values, float level) {}
 ''', "clip")
 clip((1,), (32,), (cp.ones(32, "f"), 0.5))
 """
+CUDARC_HOST = """use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+
+const SOURCE: &str = r#"
+extern "C" __global__ void fade(float *values, float level) {}
+"#;
+
+fn main() {
+    let context = CudaContext::new(0).unwrap();
+    let ptx = cudarc::nvrtc::compile_ptx(SOURCE).unwrap();
+    let fade = context.load_module(ptx).unwrap().load_function("fade").unwrap();
+    let stream = context.default_stream();
+    let mut pixels = stream.alloc_zeros::<f32>(32).unwrap();
+    let mut builder = stream.launch_builder(&fade);
+    builder.arg(&mut pixels).arg(&0.5f64);
+    unsafe { builder.launch(LaunchConfig::for_num_elems(32)) }.unwrap();
+}
+"""
 MANY_KERNELS = "".join(
     f"struct S{n} {{ int v[{25 * n}]; }}; __global__ void step{n}(S{n} s) {{}}\n"
     for n in range(1, 13)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.editors.samples import CUPY_HOST, MANY_KERNELS, REPOSITORY, SAMPLES
+from tests.editors.samples import CUDARC_HOST, CUPY_HOST, MANY_KERNELS, REPOSITORY, SAMPLES
 from tests.oracles.tools import require
 
 PLUGIN = REPOSITORY / "editors/nvim"
@@ -96,6 +96,21 @@ def test_a_python_launch_is_checked_and_plain_python_starts_nothing(project, neo
     """)
     assert (clients, marked) == (0, "0.5")
     assert card.startswith("launch of `clip` · CuPy · 1 argument is wrong")
+
+
+def test_a_rust_launch_is_checked_and_its_name_leads_to_the_kernel(project, neovim):
+    project.write("fade.rs", CUDARC_HOST)
+    marked, card, line = neovim("""
+        user.open('fade.rs')
+        local marked, card = user.marked('launch-arg-mismatch'), user.hover('5f64')
+        vim.fn.search('fade")', 'w')
+        vim.lsp.buf.definition()
+        user.wait('jump', function() return vim.fn.line('.') < 10 end)
+        return { marked, card, vim.fn.getline('.') }
+    """)
+    assert "0.5f64" in marked
+    assert card.startswith("launch of `fade` · cudarc · 1 argument is wrong")
+    assert "__global__ void fade" in line
 
 
 def test_the_split_follows_the_cursor_and_compares_targets(neovim):

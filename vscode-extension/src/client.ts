@@ -1,4 +1,4 @@
-/** The language client. It tells the user nothing itself, so that a failure gives one message. */
+/** The language client. It is silent about a failing server, so that that gives one message. */
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
@@ -7,9 +7,11 @@ import {
   ErrorAction,
   type InitializeParams,
   LanguageClient,
+  LSPErrorCodes,
+  ResponseError,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
-import { SECTION, serverSettings } from "./settings";
+import { SECTION, SETTINGS_FILE, serverSettings } from "./settings";
 import { SOURCE_PATTERN } from "./sources";
 
 export class Client extends LanguageClient {
@@ -19,7 +21,7 @@ export class Client extends LanguageClient {
       "GPU ABI",
       { command: program, args: ["serve"], options: { cwd: homedir() } },
       {
-        documentSelector: [{ scheme: "file", pattern: SOURCE_PATTERN }],
+        documentSelector: [SOURCE_PATTERN, `**/${SETTINGS_FILE}`].map((pattern) => ({ scheme: "file", pattern })),
         initializationOptions: serverSettings,
         outputChannel: log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -27,6 +29,17 @@ export class Client extends LanguageClient {
         middleware: {
           provideHover: async (document, at, token, next) =>
             withPictureFirst(await next(document, at, token)),
+          resolveCodeAction: async (action, token, next) => {
+            try {
+              return await next(action, token);
+            } catch (error) {
+              if (error instanceof ResponseError && error.code === LSPErrorCodes.RequestFailed) {
+                // Without a button, VS Code shows only a message's first line.
+                void vscode.window.showWarningMessage(error.message, "OK");
+              }
+              throw error;
+            }
+          },
         },
         errorHandler: {
           error: () => ({ action: ErrorAction.Continue, handled: true }),
@@ -45,7 +58,7 @@ export class Client extends LanguageClient {
 
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { abiLspByteMaps: true };
+    params.capabilities.experimental = { abiLspByteMaps: true, abiLspShowsRefusals: true };
     // The settings are sent. Asked for them, VS Code would add the defaults.
     params.capabilities.workspace = { ...params.capabilities.workspace, configuration: false };
   }

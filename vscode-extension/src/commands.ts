@@ -13,6 +13,7 @@ export async function switchTarget(server: Server, document?: vscode.TextDocumen
   if (server.hasFailed) {
     return server.restart();
   }
+  await server.startOnce();
   const targets = document && (await server.targets(document));
   if (!document || !targets) {
     void vscode.window.showInformationMessage("Open a GPU source file to choose its targets.");
@@ -40,10 +41,11 @@ export async function doctor(server: Server, document?: vscode.TextDocument): Pr
   if (!program) {
     return server.restart(); // Which says what is missing.
   }
-  const { output } = await run(program, ["doctor", ...(document ? [document.fileName] : [])]);
-  const caveat = "This is for the saved file, without the editor's settings.\n";
-  const content = `${"server".padEnd(10)} ${program}\n${output}\n${document ? caveat : ""}`;
-  server.log.info(`doctor\n${content}`);
+  await server.startOnce();
+  // Without a file, or with a server that does not start, the installation is all there is to see.
+  const answer = document && (await server.doctor(document));
+  const text = answer?.text ?? (await run(program, ["doctor"])).output;
+  server.log.info(`doctor\n${"server".padEnd(10)} ${program}\n${text}`);
   server.log.show(true);
 }
 

@@ -1,4 +1,4 @@
-/** The answers to the server's own requests, as `abi_lsp/server/panel.py` writes them. */
+/** The answers to the server's own requests, as `abi_lsp/server/{panel,overview}.py` write them. */
 
 export interface Position {
   line: number;
@@ -59,6 +59,25 @@ export interface ByteMaps {
   selected: number | null;
   /** Shown when there is no map. */
   text: string;
+}
+
+export interface SummaryRow {
+  cells: string[];
+  /** What each cell sorts by. */
+  keys: (number | string)[];
+  location: Location;
+}
+
+export interface SummaryTable {
+  title: string;
+  columns: string[];
+  /** The most notable first. */
+  rows: SummaryRow[];
+}
+
+export interface Summary {
+  headline: string;
+  tables: SummaryTable[];
 }
 
 export type FromWebview = { kind: "ready" } | { kind: "reveal"; location: Location };

@@ -5,12 +5,16 @@ import * as vscode from "vscode";
 import type { Client } from "./client";
 import { findPython, PrivateEnvironment } from "./environment";
 import { findOnPath, isProgram } from "./programs";
-import type { ByteMaps, Targets } from "./protocol";
+import type { ByteMaps, Summary, Targets } from "./protocol";
 import { configuredPath, SECTION, serverSettings } from "./settings";
+
+const IS_DECLINED = "isSetUpDeclined";
+const NEVER = "Don't Ask Again";
 
 export class Server {
   private client: Client | undefined;
   private queue: Promise<void> | undefined;
+  private isSettingUp = false;
   private channel: vscode.LogOutputChannel | undefined;
   private readonly environment: PrivateEnvironment;
   private readonly changed = new vscode.EventEmitter<void>();
@@ -19,7 +23,7 @@ export class Server {
   readonly onDidChange = this.changed.event;
   hasFailed = false;
 
-  constructor(context: vscode.ExtensionContext) {
+  constructor(private readonly context: vscode.ExtensionContext) {
     this.environment = new PrivateEnvironment(context);
   }
 
@@ -35,14 +39,23 @@ export class Server {
     return (await findOnPath("abi-lsp")) ?? (await this.environment.server());
   }
 
+  get hasStarted(): boolean {
+    return Boolean(this.queue);
+  }
+
   startOnce(): Promise<void> {
     return this.queue ?? this.restart();
   }
 
-  restart(): Promise<void> {
+  /** Stays silent about a missing server, if the user has asked for that. */
+  startUnasked(): Promise<void> {
+    return this.queue ?? this.restart(this.context.globalState.get(IS_DECLINED, false));
+  }
+
+  restart(isQuiet = false): Promise<void> {
     this.queue = (this.queue ?? Promise.resolve()).then(async () => {
       await this.stop();
-      await this.start();
+      await this.start(isQuiet);
     });
     return this.queue;
   }
@@ -68,10 +81,18 @@ export class Server {
     return this.ask("abi-lsp/byteMaps", document, { line: at.line, character: at.character });
   }
 
-  private async ask<T>(method: string, document: vscode.TextDocument, position?: object) {
+  doctor(document: vscode.TextDocument): Promise<{ text: string } | null> {
+    return this.ask("abi-lsp/doctor", document);
+  }
+
+  summary(): Promise<Summary | null> {
+    return this.ask("abi-lsp/summary");
+  }
+
+  private async ask<T>(method: string, document?: vscode.TextDocument, position?: object) {
     await this.queue;
     try {
-      const params = { textDocument: { uri: document.uri.toString() }, position };
+      const params = document ? { textDocument: { uri: document.uri.toString() }, position } : {};
       return (await this.client?.sendRequest<T | null>(method, params)) ?? null;
     } catch (error) {
       this.log.warn(`${method}: ${String(error)}`);
@@ -79,7 +100,7 @@ export class Server {
     }
   }
 
-  private async start(): Promise<void> {
+  private async start(isQuiet: boolean): Promise<void> {
     let client: Client | undefined;
     const fail = (message: string) => {
       if (client === this.client) {
@@ -92,7 +113,9 @@ export class Server {
       const program = await this.program();
       this.setFailed(!program);
       if (!program) {
-        void this.explainMissing();
+        if (!isQuiet && !this.isSettingUp) {
+          void this.explainMissing();
+        }
         return;
       }
       this.log.info(`Starting ${program}`);
@@ -138,15 +161,21 @@ export class Server {
         "This downloads its Python dependencies.";
     }
     const action = python ? "Set Up" : "Try Again";
-    const choice = await vscode.window.showWarningMessage(message, action, "Open Setting");
+    const choice = await vscode.window.showWarningMessage(message, action, "Open Setting", NEVER);
     if (choice === action) {
       await (python ? this.setUp(python) : this.restart());
+    } else if (choice === NEVER) {
+      await this.context.globalState.update(IS_DECLINED, true);
     } else if (choice) {
       await vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.path`);
     }
   }
 
   private async setUp(python: string): Promise<void> {
+    if (this.isSettingUp) {
+      return;
+    }
+    this.isSettingUp = true;
     const abort = new AbortController();
     const location = vscode.ProgressLocation.Notification;
     try {
@@ -157,11 +186,14 @@ export class Server {
           return this.environment.install(python, this.log, abort.signal);
         },
       );
+      await this.context.globalState.update(IS_DECLINED, undefined);
       await this.restart();
     } catch (error) {
       if (!abort.signal.aborted) {
-        await this.offerRestart(error instanceof Error ? error.message : String(error));
+        void this.offerRestart(error instanceof Error ? error.message : String(error));
       }
+    } finally {
+      this.isSettingUp = false;
     }
   }
 }

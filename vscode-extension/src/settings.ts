@@ -4,6 +4,19 @@ import * as vscode from "vscode";
 import { contributes } from "../package.json";
 
 export const SECTION = "abi-lsp";
+export const SETTINGS_FILE = "abi-lsp.toml";
+
+/**
+ * TOML extensions read the schema's address from our manifest, and some take only an absolute one.
+ * That is not known until the extension is installed.
+ */
+export function registerSchema({ extension }: vscode.ExtensionContext): void {
+  const manifest = extension.packageJSON as { contributes: typeof contributes };
+  contributes.tomlValidation.forEach(({ url }, index) => {
+    const absolute = vscode.Uri.joinPath(extension.extensionUri, url).toString();
+    Reflect.set(manifest.contributes.tomlValidation[index] ?? {}, "url", absolute);
+  });
+}
 
 /** Only what the user has set: a default sent from here would hide what the server infers. */
 export function serverSettings(): Record<string, unknown> {

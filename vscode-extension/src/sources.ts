@@ -6,24 +6,16 @@ import { sourceSuffixes } from "../package.json";
 
 export const SOURCE_PATTERN = `**/*{${sourceSuffixes.join(",")}}`;
 
-const GPU_WORDS = /cupy|pycuda|opencl|cuda\.core|__global__|__kernel|get_function/i;
-
 const highlighted = new Set<string>();
 
 export function isSource(document: vscode.TextDocument): boolean {
   return document.uri.scheme === "file" && sourceSuffixes.includes(extname(document.fileName));
 }
 
-/** A Python project without GPU code should neither start the server nor be asked to install it. */
-export function isWorthAServer(document: vscode.TextDocument): boolean {
-  const isPython = extname(document.fileName) === ".py";
-  return isSource(document) && (!isPython || GPU_WORDS.test(document.getText()));
-}
-
 /** Done here and not in the manifest, where it could take `.hip` from another extension. */
 export function highlightUnclaimedHip(document: vscode.TextDocument): void {
   const { fileName, languageId } = document;
-  if (languageId !== "plaintext" || extname(fileName) !== ".hip" || highlighted.has(fileName)) {
+  if (!isSource(document) || languageId !== "plaintext" || extname(fileName) !== ".hip" || highlighted.has(fileName)) {
     return;
   }
   const associations = vscode.workspace.getConfiguration("files").get("associations", {});

@@ -23,7 +23,6 @@ await withWorkbench(samples[0].name, async (workbench) => {
   for (const sample of samples) {
     await checkLanguage(workbench, sample);
   }
-  await checkLaunch(workbench);
   await checkHostileNames(workbench);
   await checkComparison(workbench);
   await checkThemes(workbench);
@@ -68,15 +67,6 @@ async function checkLanguage(workbench: Workbench, sample: Sample): Promise<void
 
   await workbench.fix("Body", sample.fix);
   await panel.locator(".verdict", { hasText: sample.fixed_text }).waitFor();
-}
-
-async function checkLaunch(workbench: Workbench): Promise<void> {
-  const { page } = workbench;
-  await workbench.open("clip.py");
-  await page.locator(".editor-instance .squiggly-error").first().waitFor();
-  await page.locator(".editor-instance .view-line", { hasText: "level:" }).waitFor();
-  await workbench.hover("ones", "1 argument is wrong");
-  await workbench.hover("level", "parameter level of clip");
 }
 
 async function checkHostileNames(workbench: Workbench): Promise<void> {

@@ -14,6 +14,7 @@ interface Session {
 
 const TIMEOUT_MS = Number(process.env.WORKBENCH_TIMEOUT_MS ?? 120_000);
 const RETRY_MS = 3000;
+const CLICK_MS = 15_000;
 
 export const session = JSON.parse(process.env.WORKBENCH ?? "") as Session;
 
@@ -58,8 +59,31 @@ export class Workbench {
     this.messages = page.locator(".notifications-toasts .notification-list-item");
   }
 
+  async reload(): Promise<void> {
+    // With the first file still in the address, VS Code would restore nothing.
+    const query = new URLSearchParams({ folder: session.workspace }).toString();
+    await this.page.evaluate((search) => history.replaceState(null, "", `?${search}`), query);
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.page.locator(".view-line").first().waitFor();
+  }
+
   status(text: string | RegExp): Locator {
     return this.page.locator(".statusbar-item", { hasText: text });
+  }
+
+  line(text: string | RegExp): Locator {
+    return this.page.locator(".editor-instance .view-line", { hasText: text });
+  }
+
+  /** Leaves the screen in both themes in the folder that `WORKBENCH_PICTURES` names, if any. */
+  async picture(name: string): Promise<void> {
+    const folder = process.env.WORKBENCH_PICTURES ?? "";
+    for (const colorScheme of folder ? (["dark", "light"] as const) : []) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.page.locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`).waitFor();
+      await this.page.waitForTimeout(500);
+      await this.page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    }
   }
 
   async command(title: string): Promise<void> {
@@ -81,14 +105,14 @@ export class Workbench {
 
   /** Clicks the first character of the first match in the editor. */
   async goTo(word: string): Promise<void> {
-    const line = this.page.locator(".editor-instance .view-line", { hasText: word }).first();
+    const line = this.line(word).first();
     const position = await line.evaluate((element, wanted) => {
       const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
       const nodes: Node[] = [];
       while (walker.nextNode()) {
         nodes.push(walker.currentNode);
       }
-      let index = element.textContent.indexOf(wanted);
+      let index = element.textContent.replaceAll("\u00a0", " ").indexOf(wanted);
       for (const node of nodes) {
         const length = node.textContent?.length ?? 0;
         if (index < length) {
@@ -103,7 +127,7 @@ export class Workbench {
       throw new Error(`no ${wanted}`);
     }, word);
     await this.page.keyboard.press("Escape");
-    await line.click({ position });
+    await line.click({ position, timeout: CLICK_MS }); // A late menu may cover it.
   }
 
   /** The hover, once it holds the text. */

@@ -45,7 +45,8 @@ function M.is_plain_python(buffer)
     return false
   end
   local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n'):lower()
-  local words = { 'cupy', 'pycuda', 'opencl', 'cuda.core', '__global__', '__kernel', 'get_function', 'abi-lsp mirror' }
+  local words = { 'cupy', 'pycuda', 'opencl', 'cuda.core', '__global__', '__kernel', 'kernel void' }
+  vim.list_extend(words, { 'get_function', 'rawkernel', 'rawmodule', 'abi-lsp mirror' })
   return not vim.iter(words):any(function(word)
     return text:find(word, 1, true) ~= nil
   end)

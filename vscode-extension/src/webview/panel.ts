@@ -1,6 +1,7 @@
-/** Draws the panel. The user's text only ever goes into text nodes and attributes. */
+/** Draws the panel. */
 
-import type { ByteMap, ByteMaps, Entry, FromWebview, Member, Strip } from "../protocol";
+import type { ByteMap, ByteMaps, Entry, Member, Strip } from "../protocol";
+import { element, prose, send } from "./page";
 import { foldIntoRows, type Piece } from "./rows";
 
 const COLOURS = 6;
@@ -10,7 +11,6 @@ const WIDE_ROW = 16;
 const MAX_NARROW_BYTES = 64;
 const INDENT_PIXELS = 12;
 
-const host = acquireVsCodeApi();
 let drawn = "";
 
 window.addEventListener("message", ({ data }: MessageEvent<ByteMaps>) => {
@@ -25,10 +25,6 @@ window.addEventListener("message", ({ data }: MessageEvent<ByteMaps>) => {
   });
 });
 send({ kind: "ready" });
-
-function send(message: FromWebview): void {
-  host.postMessage(message);
-}
 
 function page({ maps, omitted, text }: ByteMaps): Node[] {
   if (!maps.length) {
@@ -116,17 +112,5 @@ function memberElement({ member, location }: Member, classes: string, ...content
   if (location) {
     made.addEventListener("click", () => send({ kind: "reveal", location }));
   }
-  return made;
-}
-
-/** The server marks code with backticks. */
-function prose(text: string): (Node | string)[] {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
-}
-
-function element(tag: string, classes: string, ...content: (Node | string)[]): HTMLElement {
-  const made = document.createElement(tag);
-  made.className = classes;
-  made.append(...content);
   return made;
 }
