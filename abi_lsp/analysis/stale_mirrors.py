@@ -42,29 +42,34 @@ def mirror_findings(
     """Yields those of the mirrors in the file, and of its own mirrors that lie beside it."""
     for path, text in _possible_mirrors(job, snapshot):
         for stamp in (each for each in stamps_in(text) if each.recipe.language in SUFFIXES):
-            name = stamp.recipe.source.encode()
-            if path != job.path and Path(stamp.recipe.source).name != Path(job.path).name:
-                continue
-            sources = files_named(snapshot, path, job.surroundings.roots, name)
-            is_own = sources == [snapshot.real_path(job.path)]
-            if len(sources) != 1 or not (is_own or path == job.path):
-                continue
-            source = job.path if is_own else sources[0]
-            if not (around := _surroundings(job.surroundings, stamp.recipe, Path(source))):
-                continue
-            wanted = Job(source, job.text if is_own else snapshot.read(source) or b"", around)
-            wanted = wanted._replace(unsaved=job.unsaved, absent=job.absent, is_plain=job.is_plain)
-            wanted = wanted._replace(is_named=True, stage=Stage.BODIES, checks_mirrors=False)
-            views = _views(stamp.recipe, contents_of(wanted))
+            wanted = _source_job(job, snapshot, path, stamp.recipe)
+            views = _views(stamp.recipe, contents_of(wanted)) if wanted else []
             agreeing = {v.toolchain.target for v in views if layout_digest(v.model) == stamp.layout}
-            if stale := [view for view in views if view.toolchain.target not in agreeing]:
-                ends = [Span(path, stamp.start, stamp.first_line_end), stale[0].span]
-                here, other = ends if path == job.path else ends[::-1]
-                if here and here.path == job.path:
-                    renewal = _renewal(snapshot, path, text, stamp, views)
-                    yield stale_mirror.finding(
-                        stamp.recipe.name, Path(path).name, here, other, renewal
-                    )
+            if not (stale := [view for view in views if view.toolchain.target not in agreeing]):
+                continue
+            name, subject = stamp.recipe.name, stale[0].span
+            mirror = Span(path, stamp.start, stamp.first_line_end)
+            renewal = _renewal(snapshot, path, text, stamp, views)
+            if path == job.path:
+                yield stale_mirror.in_mirror(name, mirror, subject, renewal)
+            elif subject and subject.path == job.path:
+                yield stale_mirror.at_subject(name, Path(path).name, mirror, subject, renewal)
+
+
+def _source_job(job: Job, snapshot: Snapshot, path: str, recipe: Recipe) -> Job | None:
+    """Returns how to read the source of a mirror at the path, if one of the two is the job's."""
+    if path != job.path and Path(recipe.source).name != Path(job.path).name:
+        return None
+    sources = files_named(snapshot, path, job.surroundings.roots, recipe.source.encode())
+    is_own = sources == [snapshot.real_path(job.path)]
+    if len(sources) != 1 or not (is_own or path == job.path):
+        return None
+    source, text = (job.path, job.text) if is_own else (sources[0], snapshot.read(sources[0]))
+    around = _surroundings(job.surroundings, recipe, Path(source))
+    if not around or text is None:
+        return None
+    wanted = Job(source, text, around, job.unsaved, is_named=True, stage=Stage.BODIES)
+    return wanted._replace(absent=job.absent, is_plain=job.is_plain, checks_mirrors=False)
 
 
 def _possible_mirrors(job: Job, snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:

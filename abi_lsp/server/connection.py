@@ -156,18 +156,13 @@ class Server:
     def _register(self, on_initialized: Callable[[], object]) -> None:
         feature, session = self.protocol.feature, self.session
 
-        @feature(lsp.EXIT)
-        def exit_(*_: object) -> None:
-            session.shut_down()  # The event loop would wait for every analysis in progress.
-
         @feature(lsp.INITIALIZE)
         def initialize(params: lsp.InitializeParams) -> None:
             self.abilities = abilities_of(params.capabilities)
             if isinstance(params.initialization_options, dict):
                 self._initial_settings = _section_of(params.initialization_options)
             self._editor_settings = self._initial_settings
-            if params.process_id:
-                self._start(self._end_with(params.process_id))
+            self._start(self._end_with(params.process_id))
 
         @feature(lsp.INITIALIZED)
         def initialized(_: lsp.InitializedParams) -> None:
@@ -228,9 +223,11 @@ class Server:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 
-    async def _end_with(self, process_id: int) -> None:
-        await end_of(process_id)
-        self.session.shut_down()
+    async def _end_with(self, process_id: int | None) -> None:
+        try:
+            await end_of(process_id)
+        finally:  # Also on `exit` and at the end of input, when the loop waits for every analysis.
+            self.session.shut_down()
         os._exit(1)  # Nothing else ends the thread that waits for input.
 
     def _ask_for_settings(self) -> None:

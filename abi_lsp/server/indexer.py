@@ -1,6 +1,7 @@
 """Builds the project's index in the background, while no open file is waiting for an answer."""
 
 import asyncio
+import re
 import threading
 import time
 from collections import deque
@@ -14,11 +15,12 @@ from abi_lsp.analysis.bystanders import ENOUGH_FILES
 from abi_lsp.analysis.jobs import Job, Reference, Report
 from abi_lsp.index.folders import files_in
 from abi_lsp.index.project import for_header, indexing, is_host_code, spells_any
-from abi_lsp.languages.registry import DEVICE_SUFFIXES, SUFFIXES, support_for
+from abi_lsp.languages.registry import DEVICE_SUFFIXES, RUN_TIME, SUFFIXES, support_for
 from abi_lsp.project.surroundings import Surroundings
 from abi_lsp.resources import limits
 from abi_lsp.source.dependents import Dependents
-from abi_lsp.source.snapshot import Snapshot
+from abi_lsp.source.derived import derived
+from abi_lsp.source.snapshot import Snapshot, file_name
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.rules.finding import Finding
 
@@ -56,6 +58,8 @@ class Indexer:
         self._words = frozenset[bytes]()
         self._findings: dict[str, tuple[bytes | None, tuple[Finding, ...]]] = {}
         self._files: list[str] | None = None
+        self._headers: list[str] = []
+        self._kernel_headers: list[str] = []  # Those that are read by themselves, once asked for.
         self._dependents = Dependents[tuple[str, bool]]()  # A path, and whether of `_hosts`.
         self._lock = threading.Lock()  # For the dependents.
         self._edited: set[str] = set()
@@ -76,19 +80,29 @@ class Indexer:
         if self._worker:
             self._worker.kill()
         self._task = self._worker = self._files = None
-        self._reports, self._hosts, self._findings = {}, {}, {}
+        self._reports, self._hosts, self._findings, self._kernel_headers = {}, {}, {}, []
         self._dependents = Dependents()
 
     async def completed(self, seconds: float | None) -> dict[str, Report | None]:
         """Reads the workspace for at most that long. A file that cannot be read has None."""
-        await self._drop_stale(only_edited=False)
+
+        def kernel_headers() -> list[str]:
+            files = Snapshot(self._owner.unsaved())
+            return [path for path in self._headers if _may_hold_kernel(files, path)]
+
+        async def read_all() -> None:
+            while self._files is None or self._pending():
+                self._is_awaited = True
+                self.start()
+                await asyncio.sleep(_QUIET_SECONDS / 10)
+
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while self._files is None or self._pending():
-                    self._is_awaited = True
-                    self.start()
-                    await asyncio.sleep(_QUIET_SECONDS / 10)
-        return {path: self._reports[path] for path in self._files or () if path in self._reports}
+                await self._drop_stale(only_edited=False)
+                await read_all()
+                self._kernel_headers = await asyncio.to_thread(kernel_headers)
+                await read_all()
+        return {path: self._reports[path] for path in self._listed() if path in self._reports}
 
     def note_edit(self, names: Iterable[str]) -> None:
         """Takes the names of a file whose text has changed in the editor."""
@@ -204,10 +218,14 @@ class Indexer:
         found = list(islice(sources(), limits.WORKSPACE_FILES))
         with self._lock:
             self._dependents.add((_LISTING, False), disk.record)
+        self._headers = [path for path in found if support_for(path).is_included_only(path)]
         return [path for path in found if not support_for(path).is_included_only(path)]
 
+    def _listed(self) -> list[str]:
+        return [*(self._files or ()), *self._kernel_headers]
+
     def _pending(self, *, of_all: bool = True) -> list[str]:
-        wanted = (*self._owner.includers_of_open_headers(), *((of_all and self._files) or ()))
+        wanted = (*self._owner.includers_of_open_headers(), *(self._listed() if of_all else ()))
         return [path for path in dict.fromkeys(wanted) if path not in self._reports]
 
     async def _read_pending(self, advance: Advance) -> None:
@@ -322,5 +340,10 @@ class Indexer:
         unsaved, edited_at = self._owner.unsaved(), self._edited_at
         answer = await asyncio.to_thread(ask, unsaved)
         if edited_at != self._edited_at:  # The edit may have been dealt with before this was known.
-            self._edited.update(Path(name).name for name in (*unsaved, *self._owner.unsaved()))
+            self._edited.update(map(file_name, (*unsaved, *self._owner.unsaved())))
         return answer
+
+
+@derived(capacity=limits.WORKSPACE_FILES)
+def _may_hold_kernel(snapshot: Snapshot, path: str) -> bool:
+    return RUN_TIME.may_hold(path, snapshot.read(path) or b"", re.compile(rb"\w+"))

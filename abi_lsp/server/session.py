@@ -16,7 +16,7 @@ from abi_lsp.server.indexer import Advance, Indexer
 from abi_lsp.server.pool import Pool
 from abi_lsp.server.problems import Problems
 from abi_lsp.source.edits import Fix
-from abi_lsp.source.snapshot import Record, Snapshot
+from abi_lsp.source.snapshot import Record, Snapshot, file_name
 from abi_lsp.workers.client import AnalysisError, Worker
 from gpu_abi.model.stages import Stage
 from gpu_abi.rules import stage_of
@@ -120,14 +120,18 @@ class Session:
     async def index(self, seconds: float | None) -> dict[str, Report | None]:
         """Returns what can be read in that time. With a limit, the settings may forbid reading."""
         await self.has_settings.wait()
-        for document in list(self.documents.values()):
-            await document.is_current.wait()
+        started = time.monotonic()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                for document in list(self.documents.values()):
+                    await document.is_current.wait()
+        left = seconds and max(0, started + seconds - time.monotonic())
         is_kept = all(self._is_indexed(str(Path(root, "any"))) for root in self.surroundings.roots)
         if seconds and not is_kept:
             return {}
         self._askers += 1
         try:
-            return await self._indexer.completed(seconds)
+            return await self._indexer.completed(left)
         finally:
             self._askers -= 1
             if not is_kept and not self._askers:
@@ -171,7 +175,7 @@ class Session:
             await asyncio.sleep(_POLL_SECONDS + min(_MAX_BACKOFF_SECONDS, 40 * seconds))
 
     def _check_users_of(self, changed: Document) -> None:
-        names = {Path(path).name for path in (changed.path, Snapshot().real_path(changed.path))}
+        names = {file_name(path) for path in (changed.path, Snapshot().real_path(changed.path))}
         self._indexer.note_edit(names)
         self.check_files(
             d for d in self.documents.values() if not d.task and names & d.watch.file_names

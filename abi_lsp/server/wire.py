@@ -101,8 +101,10 @@ class StrictServer(LanguageServer):
             super().report_server_error(error, source)
 
 
-async def end_of(process_id: int) -> None:
+async def end_of(process_id: int | None) -> None:
     """Returns once the process has ended. Never, for one outside the server's container."""
+    if not process_id:
+        await asyncio.Event().wait()
     import psutil  # Not needed to start the server.
 
     try:

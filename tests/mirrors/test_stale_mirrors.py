@@ -67,6 +67,13 @@ def test_nothing_is_said_where_todays_layout_is_unknown(project, source):
     assert stale(project, "k.hip", source) == stale(project, FILE) == []
 
 
+def test_it_is_found_after_a_clean_run(project):
+    project.fix(NUMPY, BODY)
+    assert project.run("check", ".").returncode == 0
+    project.write("k.hip", WIDER.replace("$0", ""))
+    assert [each["file"] for each in project.run_json("check", ".")["diagnostics"]] == [FILE]
+
+
 def test_what_a_user_has_written_is_never_overwritten(project):
     project.fix(NUMPY, BODY)
     assert "something else" in project.fix(NUMPY, BODY, "other.hip").refusal

@@ -66,7 +66,7 @@ class RawClient:
 
     def receive(self, is_awaited):
         while not (found := next(filter(is_awaited, self._unread), None)):
-            self._unread.append(self._arrivals.get(timeout=120))
+            self._unread.append(self._arrivals.get(timeout=90))
             assert self._unread[-1], f"the server has ended after {self._unread}"
         self._unread.remove(found)
         return found

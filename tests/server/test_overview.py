@@ -7,6 +7,7 @@ SOURCES = {
     "a/blur.cu": '#include "../shared.cuh"\n__global__ void blur(char c, double d) {}\n'
     "__device__ void bluff() {}\nvoid f() { fx::scale<<<1, 1>>>(1); fx::scale<<<1, 1>>>(1.f); }\n",
     "shared.cuh": "namespace fx {\ntemplate <class T> __global__ void scale(T t) {} }\n",
+    "alone.hpp": "template <class T> __global__ void unused(T t) {}\n",
     "b/big.cl": "typedef struct { int v[250]; } B;\nkernel void big(B b) {}\n",
 }
 
@@ -35,6 +36,7 @@ async def test_kernels_are_symbols_and_follow_edits(editor):
         ("big", "kernel", "big.cl", 1),
         ("blur", "kernel", "blur.cu", 1),
         ("scale", "kernel in fx", "shared.cuh", 1),
+        ("unused", "kernel", "alone.hpp", 0),
     ]
     editor.open("a/blur.cu", "\n" + SOURCES["a/blur.cu"].replace("blur", "blot"))
     assert await symbols(editor, "BL") == [("blot", "kernel", "blur.cu", 2)]
@@ -44,7 +46,7 @@ async def test_kernels_are_symbols_and_follow_edits(editor):
 async def test_the_summary_reads_the_workspace_even_without_a_background_index(start):
     editor = await start(settings={"background-index": False})
     answer = await summary(editor)
-    assert answer.headline.startswith("4 kernels and 1 device function in 2 GPU files")
+    assert answer.headline.startswith("5 kernels and 1 device function in 4 GPU files")
     fullest, padded = answer.tables
     assert fullest.columns == ["name", "bytes", "limit", "used", "target", "place"]
     assert (fullest.rows[0].cells[1], fullest.rows[0].keys[1]) == ("1,000", 1000)

@@ -31,9 +31,13 @@ NAME = "stale-mirror"
 SEVERITY = "warning"
 
 
-def finding(name: str, file: str, here: Span, other: Span | None, cause: object) -> Finding:
-    """`here` and `other` are the mirror and its subject, in either order."""
+def in_mirror(name: str, mirror: Span, subject: Span | None, cause: object) -> Finding:
+    message = f"`{name}` has changed since this mirror of it was written. Write it again"
+    related = pointing_at(subject, "it is defined here")
+    return Finding(NAME, Severity.WARNING, message, mirror, related, cause)
+
+
+def at_subject(name: str, file: str, mirror: Span, subject: Span, cause: object) -> Finding:
     message = f"`{name}` has changed since its mirror in {file} was written. Write that again"
-    return Finding(
-        NAME, Severity.WARNING, message, here, pointing_at(other, "compare this"), cause, file
-    )
+    related = pointing_at(mirror, "the mirror")
+    return Finding(NAME, Severity.WARNING, message, subject, related, cause, file)
