@@ -25,6 +25,7 @@ function M.register()
       clh = 'opencl',
       ocl = 'opencl',
       opencl = 'opencl',
+      opencl = 'opencl',
       di = 'd',
     },
   })
