@@ -56,7 +56,7 @@ from abi_lsp.languages.rust.hosts.values import (
 )
 from abi_lsp.languages.rust.items import FUNCTIONS, Item, identifier, name_of
 from abi_lsp.languages.rust.terms import Argument, Scope, Term
-from abi_lsp.languages.syntax.trees import children
+from abi_lsp.languages.syntax.trees import children, words_in
 
 _METHODS = (cuda_libraries.method, opencl_libraries.method, standard_library.method)
 _FUNCTIONS = (cuda_libraries.function, opencl_libraries.function, standard_library.function)
@@ -284,7 +284,11 @@ def _user_call(call: Call, member: Member, given: Sequence[Given]) -> Value:
             bindings = _with_generics(state, each, generics).bindings
             state.note(each.item, *(value for value, _, _ in values), bindings=bindings)
     is_urgent = call.name in machine.wrappers or library_name(result) in BUILDERS.values()
-    is_urgent = is_urgent or any(_is_followed(state, each.value) for each in given)
+    is_urgent = (
+        is_urgent
+        or _holds_builder(call.type)
+        or any(_is_followed(state, each.value) for each in given)
+    )
     instances, blocks = member.definitions() if is_urgent else ((), None)
     if len(instances) == 1 and not blocks:
         (only,) = instances
@@ -310,7 +314,14 @@ def _is_followed(state: State, value: Value) -> bool:
     if isinstance(value, Closure):
         return value.state.is_watched(value.node)
     is_reference = isinstance(value, Reference)
-    return is_reference and any(isinstance(each, _FOLLOWED) for each in leaves(read(state, value)))
+    held = list(leaves(read(state, value))) if is_reference else []
+    return any(isinstance(each, _FOLLOWED) or _holds_builder(each.type) for each in held)
+
+
+def _holds_builder(type_: Term | None) -> bool:
+    item = declaration_of(type_)
+    words = words_in(item.node.text or b"") if item else frozenset()
+    return any(each.encode() in words for each in BUILDERS.values())
 
 
 def _generic_arguments(call: Call, declared: Instance, given: Sequence[Given]) -> list[Argument]:

@@ -142,7 +142,9 @@ class Cases:
     def _equalities(self, test: Same, facts: Facts) -> Iterator[tuple[bool, Facts]]:
         for second, own in self.texts(test.second, facts, limits.KERNEL_NAMES):
             firsts = self.texts(test.first, own, limits.KERNEL_NAMES)
-            equal = (more for first, more in firsts if first.data == second.data)
+            equal = (
+                more for first, more in firsts if first.data == second.data and not first.has_holes
+            )
             yield next(((True, more) for more in equal), (False, own))
 
     def _texts(self, value: Value, facts: Facts, is_flat: bool) -> Iterator[tuple[Text, Facts]]:

@@ -20,7 +20,7 @@ from abi_lsp.languages.rust.hosts.invocations import (
 from abi_lsp.languages.rust.hosts.members import Instance
 from abi_lsp.languages.rust.hosts.parts import element_at, forget, write
 from abi_lsp.languages.rust.hosts.signs import word_set
-from abi_lsp.languages.rust.hosts.state import Reference
+from abi_lsp.languages.rust.hosts.state import Reference, Slot
 from abi_lsp.languages.rust.hosts.values import (
     Address,
     Builder,
@@ -153,13 +153,19 @@ def _push_own_way(call: Call) -> Value | None:
             continue
         type_, bindings = call.type_at(0), dict[Term, Argument]()
         taken = parameter_type(state, parameters_of(method)[-1], members.open_scope(method))
-        if not type_ and not isinstance(force(call[0]), Number):
+        if not unify(taken, type_, bindings) or isinstance(force(call[0]), Number):
+            continue
+        scope = members.scope_of(Instance(method, bindings))
+        value = Given(call[0], place=call.entry(0).place)
+        if type_:
+            return call_function(state, call.node, scope, method, [Given(call.target), value])
+        # It may be of that type, which is harmless if that takes one place too.
+        trial, empty = state.fork(), Slot(Builder(CUDARC, Unknown()), frozenset(), is_mutable=True)
+        call_function(trial, call.node, scope, method, [Given(Reference(empty)), value])
+        results = leaves(trial.load(empty))
+        if any(not isinstance(e, Builder) or e.is_open or len(e.arguments) != 1 for e in results):
             forget(state, call.target)
             return call.target if isinstance(call.target, Reference) else Unknown()
-        if type_ and unify(taken, type_, bindings):
-            given = [Given(call.target), Given(call[0], place=call.entry(0).place)]
-            scope = members.scope_of(Instance(method, bindings))
-            return call_function(state, call.node, scope, method, given)
     return None
 
 

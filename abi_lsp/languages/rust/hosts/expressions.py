@@ -9,6 +9,7 @@ from abi_lsp.languages.rust.hosts import flow
 from abi_lsp.languages.rust.hosts.calls import call_expression, place_of
 from abi_lsp.languages.rust.hosts.host_types import (
     MEMORY,
+    argument_of,
     declaration_of,
     element_of,
     is_integer,
@@ -118,7 +119,7 @@ def _unary(state: State, node: Node) -> Value:
 
         def target(leaf: Value) -> Value:
             if leaf.type and leaf.type.kind is Kind.POINTER:
-                return state.unknown(node)
+                return state.unknown(node, argument_of(leaf.type))
             inner = dereferenced(state, node, leaf) if declaration_of(leaf.type) else None
             return state.unknown(node) if inner else leaf
 

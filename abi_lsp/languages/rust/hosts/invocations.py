@@ -125,7 +125,7 @@ class Call:
             is_wrapped = declaration_of(type_of(now.machine, kernel))
             return (dereferenced(now, self.node, kernel) if is_wrapped else None) or kernel
 
-        return Builder(api, Lazy(coerced), is_own=not now.frame.site)
+        return Builder(api, Lazy(coerced), is_own=not now.frame.site, site=now.frame.site)
 
 
 def look_up(state: State, node: Node, api: Api, name: Entry, program: Value) -> Kernel:
@@ -143,7 +143,7 @@ def pushed(builder: Value, entry: Entry) -> Value:
 
     def push(leaf: Value) -> Value:
         if not isinstance(leaf, Builder):
-            return changed(leaf, leaf.roots) if not getattr(leaf, "is_parameter", False) else leaf
+            return leaf if getattr(leaf, "is_input", False) else changed(leaf, leaf.roots)
         return leaf if leaf.is_open else replace(leaf, arguments=(*leaf.arguments, entry))
 
     return lift(push, revealed(builder))

@@ -257,7 +257,8 @@ def is_own(launch: Launch) -> bool:
     """Returns whether the function that is read gives the arguments, and not one that it calls."""
     builders = [each for each in leaves(launch.builder) if isinstance(each, Builder)]
     entries = (leaf for each in builders for value in each.arguments for leaf in leaves(value))
-    if not launch.is_in_callee:
+    is_older = any(each.site not in (None, launch.span) for each in builders)
+    if not launch.is_in_callee or is_older or not builders:
         return True
     return any(getattr(each, "is_own", False) for each in (*builders, *entries))
 
@@ -265,7 +266,7 @@ def is_own(launch: Launch) -> bool:
 def only_forwards(launch: Launch) -> bool:
     """Returns whether all its arguments come from a parameter: a list, a builder or a closure."""
     return all(
-        (isinstance(each, Unknown) and each.is_parameter)
+        (isinstance(each, Unknown) and each.is_input)
         or (isinstance(each, Builder) and each.is_open and not each.arguments and each.is_own)
         for each in leaves(launch.builder)
     )

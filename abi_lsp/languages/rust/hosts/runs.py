@@ -1,10 +1,12 @@
 """Runs functions from their start, and finds where their parameters and fields come from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from tree_sitter import Node
 
+from abi_lsp.languages.rust.hosts.cases import Cases
 from abi_lsp.languages.rust.hosts.host_types import (
     argument_of,
     declaration_of,
@@ -163,7 +165,18 @@ class Runs:
             return Unknown()
         uses = [each for each in self._inserted() if _may_have_type(each.values[1], held)]
         arms = ((Same(use.values[0], key), use.values[1]) for use in uses)
-        return Choice((*arms, (TRUE, Unknown(held, is_stored=True))))
+        named = filter(None, (self._named_as_its_key(use) for use in uses))
+        other = next((replace(e, name=key, program=Unknown()) for e in named), None)
+        return Choice((*arms, (TRUE, other or Unknown(held, is_stored=True))))
+
+    def _named_as_its_key(self, insertion: Use) -> Kernel | None:
+        """Returns the kernel, if its name is known only at run time and is its key too."""
+        key, value = insertion.values
+        kernel = next((each for each in leaves(revealed(value)) if isinstance(each, Kernel)), None)
+        cases = Cases(self._machine, follows_inputs=False)
+        texts = [cases.texts(each, {}, 1)[:1] for each in (key, kernel.name)] if kernel else []
+        found = {text.data for each in texts for text, _ in each if text.has_holes}
+        return kernel if len(found) == 1 and all(e and e[0][0].has_holes for e in texts) else None
 
     def _find_inserted(self) -> list[Use]:
         words = self._machine.loading

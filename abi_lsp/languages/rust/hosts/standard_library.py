@@ -88,6 +88,8 @@ def method(call: Call) -> Value | None:
         return call.target if name == "deref_mut" else receiver
     if library_name(type_) in _LOCKS and name in ("lock", "read", "write", "borrow", "borrow_mut"):
         return _part(call, receiver, argument_of(type_), lambda _: Unknown())
+    if type_ and type_.kind is Kind.POINTER and name in (*_VIEWS, "read"):
+        return call.unknown(argument_of(type_))
     if name in _VIEWS and not is_parameter(type_):
         return call.target if "mut" in name else receiver
     if name in (*_VIEWS, "to_string", "into"):

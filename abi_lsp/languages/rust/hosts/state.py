@@ -26,6 +26,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Place,
     Program,
     Roots,
+    Struct,
     TooIntricateError,
     Unknown,
     Value,
@@ -307,4 +308,7 @@ def changed(value: Value, roots: Roots) -> Value:
         return replace(value, is_open=True, block=None)
     if isinstance(value, Kernel):
         return value
-    return Unknown(value.type, getattr(value, "label", "..."), roots)
+    unknown = Unknown(value.type, getattr(value, "label", "..."), roots)
+    fields = value.fields.items() if isinstance(value, Struct) else ()
+    kept = {name: changed(each, roots) for name, each in fields if isinstance(each, Builder)}
+    return Struct(value.type, "", kept, unknown) if kept else unknown

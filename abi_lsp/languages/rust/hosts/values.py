@@ -173,7 +173,8 @@ class Builder(Value):
     kernel: Value
     arguments: tuple[Value, ...] = ()  # Each is an `Entry`, or a choice of them.
     is_open: bool = False  # More may have been added.
-    is_own: bool = False
+    is_own: bool = False  # The function that is read holds it, so the launch is its own.
+    site: Span | None = None  # The call in that function that has made it.
     block: Entry | None = None
 
 
@@ -270,7 +271,10 @@ def choose(arms: Sequence[tuple[Value, Value]], *, is_shared: bool = False) -> V
         return first
     if isinstance(first, Builder) and all(_is_alike(first, each) for each in others):
         merged = (
-            choose([(c, v.arguments[n] if isinstance(v, Builder) else v) for c, v in kept])
+            choose(
+                [(c, v.arguments[n] if isinstance(v, Builder) else v) for c, v in kept],
+                is_shared=is_shared,
+            )
             for n in range(len(first.arguments))
         )
         return replace(first, arguments=tuple(merged))

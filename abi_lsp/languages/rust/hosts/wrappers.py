@@ -54,7 +54,9 @@ def wrappers_among(root: Node, inner: frozenset[bytes]) -> set[bytes]:
         head = text[: body.start_byte - item.start_byte] if body else b""
         used = inner & words_in(text[len(head) :])
         is_forwarding = _ARGUMENTS.search(head) or (
-            b"self" in head and b"arg" in text and matching(item, _OWN_BUILDER)
+            b"self" in head
+            and not words_in(text).isdisjoint((b"arg", b"launch"))
+            and matching(item, _OWN_BUILDER)
         )
         if is_forwarding or (used and not body) or (used - LAUNCHING and _STRING.search(head)):
             found.add(name_of(item).encode())

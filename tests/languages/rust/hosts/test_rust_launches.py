@@ -90,6 +90,27 @@ PUSH = "macro_rules! push { ($b:ident, $($a:expr),*) => { $(let n = $a; $b.arg(&
         ),
         ("", "unsafe { elsewhere().launch(cfg) };", ["?(...)"]),
         ("", "launch!(some_function, n);", []),
+        (  # Its callers know which variant each kernel gets.
+            "enum Any { A(u8), B(f32) } fn add(b: &mut LaunchArgs, v: &Any) {"
+            " match v { Any::A(v) => b.arg(v), Any::B(v) => b.arg(v) }; }",
+            f"add(&mut b, elsewhere()); {GO}",
+            ["k(~u8|~f32)"],
+        ),
+        (
+            "struct Own<'a> { inner: LaunchArgs<'a> } impl Own<'_> {"
+            " fn new(s: &S, f: &CudaFunction) -> Self { Self { inner: s.launch_builder(f) } }"
+            " fn keep<T>(&mut self, v: T) { let p: *const T = stash(v); self.inner.arg(p.as_ref().unwrap()); }"
+            " fn int(&mut self, v: u32) { self.keep(v as i32) }"
+            " fn start(&mut self) { self.inner.launch(cfg); } }",
+            "let mut own = Own::new(s, &f); own.int(n); own.keep(x); own.start();",
+            ["k(i32, f32)"],
+        ),
+        (
+            "fn all(m: &M, names: &[&str]) -> HashMap<String, CudaFunction> { let mut map = HashMap::new();"
+            " for name in names { map.insert(name.to_string(), m.load_function(name)?); } map }",
+            'all(m, elsewhere())["j"].launch(cfg, (n,));',
+            ["j(u32)"],
+        ),
         (
             "",
             "for (i, (a, e)) in izip!(0..n, [x].iter()).enumerate() { f.launch(cfg, (i, a, *e)); }",
