@@ -41,6 +41,14 @@ def given_an_address(function: str, variable: str, span: Span, declared: Span) -
     return Finding(NAME, Severity.ERROR, message, span, pointing_at(declared, "the variable"))
 
 
+def given_a_host_variable(function: str, variable: str, span: Span, declared: Span) -> Finding:
+    message = (
+        f"`{variable}` is neither `__device__` nor `__constant__`, so `{function}` fails with "
+        '"invalid device symbol". For memory that is allocated, use `cudaMemcpy`'
+    )
+    return Finding(NAME, Severity.ERROR, message, span, pointing_at(declared, "the variable"))
+
+
 def overrun(variable: str, size: int, end: int, span: Span, declared: Span) -> Iterator[Finding]:
     if end > size:
         message = f"`{variable}` has {size:,} bytes, but this copy ends at byte {end:,}"

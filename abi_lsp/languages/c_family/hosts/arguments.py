@@ -45,14 +45,12 @@ class Arguments:
             return tuple(self._packed(launch, launch.list_address, call))
         found = []
         for position, choices in launch.arguments.items():
-            sents = [self._given(each, launch, position) for each in choices]
+            sents = [self._given(each, launch) for each in choices]
             found.append(self._argument(position, [each.site for each in choices], sents, call))
         return tuple(found)
 
-    def of_settings(self, position: int, settings: Sequence[Setting], call: Span) -> HostArgument:
-        """The first is the one that is shown, and the others may take its place."""
-        sents = [sent for each in settings for sent in self._set(each)]
-        return self._argument(position, [settings[0].site], sents, call)
+    def of_setting(self, position: int, setting: Setting, call: Span) -> HostArgument:
+        return self._argument(position, [setting.site], list(self._set(setting)), call)
 
     def _argument(
         self, position: int, sites: Sequence[Site], sents: Sequence[Sent], call: Span
@@ -66,7 +64,7 @@ class Arguments:
         values = tuple(each._replace(origin=each.origin or span) for each in values)
         return HostArgument(call, position, values, is_in_place=False)
 
-    def _given(self, given: Given, launch: Launch, position: int) -> Sent:
+    def _given(self, given: Given, launch: Launch) -> Sent:
         if given.pointer is UNSET:
             sent = Sent(Carrier.BYTES, _spelled(given.site.node.type))
         elif isinstance(given.pointer, Address):
@@ -77,7 +75,7 @@ class Arguments:
         function = launch.call.frame.function
         if sent.carrier is Carrier.BYTES and not (function and is_device_only(function.cursor)):
             kernel = launch.kernel if isinstance(launch.kernel, Entity) else None
-            if memory := self._host_memory(given.held, kernel, position):
+            if memory := self._host_memory(given.held, kernel):
                 return sent._replace(host_memory=memory[0], origin=memory[1])
         return sent
 
@@ -132,23 +130,20 @@ class Arguments:
             )
             yield self._argument(position, [packed.site], [sent], call)._replace(offset=offset)
 
-    def _host_memory(
-        self, value: Value, kernel: Entity | None, position: int
-    ) -> tuple[str, Span] | None:
-        """Returns its name and its place, if it surely is such memory and the kernel uses it."""
-        uses = kernel.uses if kernel and kernel.body else None
-        if (
-            kernel
-            and uses is not None
-            and not set(kernel.parameters[position : position + 1]) & set(uses)
-        ):
-            return None
+    def _host_memory(self, value: Value, kernel: Entity | None) -> tuple[str, Span] | None:
+        """Returns its name and its place, if it surely is such memory."""
         if isinstance(value, Object):
-            named = {each.key for each in uses or () if each.kind == CursorKind.FIELD}
-            members = (each for key, each in value.members.items() if key in named)
-            return next(
-                filter(None, (self._host_memory(each, kernel, position) for each in members)), None
+            # A struct often holds the host's copy beside the device's.
+            uses = kernel.uses if kernel else ()
+            named = {each.key for each in uses if each.kind == CursorKind.FIELD} & set(
+                value.members
             )
+            members = [v for key, v in value.members.items() if key in named or not named]
+            inner = [
+                self._host_memory(each, kernel) for each in members if not isinstance(each, int)
+            ]
+            is_sure = named or (all(inner) and value.rest in (0, UNSET))
+            return next(filter(None, inner), None) if is_sure else None
         found = [self._host_root(each) for each in options(value)]
         return found[0] if all(found) and not self._is_shared() else None
 

@@ -117,8 +117,7 @@ class Calls(GpuCalls):
         callee = call.callee
         configuration, entry = self._configuration(node), self._entry(call)
         if configuration or entry:
-            for frame in self.frame.stack[-2:]:  # A lambda's are its function's too.
-                self.reached[frame.function].add(node.span)
+            self._note_reached(node)
         if configuration:
             self.typed_launch(call, node.operands[0], configuration)
             return UNKNOWN
@@ -152,12 +151,27 @@ class Calls(GpuCalls):
         references = [each for each in inner.children if each.kind == CursorKind.OVERLOADED_REF]
         name = cx.spelling((references[0] if references else inner).cursor)
         name = name or b"".join(inner.spellings[-1:]).decode(errors="replace")
-        call = Call(node, None, name, None, arguments)
+        holder = (
+            inner.operands[0] if inner.kind == CursorKind.MEMBER_REF and inner.operands else None
+        )
+        call = Call(node, None, name, holder, arguments)
         if entry := self._entry(call):
+            self._note_reached(node)
             return self.api_call(call, entry)
+        if holder and holder.type.name.startswith("cl::"):
+            if (result := opencl_classes.opencl_call(self, call)) is not None:
+                return result
+        elif holder:
+            for each in self.objects(holder):
+                self.escape(self.peek(each.place))
+                self.forget(each.place, OUTSIDE)
+        elif function := node.source.only_function(name, len(arguments)):
+            # A parameter's type is missing, so clang has given up on the call.
+            return self._ordinary_call(call._replace(callee=function))
         is_api = name.startswith(_API_PREFIXES)
-        values = list(map(self.value, node.operands))
-        for operand, value in zip(node.operands, values, strict=True):
+        operands = arguments if holder else node.operands
+        values = list(map(self.value, operands))
+        for operand, value in zip(operands, values, strict=True):
             if not is_api:  # It may be a macro.
                 self.escape(value)
                 if isinstance(value, int) and operand.bare.kind == CursorKind.DECL_REF:
@@ -167,6 +181,10 @@ class Calls(GpuCalls):
                 self.exposed.update([each.place[0]] * (not is_api))
         file = self.files_in(values, is_exact=False)
         return Unknown() if file is UNSET else file
+
+    def _note_reached(self, call: Node) -> None:
+        for frame in self.frame.stack[-2:]:  # A lambda's are its function's too.
+            self.reached[frame.function].add(call.span)
 
     def _ordinary_call(self, call: Call) -> Value:
         callee, node = call.callee, call.node

@@ -61,6 +61,7 @@ class Expressions(Memory):
         super().__init__()
         self.globals: dict[str, Entity] = {}  # And fields, by their keys.
         self.tested: list[Kernel] = []  # Look-ups on whose success a condition rests.
+        self.questioned: set[Kernel] = set()  # Whether they succeed may be all that is wanted.
         self._constants: dict[str, Value] = {}
 
     def call(self, node: Node) -> Value:
@@ -241,6 +242,8 @@ class Expressions(Memory):
         self, addresses: tuple[Address, ...], value: Value, type_: CType, node: Node
     ) -> None:
         """`node` is the expression that gives the value."""
+        if isinstance(value, Status) and type_.kind == TypeKind.BOOL:
+            self.questioned.add(value.kernel)
         for address in addresses:
             new, place = value, address.place
             if address.type and address.type.size == 1 and not isinstance(place[-1], (str, Entity)):
@@ -380,7 +383,10 @@ class Expressions(Memory):
 
     def _either(self, node: Node, evaluate: Callable[[Node], Value]) -> Value:
         condition, first, second = node.operands
-        if (truth := self.truth(condition)) is not None:
+        count = len(self.tested)
+        truth = self.truth(condition)
+        self.questioned.update(self.tested[count:])
+        if truth is not None:
             return evaluate(first if truth else second)
         start = self.fork()
         one, after = evaluate(first), self.fork()

@@ -27,7 +27,7 @@ from abi_lsp.languages.c_family.hosts.values import (
 from abi_lsp.languages.c_family.launch_names import CHEVRONS
 from abi_lsp.languages.host_code import HostLaunch, Lookup
 from gpu_abi.hosts import apis
-from gpu_abi.model.launches import Call, Extent, HostArgument, Shape
+from gpu_abi.model.launches import UNKNOWN, Call, Extent, HostArgument, Shape
 from gpu_abi.model.source import Span
 
 
@@ -163,9 +163,10 @@ class Launches:
                 and not (is_forwarded and self._is_wrapper(first.call))
             ):
                 sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
-                yield from self._set_launches(
+                for each in self._set_launches(
                     Call(span, apis.OPENCL), kernel, settings, [], sharing
-                )
+                ):
+                    yield each._replace(call=each.call._replace(is_complete=False))
 
     def _set_launches(
         self,
@@ -190,10 +191,7 @@ class Launches:
             yield self._linked(call, kernel, "the positions of its arguments are not known")
         for number, layer in enumerate(takewhile(bool, layers)):
             arguments = [
-                self._arguments.of_settings(
-                    at, [each, *self._rivals(each, by_position[at])], call.span
-                )
-                for at, each in layer.items()
+                self._arguments.of_setting(at, each, call.span) for at, each in layer.items()
             ]
             is_first = not number
             arguments += (
@@ -202,17 +200,8 @@ class Launches:
             arguments.sort(key=lambda each: each.position)
             whole = call._replace(arguments=tuple(arguments), is_complete=is_complete and is_first)
             is_shared = len(options(kernel)) > 1 or bool(elsewhere)
-            yield self._linked(
-                whole._replace(may_have_spares=is_shared), kernel, "", is_extra=not is_first
-            )
-
-    def _rivals(self, setting: Setting, others: Sequence[Setting]) -> list[Setting]:
-        """Returns the settings that a branch may make instead, perhaps for another build."""
-        is_one = isinstance(setting.kernel, Kernel) and len(setting.kernel.names) == 1
-        modules = self._lookup(setting.kernel).modules if isinstance(setting.kernel, Kernel) else ()
-        if is_one and len(modules) == 1 and not modules[0].has_unknown_options:
-            return []
-        return [each for each in others[:8] if each is not setting]
+            if is_first or any(each.values != (UNKNOWN,) for each in arguments):
+                yield self._linked(whole._replace(may_have_spares=is_shared), kernel, "")
 
     def _is_closed(self, kernel: Value) -> bool:
         """Returns whether no code that is not followed can set its arguments."""
@@ -236,14 +225,15 @@ class Launches:
         return any(not isinstance(each, Kernel) and not _is_forwarded(each) for each in kernels)
 
     @cached_property
-    def _used_alone(self) -> set[Value]:
-        """The kernels that are used with no other look-up to fall back on."""
-        used = [joined.kernel for joined in (*self._launches, *self._settings)]  # type: ignore[attr-defined]
-        return {found[0] for each in used if len(found := present(each)) == 1}
+    def _uses(self) -> dict[Value, bool]:
+        """For each kernel that is used, whether it ever is with no other to fall back on."""
+        found: dict[Value, bool] = {}
+        for used in (*(e.kernel for e in self._launches), *(e.kernel for e in self._settings)):
+            for each in (candidates := present(used)):
+                found[each] = found.get(each, False) or len(candidates) == 1
+        return found
 
-    def _linked(
-        self, call: Call, kernel: Value, reason: str, *, is_extra: bool = False
-    ) -> HostLaunch:
+    def _linked(self, call: Call, kernel: Value, reason: str) -> HostLaunch:
         candidates = present(kernel)
         lookups = tuple(self._lookup(each) for each in candidates if isinstance(each, Kernel))
         named = (
@@ -264,7 +254,9 @@ class Launches:
 
     def _lookup(self, kernel: Kernel) -> Lookup:
         if kernel not in self._lookups:
-            is_sure = kernel in self._used_alone and kernel not in self._machine.probed
+            machine = self._machine
+            is_kept = kernel not in machine.questioned or bool(self._program.holders_of(kernel))
+            is_sure = self._uses.get(kernel, is_kept) and kernel not in machine.probed
             modules = self._modules.of(kernel.programs)
             self._lookups[kernel] = Lookup(
                 kernel.site.node.span, kernel.api, kernel.names, modules, is_sure

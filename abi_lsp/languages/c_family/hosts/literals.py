@@ -19,6 +19,7 @@ _CARRIAGE_RETURN = re.compile(rb"\r(?=\n)")
 _MARKS = (b"kernel", b"__global__")
 # It only saves lexing.
 _HEAD = re.compile(rb'__global__|__kernel\b|kernel(?:[\s"]|\\\w?)+(?:void|__attribute__)')
+_SPARE_TOKENS = 40
 _MAX_HEAD = 60  # Tokens from a kernel's keyword to its parameters.
 
 # Gives where a macro's body is written: the path, the text and its tokens.
@@ -49,6 +50,7 @@ def printed_value(printed: bytes) -> bytes:
 def mapped(value: bytes, span: Span, source: bytes, macro_body: MacroBody) -> Text:
     """Returns the value that clang has computed, mapped to the tokens in the span that spell it."""
     parts, at = list[Text](), 0
+    turns = iter(range(2 * len(value) + _SPARE_TOKENS))  # No token may spell it, as for `__FILE__`.
 
     def add(text: Text, found: int) -> None:
         nonlocal at
@@ -56,7 +58,9 @@ def mapped(value: bytes, span: Span, source: bytes, macro_body: MacroBody) -> Te
         at = found + len(text.data)
 
     def follow(path: str, source: bytes, tokens: Iterable[Token], open_: tuple[bytes, ...]) -> None:
-        for token in tokens:
+        for token, _ in zip(tokens, turns, strict=False):
+            if at == len(value):
+                return
             after = at + value.startswith(b" ", at)
             place = Span(path, token.start, token.end)
             if is_string(token) and not value.startswith(token.text, after):

@@ -50,6 +50,7 @@ class Source:
         self._declarations = declarations
         self._entities: dict[int, Entity] = {}
         self._types: dict[int, CType] = {}
+        self._macros: dict[bytes, tuple[str, bytes, list[lexer.Token]]] = {}
         self._skipped: dict[str, list[Span]] = {}
 
     @cached_property
@@ -71,6 +72,19 @@ class Source:
         return self.parsed.is_device_pass and any(
             mark in self.unit.text(path) for path in paths for mark in _PASS_MARKS
         )
+
+    def only_function(self, name: str, count: int) -> Entity | None:
+        """Returns the one of that name whose declaration has an error, if it takes that many."""
+        found = self._invalid_functions.get(name, ())
+        return found[0] if len(found) == 1 and len(found[0].parameters) == count else None
+
+    @cached_property
+    def _invalid_functions(self) -> dict[str, list[Entity]]:
+        found: dict[str, list[Entity]] = {}
+        for each in self.functions:
+            if each.kind == CursorKind.FUNCTION and cx.is_invalid(each.cursor):
+                found.setdefault(each.name, []).append(each)
+        return found
 
     def entity(self, declaration: cx.Cursor) -> Entity:
         if (known := self._entities.get(declaration.node)) is None:
@@ -94,11 +108,11 @@ class Source:
         return self._skipped[path]
 
     def macro_body(self, name: bytes) -> tuple[str, bytes, list[lexer.Token]] | None:
-        if name not in self.parsed.macros:
-            return None
-        span = self.parsed.macros.span(name)
-        text = self.unit.text(span.path)
-        return span.path, text, list(lexer.tokens(text, span.start, span.end))[1:]
+        if name in self.parsed.macros and name not in self._macros:
+            span = self.parsed.macros.span(name)
+            text = self.unit.text(span.path)
+            self._macros[name] = span.path, text, list(lexer.tokens(text, span.start, span.end))[1:]
+        return self._macros.get(name)
 
 
 class CType:
@@ -129,7 +143,7 @@ class CType:
 
     @cached_property
     def is_const(self) -> bool:
-        return bool(cx.is_const(self.canonical))
+        return bool(self.canonical.node and cx.is_const(self.canonical))
 
     @cached_property
     def record(self) -> Entity | None:
@@ -160,12 +174,15 @@ class CType:
         return bool(named and ((named.node and damage.cause(named)) or is_guessed_int))
 
     def derives_from(self, prefix: str) -> bool:
-        bases = (self.source.type(cx.type_of(each)) for each in cx.bases(self.canonical))
+        found = cx.bases(self.canonical) if self.record else ()
+        bases = (self.source.type(cx.type_of(each)) for each in found)
         return any(each.name.startswith(prefix) or each.derives_from(prefix) for each in bases)
 
     def argument(self, index: int) -> CType:
         """Returns one of an instantiation's type arguments."""
-        return self.source.type(cx.template_argument_type(self.canonical, index))
+        is_there = self.record and index < cx.template_argument_count(self.canonical)
+        found = cx.template_argument_type(self.canonical, index) if is_there else cx.Type()
+        return self.source.type(found)
 
 
 class Entity:

@@ -18,6 +18,7 @@ from abi_lsp.languages.c_family.hosts.values import (
     Address,
     Kernel,
     Reference,
+    Status,
     Unknown,
     Value,
     join,
@@ -32,6 +33,7 @@ _LOOPS = (CursorKind.FOR, CursorKind.WHILE, CursorKind.DO, CursorKind.RANGE_FOR)
 _ENTRANCES = (CursorKind.COMPOUND_STATEMENT, CursorKind.CASE, CursorKind.DEFAULT, CursorKind.LABEL)
 _HOLDERS = (*_LOOPS, *_ENTRANCES, CursorKind.IF, CursorKind.SWITCH, CursorKind.TRY)
 _NAMES = (CursorKind.DECL_REF, CursorKind.MEMBER_REF)
+_ANSWERING = (CursorKind.RETURN, CursorKind.BINARY, CursorKind.BREAK, CursorKind.CONTINUE)
 _DECLARING = (CursorKind.VARIABLE, CursorKind.DECLARATION_STATEMENT)
 
 
@@ -88,6 +90,7 @@ class Statements(Expressions):
             for each in node.operands:
                 is_reference = exits.returns_reference
                 value = Reference(self.addresses(each)) if is_reference else self.value(each)
+                self.questioned.update(e.kernel for e in leaves(value) if isinstance(e, Status))
                 exits.result = join(exits.result, value) if self.is_live else exits.result
             exits.returned = self._leave(exits.returned) if self.frame.caller else None
             self.is_live = False
@@ -206,8 +209,11 @@ class Statements(Expressions):
         self.resume(start)
         for arm in arms[1:]:
             self.execute(arm)
-        if tested and any(self._facts(arm)[0] for arm in arms):
-            self.probed.update(tested)
+        for arm in arms if tested else ():
+            if any(self._facts(arm)[:2]):
+                self.probed.update(tested)
+            elif any(each.kind in _ANSWERING for each in arm.descendants()):
+                self.questioned.update(tested)
         self.merge(after)
 
     def _switch(self, node: Node) -> None:

@@ -86,7 +86,7 @@ class Strings(Statements):
 
     def concatenated(self, parts: Sequence[Sequence[Text]], node: Node) -> Value:
         if prod(map(len, parts)) > limits.HOST_CANDIDATES:
-            parts = [each if len(each) == 1 else [generalized(list(each))] for each in parts]
+            parts = [each if len(each) == 1 else [generalized(each)] for each in parts]
         results = [Text.joined(each) for each in product(*parts)]
         self.spend(sum(len(each.starts) for each in results) >> 4)
         self.stored_texts[node] = result = joined(results)
@@ -125,8 +125,14 @@ class Strings(Statements):
             if each.place[-1] == 0 or (each.type and each.type.is_array):
                 self.store(string_place(each), value, is_sure=len(targets) == 1)
             else:
-                before = self.texts(self.load(whole_of(each), None), each.site.node)
-                self.store(whole_of(each), generalized(list(before)))
+                # An offset that is not known is the length so far, as in `buffer + used`.
+                node, offset = each.site.node, each.place[-1]
+                head = self.texts(self.string(each._replace(place=(*whole_of(each), 0))), node)
+                if isinstance(offset, int):
+                    head = tuple(
+                        generalized([t]) if t.has_holes else t.sliced(0, offset) for t in head
+                    )
+                self.store(whole_of(each), self.concatenated([head, self.texts(value, node)], node))
 
     def files_in(self, values: Sequence[Value], *, is_exact: bool) -> Value:
         """Returns what a function that is not followed may make of its arguments, if of a file."""

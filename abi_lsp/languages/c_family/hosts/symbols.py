@@ -39,9 +39,13 @@ def _check(copy: SymbolCopy, check_passes: PassCheck) -> Iterator[Finding]:
     variable = named.target if named.kind == CursorKind.DECL_REF else None
     if bare.kind == CursorKind.STRING and function.startswith("cuda"):
         yield symbol_copy.given_a_name(function, node.span)
-    if not variable or variable.kind != CursorKind.VARIABLE or not _is_on_device(variable):
+    if not variable or variable.kind != CursorKind.VARIABLE:
         return
     declared = variable.source.unit.name_span(variable.cursor)
+    if not _is_on_device(variable):
+        if function.startswith("cuda") and named is node and _is_surely_host_variable(variable):
+            yield symbol_copy.given_a_host_variable(function, variable.name, node.span, declared)
+        return
     # Only a `const void *` picks the overload that takes an address. HIP_SYMBOL may be `&`.
     is_raw = (
         node.type.kind == TypeKind.POINTER
@@ -69,6 +73,17 @@ def _without_conversions(node: Node) -> Node:
 
 def _is_on_device(variable: Entity) -> bool:
     return not _DEVICE_MARKS.isdisjoint(attributes_of(variable.cursor).written_kinds)
+
+
+def _is_surely_host_variable(variable: Entity) -> bool:
+    """A reference or a `void *` may lead to a symbol."""
+    type_, source = variable.type, variable.source
+    is_raw = type_.kind == TypeKind.POINTER and type_.inner.kind == TypeKind.VOID
+    is_marked = attributes_of(variable.cursor).kinds or cx.template_of(variable.cursor).node
+    is_plain = source.is_gpu_code and not (type_.is_reference or is_raw or is_marked)
+    # A macro that is empty in this build may mark it in the real one.
+    words = Node(variable.cursor, source).spellings
+    return is_plain and not any(each in source.parsed.macros for each in words[:2])
 
 
 def _type_of(variable: Entity) -> Type | None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 from abi_lsp.languages.c_family.hosts.nodes import CType, Entity, Node
@@ -148,6 +148,7 @@ Value: TypeAlias = (
     "int | Text | Unknown | Marker | Address | Reference | Object | Packed | Program | Kernel"
     " | Status | Setting | Choice | Entity | Node"  # A function, or a lambda.
 )
+_MAX_PHRASES = 8  # Options and sources double with each condition, unlike names.
 LENGTH = ".length"  # The member that holds a container's.
 
 
@@ -218,21 +219,18 @@ def join(one: Value, other: Value) -> Value:
     if unknown:
         kept.pop(0, None)
         kept[unknown] = None
-    if len(kept) > limits.HOST_CANDIDATES:
-        texts = [each for each in kept if isinstance(each, Text)]
+    texts = [each for each in kept if isinstance(each, Text)] if len(kept) > _MAX_PHRASES else []
+    if len(kept) > limits.HOST_CANDIDATES or sum(b" " in e.data for e in texts) > _MAX_PHRASES:
         return generalized(texts) if len(texts) == len(kept) else Unknown()
     return Choice(tuple(kept)) if len(kept) > 1 else next(iter(kept))
 
 
-def generalized(texts: list[Text]) -> Text:
+def generalized(texts: Sequence[Text]) -> Text:
     """Returns their common start, and then a hole."""
-    starts = [HOLE.split(each.data, 1)[0] for each in texts]
-    length = len(
-        list(
-            takewhile(lambda pair: pair[0] == pair[1], zip(min(starts), max(starts), strict=False))
-        )
-    )
-    return texts[0].sliced(0, length) + Text.hole("...")
+    low, high = min(each.data for each in texts), max(each.data for each in texts)
+    length = bisect_left(range(len(low)), True, key=lambda at: not high.startswith(low[: at + 1]))
+    cut = (hole.start() for hole in HOLE.finditer(low) if hole.start() < length < hole.end())
+    return texts[0].sliced(0, next(cut, length)) + Text.hole("...")
 
 
 def widened(before: Value, after: Value) -> Value:

@@ -27,21 +27,69 @@ using std::array;
 using std::string;
 using std::vector;
 
+struct Context;
+struct Device;
+
 namespace detail {
 // What a query returns, whose type depends on the question.
 struct __attribute__((annotate("abi-lsp: layout not modelled"))) Answer {
-  template <class T, class = std::enable_if_t<std::is_arithmetic<T>::value>> operator T() const;
+  template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type> operator T() const;
   template <class T> operator std::vector<T>() const;
   operator std::string() const;
   const char *c_str() const;
 };
+template <cl_uint Name, class = void> struct Query { using type = Answer; };
+template <cl_uint...> struct Among { static constexpr bool has(cl_uint) { return false; } };
+template <cl_uint First, cl_uint... Rest> struct Among<First, Rest...> {
+  static constexpr bool has(cl_uint name) { return name == First || Among<Rest...>::has(name); }
+};
+#define _CL_ANSWERS(T, ...)                                                                        \
+  template <cl_uint Name>                                                                          \
+  struct Query<Name, typename std::enable_if<Among<__VA_ARGS__>::has(Name)>::type> { using type = T; };
+_CL_ANSWERS(string, CL_PLATFORM_PROFILE, CL_PLATFORM_VERSION, CL_PLATFORM_NAME, CL_PLATFORM_VENDOR,
+            CL_PLATFORM_EXTENSIONS, CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_PROFILE,
+            CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS, CL_PROGRAM_SOURCE, CL_PROGRAM_BUILD_OPTIONS,
+            CL_PROGRAM_BUILD_LOG, CL_KERNEL_FUNCTION_NAME, CL_DEVICE_OPENCL_C_VERSION,
+            CL_PROGRAM_KERNEL_NAMES, CL_KERNEL_ATTRIBUTES, CL_DEVICE_BUILT_IN_KERNELS,
+            CL_DEVICE_IL_VERSION, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED)
+_CL_ANSWERS(cl_ulong, CL_DEVICE_TYPE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_SINGLE_FP_CONFIG,
+            CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, CL_DEVICE_GLOBAL_MEM_SIZE,
+            CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, CL_DEVICE_LOCAL_MEM_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
+            CL_KERNEL_PRIVATE_MEM_SIZE, CL_PLATFORM_HOST_TIMER_RESOLUTION)
+_CL_ANSWERS(cl_uint, CL_DEVICE_VENDOR_ID, CL_DEVICE_MAX_COMPUTE_UNITS,
+            CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, CL_DEVICE_MAX_CLOCK_FREQUENCY,
+            CL_DEVICE_ADDRESS_BITS, CL_DEVICE_MAX_SAMPLERS, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+            CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE,
+            CL_DEVICE_MAX_CONSTANT_ARGS, CL_DEVICE_ERROR_CORRECTION_SUPPORT,
+            CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE,
+            CL_PROGRAM_NUM_DEVICES, CL_KERNEL_NUM_ARGS, CL_CONTEXT_NUM_DEVICES,
+            CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_LINKER_AVAILABLE,
+            CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_MAX_ON_DEVICE_EVENTS,
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_QUEUE_SIZE, CL_DEVICE_MAX_NUM_SUB_GROUPS,
+            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT,
+            CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
+            CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT,
+            CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT)
+_CL_ANSWERS(size_type, CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_MAX_PARAMETER_SIZE,
+            CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_PROGRAM_NUM_KERNELS,
+            CL_DEVICE_PRINTF_BUFFER_SIZE, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
+            CL_KERNEL_MAX_NUM_SUB_GROUPS, CL_KERNEL_COMPILE_NUM_SUB_GROUPS,
+            CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)
+_CL_ANSWERS(vector<size_type>, CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_PROGRAM_BINARY_SIZES)
+_CL_ANSWERS(vector<Device>, CL_CONTEXT_DEVICES, CL_PROGRAM_DEVICES)
+_CL_ANSWERS(Context, CL_PROGRAM_CONTEXT, CL_KERNEL_CONTEXT, CL_QUEUE_CONTEXT)
+_CL_ANSWERS(cl_int, CL_PROGRAM_BUILD_STATUS)
+_CL_ANSWERS(Device, CL_QUEUE_DEVICE, CL_DEVICE_PARENT_DEVICE)
+
 template <class T> struct Wrapper {
   T &operator()();
   const T &operator()() const;
   T get() const;
-  template <cl_uint, class... A> Answer getInfo(A &&...) const;
-  template <cl_uint, class... A> Answer getBuildInfo(A &&...) const;
-  template <cl_uint, class... A> Answer getWorkGroupInfo(A &&...) const;
+  template <cl_uint N, class... A> typename Query<N>::type getInfo(A &&...) const;
+  template <cl_uint N, class... A> typename Query<N>::type getBuildInfo(A &&...) const;
+  template <cl_uint N, class... A> typename Query<N>::type getWorkGroupInfo(A &&...) const;
   template <cl_uint, class... A> cl_ulong getProfilingInfo(A &&...) const;
   _CL_METHOD(getInfo) _CL_METHOD(getBuildInfo) _CL_METHOD(getWorkGroupInfo)
   _CL_METHOD(getProfilingInfo)
@@ -52,7 +100,7 @@ protected:
 } // namespace detail
 
 struct Error : std::exception { Error(cl_int, const char * = nullptr); cl_int err() const; };
-struct BuildError : Error { std::vector<std::pair<struct Device, string>> getBuildLog() const; };
+struct BuildError : Error { std::vector<std::pair<Device, string>> getBuildLog() const; };
 _CL_CLASS(Device, detail::Wrapper<cl_device_id>) };
 _CL_CLASS(Platform, detail::Wrapper<cl_platform_id>)
   _CL_METHOD(getDevices)
@@ -111,7 +159,7 @@ struct Program : detail::Wrapper<cl_program> {
   cl_int build(const vector<Device> &, const char * = nullptr,
                void (*)(cl_program, void *) = nullptr, void * = nullptr) const;
   cl_int build(const vector<Device> &, const string &) const;
-  template <class D, class = std::enable_if_t<std::is_same<D, Device>::value>>
+  template <class D, class = typename std::enable_if<std::is_same<D, Device>::value>::type>
   cl_int build(const D &, const char * = nullptr) const;
   cl_int createKernels(vector<struct Kernel> *);
 };
