@@ -8,8 +8,8 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build.dialects import GPU_SUFFIXES, is_one_string
 from abi_lsp.languages.c_family.hosts.host_pass import as_host_file
 from abi_lsp.languages.c_family.hosts.literals import (
-    bare_strings,
     language_of_kernel,
+    only_string,
     shows_kernel_in_string,
 )
 from abi_lsp.languages.c_family.hosts.wrapper_names import Neighbours, calls_api, is_api_header
@@ -31,7 +31,7 @@ class _OneString(HostCode):
         self._request = request
 
     def modules(self) -> Sequence[Module]:
-        text = Text.joined(bare_strings(self._request.path, self._request.text))
+        text = only_string(self._request.path, self._request.text)
         # It may be one fragment of several.
         whole = Text.hole("what comes before") + Text.of(b"\n") + text
         return [Module(whole, has_unknown_options=True)] * bool(language_of_kernel(text.data))

@@ -46,8 +46,11 @@ def language_by_suffix(path: str, text: bytes) -> Language | None:
 
 
 def is_one_string(text: bytes) -> bool:
-    """Returns whether the file starts with a literal, for another to `#include` as its value."""
+    """Returns whether another file includes it as a string: literals, or a macro's argument."""
     first, second = [*lexer.leading_spellings(text, 0, 2), b"", b""][:2]
+    if second == b"(" and lexer.is_word(first):
+        tokens = [b"=", *lexer.spellings(text)]
+        return range(2, len(tokens) - 1) in stringified_kernels(tokens)
     return (second if first == b"R" else first).startswith(b'"')
 
 

@@ -10,6 +10,7 @@ from abi_lsp.languages.c_family.hosts import library, opencl_classes
 from abi_lsp.languages.c_family.hosts.gpu_calls import GpuCalls
 from abi_lsp.languages.c_family.hosts.memory import (
     addresses_in,
+    is_handle,
     is_worth_following,
     leaves,
     whole_of,
@@ -49,6 +50,7 @@ from gpu_abi.model.source import Span
 
 _MAX_DEPTH = 40  # A variadic wrapper may call itself once for each argument.
 _SMALL_FUNCTION = 3000  # Bytes of text.
+_QUICK_CALL = 500  # Steps.
 _API_PREFIXES = ("cl", "cu", "hip", "nvrtc", "__builtin_")
 
 
@@ -69,6 +71,8 @@ class Calls(GpuCalls):
         self.skipped: dict[Entity, None] = {}  # Some call of each was not followed.
         self.exposed: set[object] = set()  # Roots whose address unknown code may have seen.
         self.reached: dict[Entity | None, set[Span]] = defaultdict(set)  # Each one's calls of APIs.
+        self._calls: Counter[Entity] = Counter()
+        self._holds_on: dict[Entity, bool] = {}
         self._open_closures: list[Node] = []
         self._declared, self._find_definition = declared, find_definition
         self._is_typed_only = is_typed_only
@@ -244,7 +248,7 @@ class Calls(GpuCalls):
         file = UNSET if self._is_typed_only else self.files_in(contents, is_exact=is_standard)
         has_unknown_object = False
         for value, (_, is_const) in zip(contents, given, strict=True):
-            if not is_library:
+            if not is_library and (not defined or self._may_keep_handle(defined)):
                 self.escape(value)
             for each in leaves(value):
                 has_unknown_object = has_unknown_object or isinstance(each, Unknown)
@@ -307,7 +311,7 @@ class Calls(GpuCalls):
             self.exits = outer
 
     def _enter(self, frame: Frame, values: Sequence[Value]) -> Value:
-        function, steps = frame.function, self.steps
+        function, steps, count = frame.function, self.steps, len(self.locals)
         assert function and function.definition and function.body
         saved = self.frame, self.exits
         returns = function.source.type(cx.declared_result_type(function.cursor))
@@ -321,6 +325,9 @@ class Calls(GpuCalls):
         self.execute(function.body)
         self.merge(self.exits.returned)
         result = self.exits.result
+        self.locals += function.parameters
+        self.end_locals(count)
+        self._calls[function] += 1
         self.frame, self.exits = saved
         self.entered[function] += self.steps - steps + 1
         return result
@@ -349,11 +356,11 @@ class Calls(GpuCalls):
         is_cheap = self.entered[function] < limits.HOST_LOOP_STEPS
         is_given = any(map(self._is_of_use, values))
         if self.leads_to_api(function):
-            return is_cheap or (is_small and is_given)
+            allowed = max(10 * limits.HOST_LOOP_STEPS, _QUICK_CALL * self._calls[function])
+            return is_cheap or (is_small and is_given and self.entered[function] < allowed)
         result = function.source.type(cx.declared_result_type(function.cursor))
-        if any(
-            isinstance(leaf, (Kernel, Program, Node)) for each in values for leaf in leaves(each)
-        ):
+        kept = (Kernel, Program, Node) if self._may_keep_handle(function) else (Node,)
+        if any(isinstance(leaf, kept) for each in values for leaf in leaves(each)):
             return is_small
         if self._is_typed_only or not (is_small and is_cheap):
             return False
@@ -362,6 +369,25 @@ class Calls(GpuCalls):
         return any(map(is_worth_following, types)) or (
             is_method and (is_given or result.is_reference)
         )
+
+    def _may_keep_handle(self, function: Entity) -> bool:
+        """Returns whether it may store a kernel that it is given, or set an argument of it."""
+        if function not in self._holds_on:
+            self._holds_on[function] = self.leads_to_api(function) or any(
+                (
+                    _is_opaque(each)
+                    and not self._definition(each)
+                    and any(map(is_handle, _parameter_types(each)))
+                )
+                or (each.kind != CursorKind.PARAMETER and _holds_handle(each.type))
+                or (
+                    each.kind == CursorKind.PARAMETER
+                    and _is_output(each.type)
+                    and _holds_handle(each.type.inner)
+                )
+                for each in self.reach(function)
+            )
+        return self._holds_on[function]
 
     def _is_own(self, function: Entity) -> bool:
         return function.body is not None and function.body.span.path == self.path
@@ -462,6 +488,12 @@ _OF_USE = (Kernel, Program, Text, Entity, Node)
 def _parameter_types(function: Entity) -> list[CType]:
     type_, source = function.type.canonical, function.source
     return [source.type(cx.parameter_type(type_, at)) for at in range(cx.parameter_count(type_))]
+
+
+def _holds_handle(type_: CType) -> bool:
+    is_container = type_.is_array or type_.name.startswith("std::")
+    parts = (type_.inner,) if type_.is_array else (type_.argument(0), type_.argument(1))
+    return is_handle(type_) or (is_container and any(map(_holds_handle, parts)))
 
 
 def _is_output(type_: CType) -> bool:

@@ -157,6 +157,7 @@ class Expressions(Memory):
         if node.type.is_array and isinstance(value, Address):  # A compound literal.
             return (value._replace(place=(node.bare,), type=node.type),)
         self.state[node] = value
+        self.locals.append(node)
         return (Address((node,), node.type, self.site(node)),)
 
     def pointees(self, pointer: Value, node: Node) -> tuple[Address, ...]:

@@ -35,7 +35,6 @@ from gpu_abi.hosts import apis
 from gpu_abi.model.launches import Api, Extent
 
 _BUFFER_POINTER = 1  # The marker in a launch's `extra`.
-_SETTINGS = "settings"
 
 
 class Given(NamedTuple):
@@ -84,6 +83,7 @@ class GpuCalls(Strings):
     def __init__(self) -> None:
         super().__init__()
         self._events = Events()
+        self._roots: dict[Value, tuple[int]] = {}
 
     @property
     def events(self) -> Events:
@@ -187,7 +187,7 @@ class GpuCalls(Strings):
             programs = ()
         kernel = Kernel(self.site(node), self.frame.calls, api, self.texts(name, node), programs)
         self.events.kernels.append(kernel)
-        self.store(((_SETTINGS, kernel),), UNSET)
+        self.state.pop(self._settings_of(kernel), None)
         return kernel
 
     def program(
@@ -224,11 +224,11 @@ class GpuCalls(Strings):
         setting = Setting(kernel, position, site, call, size, pointer, is_shared_memory)
         self.events.settings.append(setting)
         if position is not None:
-            self.store(((_SETTINGS, kernel), position), setting)
+            self.store((self._settings_of(kernel), position), setting)
 
     def enqueue(self, launch: Launch) -> None:
         kernel = joined(present(launch.kernel))
-        settings = self.peek(((_SETTINGS, kernel),))
+        settings = self.peek((self._settings_of(kernel),))
         self.events.launches.append(launch._replace(kernel=kernel, settings=settings))
 
     def strings_in(self, array: Value, count: Value, node: Node) -> list[tuple[Text, ...]]:
@@ -267,6 +267,10 @@ class GpuCalls(Strings):
         axes = (field_named(value, axis) for axis in "xyz")
         sizes = (member(value, at) for at in range(count)) if 0 in value.members else axes
         return tuple(each if isinstance(each, int) and each else None for each in sizes)
+
+    def _settings_of(self, kernel: Value) -> tuple[int]:
+        """Returns the root under which a path keeps them. A number is quicker to look up."""
+        return self._roots.setdefault(kernel, (len(self._roots),))
 
     def _is_name(self, node: Node) -> bool:
         return node.type.inner.size == 1 or node.type.name == "std::basic_string"

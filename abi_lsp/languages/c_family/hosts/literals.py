@@ -1,8 +1,8 @@
 """String literals with a map back to their files, and the tokens that show a kernel in one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.build.dialects import stringified_kernels
@@ -108,15 +108,21 @@ def shows_kernel_in_string(text: bytes) -> bool:
     tokens = lexer.spellings(text)
     quoted = b" ".join(token for token in tokens if token.startswith(b'"'))
     values = _ESCAPE.sub(lambda found: _escaped(found[0]), quoted).replace(b'"', b" ")
-    return bool(language_of_kernel(values)) or any(stringified_kernels(tokens))
+    return bool(language_of_kernel(values)) or any(stringified_kernels([b"=", *tokens]))
 
 
-def bare_strings(path: str, text: bytes) -> Iterator[Text]:
-    """Yields each run of adjacent literals, for a file that is nothing else."""
-    tokens = (token for token in lexer.tokens(text) if token.text != b"R")
-    for is_run, run in groupby(tokens, is_string):
-        if is_run:
-            yield Text.joined(literal_text(path, text, token) for token in run)
+def only_string(path: str, text: bytes) -> Text:
+    """Returns the value of a file that is nothing but literals, or a stringifying macro's call."""
+    tokens = list(lexer.tokens(text))
+    if tokens[0].text == b"R" or is_string(tokens[0]):
+        return Text.joined(literal_text(path, text, each) for each in tokens if is_string(each))
+    start, end = tokens[1].end, tokens[-1].start
+    code = bytearray(b" " * len(text))
+    for before, token in pairwise(tokens):
+        code[token.start : token.end] = token.text
+        if before.text == b"\\" and token.text.startswith(b"n"):
+            code[before.start : token.start + 1] = b" \n"
+    return Text.of(bytes(code[start:end]), Span(path, start, end))
 
 
 def _escaped(escape: bytes) -> bytes:

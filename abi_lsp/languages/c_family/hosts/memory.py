@@ -53,6 +53,7 @@ class Memory:
         self.is_quiet = False  # A loop is run once ahead, and that has no effects on the results.
         self.frame = Frame(None)
         self.summary = Summary()
+        self.locals: list[object] = []  # The roots that end with the open blocks.
         self.steps = 0
         self.follows_numbers = False  # A wrapper in the settings may return a kernel as a number.
         self._unknowns: dict[Place, Unknown] = {}
@@ -128,6 +129,12 @@ class Memory:
             if not (pointer.type and pointer.type.is_const):
                 self.forget(whole_of(pointer), value, depth - 1)
         self.store(place, Unknown() if value is None else value)
+
+    def end_locals(self, count: int) -> None:
+        """Keeps only that many."""
+        for root in self.locals[count:]:
+            self.state.pop(root, None)
+        del self.locals[count:]
 
     def fork(self) -> State | None:
         self.steps += len(self.state) >> 5

@@ -40,7 +40,8 @@ class Modules:
             if program not in self._known:
                 found = [list(self._modules(program, source)) for source in program.sources]
                 self._known[program] = tuple(m for each in found for m in each) * all(found)
-        known = [self._known[each] for each in programs]
+        # A binary from nowhere, beside a source, is what was kept of an earlier build of that.
+        known = [self._known[p] for p in programs if self._known[p] or not p.is_built]
         return tuple(dict.fromkeys(m for each in known for m in each)) * all(known)
 
     @cached_property

@@ -366,11 +366,21 @@ class Node:
     @cached_property
     def text(self) -> Text:
         """Of a string literal."""
-        source, printed = self.source, cx.spelling(self.cursor).encode(errors="surrogateescape")
-        span = source.unit.extent(self.cursor)
-        file = source.unit.text(span.path)
+        source, unit = self.source, self.source.unit
+        printed = cx.spelling(self.cursor).encode(errors="surrogateescape")
+        value = literals.printed_value(printed)
+        path, start = unit.locate(cx.location(self.cursor), cx.spelling_location)
+        first = lexer.first_token(unit.text(path), start)
+        if literals.is_string(first):
+            text = literals.literal_text(path, unit.text(path), first)
+            if text.data == value:
+                return text
+        elif not path and b"{" not in value and b";" not in value:  # Such as `#x` or `__FILE__`.
+            return Text.of(value)
+        span = unit.extent(self.cursor)
+        file = unit.text(span.path)
         span = span if span.start < span.end else span._replace(end=len(file))
-        return literals.mapped(literals.printed_value(printed), span, file, source.macro_body)
+        return literals.mapped(value, span, file, source.macro_body)
 
     def descendants(self) -> list[Node]:
         """Returns it and all below it."""

@@ -108,7 +108,7 @@ class Program:
 
     def _run_all(self) -> None:
         machine = self.machine
-        functions = self._own_functions()
+        functions = self._functions
         called = {used for each in functions for used in each.uses if used is not each}
         leading = [each for each in functions if self._leads(each)]
         for variable in self.source.variables if not self.is_typed_only else ():
@@ -129,7 +129,7 @@ class Program:
                 k for run in self._runs.values() for k in run.asked if k not in self._seen_keys
             ]:
                 for key in dict.fromkeys(keys):
-                    self._run_writers(key, functions)
+                    self._run_writers(key)
             versions = machine.summary.versions
             stale = {
                 f: [k for k, seen in run.asked.items() if seen != versions[k]]
@@ -144,7 +144,18 @@ class Program:
             for function in filter(stale.__getitem__, stale):
                 self._run(function)
 
-    def _own_functions(self) -> list[Entity]:
+    @cached_property
+    def _users(self) -> dict[str, list[Entity]]:
+        """The file's functions that name each field and global."""
+        found: dict[str, list[Entity]] = {}
+        for function in self._functions:
+            for used in function.uses:
+                if used.kind == CursorKind.FIELD or used.is_shared:
+                    found.setdefault(used.key, []).append(function)
+        return found
+
+    @cached_property
+    def _functions(self) -> list[Entity]:
         """Without the templates that have instantiations, and device code that launches nothing."""
         source, found = self.source, []
         starts = self._launch_starts
@@ -201,7 +212,7 @@ class Program:
         machine.summary.commit(function)
         self._runs[function] = _Run(machine.take_events(), machine.summary.asked)
 
-    def _run_writers(self, key: Key, functions: list[Entity]) -> None:
+    def _run_writers(self, key: Key) -> None:
         self._seen_keys.add(key)
         machine = self.machine
         if not isinstance(key, str) or not (variable := machine.globals.get(key)):
@@ -210,15 +221,7 @@ class Program:
             machine.resume({})
             value = machine.initial_value(variable.initializer, variable.type)
             machine.summary.add_initial((variable.owner, key), value)
-        name = os.fsencode(variable.name)
-        users = [
-            each
-            for each in functions
-            if variable in each.uses or variable.source is not self.source
-        ]
-        users = [
-            each for each in users if each.definition and uses_of(each.definition.written, name)[0]
-        ]
+        name, users = os.fsencode(variable.name), list(self._users.get(key, ()))
         is_of_use = is_worth_following(variable.type) or machine.follows_numbers
         writers = (
             [path for path, text, _ in self._other_users(key) if uses_of(text, name)[1]]

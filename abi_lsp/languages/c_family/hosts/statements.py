@@ -72,7 +72,9 @@ class Statements(Expressions):
         if kind in kinds.EXPRESSIONS:
             self.value(node)
         elif kind == CursorKind.COMPOUND_STATEMENT:
+            count = len(self.locals)
             self._block(node)
+            self.end_locals(count)
         elif kind == CursorKind.VARIABLE:
             self._declare(node.source.entity(node.cursor))
         elif kind == CursorKind.IF:
@@ -132,6 +134,7 @@ class Statements(Expressions):
             value = self.initial_value(node, variable.type)
         if cx.is_invalid(variable.cursor):
             value = Unknown()
+        self.locals.append(variable)
         self.store((variable,), value)
 
     def _block(self, node: Node) -> None:

@@ -39,6 +39,7 @@ class Neighbours:
 
     def __init__(self, request: HostRequest) -> None:
         self._request, self._snapshot = request, request.snapshot
+        self._texts: dict[str, bytes] = {}
 
     @cached_property
     def wrappers(self) -> frozenset[str]:
@@ -70,7 +71,9 @@ class Neighbours:
         return list(filter(self._is_other_host, paths))
 
     def text(self, path: str) -> bytes:
-        return self._snapshot.read(path) or b""
+        if path not in self._texts:
+            self._texts[path] = self._snapshot.read(path) or b""
+        return self._texts[path]
 
     def defining(self, name: str, *, anywhere: bool) -> list[str]:
         """Returns the sources that seem to define the function."""
@@ -137,12 +140,18 @@ def is_api_header(path: str) -> bool:
     return name in _BINDINGS or (folder.endswith(f"{os.sep}CL") and name.endswith(".h"))
 
 
-@lru_cache(maxsize=1024)
 def uses_of(text: bytes, name: bytes) -> tuple[bool, bool]:
     """Returns whether the text names a field or a global, and whether it may write to it."""
-    tokens = lexer.spellings(text)
-    places = [at for at, token in enumerate(tokens) if token == name]
-    return bool(places), any(_is_written(tokens, at) for at in places)
+    tokens, places = _indexed(text) if name in text else ([], {})
+    return name in places, any(_is_written(tokens, at) for at in places.get(name, ()))
+
+
+@lru_cache(maxsize=32)
+def _indexed(text: bytes) -> tuple[list[bytes], dict[bytes, list[int]]]:
+    tokens, places = lexer.spellings(text), dict[bytes, list[int]]()
+    for at, token in enumerate(tokens):
+        places.setdefault(token, []).append(at)
+    return tokens, places
 
 
 _CLASSES = frozenset({b"Kernel", b"KernelFunctor", b"make_kernel", b"Program"})
@@ -168,7 +177,11 @@ def _is_written(tokens: list[bytes], at: int) -> bool:
         end = tokens.index(b"]", end) + 1
     while start > 1 and (tokens[start - 1] in (b".", b"->", b"::") or tokens[start] == b"]"):
         is_index = tokens[start] == b"]" and b"[" in tokens[max(0, start - 20) : start]
-        start = max(i for i in range(start) if tokens[i] == b"[") - 1 if is_index else start - 2
+        start = (
+            next(i for i in range(start, -1, -1) if tokens[i] == b"[") - 1
+            if is_index
+            else start - 2
+        )
     before = tokens[max(0, start - 2) : start]
     after = tokens[end : end + 2]
     is_initialized = before[-1:] in ([b":"], [b","]) and after[:1] in ([b"("], [b"{"])

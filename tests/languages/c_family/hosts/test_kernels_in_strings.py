@@ -37,6 +37,11 @@ def test_a_file_that_is_one_string(project, suffix):
     assert project.launch_faults(host, "host.cpp") == (["1"], 0)
 
 
+def test_a_file_that_is_one_macro_s_argument(project):
+    text = "CODE(\n// {\n\\n#define T long\n\\n\nkernel void k(\nT n) {}\n)"
+    assert project.explain(text, "k.cl")["k"]["params"][0]["size"] == 8
+
+
 def test_a_hole_makes_unknown_what_depends_on_it(project):
     source = (
         HEAD
