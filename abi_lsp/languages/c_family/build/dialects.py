@@ -73,7 +73,7 @@ def language_by_text(text: bytes) -> Language | None:
     """Returns the dialect whose keywords the file uses. CUDA stands for HIP too."""
     if not any(part in text for part in _KEYWORD_PARTS):
         return None
-    tokens = lexer.spellings(text)
+    tokens = [b"=", *lexer.spellings(text)]  # The whole file may be a value.
     for inner in reversed(list(stringified_kernels(tokens))):
         del tokens[inner.start : inner.stop]
     words = set(tokens)

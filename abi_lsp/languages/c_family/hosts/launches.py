@@ -163,10 +163,9 @@ class Launches:
                 and not (is_forwarded and self._is_wrapper(first.call))
             ):
                 sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
-                for each in self._set_launches(
-                    Call(span, apis.OPENCL), kernel, settings, [], sharing
-                ):
-                    yield each._replace(call=each.call._replace(is_complete=False))
+                call = Call(span, apis.OPENCL)
+                for found in self._set_launches(call, kernel, settings, [], sharing):
+                    yield found._replace(call=found.call._replace(is_complete=False))
 
     def _set_launches(
         self,

@@ -25,8 +25,7 @@ typedef cl_ulong cl_bitfield, cl_properties, cl_device_type, cl_device_fp_config
     cl_device_exec_capabilities, cl_device_svm_capabilities, cl_command_queue_properties,
     cl_device_affinity_domain, cl_queue_properties, cl_mem_flags, cl_svm_mem_flags,
     cl_mem_migration_flags, cl_map_flags, cl_kernel_arg_type_qualifier, cl_sampler_properties,
-    cl_device_atomic_capabilities, cl_device_device_enqueue_capabilities, cl_mem_properties,
-    cl_device_integer_dot_product_capabilities;
+    cl_device_atomic_capabilities, cl_device_device_enqueue_capabilities, cl_mem_properties;
 typedef intptr_t cl_device_partition_property, cl_context_properties, cl_pipe_properties;
 typedef cl_int cl_build_status;
 typedef struct _cl_image_format { cl_uint image_channel_order, image_channel_data_type; } cl_image_format;
