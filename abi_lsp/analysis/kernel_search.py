@@ -12,6 +12,7 @@ from abi_lsp.languages.host_code import Lookup, Module
 from abi_lsp.languages.registry import RUN_TIME, SUFFIXES
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
+from abi_lsp.source.searching import TextSearch
 from abi_lsp.source.texts import HOLE, Text, pattern_of
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.model.launches import Api
@@ -40,7 +41,6 @@ class KernelSearch:
         self._own = own
         self._embedded = embedded
         self._found: dict[tuple[bytes, tuple[Module, ...], Api, bool], Found] = {}
-        self._texts: dict[str, bytes] = {}
         self._placed: dict[Unit, dict[int, FunctionAbi]] = {}
 
     def find(self, name: Text, lookup: Lookup) -> Found:
@@ -147,7 +147,8 @@ class KernelSearch:
             return Found(kernels)
         pattern = _bare_pattern(name)
         for paths in self._rings:
-            files = [p for p in paths if RUN_TIME.may_hold(p, self._text_of(p), pattern)]
+            spelling = self._search.matching(paths, pattern)
+            files = [path for path, text in spelling if RUN_TIME.may_hold(path, text, pattern)]
             if len(files) > limits.MODULE_FILES:
                 return Found((), f"over {limits.MODULE_FILES} files may have its kernel", True)
             modules = [Module(files=(path,)) for path in files]
@@ -155,10 +156,9 @@ class KernelSearch:
                 return Found(kernels)
         return Found(reason="no kernel of that name was found in the project")
 
-    def _text_of(self, path: str) -> bytes:
-        if path not in self._texts:
-            self._texts[path] = self._request.snapshot.read(path) or b""
-        return self._texts[path]
+    @cached_property
+    def _search(self) -> TextSearch:
+        return TextSearch(self._request.snapshot)
 
     @cached_property
     def _own_by_name(self) -> dict[str, list[FunctionAbi]]:

@@ -23,7 +23,7 @@ class LastRun:
         self.dependents.distrust_incomplete()
         for name in self.dependents.names():
             self.dependents.check(snapshot, name)
-        for key in self.dependents.take_stale():
+        for key in self.dependents.take_stale(snapshot):
             del self.reports[key]
         self._count = len(self.reports)
 

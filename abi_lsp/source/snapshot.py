@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -37,17 +38,20 @@ class _About:
 
 Question = tuple[int, str, Any]  # About what, of which path, for which suffixes or function.
 Extract = TypeVar("Extract")
+_NOTHING: frozenset[Any] = frozenset()
 
 
 class Record:
     """The questions that a computation asked, with their answers."""
 
-    __slots__ = ("__weakref__", "answers", "is_complete", "parts")
+    __slots__ = ("__weakref__", "answers", "is_complete", "parts", "sought")
 
     def __init__(self) -> None:
         self.answers: dict[Question, object] = {}
         self.parts: dict[Record, None] = {}  # Of the computations that it used.
         self.is_complete = True  # False if it also rests on something that cannot be recorded.
+        # If there are any, its files were read only to see whether they have one of these.
+        self.sought: frozenset[re.Pattern[bytes]] = _NOTHING
 
     def flattened(self) -> Record:
         """Returns an equal record without parts, which is quicker to store and to send."""

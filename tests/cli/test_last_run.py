@@ -60,3 +60,18 @@ def test_a_failure_and_what_cannot_be_recorded_are_not_kept(project, check):
     project.write("k.cu", "__global__ void k() {}")
     assert check() == ["k.cu", "probe.cu", "wide.cu"]
     assert check() == ["probe.cu", "wide.cu"]
+
+
+def test_a_host_is_read_again_only_for_a_file_that_spells_its_kernels_name(project, check):
+    project.write(
+        "host.py", 'import cupy\ncupy.RawModule(path=x).get_function("far")((1,), (1,), ())'
+    )
+    project.write("k.cu", "")
+    assert check() == ["host.py", "k.cu"]
+    for name in ("one", "two"):
+        project.write("k.cu", f'extern "C" __global__ void {name}(int n) {{}}')
+        assert check() == ["k.cu"]
+    assert check() == []
+    for name in ("far", "gone"):
+        project.write("k.cu", f'extern "C" __global__ void {name}(int n) {{}}')
+        assert check() == ["host.py", "k.cu"]

@@ -277,11 +277,8 @@ class Program:
         if not is_included_only(variable.path) if is_field else not variable.is_external:
             return
         name = os.fsencode(variable.name)
-        for path in self.neighbours.all:
-            text = self.neighbours.text(path)
-            if name in text and self.neighbours.may_see(
-                path, variable.path, name, is_field=is_field
-            ):
+        for path, text in self.neighbours.spelling(name, self.neighbours.all):
+            if self.neighbours.may_see(path, variable.path, name, is_field=is_field):
                 yield path, text, name
 
     def _definition(self, function: Entity) -> Entity | None:

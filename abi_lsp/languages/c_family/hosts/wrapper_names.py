@@ -1,7 +1,8 @@
 """Tells from tokens which of a project's functions and macros hand their arguments to an API."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from abi_lsp.languages.host_code import HostRequest
 from abi_lsp.project.workspace import project_root, source_files
 from abi_lsp.resources import limits
 from abi_lsp.source.derived import derived
+from abi_lsp.source.searching import TextSearch
 from abi_lsp.source.snapshot import Snapshot
 
 _HOST_SUFFIXES = (".c", *dialects.CXX_SUFFIXES, ".cu", ".hip", *dialects.HEADER_SUFFIXES)
@@ -75,14 +77,18 @@ class Neighbours:
             self._texts[path] = self._snapshot.read(path) or b""
         return self._texts[path]
 
+    def spelling(self, word: bytes, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Yields those of the files that have the word anywhere, with their texts."""
+        return self._search.matching(paths, re.compile(re.escape(word)))
+
     def defining(self, name: str, *, anywhere: bool) -> list[str]:
         """Returns the sources that seem to define the function."""
         word = os.fsencode(name)
 
         def among(paths: list[str]) -> list[str]:
             sources = (each for each in paths if not dialects.is_included_only(each))
-            named = (each for each in sources if word in self.text(each))
-            return [p for p in named if any(d.name == word for d in _definitions(self.text(p)))]
+            named = self.spelling(word, sources)
+            return [p for p, text in named if any(d.name == word for d in _definitions(text))]
 
         return among(self.near) or (among(self.all) if anywhere else [])
 
@@ -101,6 +107,10 @@ class Neighbours:
 
     def _is_other_host(self, path: str) -> bool:
         return path.endswith(_HOST_SUFFIXES) and path not in self._own and not is_api_header(path)
+
+    @cached_property
+    def _search(self) -> TextSearch:
+        return TextSearch(self._snapshot)
 
     @cached_property
     def _own(self) -> tuple[str, str]:
