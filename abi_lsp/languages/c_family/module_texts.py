@@ -36,10 +36,19 @@ def may_define_kernel(request: HostRequest, path: str, text: bytes, name: bytes)
 def may_hold_kernel(path: str, text: bytes, name: re.Pattern[bytes]) -> bool:
     """In a file that is not named as GPU code, the name has to stand as in a definition."""
     is_for_gpu = path.lower().endswith((*GPU_SUFFIXES, ".cuh", ".clh"))
+    if is_for_gpu and name.pattern.startswith(_pasted_starts(text)):
+        return True
     if not name.search(text) or not (is_for_gpu or any(mark in text for mark in _KERNEL_MARKS)):
         return False
     head = rb"\b" if is_for_gpu else rb"(?:\bvoid|\bfn|\))\s+"
     return bool(re.search(rb"%b(?:%b)\b" % (head, name.pattern), text))
+
+
+@lru_cache(maxsize=256)
+def _pasted_starts(text: bytes) -> tuple[bytes, ...]:
+    """Returns the words, such as `cast_`, to which a macro pastes the rest of a name."""
+    before = (part[-80:].rstrip() for part in text.split(b"##")[:-1])
+    return tuple({found[0] for each in before if (found := re.search(rb"\b\w{3,}$", each))})
 
 
 def _texts(request: HostRequest, path: str, text: bytes) -> dict[str, bytes]:

@@ -108,9 +108,9 @@ class RustReading(SignaturesOnly):
     def host_code(self, request: HostRequest) -> HostCode:
         if not may_be_host(request):
             return HostCode()
-        from abi_lsp.languages.rust.hosts.reader import RustHostCode
+        from abi_lsp.languages.rust.hosts.reader import read_host_code
 
-        return RustHostCode(request, [each for each in self._signatures if each.is_kernel])
+        return read_host_code(request, [each for each in self._signatures if each.is_kernel])
 
     def _macros_of(self, graph: CrateGraph) -> Macros:
         self._macros = Macros(Names(graph, Memo(len(self._request.text))))

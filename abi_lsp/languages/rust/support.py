@@ -55,9 +55,9 @@ def _may_be_host(request: HostRequest) -> bool:
 def _host_code(request: HostRequest) -> HostCode:
     if not _may_be_host(request):
         return HostCode()
-    from abi_lsp.languages.rust.hosts.reader import RustHostCode
+    from abi_lsp.languages.rust.hosts.reader import read_host_code
 
-    return RustHostCode(request)
+    return read_host_code(request)
 
 
 _BUILDS = PackageBuilds(Language.RUST, AMDGPU, _discover, _screen)

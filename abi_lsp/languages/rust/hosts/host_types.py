@@ -12,7 +12,7 @@ from abi_lsp.languages.rust.items import RECORDS, Item, Namespace, name_of, path
 from abi_lsp.languages.rust.memo import Memo
 from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.rust.type_reader import TypeReader
-from abi_lsp.languages.syntax.trees import children
+from abi_lsp.languages.syntax.trees import children, spelling
 from abi_lsp.resources import limits
 from gpu_abi.hosts.apis import CUDARC, OCL, OPENCL3
 from gpu_abi.layout.rust.values import FLOATS, INTEGERS
@@ -47,6 +47,7 @@ class HostTypes(TypeReader):
     def __init__(self, graph: HostGraph) -> None:
         super().__init__(graph, Memo(limits.FILE_BYTES), 16)
         self.project: Callable[[Node, Term, Scope], Term | None] = lambda *_: None
+        self.promised: dict[Term, tuple[Node | None, Scope]] = {}  # By each `impl Trait`.
 
     def of(self, node: Node | None, scope: Scope) -> Term | None:
         """Returns the type without the references and smart pointers around it."""
@@ -74,10 +75,18 @@ class HostTypes(TypeReader):
         return scope
 
     def substituted(self, term: Argument, bindings: Bindings) -> Argument:
-        if not isinstance(term, Term) or not term.arguments or not bindings:
+        if not isinstance(term, Term) or not term.arguments or is_parameter(term):
             return bindings.get(term, term) if isinstance(term, Term) else term
         parts = (self.substituted(each, bindings) for each in term.arguments)
         return self.term(term.kind, head(term), *parts, item=term.item)
+
+    def _read(self, node: Node, scope: Scope) -> Term | Unresolved:
+        if node.type != "abstract_type":
+            return super()._read(node, scope)
+        known = (each for each in scope.bound.values() if isinstance(each, Term))
+        term = self.term(Kind.PARAMETER, f"{spelling(node)} in {scope.module.tree.path}", *known)
+        self.promised[term] = node.child_by_field_name("trait"), scope
+        return term
 
     def _named(self, node: Node, given: Sequence[Node], scope: Scope) -> Term | Unresolved:
         path = path_of(node)

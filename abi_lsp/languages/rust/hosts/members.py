@@ -162,6 +162,8 @@ class Members:
 
     def _bounds_on(self, subject: Term, users: Iterable[Item | None]) -> Iterator[_Bound | None]:
         """Yields the traits that those items, and the blocks around them, demand of the type."""
+        if promised := self._types.promised.get(subject):
+            yield self._bound(promised[0], subject, promised[1])
         for item in dict.fromkeys(each for user in users if user for each in (user, user.owner)):
             if not item or item.kind not in ("function_item", "impl_item", "trait_item"):
                 continue

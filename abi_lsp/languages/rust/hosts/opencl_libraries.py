@@ -6,7 +6,7 @@ from dataclasses import replace
 from abi_lsp.languages.rust.hosts.cuda_libraries import is_builder, push
 from abi_lsp.languages.rust.hosts.host_types import argument_of, element_of, library_name
 from abi_lsp.languages.rust.hosts.invocations import Call, fails_on_error
-from abi_lsp.languages.rust.hosts.parts import write
+from abi_lsp.languages.rust.hosts.parts import unwrapped, write
 from abi_lsp.languages.rust.hosts.signs import word_set
 from abi_lsp.languages.rust.hosts.state import Reference
 from abi_lsp.languages.rust.hosts.values import (
@@ -138,6 +138,8 @@ def _of_builder(call: Call) -> Value | None:
     name, bare_name = call.name, call.name.removesuffix("_named")
     if bare_name in PUSHING and len(call) == 1 + (name != bare_name):
         entry = replace(call.entry(-1), carrier=PUSHING[bare_name])
+        if bare_name in ("arg_scl", "arg_vec"):  # In old versions, `None` keeps a place.
+            entry.value = unwrapped(entry.value)
         if call.type_argument() and not entry.carrier:
             entry.value = call[-1]  # The literal's type is not the default one.
         return push(call, replace(entry, name=call[0]) if len(call) == 2 else entry)

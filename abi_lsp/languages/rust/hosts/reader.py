@@ -18,7 +18,7 @@ from abi_lsp.languages.rust.hosts.linking import NOT_FOLLOWED, Linker, is_own, o
 from abi_lsp.languages.rust.hosts.literals import STRINGS, string_of
 from abi_lsp.languages.rust.hosts.macro_calls import ASSERTING, DIVERGING
 from abi_lsp.languages.rust.hosts.runs import Runs
-from abi_lsp.languages.rust.hosts.signs import holds_kernel, launching_packages, libraries_of
+from abi_lsp.languages.rust.hosts.signs import holds_kernel
 from abi_lsp.languages.rust.hosts.state import (
     Frame,
     Launch,
@@ -56,24 +56,23 @@ _METHODS = {
 _MACROS = {"launch": CUST, "cuda_launch": CUDA_OXIDE, "cuda_launch_async": CUDA_OXIDE}
 
 
-class RustHostCode(HostCode):
-    def __init__(self, request: HostRequest, kernels: Sequence[Signature] = ()) -> None:
-        """`kernels` are the file's own."""
+def read_host_code(request: HostRequest, kernels: Sequence[Signature] = ()) -> HostCode:
+    """`kernels` are the file's own."""
+    vocabulary = wrappers.vocabulary_of(request)
+    return _RustHostCode(request, vocabulary, kernels) if vocabulary else HostCode()
+
+
+class _RustHostCode(HostCode):
+    def __init__(
+        self, request: HostRequest, vocabulary: wrappers.Vocabulary, kernels: Sequence[Signature]
+    ) -> None:
         self._request = request
         self._machine = machine = Machine(request, evaluate)
         self._tree = machine.search.main.tree
         self._runs = Runs(machine)
         self._linker = Linker(machine, self._runs, kernels)
-        package = machine.search.main.crate.package
-        packages = launching_packages(request.snapshot, package) if package else []
-        self._libraries = libraries_of(request.text, packages)
-        is_opencl = not self._libraries.isdisjoint(("ocl", "opencl3"))
-        loading = wrappers.LOADING | (wrappers.OF_OPENCL if is_opencl else set())
-        names = wrappers.wrappers_among(self._tree.root, loading | wrappers.LAUNCHING)
-        names = names.union(*(wrappers.wrappers_in(request.snapshot, p.folder) for p in packages))
-        names |= {each.function.encode() for each in request.wrappers}
-        machine.wrappers = frozenset(each.decode(errors="replace") for each in names)
-        machine.loading = loading | names
+        self._libraries, machine.loading = vocabulary.libraries, vocabulary.loading
+        machine.wrappers = frozenset(each.decode(errors="replace") for each in vocabulary.wrappers)
         self._words = machine.loading | wrappers.LAUNCHING
         if not self._libraries.isdisjoint(("cuda_core", "cuda_host")):
             machine.module_kernels = module_kernels(machine.search)

@@ -226,7 +226,7 @@ def _is_separator(value: Value) -> bool:
 def _of_collection(call: Call) -> Value | None:
     name, receiver, type_, machine = call.name, call.receiver, call.type, call.state.machine
     first = next(leaves(receiver), NEVER)
-    if name in _COUNTS and not len(call):
+    if name in _COUNTS and not len(call) and (type_ or name == "len"):
         if isinstance(only := force(receiver), Items):
             return Number(machine.types.primitive("usize"), len(only.entries))
         return call.of_primitive("usize")

@@ -278,7 +278,23 @@ def choose(arms: Sequence[tuple[Value, Value]], *, is_shared: bool = False) -> V
             for n in range(len(first.arguments))
         )
         return replace(first, arguments=tuple(merged))
+    if all(isinstance(each, Struct) and not each.name for each in (first, *others)):
+        return _merged_fields(kept, is_shared)
     return Choice(tuple(kept), is_shared)
+
+
+def _merged_fields(arms: Sequence[tuple[Value, Value]], is_shared: bool) -> Struct:
+    """Joins the versions of a struct whose fields have been changed, so that they do not double."""
+    structs = [value for _, value in arms if isinstance(value, Struct)]
+
+    def merged(name: str) -> Value:
+        own = [(c, v.fields.get(name, Unknown()) if isinstance(v, Struct) else v) for c, v in arms]
+        return choose(own, is_shared=is_shared)
+
+    names = dict.fromkeys(name for each in structs for name in each.fields)
+    rests = [(c, (v.rest or Unknown()) if isinstance(v, Struct) else v) for c, v in arms]
+    rest = choose(rests, is_shared=is_shared)
+    return Struct(structs[0].type, "", {name: merged(name) for name in names}, rest)
 
 
 def _is_alike(first: Builder, other: Value) -> bool:

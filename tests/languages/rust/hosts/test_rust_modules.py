@@ -162,3 +162,9 @@ def test_cuda_oxide(hosts):
 
 def test_an_ordinary_crate_is_not_parsed(hosts):
     assert type(hosts.read("fn main() { rocket.launch(1); }", "rocket")) is HostCode
+
+
+def test_a_name_that_a_macro_pastes_is_found_without_its_module(hosts):
+    kernels = '#define K(T) extern "C" __global__ void scale_##T(T a) {}\nK(float)'
+    text = host("&0.5", name="scale_float").replace("PTX.into()", "elsewhere()")
+    assert hosts.findings(text, kernels) == [("launch-arg-mismatch", "&0.5")]

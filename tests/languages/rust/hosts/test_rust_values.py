@@ -12,9 +12,10 @@ struct Pair(i8, f64);
 enum Shape {{ Line(u8), Box {{ side: u64 }} }}
 struct Owned(CudaSlice<f64>);
 impl std::ops::Deref for Owned {{ type Target = CudaSlice<f64>; fn deref(&self) -> &Self::Target {{ &self.0 }} }}
+trait Grid<T> {{ fn cell(&self) -> &T; }}
 fn half<T>(x: T) -> T {{ x }}
 fn run(s: &CudaStream, m: &CudaModule, n: usize, v: &[f32], z: &Sizes<f32>, p: Pair, shape: Shape,
-       o: Option<u32>, w: Owned, c: bool) {{
+       o: Option<u32>, w: Owned, c: bool, g: &impl Grid<u8>) {{
     let f = m.load_function("k").unwrap();
     {}
     unsafe {{ s.launch_builder(&f).arg({}).launch(cfg) }};
@@ -44,6 +45,8 @@ fn run(s: &CudaStream, m: &CudaModule, n: usize, v: &[f32], z: &Sizes<f32>, p: P
         ("", "&z.data.slice(1..)", "CudaSlice<f32>"),
         ("", "&w.slice(1..)", "CudaSlice<f64>"),
         ("", "&p.1", "f64"),
+        ("", "g.cell()", "u8"),
+        ("let x: CudaSlice<f32> = s.alloc_zeros(4)?;", "&x", "CudaSlice<f32>"),
         ("", "&half(p.0)", "i8"),
         ("", "&o.unwrap_or(1)", "u32"),
         ("", "&u64::try_from(n).unwrap()", "u64"),
