@@ -96,6 +96,11 @@ TOOLS = {
         "bin/python",
         ("python 3.12.*", "pocl-cpu", "pyopencl", "numpy", "ocl-icd", "opencl-headers", "clhpp"),
     ),
+    # Their packers of arguments run without a GPU.
+    "cuda-python": Wheels(
+        "cupy",
+        ("cupy-cuda13x==14.*", "cuda-core==1.*", "cuda-bindings==13.*", "cuda-pathfinder==1.*"),
+    ),
     "hip-headers": Debian("usr/include", ("libamdhip64-dev", "librocprim-dev")),
     "hip-7-headers": PartOfWheel("triton/backends/amd/include", "triton==3.9.0"),
     "hashcat": Debian("usr/share/hashcat/OpenCL", ("hashcat-data",)),

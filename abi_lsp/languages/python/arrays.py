@@ -98,7 +98,9 @@ def attribute_of_anything(name: str) -> Options | None:
     presumed = Number(int, is_presumed=True)
     if name == "shape":
         return only(Items((), Lazy.of(presumed)))
-    return only(presumed) if name in _COUNTS else None
+    if name == "gpudata":
+        return only(Memory(Holder.PYCUDA_MEMORY))
+    return only(presumed) if name in (*_COUNTS, "ptr") else None
 
 
 def method(owner: Memory | Scalar, name: str, arguments: Arguments) -> Options:
@@ -187,15 +189,34 @@ def _by_shape(holder: Holder, index: int, is_double: bool, arguments: Arguments)
 
 def _from_array(holder: Holder, source: int, index: int | None, arguments: Arguments) -> Options:
     """For such as `asarray(a, dtype)`, with the indices of those two."""
-    count = rank = None
+    count = rank = rows = None
     given = arguments.get(source)
     if holder is Holder.NUMPY_ARRAY and given and (node := given.node):
         if node.kind in _LITERALS:
             count, rank = 1, 0
         elif node.kind == "list" and all(each.kind in _LITERALS for each in node.children):
             count, rank = len(node.children), 1
-    like = partial(_dtypes_of, arguments, source)
-    return _with_dtype(arguments, index, lambda dtype: Memory(holder, dtype, count, rank), like)
+        elif node.kind == "list" and all(each.kind == "tuple" for each in node.children):
+            rows = len(node.children)
+
+    def made(dtype: Type | None) -> Memory:
+        is_row_one = rows and isinstance(dtype, Record | Vector)
+        return Memory(holder, dtype, rows, 1) if is_row_one else Memory(holder, dtype, count, rank)
+
+    return _with_dtype(arguments, index, made, partial(_dtypes_of, arguments, source))
+
+
+def _range(holder: Holder, arguments: Arguments) -> Options:
+    def usual() -> Options:
+        bounds = [sole(each.get()) for each in arguments.positional.items]
+        kinds = {v.kind if isinstance(v, Number) and not v.is_presumed else None for v in bounds}
+        name = "float" if float in kinds else "int"
+        is_known = kinds and None not in kinds and not arguments.keywords
+        return only(
+            Dtype(dtype_named(name, arguments.frame.reader.long_size) if is_known else None)
+        )
+
+    return _with_dtype(arguments, 3, partial(Memory, holder), usual)
 
 
 def _rearranged(holder: Holder, arguments: Arguments) -> Options:
@@ -257,6 +278,7 @@ for _library, _holder, _first in (
     MODELS[f"{_library}.arange"] = partial(_with_dtype, index=None, make=partial(Memory, _holder))
 for _library, _holder in (("numpy", Holder.NUMPY_ARRAY), ("cupy", Holder.CUPY_ARRAY)):
     MODELS[f"{_library}.dtype"] = _dtype
+    MODELS[f"{_library}.arange"] = partial(_range, _holder)
     MODELS[f"{_library}.full"] = partial(_by_shape, _holder, 2, False)
     MODELS[f"{_library}.full_like"] = partial(_from_array, _holder, 0, 2)
     for _name in ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray"):

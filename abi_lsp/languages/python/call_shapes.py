@@ -1,5 +1,7 @@
 """Tells from the syntax which calls may be launches, so that the others cost next to nothing."""
 
+import re
+
 from abi_lsp.languages.python.footprints import TRAIL
 from abi_lsp.languages.python.scopes import (
     bindings,
@@ -8,10 +10,11 @@ from abi_lsp.languages.python.scopes import (
     parameters_of,
     scope_of,
 )
-from abi_lsp.languages.python.syntax import Node
+from abi_lsp.languages.python.syntax import File, Node
 
 _NO_SEQUENCES = frozenset(("integer", "float", "string", "unary_operator", "true", "false", "none"))
 _LAUNCHING_WORDS = ("launch", "run", "call", "exec", "kernel", "enqueue", "invoke", "dispatch")
+_VARIADIC = re.compile(rb"def (\w+)\((?:self, *)?\*\w")
 _LIST_WORDS = ("arg", "param", "input", "operand")
 
 
@@ -20,8 +23,11 @@ def calls_in(part: Node) -> list[Node]:
     text, found = part.file.text, []
     for listed in part.all("argument_list"):
         count, start = listed.named_child_count, listed.start_byte
-        if count > 1 or (count and text[start + 1 : start + 2] in b"*([\r\n"):
+        if count:
             before = text[text.rfind(b"\n", 0, start) + 1 : start].rpartition(b" ")[2]
+            if count == 1 and text[start + 1 : start + 2] not in b"*([\r\n":
+                if not before.endswith(_variadic_names(part.file)):
+                    continue
             if not before.rpartition(b"(")[2].startswith(_ARRAY_LIBRARIES) or before.endswith(b")"):
                 if (call := part.leaf_at(start).parent).kind == "call":
                     found.append(call)
@@ -29,6 +35,13 @@ def calls_in(part: Node) -> list[Node]:
 
 
 _ARRAY_LIBRARIES = (b"np.", b"numpy.", b"cp.", b"cupy.", b"math.")
+
+
+def _variadic_names(file: File) -> tuple[bytes, ...]:
+    if "variadic" not in file.memo:
+        file.memo["variadic"] = tuple(_VARIADIC.findall(file.text))
+    names: tuple[bytes, ...] = file.memo["variadic"]
+    return names
 
 
 def called_name(call: Node) -> str:

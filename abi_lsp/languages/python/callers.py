@@ -84,7 +84,8 @@ def parameter(name: str, frame: Frame) -> Options:
             return given
         question = frame.question("callers", is_doubt=False)
         return [*given, *under(frozenset({(question, -1)}), _for_anyone(declared, frame))]
-    if is_self or (declared.position == 0 and "classmethod" in decorator_names(function)):
+    is_class = declared.position == 0 and "classmethod" in decorator_names(function)
+    if is_self or (is_class and class_of(function)):
         classes = _with_subclasses(frame)
         parts = (only(Instance(each, frame.level) if is_self else each) for each in classes)
         return one_of(parts, is_doubt=False) or UNKNOWN

@@ -38,6 +38,7 @@ from abi_lsp.languages.python.values import (
     string_of,
     unknown_from,
 )
+from abi_lsp.source.texts import HOLE
 from gpu_abi.hosts.python_values import Number
 
 ANY_ITEMS = Items((), ANYTHING)
@@ -219,11 +220,18 @@ def _stored_under(table: Table, missing: Options, wanted: object) -> Options:
 
 def _renamed(options: Options, key: object, wanted: object) -> Options:
     """A kernel that is stored under its own unknown name has the name that it is found by."""
-    if not (isinstance(key, Str) and key.text.has_holes and isinstance(wanted, Str)):
+    if not isinstance(wanted, Str) or string_of(key) is not None:
         return options
+
+    def is_named_so(value: object) -> bool:
+        if not isinstance(value, Kernel):
+            return False
+        is_same = isinstance(key, Str) and value.name.data == key.text.data
+        return is_same or (isinstance(key, Unknown) and bool(HOLE.fullmatch(value.name.data)))
+
     return [
         each._replace(value=replace(each.value, name=wanted.text, is_probe=True))
-        if isinstance(each.value, Kernel) and each.value.name.data == key.text.data
+        if is_named_so(each.value)
         else each
         for each in options
     ]

@@ -26,7 +26,7 @@ def declarations(kernel: object, start: Start) -> Options:
         return UNKNOWN
     if kernel.prepared:
         return kernel.prepared.get()
-    exact, alike, is_open = [], [], False
+    exact, alike, is_open = list[Options](), list[Options](), False
     for call, frame in _declaring_calls(kernel, start):
         owners = frame.evaluate(call.children[0].children[0])
         for arguments, _, _ in frame.reader.arguments(call, frame):
@@ -36,8 +36,10 @@ def declarations(kernel: object, start: Start) -> Options:
                     found = under(choices, arguments.options(0, "arg_types"))
                     if owner == kernel:
                         exact.append(found)
-                    else:  # It may be the same kernel, reached in another way.
-                        alike.append(found if owner.site is kernel.site else UNKNOWN)
+                    elif owner.site is kernel.site:  # It may be the same, reached in another way.
+                        alike.append(found)
+                    elif not (owner.program and kernel.program) or start.is_prepared:
+                        alike.append(UNKNOWN)
     if exact or alike:
         return one_of(exact or alike)
     # Without its program, we may not have seen where it was made.

@@ -61,6 +61,7 @@ from abi_lsp.languages.python.values import (
     boolean,
     string_of,
     unknown_from,
+    with_key,
 )
 from abi_lsp.languages.python.variables import variable
 from abi_lsp.project.wrappers import Wrapper
@@ -152,6 +153,8 @@ class Evaluator(Reader):
             case Package():
                 return imports.package_member(owner, name, frame)
             case Instance():
+                if (base := gpu_libraries.as_base(owner)) and not objects.is_defined(owner, name):
+                    return then(base, lambda value: self.attribute(value, name, node, frame))
                 return objects.member(owner, name, node, frame)
             case Class():
                 return objects.class_member(owner, name) or UNKNOWN
@@ -163,11 +166,13 @@ class Evaluator(Reader):
                 return gpu_libraries.program_attribute(owner, name, node, frame)
             case Kernel():
                 return gpu_libraries.kernel_attribute(owner, name)
+            case Str() if owner == strings.REWRITTEN and not hasattr(str, name):
+                return self.attribute(Unknown(), name, node, frame)
             case Str(is_path=True):
                 return standard_library.path_attribute(owner, name)
             case Str() | Items() | Table() | Made():
                 return only(Method(owner, name))
-            case Unknown() if name == "get_function":
+            case Unknown() if name in ("get_function", "data_ptr"):
                 return only(Method(owner, name))
         return arrays.attribute_of_anything(name) or unknown_from(owner)
 
@@ -194,8 +199,8 @@ class Evaluator(Reader):
                 targets = call_targets(callee, arguments)
                 return then(targets, lambda target: self.call(*target)) or UNKNOWN
             case External(name=name):
-                return only(Unknown(f"comes from `{name}`"))
-        return unknown_from(callee)
+                return strings.unknown_result(arguments, only(Unknown(f"comes from `{name}`")))
+        return strings.unknown_result(arguments, unknown_from(callee))
 
 
 _VECTOR_MAKERS = ("pyopencl.cltypes.make_", "pyopencl.array.vec.make_")
@@ -232,6 +237,8 @@ def _method(owner: Any, name: str, arguments: Arguments) -> Options:
             return gpu_libraries.kernel_method(owner, name, arguments)
         case Made():
             return standard_library.made_method(owner, name, arguments)
+    if name == "data_ptr":  # Of a PyTorch tensor.
+        return only(Number(int, is_presumed=True))
     return gpu_libraries.looked_up(only(owner), arguments, 0)
 
 
@@ -348,7 +355,8 @@ def _subscript(node: Node, frame: Frame) -> Options:
         )
         return then(keys, partial(containers.item, owner))
 
-    return then(frame.evaluate(node.children[0]), found)
+    options = then(frame.evaluate(node.children[0]), found)
+    return with_key(options, first) if first.kind == "string" else options
 
 
 def _bounds(slice_: Node, frame: Frame) -> Iterator[Options]:

@@ -20,6 +20,7 @@ from abi_lsp.languages.python.scopes import (
     body_of,
     decorator_names,
     exit_of,
+    exit_of_every_arm,
     name_of,
     parameters_of,
     scope_of,
@@ -134,6 +135,7 @@ def _returned(block: Node, frame: Frame, is_last: bool = False) -> Iterator[Opti
             own = [n for n in leaves if n.kind == "return_statement" and scope_of(n) is frame.scope]
             values = (frame.evaluate(n.children[0]) if n.children else only(None) for n in own)
             found, further = under(DOUBTFUL, one_of(values)), [DOUBTFUL] if own else further
+            further = [] if exit_of_every_arm(statement) else further
         yield from (each for way in left for each in under(way, found))
         if not (left := both(left, further)):
             return

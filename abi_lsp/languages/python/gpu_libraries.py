@@ -4,13 +4,16 @@ from dataclasses import replace
 from functools import partial
 
 from abi_lsp.languages.python.arrays import Model
-from abi_lsp.languages.python.objects import name_text
+from abi_lsp.languages.python.objects import bases_of, name_text
 from abi_lsp.languages.python.options import UNKNOWN, Lazy, Options, only, sole, then, together
+from abi_lsp.languages.python.scopes import bindings, call_of
 from abi_lsp.languages.python.strings import text_of
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import (
     Arguments,
+    External,
     Frame,
+    Instance,
     Items,
     Kernel,
     Made,
@@ -108,6 +111,32 @@ def by_wrapper(wrapper: Wrapper, arguments: Arguments) -> Options:
         kernels = looked_up(then(modules, program), arguments, index)
         return then(kernels, lambda kernel: only(replace(kernel, api=wrapper.api)))
     return arguments.options(index)
+
+
+def as_base(owner: Instance) -> Options:
+    """Returns the program or kernel that it is, if its class derives from a library's."""
+    bases = [each for each in bases_of(owner.of) if isinstance(each, External)]
+    if not (make := next((MAKERS[each.name] for each in bases if each.name in MAKERS), None)):
+        return ()
+    if not (targets := bindings(owner.of.node, "__init__")):
+        return make(owner.arguments) if owner.arguments else ()
+    frame = owner.of.outer.reader.frame_of(targets[0].parent, owner.level, owner)
+    inits, builds = (
+        [call for call in map(call_of, frame.scope.identifiers(name)) if call]
+        for name in ("__init__", "build")
+    )
+    if len(inits) != 1 or not inits[0].data.startswith(b"super("):
+        return ()
+
+    def built(program: object, given: Arguments) -> Options:
+        return program_method(program, "build", given) if isinstance(program, Program) else UNKNOWN
+
+    def made() -> Options:
+        found = then(frame.reader.arguments(inits[0], frame), make)
+        given = frame.reader.arguments(builds[0], frame) if len(builds) == 1 else None
+        return together((found, given), built) if given else found
+
+    return frame.once("base", made)
 
 
 def _raw_kernel(arguments: Arguments) -> Options:

@@ -17,6 +17,7 @@ _LIBRARIES = {
     "cuda",
     "mako",
     "jinja2",
+    "pkg_resources",
     *sys.stdlib_module_names,
 }
 

@@ -10,6 +10,7 @@ from abi_lsp.languages.python.containers import items_of, without_placeholders
 from abi_lsp.languages.python.evaluator import Evaluator, call_targets
 from abi_lsp.languages.python.functions import entered
 from abi_lsp.languages.python.gpu_libraries import QUEUE, by_wrapper, kernel_of
+from abi_lsp.languages.python.literals import parts_of
 from abi_lsp.languages.python.objects import name_text
 from abi_lsp.languages.python.options import (
     UNKNOWN,
@@ -36,10 +37,12 @@ from abi_lsp.languages.python.values import (
     Kernel,
     Made,
     Method,
+    Str,
     integer_of,
 )
 from abi_lsp.project.wrappers import Role, Wrapper
 from abi_lsp.resources import limits
+from abi_lsp.source.texts import Text
 from gpu_abi.hosts.apis import CUDA_CORE, CUPY, PYCUDA, PYOPENCL
 from gpu_abi.model.launches import Api
 
@@ -98,15 +101,28 @@ def starts_at(call: Node, frame: Frame, survey: Evaluator, depth: int = 0) -> li
             starts = [_prepared(name, frame.evaluate(function.children[0]), arguments)]
         else:
             starts = _of_callees(under(choices, callees), arguments, survey, depth)
-        found += (start.under(choices) for start in starts)
+        found += (_with_guesses(start).under(choices) for start in starts)
     return found
+
+
+def _with_guesses(start: Start) -> Start:
+    """A kernel from an unknown table is searched for under its key."""
+
+    def guess(value: object) -> Options:
+        key = value.key if isinstance(value, Unknown) else None
+        parts = list(parts_of(key)) if key else []
+        if not key or len(parts) > 1 or not isinstance(parts[0], Text):
+            return only(value)
+        return only(kernel_of(None, Str(parts[0]), start.given, key, is_probe=True))
+
+    return start._replace(kernels=then(start.kernels, guess))
 
 
 def _of_callees(
     callees: Options, arguments: Arguments, survey: Evaluator, depth: int
 ) -> list[Start]:
     found: list[Start] = []
-    handles = [each for each in callees if isinstance(each.value, Kernel | Unknown)]
+    handles = [each for each in callees if isinstance(each.value, Kernel | Unknown | Str)]
     if handles and (api := _api_of(handles, arguments)):
         found.append(_direct(api, handles, arguments))
     for callee, choices, _ in callees:

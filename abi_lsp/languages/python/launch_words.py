@@ -24,6 +24,7 @@ _IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*|[^\n]*)", re.MULTILINE
 )
 _LIBRARIES = (b"numpy", b"cupy.", b"typing", b"__future__")
+_THREE_TUPLES = re.compile(rb"\(\s*\([^()]*,[^()]*\),\s*\([^()]*,\),\s*\(")
 _NAME = re.compile(rb"[\w.]+")
 
 
@@ -33,7 +34,8 @@ def may_be_host(request: HostRequest) -> bool:
         return True
     lower = text.lower()
     if not any(word in lower for word in (*_HINTS, b"__global__", b"get_function(", b"triton")):
-        return False
+        if not (_THREE_TUPLES.search(text) or (b"grid" in text and b"block" in text)):
+            return False
     if any(word in text for word in _SURE_WORDS) or (b"opencl" in lower and b"queue" in text):
         return True
     if any(all(word.encode() in text for word in words) for words in OTHER_MODELS.values()):

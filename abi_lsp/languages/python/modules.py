@@ -46,7 +46,9 @@ def modules_of(program: Program) -> Options:
 def lookup_of(kernel: Kernel, modules: Sequence[Module | None], api: Api, is_sure: bool) -> Lookup:
     """With `is_sure`, the name does reach the look-up."""
     known = [module for module in dict.fromkeys(modules) if module]
-    known = [_with_instance(each, kernel.name) for each in known] if None not in modules else []
+    known = [_with_instance(each, kernel.name) for each in known]
+    if known and None in modules:  # The others may be other forms of the same text.
+        known = [known[0]._replace(text=strings.REWRITTEN.text, files=())]
     is_guarded = any(_may_fail(frame, kernel) for frame in kernel.frame.callers())
     must_succeed = is_sure and not (kernel.is_probe or is_guarded)
     return Lookup(_name_span(kernel), api, (kernel.name,), tuple(known), must_succeed)
@@ -94,7 +96,11 @@ def _modules(program: Program) -> Options:
     is_bare = program.is_bare.get() if program.is_bare else only(None)
 
     def made(source: object, bare: object, *options: object) -> Options:
-        if not isinstance(source, Str) or not HOLE.sub(b"", source.text.data).count(b"("):
+        if source is None:
+            return ()
+        if not isinstance(source, Str) or not (
+            b"(" in source.text.data or strings.has_kernel(source)
+        ):
             return only(None)
         words = [word for part in options for word in (part if isinstance(part, tuple) else [None])]
         language = Language.OPENCL if program.api.is_opencl else Language.CUDA

@@ -47,7 +47,7 @@ from abi_lsp.languages.python.values import (
 )
 from abi_lsp.languages.python.variables import resolved, settled, shared
 from abi_lsp.resources import limits
-from abi_lsp.source.texts import Text
+from abi_lsp.source.texts import Text, with_holes_shown
 
 _MAX_CLASSES = 32
 
@@ -107,7 +107,15 @@ def member(owner: Instance, name: str, node: Node, frame: Frame) -> Options:
     if not found and (fallback := class_member(owner, "__getattr__")):
         given = Arguments(node, frame, Items((Lazy(lambda: only(name_text(node, name)), node),)))
         return then(fallback, lambda function: frame.reader.call(function, given))
-    return found or only(Unknown(f"comes from `.{name}`, which its class does not assign"))
+    return found or only(
+        Unknown(f"comes from `.{with_holes_shown(name)}`, which its class does not assign")
+    )
+
+
+def is_defined(owner: Instance, name: str) -> bool:
+    methods = _methods_using(owner, name)
+    is_stored = any(bindings(method, f"{self_of(method)}.{name}") for method in methods)
+    return is_stored or any(bindings(each.node, name) for each in lineage(owner.of))
 
 
 def member_here(node: Node, frame: Frame, stored: Lazy) -> Options:

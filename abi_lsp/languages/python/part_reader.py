@@ -89,6 +89,9 @@ class PartReader:
             self.has_run_out = True
         except BrokenSyntax:
             pass
+        except IndexError:
+            if not self._file.root.raw.has_error:  # Only then may a node lack one of its parts.
+                raise
         return None
 
     def _within_budget(

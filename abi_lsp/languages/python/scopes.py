@@ -166,10 +166,18 @@ def exit_of(block: Node) -> str:
         return "raise_statement"
     if last.kind == "with_statement":
         return exit_of(last.children[-1])
-    if last.kind == "if_statement" and last.children[-1].kind == "else_clause":
-        exits = {exit_of(arm) for _, arm in arms_of(last)}
-        return "" if "" in exits else min(exits)
-    return last.kind if last.kind in _EXITS else ""
+    return last.kind if last.kind in _EXITS else exit_of_every_arm(last)
+
+
+def exit_of_every_arm(statement: Node) -> str:
+    """The same for an `if` or a `try`."""
+    arms = []
+    if statement.kind == "if_statement" and statement.children[-1].kind == "else_clause":
+        arms = [arm for _, arm in arms_of(statement)]
+    elif statement.kind == "try_statement":
+        clauses = (c for c in statement.children[1:] if c.kind.startswith("except"))
+        arms = [statement.children[0], *(each.children[-1] for each in clauses)]
+    return min(map(exit_of, arms), default="")
 
 
 def arms_of(statement: Node) -> list[tuple[Node | None, Node]]:

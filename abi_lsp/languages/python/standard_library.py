@@ -18,8 +18,8 @@ from abi_lsp.languages.python.containers import (
     pair,
     table_from,
 )
-from abi_lsp.languages.python.gpu_libraries import kernel_of
-from abi_lsp.languages.python.objects import lineage
+from abi_lsp.languages.python.gpu_libraries import as_base, kernel_of
+from abi_lsp.languages.python.objects import is_defined, lineage
 from abi_lsp.languages.python.operators import joined_path
 from abi_lsp.languages.python.options import (
     UNKNOWN,
@@ -48,6 +48,7 @@ from abi_lsp.languages.python.values import (
     boolean,
     integer_of,
     string_of,
+    with_key,
 )
 from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text
@@ -108,6 +109,8 @@ def path_method(path: Str, name: str, arguments: Arguments) -> Options:
 
 
 def file_text(arguments: Arguments, path: object) -> Options:
+    if path is None:
+        return ()
     texts = (
         arguments.frame.reader.files.texts_named(path.text.data) if isinstance(path, Str) else []
     )
@@ -312,8 +315,13 @@ def _attribute(arguments: Arguments) -> Options:
 
     def found(owner: object, name: object) -> Options:
         text = Str(strings.text_of(name, node, frame))
+        if isinstance(owner, Instance) and not is_defined(owner, text.text.shown):
+            if base := as_base(owner):
+                return then(base, partial(found, name=name))
         if isinstance(owner, Program):
             return only(kernel_of(owner, text, arguments, node, is_probe=bool(arguments.get(2))))
+        if isinstance(owner, Unknown) and node.kind == "string":
+            return with_key(UNKNOWN, node)
         if (spelt := string_of(name)) is None and not isinstance(owner, Instance):
             return UNKNOWN
         options = frame.reader.attribute(owner, spelt or text.text.data.decode(), node, frame)
@@ -352,6 +360,15 @@ MODELS: dict[str, Model] = {
     "os.path.dirname": _of_string(lambda value: _parent(Str(value.text), 1)),
     **{f"pathlib.{name}": partial(_path, True) for name in ("Path", "PurePath")},
     **{f"os.path.{name}": _string for name in ("abspath", "realpath", "normpath")},
+    "os.path.basename": _of_string(lambda v: Str(v.text.sliced(v.text.data.rfind(b"/") + 1))),
+    "pkgutil.get_data": lambda given: then(given.options(1), partial(file_text, given)),
+    "importlib.resources.read_text": lambda given: then(
+        given.options(1), partial(file_text, given)
+    ),
+    "pkg_resources.resource_filename": lambda given: given.options(1),
+    "pkg_resources.resource_string": lambda given: then(
+        given.options(1), partial(file_text, given)
+    ),
     "os.fspath": _string,
     "importlib.resources.files": lambda given: only(Str(given.frame.hole(given.node), True)),
     **{f"math.{name}": constant(SOME_INT) for name in ("ceil", "floor", "trunc", "gcd", "isqrt")},

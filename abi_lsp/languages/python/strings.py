@@ -36,6 +36,9 @@ MAKO = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 JINJA = re.compile(rb"(?P<gone>\{#.*?#\})|\{\{(?P<name>.*?)\}\}|\{%.*?%\}", re.DOTALL)
+# It is not to be searched for in the project, where only its earlier form is.
+REWRITTEN = Str(Text.hole("rewritten text"))
+_SOURCE_WORDS = ("src", "source", "code", "kernel", "text", "txt", "templ", "read(", '"""')
 _MARGIN = re.compile(rb"^[ \t]*(?=[^ \t\n])", re.MULTILINE)
 
 
@@ -163,7 +166,29 @@ def method(owner: Str, name: str, arguments: Arguments) -> Options:
     given = arguments.positional.items
     if arguments.keywords or arguments.positional.rest:
         return UNKNOWN
-    return together((each.get() for each in given), partial(_with_values, text, name, arguments))
+    found = together((each.get() for each in given), partial(_with_values, text, name, arguments))
+    return (
+        only(REWRITTEN)
+        if name in ("replace", "translate") and found == UNKNOWN and has_kernel(owner)
+        else found
+    )
+
+
+def has_kernel(value: object) -> bool:
+    words = (b"__global__", b"__kernel", b"kernel void", REWRITTEN.text.data)
+    return isinstance(value, Str) and any(word in value.text.data for word in words)
+
+
+def unknown_result(arguments: Arguments, otherwise: Options) -> Options:
+    """Returns what an unknown function gives. A kernel's source that it is given may be changed."""
+    for given in (*arguments.positional.items, *arguments.keywords.values()):
+        name = given.node.text[:80].lower() if given.node else ""
+        if given.node and (
+            given.node.text.isupper() or any(word in name for word in _SOURCE_WORDS)
+        ):
+            if any(has_kernel(each.value) for each in given.get()):
+                return only(REWRITTEN)
+    return otherwise
 
 
 def _with_values(text: Text, name: str, arguments: Arguments, *values: Any) -> Options:

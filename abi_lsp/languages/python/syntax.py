@@ -101,7 +101,7 @@ class Node:
             text, wanted = self.file.text, word.encode()
             found = self.file.offsets[key] = []
             at = text.find(wanted, self.start, self.end)
-            while at >= 0:
+            while at >= 0 and wanted:
                 end = at + len(wanted)
                 if (at == self.start or text[at - 1] not in _WORD) and (
                     end == self.end or text[end] not in _WORD

@@ -32,13 +32,23 @@ from abi_lsp.languages.python.scopes import (
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import External, Frame, Package, Str, Table
 from abi_lsp.resources import limits
+from gpu_abi.hosts.python_values import Memory
 
 _IRREGULAR_BINDERS = ("named_expression", "case_pattern", "keyword_pattern", "splat_pattern")
 
 
 def variable(node: Node, frame: Frame, other_name: str = "") -> Options:
     """With `other_name`, it returns what that would be in the node's place."""
-    name, inner = other_name or node.text, node
+    name = other_name or node.text
+    options = _variable(node, name, frame)
+    if any(isinstance(each.value, Memory) and each.value.dtype for each in options):
+        if bindings(frame.scope, f"{name}.dtype"):
+            return then(options, lambda v: only(Memory(v.holder) if isinstance(v, Memory) else v))
+    return options
+
+
+def _variable(node: Node, name: str, frame: Frame) -> Options:
+    inner = node
     while (parent := inner.parent) is not frame.scope and parent.kind not in ("block", "module"):
         if parent.kind in COMPREHENSIONS:
             for clause in reversed(parent.children[1:]):

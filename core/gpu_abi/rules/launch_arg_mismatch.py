@@ -111,7 +111,8 @@ def _misplaced(pairing: Pairing) -> Iterator[Finding]:
 
 
 def _may_fill(sent: Sent, wanted: Type | None) -> bool:
-    return sent.may_be_several and (not wanted or len(leaves(wanted)) > 1)
+    is_wider = wanted and sent.type and wanted.size > sent.type.size and len(leaves(wanted)) > 1
+    return sent.may_be_several and bool(is_wider or not wanted)
 
 
 def _packed_shape(call: Call, sent: Sent) -> tuple[int, int] | None:
