@@ -146,8 +146,9 @@ class KernelSearch:
         if kernels := suited((*own, *self._matches(name, self._embedded))):
             return Found(kernels)
         pattern = _bare_pattern(name)
+        written_or_pasted = re.compile(b"|".join([pattern.pattern, *_pastings(name)]))
         for paths in self._rings:
-            spelling = self._search.matching(paths, pattern)
+            spelling = self._search.matching(paths, written_or_pasted)
             files = [path for path, text in spelling if RUN_TIME.may_hold(path, text, pattern)]
             if len(files) > limits.MODULE_FILES:
                 return Found((), f"over {limits.MODULE_FILES} files may have its kernel", True)
@@ -184,6 +185,13 @@ def _bare(name: Text) -> bytes:
 
 def _bare_pattern(name: Text) -> re.Pattern[bytes]:
     return re.compile(pattern_of(_bare(name), r"\w*").pattern.encode())
+
+
+def _pastings(name: Text) -> Iterator[bytes]:
+    """Yields a pattern for each way in which a macro may paste the name at an underscore."""
+    start = HOLE.split(_bare(name))[0][:200]
+    cuts = (at + kept for at, byte in enumerate(start) if byte == ord("_") for kept in (0, 1))
+    return (re.escape(start[:cut]) + rb"\s*##" for cut in cuts if cut >= _MIN_KNOWN)
 
 
 def _are_too_many(modules: Sequence[Module]) -> bool:

@@ -90,6 +90,8 @@ class Trial:
 
 def _is_misread(taken, sent):
     name, data = sent
+    if (taken, name) in (("*u32", "*f32"), ("*u64", "*f64"), ("*usize", "*f64")):
+        return False  # A kernel may move floats as their bits.
     if taken.startswith("*"):  # Bytes may stand for any elements.
         kinds = [(each[1] == "f", _size(each[1:])) for each in (taken, name)]
         return kinds[0] != kinds[1] and "*u8" not in (taken, name)

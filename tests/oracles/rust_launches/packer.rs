@@ -1,4 +1,4 @@
-// Stands in for cudarc, which only crates.io has. It prints each argument's type and bytes.
+// Stands in for cudarc, which none of the registries of the tests has. It prints each argument's type and bytes.
 // `python -m tests.oracles.rust_launches --cudarc FOLDER` holds its bytes to the real crate's.
 
 pub mod nvrtc {

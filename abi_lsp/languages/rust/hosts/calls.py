@@ -1,6 +1,7 @@
 """Calls. One of the project's functions is run only if it launches, or its result is needed."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tree_sitter import Node
 
@@ -55,11 +56,12 @@ from abi_lsp.languages.rust.hosts.values import (
     leaves,
 )
 from abi_lsp.languages.rust.items import FUNCTIONS, Item, identifier, name_of
-from abi_lsp.languages.rust.terms import Argument, Scope, Term
+from abi_lsp.languages.rust.terms import Argument, Kind, Scope, Term
 from abi_lsp.languages.syntax.trees import children, words_in
 
 _METHODS = (cuda_libraries.method, opencl_libraries.method, standard_library.method)
 _FUNCTIONS = (cuda_libraries.function, opencl_libraries.function, standard_library.function)
+_OF_ANY_TYPE = ("clone", "into", "as_ref", "to_owned", "borrow", "as_kernel_param")
 _FOLLOWED = (Builder, Items, Joined, Program, String)  # Through a `&mut`.
 
 
@@ -90,7 +92,12 @@ def place_of(state: State, node: Node | None) -> Value:
             fields.append(identifier(inner.child_by_field_name("field")))
         inner = inner.child_by_field_name("value") or inner.named_children[-1]
     slot = state.variable(inner) if inner and inner.type in ("identifier", "self") else None
-    return Reference(slot, tuple(reversed(fields))) if slot else state.evaluate(node)
+    place = Reference(slot, tuple(reversed(fields))) if slot else None
+    if place and node and node.type == "unary_expression":
+        type_ = type_of(state.machine, read(state, place))
+        if type_ and (type_.kind is Kind.POINTER or dereferenced(state, node, read(state, place))):
+            place = None  # What it leads to is not the variable.
+    return place or state.evaluate(node)
 
 
 _TRANSPARENT = ("field_expression", "parenthesized_expression")
@@ -122,17 +129,13 @@ def _method_call(state: State, node: Node, method: Node, target: Value) -> Value
         return found
     is_ours = declaration_of(call.type) or is_parameter(call.type)
     member = _member(call) if is_ours or not call.type else None
-    if (
-        not member
-        and declaration_of(call.type)
-        and (inner := dereferenced(state, node, call.receiver))
-    ):
-        is_kept = call.name in ("clone", "into", "as_ref", "to_owned", "borrow", "as_kernel_param")
-        if not is_kept:
-            forget(state, target) if call.name not in READING_METHODS else None
-            call.target = call.receiver = inner
-            call.type = type_of(machine, inner)
-            member = _member(call) if declaration_of(call.type) else None
+    may_deref = not member and declaration_of(call.type) and call.name not in _OF_ANY_TYPE
+    if may_deref and (inner := dereferenced(state, node, call.receiver)):
+        if call.name not in READING_METHODS:
+            forget(state, target)
+        call.target = call.receiver = inner
+        call.type = type_of(machine, inner)
+        member = _member(call) if declaration_of(call.type) else None
     if not member:
         for model in _METHODS:
             if (found := model(call)) is not None:
@@ -143,7 +146,7 @@ def _method_call(state: State, node: Node, method: Node, target: Value) -> Value
     if member:
         call.mark_understood()
         receiver = method.child_by_field_name("value") or node
-        given = [Given(target if call.target is target else call.target, state.roots_of(receiver))]
+        given = [Given(call.target, state.roots_of(receiver))]
         return _user_call(call, member, [*given, *_given(call)])
     if call.name not in READING_METHODS:
         forget(state, target)
@@ -270,7 +273,7 @@ def _user_call(call: Call, member: Member, given: Sequence[Given]) -> Value:
         else each._replace(value=read(state, each.value))
         for parameter, each in zip(parameters, given, strict=False)
     ]
-    values = [each._replace(value=Lazy(lambda v=each.value: read(before, v))) for each in given]  # type: ignore[misc]
+    values = [each._replace(value=Lazy(partial(read, before, each.value))) for each in given]
     generics = _generic_arguments(call, member.declared, values)
 
     def scope_of(instance: Instance) -> Scope:
@@ -283,9 +286,9 @@ def _user_call(call: Call, member: Member, given: Sequence[Given]) -> Value:
         for each in member.definitions().instances:
             bindings = _with_generics(state, each, generics).bindings
             state.note(each.item, *(value for value, _, _ in values), bindings=bindings)
-    is_urgent = call.name in machine.wrappers or library_name(result) in BUILDERS.values()
     is_urgent = (
-        is_urgent
+        call.name in machine.wrappers
+        or library_name(result) in BUILDERS.values()
         or _holds_builder(call.type)
         or any(_is_followed(state, each.value) for each in given)
     )

@@ -182,10 +182,5 @@ def is_modelled(crate: Crate) -> bool:
 
 @derived(16)
 def words_by_file(snapshot: Snapshot, folder: str) -> dict[str, Words]:
-    paths = map(snapshot.real_path, source_files(snapshot, folder, (".rs",)))
-    return {path: _words_of_file(snapshot, path) for path in paths}
-
-
-@derived(4096)
-def _words_of_file(snapshot: Snapshot, path: str) -> Words:
-    return words_in(snapshot.read(path) or b"")
+    paths = source_files(snapshot, snapshot.real_path(folder), (".rs",))
+    return {path: words_in(snapshot.read(path) or b"") for path in paths}

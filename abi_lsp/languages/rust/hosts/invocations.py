@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -258,7 +259,7 @@ def _bind_parameters(state: State, parameters: Sequence[Node], given: Sequence[G
             like.aliases = frozenset(value.state.changed_slots(value.node))
             if value.state.is_watched(value.node):
                 state.watched |= {pattern.text or b""}
-        bind(state, pattern, Lazy(lambda p=parameter, v=value: typed(p, v)), like)  # type: ignore[misc]
+        bind(state, pattern, Lazy(partial(typed, parameter, value)), like)
 
 
 def _run(state: State, own: State, body: Node | None) -> Value:

@@ -71,12 +71,11 @@ def method(call: Call) -> Value | None:
             )
         if name in (*_BUFFER_SETTINGS, *_FILLING, "build"):
             return call.of_library("Buffer" if name == "build" else "BufferBuilder", element)
-    if library_name(call.type) == "Buffer":
-        if name in ("as_core", "create_sub_buffer", "get"):
-            is_raw = name == "get" and call.type is not None
-            return call.unknown(
-                types.term(Kind.POINTER, "", call.type) if is_raw and call.type else call.type
-            )
+    if call.type and library_name(call.type) == "Buffer":
+        if name in ("as_core", "create_sub_buffer"):
+            return call.unknown(call.type)
+        if name == "get":  # Its `cl_mem`.
+            return call.unknown(types.term(Kind.POINTER, "", call.type))
     if name.startswith("set_arg") and len(call) == 2:
         return _set_argument(call)
     if name in _BUILDER_METHODS and is_builder(call):
@@ -103,10 +102,14 @@ def function(call: Call) -> Value | None:
     if call.owner == "Program" and call.name.endswith(("_source", "_sources")):
         is_built = call.name.startswith("create_and_build") or call.name == "with_source"
         options = call[-1] if is_built else Unknown()
-        return call.program(Program(Language.OPENCL, (call[1],), (options,)))
+        given = force(revealed(call[1]))
+        source = (
+            Joined(tuple(e.value for e in given.entries)) if isinstance(given, Items) else given
+        )
+        return call.program(Program(Language.OPENCL, (source,), (options,)))
     if call.owner in ("Buffer", "BufferBuilder") and call.name in ("builder", "new", "create"):
-        is_builder_ = "builder" in f"{key}".lower()
-        return call.of_library("BufferBuilder" if is_builder_ else "Buffer", argument_of(call.type))
+        made = "BufferBuilder" if call.name == "builder" else call.owner
+        return call.of_library(made, argument_of(call.type))
     if call.owner in ("Image", "Sampler") and call.name in ("builder", "create", "new"):
         return call.of_library(call.owner)
     if call.type and call.type.kind is Kind.ARRAY and call.name in ("new", "splat", "from", "zero"):
@@ -187,8 +190,7 @@ def _set_argument(call: Call) -> Value | None:
     entry = replace(call.entry(1), carrier=_SETTING.get(call.name))
     if call.type_argument():
         entry.value = call[1]
-    api = OPENCL3 if b"opencl3" in call.state.machine.request.text else OCL
-    if any(word in call.state.machine.request.text for word in (b"ocl", b"opencl3")):
+    if api := next((e for e in (OPENCL3, OCL) if e.name in call.state.machine.libraries), None):
         call.launch(api, Builder(api, call.receiver, (entry,)), position=call.entry(0))
     return call.unknown()
 
@@ -223,7 +225,7 @@ def _of_program(call: Call) -> Value:
             options += (Unknown(),)
         elif name == "prog_bldr":
             return force(revealed(call[0]))
-        elif name == "build" and len(call) == 2:  # opencl3's takes the options.
+        elif name == "build" and len(call) == 2:  # opencl3 builds it in place, with the options.
             leaf.options = (call[1],) if not call.state.path else leaf.options
         return replace(leaf, sources=sources, options=options)
 

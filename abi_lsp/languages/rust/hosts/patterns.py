@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from tree_sitter import Node
 
@@ -82,7 +83,7 @@ def _match_any(state: State, pattern: Node, value: Value, found: _Found) -> Valu
         sides.append((_match(state, side, value, own), own))
     for name, _, is_mutable in sides[0][1] if sides else ():
         arms = [(c, part) for c, own in sides for n, part, _ in own if n.text == name.text]
-        found.append((name, Lazy(lambda arms=arms: choose(arms)), is_mutable))  # type: ignore[misc]
+        found.append((name, Lazy(partial(choose, arms)), is_mutable))
     return Lazy(lambda: any_of([force(each) for each, _ in sides]))
 
 
@@ -119,8 +120,7 @@ def _match_parts(state: State, pattern: Node, value: Value, found: _Found) -> Va
         if each.type == "field_pattern":
             name, written = name_of(each), each.child_by_field_name("pattern")
             inner = written or each.named_children[-1]
-        held: Value = Lazy(lambda name=name: part(name))  # type: ignore[misc]
-        held = held if is_placed else Unknown()
+        held = Lazy(partial(part, name)) if is_placed else Unknown()
         if inner.type == "shorthand_field_identifier":
             found.append((inner, held, each.child_count > 1))
         else:

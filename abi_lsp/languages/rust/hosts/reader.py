@@ -71,10 +71,10 @@ class _RustHostCode(HostCode):
         self._tree = machine.search.main.tree
         self._runs = Runs(machine)
         self._linker = Linker(machine, self._runs, kernels)
-        self._libraries, machine.loading = vocabulary.libraries, vocabulary.loading
+        machine.libraries, machine.loading = vocabulary.libraries, vocabulary.loading
         machine.wrappers = frozenset(each.decode(errors="replace") for each in vocabulary.wrappers)
         self._words = machine.loading | wrappers.LAUNCHING
-        if not self._libraries.isdisjoint(("cuda_core", "cuda_host")):
+        if not machine.libraries.isdisjoint(("cuda_core", "cuda_host")):
             machine.module_kernels = module_kernels(machine.search)
             endings = ("", "_async", "_async_owned")
             self._words |= {f"{k}{end}".encode() for k in machine.module_kernels for end in endings}
@@ -161,7 +161,7 @@ class _RustHostCode(HostCode):
         seen = {
             span.end for run in self._own_runs for span in run.seen if span.path == self._tree.path
         }
-        for name in matching(self._tree.root, _SITES) if self._libraries else ():
+        for name in matching(self._tree.root, _SITES) if self._machine.libraries else ():
             is_method = name.type == "field_identifier"
             api = (_METHODS if is_method else _MACROS).get(identifier(name))
             if not api or name.end_byte in seen:

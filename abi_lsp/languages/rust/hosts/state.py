@@ -58,6 +58,7 @@ class Machine:
         self.watched: frozenset[bytes] = frozenset()  # Code without these words can wait.
         self.wrappers: frozenset[str] = frozenset()
         self.loading: frozenset[bytes] = frozenset()  # Those that may load a module or a kernel.
+        self.libraries: frozenset[str] = frozenset()  # Those that the file or its package uses.
         self.definitions: dict[object, Item | None] = {}  # Of macros.
         self.module_kernels: dict[str, list[Item]] = {}
         self.contexts: dict[object, Context] = {}

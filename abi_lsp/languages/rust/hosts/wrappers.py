@@ -69,7 +69,7 @@ def _wrappers_in(snapshot: Snapshot, folder: str) -> frozenset[bytes]:
     for _ in range(2):
         for path, words in words_by_file(snapshot, folder).items():
             if not sought.isdisjoint(words):
-                tree = read_tree(snapshot, path)
+                tree = read_tree(snapshot, snapshot.real_path(path))
                 found |= _wrappers_among(tree.root, sought) if tree else set()
         if not (sought := frozenset(found - sought)):
             break

@@ -46,6 +46,8 @@ fn run(s: &CudaStream, m: &CudaModule, n: usize, v: &[f32], z: &Sizes<f32>, p: P
         ("", "&w.slice(1..)", "CudaSlice<f64>"),
         ("", "&p.1", "f64"),
         ("", "g.cell()", "u8"),
+        ("let x: *mut u8 = elsewhere();", "&mut *x", "u8"),
+        ("let x: *mut u8 = elsewhere(); *x = 1u8;", "&(x as u64)", "u64"),
         ("let x: CudaSlice<f32> = s.alloc_zeros(4)?;", "&x", "CudaSlice<f32>"),
         ("", "&half(p.0)", "i8"),
         ("", "&o.unwrap_or(1)", "u32"),
