@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from abi_lsp.languages.c_family.hosts.gpu_calls import Given, Launch
+from abi_lsp.languages.c_family.hosts.events import Given, Launch
 from abi_lsp.languages.c_family.hosts.memory import whole_of
 from abi_lsp.languages.c_family.hosts.nodes import CType, Entity
-from abi_lsp.languages.c_family.hosts.program import Program
+from abi_lsp.languages.c_family.hosts.program import HostProgram
 from abi_lsp.languages.c_family.hosts.values import (
     UNSET,
     Address,
@@ -21,27 +21,36 @@ from abi_lsp.languages.c_family.hosts.values import (
 )
 from abi_lsp.languages.c_family.libclang.attributes import is_device_only
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
-from gpu_abi.model.launches import UNKNOWN, Carrier, HostArgument, Sent
+from gpu_abi.model.launches import UNKNOWN, Carrier, HostArgument, Sent, Transport
 from gpu_abi.model.source import Span
-from gpu_abi.model.types import Record, Type, Unresolved
+from gpu_abi.model.types import Record, Space, Type, Unresolved
 
 _MEMORY_CLASSES = ("cl::Buffer", "cl::Memory", "cl::Pipe", "cl::Image")
 _HANDLES = ("_cl_sampler", "_cl_command_queue", "cl::Sampler", "cl::DeviceCommandQueue")
 # With these in a file, the host's own memory may be meant for the device.
 _SHARING = (
-    *(b"HostRegister", b"hostregister", b"pageable", b"system-allocated", b"system allocated"),
-    *(b"systemallocated", b"xnack", b"hmm", b"memadvise", b"memprefetch", b"operator new"),
+    *(b"HostRegister", b"pageable", b"system-allocated", b"system allocated"),
+    *(
+        b"systemallocated",
+        b"xnack",
+        b" hmm ",
+        b"heterogeneous memory",
+        b"memadvise",
+        b"memprefetch",
+        b"operator new",
+    ),
     *(b"hsa_amd_memory_lock", b"unified_shared_memory"),
 )
 
 
 class Arguments:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: HostProgram) -> None:
         self._program, self._path = program, program.source.path
+        self._pointer_size = program.source.types.pointer(Space.DEFAULT).size
         self._may_share: bool | None = None
 
     def of_launch(self, launch: Launch, call: Span) -> tuple[HostArgument, ...]:
-        if launch.list_address and launch.api.transport.name == "PACKED":
+        if launch.list_address and launch.api.transport is Transport.PACKED:
             return tuple(self._packed(launch, launch.list_address, call))
         found = []
         for position, choices in launch.arguments.items():
@@ -86,7 +95,7 @@ class Arguments:
             return
         for pointer in options(setting.pointer):
             if pointer == 0 and pointer is setting.pointer:
-                if size in (None, self._pointer_size(setting.site)):
+                if size in (None, self._pointer_size):
                     yield UNKNOWN  # It may be a null buffer, or that much local memory.
                     if size is None:
                         return
@@ -94,6 +103,8 @@ class Arguments:
                     yield Sent(Carrier.LOCAL, "local memory", size=size)
             elif isinstance(pointer, Address):
                 sent = _pointed_to(pointer, is_opencl=True)
+                is_null = setting.is_zero and sent.type and sent.type.size == self._pointer_size
+                sent = sent._replace(number=0) if is_null else sent
                 is_sized = setting.size is None or size is not None
                 yield (
                     sent._replace(size=size)
@@ -101,7 +112,7 @@ class Arguments:
                     else UNKNOWN
                 )
             elif pointer != 0:
-                is_value = size not in (None, self._pointer_size(setting.site))
+                is_value = size not in (None, self._pointer_size)
                 held = setting.site.node.bare.type
                 is_typed = held.kind == TypeKind.POINTER and held.inner.size == size
                 address = Address((pointer, 0), held.inner, setting.site)
@@ -109,9 +120,6 @@ class Arguments:
                     yield _pointed_to(address, is_opencl=True)._replace(size=size)
                 else:
                     yield UNKNOWN._replace(size=size) if is_value else UNKNOWN
-
-    def _pointer_size(self, site: Site) -> int:
-        return 4 if self._program.request.host.startswith(("i386", "i686")) else 8
 
     def _packed(self, launch: Launch, start: Address, call: Span) -> Iterator[HostArgument]:
         whole = _pointed_to(start).type
@@ -121,7 +129,7 @@ class Arguments:
                 sent = Sent(Carrier.BYTES, _with_article(field.spelling), field.type)
                 yield HostArgument(span, position, (sent,), field.bit_offset // 8, False)
             return
-        for position, (offset, packed) in enumerate(packed_values(launch.buffer)):
+        for position, (offset, packed) in enumerate(_packed_values(launch.buffer)):
             type_ = packed.type and _read(packed.type, packed.site)
             sent = (
                 Sent(Carrier.BYTES, _spelled(packed.type), type_)
@@ -172,7 +180,7 @@ class Arguments:
         return self._may_share
 
 
-def packed_values(buffer: Value) -> list[tuple[int, Packed]]:
+def _packed_values(buffer: Value) -> list[tuple[int, Packed]]:
     """Returns what is written to a buffer of bytes, by offset, or nothing unless all is known."""
     if not isinstance(buffer, Object) or buffer.rest not in (UNSET, 0):
         return []
@@ -189,6 +197,12 @@ def _pointed_to(address: Address, *, is_opencl: bool = False) -> Sent:
         return UNKNOWN
     if is_opencl and (type_.record or type_.kind == TypeKind.POINTER or type_.is_array):
         element = type_.inner if type_.is_array else type_
+        while (
+            len(element.fields) == 1
+            and not element.name.startswith("cl::")
+            and _holds_memory(element)
+        ):
+            element = element.fields[0].type
         name = element.name or element.inner.name
         if name == "_cl_mem" or (element.record and name.startswith(_MEMORY_CLASSES)):
             return Sent(Carrier.MEMORY, _spelled(element))
@@ -204,7 +218,16 @@ def _pointed_to(address: Address, *, is_opencl: bool = False) -> Sent:
     return Sent(Carrier.BYTES, _spelled(type_), known, is_part=is_part)
 
 
+def _holds_memory(type_: CType) -> bool:
+    """Returns whether it is OpenCL's handle of a buffer, or a class around nothing but one."""
+    if type_.inner.name == "_cl_mem" or type_.name.startswith(_MEMORY_CLASSES):
+        return True
+    return len(type_.fields) == 1 and _holds_memory(type_.fields[0].type)
+
+
 def _read(type_: CType, site: Site) -> Type | None:
+    if type_.size < 0:
+        return None
     known = type_.source.types.read(type_.written)
     is_guess = site.node.is_doubtful or type_.is_doubtful
     return None if is_guess or isinstance(known, Unresolved) else known

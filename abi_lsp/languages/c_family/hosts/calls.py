@@ -7,17 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, zip_longest
 
 from abi_lsp.languages.c_family.hosts import library, opencl_classes
-from abi_lsp.languages.c_family.hosts.gpu_calls import GpuCalls
+from abi_lsp.languages.c_family.hosts.callees import Callees, is_opaque, is_output, parameter_types
 from abi_lsp.languages.c_family.hosts.memory import (
     addresses_in,
-    is_handle,
     is_worth_following,
     leaves,
     whole_of,
 )
-from abi_lsp.languages.c_family.hosts.nodes import CType, Entity, Node
+from abi_lsp.languages.c_family.hosts.nodes import Entity, Node
 from abi_lsp.languages.c_family.hosts.statements import Exits
-from abi_lsp.languages.c_family.hosts.strings import Call
+from abi_lsp.languages.c_family.hosts.strings import REWRITTEN, Call
 from abi_lsp.languages.c_family.hosts.values import (
     OUTSIDE,
     UNKNOWN,
@@ -33,17 +32,12 @@ from abi_lsp.languages.c_family.hosts.values import (
     joined,
 )
 from abi_lsp.languages.c_family.launch_names import (
-    CONFIGURING,
-    Action,
     Entry,
-    entry_behind,
-    entry_named,
 )
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import is_device_only
-from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind, UnaryOperator
-from abi_lsp.languages.graphs import reachable
+from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind
 from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text
 from gpu_abi.model.source import Span
@@ -54,7 +48,7 @@ _QUICK_CALL = 500  # Steps.
 _API_PREFIXES = ("cl", "cu", "hip", "nvrtc", "__builtin_")
 
 
-class Calls(GpuCalls):
+class Calls(Callees):
     def __init__(
         self,
         path: str,
@@ -63,23 +57,14 @@ class Calls(GpuCalls):
         *,
         is_typed_only: bool,
     ) -> None:
-        """With `is_typed_only` the file has no handles and no strings that are worth following."""
-        super().__init__()
+        super().__init__(declared, find_definition, is_typed_only=is_typed_only)
         self.path = path
-        self.follows_numbers = any(each.action is Action.LOOK_UP for each in declared.values())
         self.entered: Counter[Entity] = Counter()  # The steps that calls of each have taken.
         self.skipped: dict[Entity, None] = {}  # Some call of each was not followed.
         self.exposed: set[object] = set()  # Roots whose address unknown code may have seen.
-        self.reached: dict[Entity | None, set[Span]] = defaultdict(set)  # Each one's calls of APIs.
+        self.reached: dict[Entity | None, set[Span]] = defaultdict(set)  # Its calls of APIs.
         self._calls: Counter[Entity] = Counter()
-        self._holds_on: dict[Entity, bool] = {}
         self._open_closures: list[Node] = []
-        self._declared, self._find_definition = declared, find_definition
-        self._is_typed_only = is_typed_only
-        self._shapes: dict[Node, Call] = {}
-        self._reach: dict[Entity, frozenset[Entity]] = {}
-        self._leads: dict[Entity, bool] = {}
-        self._defined: dict[Entity, Entity | None] = {}
 
     def run(self, function: Entity) -> None:
         """Runs it as if for any caller."""
@@ -87,34 +72,6 @@ class Calls(GpuCalls):
         self.is_quiet = False
         values = [Unknown(each) for each in function.parameters]
         self._enter(Frame(function, this=Unknown()), values)
-
-    def leads_to_api(self, function: Entity) -> bool:
-        if function not in self._leads:
-            self._leads[function] = any(map(self._is_api, self.reach(function)))
-        return self._leads[function]
-
-    def reach(self, function: Entity) -> frozenset[Entity]:
-        """Returns all that it names, and that the functions that it calls do."""
-        if function not in self._reach:
-            self._reach[function] = frozenset(found := reachable([function], self._named_by))
-            self.spend(len(found) >> 3)
-        return self._reach[function]
-
-    def matters(self, node: Node) -> bool:
-        callee = self._shape(node).callee
-        return bool(self._configuration(node) or (callee and self.leads_to_api(callee)))
-
-    def fills(self, node: Node) -> bool:
-        call = self._shape(node)
-        if self._is_typed_only or not call.callee:
-            return False
-        entry = self._entry(call)
-        is_wrapper = not entry and self.leads_to_api(call.callee)
-        return (
-            is_wrapper
-            or call.name in library.FILLING
-            or bool(entry and entry.action is not Action.LAUNCH)
-        )
 
     def call(self, node: Node) -> Value:
         call = self._shape(node)
@@ -135,6 +92,8 @@ class Calls(GpuCalls):
                 self.store_at(places := self.objects(call.holder), value)
                 return Reference(places)
             return value
+        if not callee and node.operands and node.type.kind == TypeKind.DEPENDENT:
+            return self.unparsed_call(node)
         if not callee or callee.is_library:
             model = (
                 opencl_classes.opencl_call
@@ -202,7 +161,7 @@ class Calls(GpuCalls):
             this = joined(self.objects(call.holder))
         elif not is_function and node.operands:
             self.value(node.operands[0])
-        types = _parameter_types(callee) if callee and is_function else []
+        types = parameter_types(callee) if callee and is_function else []
         pairs = list(zip_longest(call.arguments, types[: len(call.arguments)]))
         values = [
             self.initial_value(each, t) if t and t.is_reference else self.value(each)
@@ -242,7 +201,7 @@ class Calls(GpuCalls):
         callee = call.callee
         is_library = bool(callee and callee.is_library) or (not defined and _is_api_name(call.name))
         reach = self.reach(defined) if defined else frozenset()
-        may_do_anything = not is_library and (not defined or any(map(_is_opaque, reach)))
+        may_do_anything = not is_library and (not defined or any(map(is_opaque, reach)))
         contents = [joined(v.addresses) if isinstance(v, Reference) else v for v, _ in given]
         is_standard = is_library and not _is_api_name(call.name)
         file = UNSET if self._is_typed_only else self.files_in(contents, is_exact=is_standard)
@@ -257,7 +216,10 @@ class Calls(GpuCalls):
                 elif isinstance(each, Entity) and each.kind in kinds.FUNCTIONS:
                     self.skipped[each] = None
                 elif isinstance(each, Address):
+                    is_rewritten = not is_const and self.is_source(each, call.name)
                     self._expose(each, is_const, is_library, file)
+                    if is_rewritten:
+                        self.store(whole_of(each), REWRITTEN)
                     self.exposed.update([each.place[0]] * may_do_anything)
                     has_unknown_object = has_unknown_object or isinstance(each.place[0], Unknown)
         if not is_library:
@@ -274,6 +236,9 @@ class Calls(GpuCalls):
                 if is_stale:
                     del self.state[root]
         type_ = call.node.type
+        if type_.name == "std::basic_string" or type_.inner.kind in kinds.CHARACTER_TYPES:
+            if any(self.is_source(each, call.name) for each in contents):
+                return REWRITTEN
         return UNKNOWN if type_.is_integer else Unknown() if file is UNSET else file
 
     def _expose(self, pointer: Address, is_const: bool, is_library: bool, file: Value) -> None:
@@ -364,30 +329,11 @@ class Calls(GpuCalls):
             return is_small
         if self._is_typed_only or not (is_small and is_cheap):
             return False
-        types = (result, *(each.type for each in function.parameters if _is_output(each.type)))
+        types = (result, *(each.type for each in function.parameters if is_output(each.type)))
         is_method = isinstance(values[0], Address)
         return any(map(is_worth_following, types)) or (
             is_method and (is_given or result.is_reference)
         )
-
-    def _may_keep_handle(self, function: Entity) -> bool:
-        """Returns whether it may store a kernel that it is given, or set an argument of it."""
-        if function not in self._holds_on:
-            self._holds_on[function] = self.leads_to_api(function) or any(
-                (
-                    _is_opaque(each)
-                    and not self._definition(each)
-                    and any(map(is_handle, _parameter_types(each)))
-                )
-                or (each.kind != CursorKind.PARAMETER and _holds_handle(each.type))
-                or (
-                    each.kind == CursorKind.PARAMETER
-                    and _is_output(each.type)
-                    and _holds_handle(each.type.inner)
-                )
-                for each in self.reach(function)
-            )
-        return self._holds_on[function]
 
     def _is_own(self, function: Entity) -> bool:
         return function.body is not None and function.body.span.path == self.path
@@ -400,121 +346,11 @@ class Calls(GpuCalls):
                 return True
         return False
 
-    def _definition(self, function: Entity) -> Entity | None:
-        if function not in self._defined:
-            self._defined[function] = None
-            if not function.is_library and function.kind in kinds.FUNCTIONS:
-                is_own = function.body or self._is_typed_only
-                self._defined[function] = (
-                    function
-                    if function.body
-                    else None
-                    if is_own
-                    else self._find_definition(function)
-                )
-        return self._defined[function]
-
-    def _named_by(self, entity: Entity) -> list[Entity]:
-        if entity.kind not in kinds.FUNCTIONS or entity.name in self._declared:
-            return []
-        defined = self._definition(entity)
-        is_kernel = defined and is_device_only(defined.cursor)
-        return list(defined.uses) if defined and not is_kernel else []
-
-    def _is_api(self, entity: Entity) -> bool:
-        name = entity.name
-        if entity.namespace == "cl" and name in opencl_classes.NAMES:
-            return name != "operator()" or bool(entity.owner and "unct" in entity.owner.name)
-        is_pointer = entity.type.kind == TypeKind.POINTER
-        count = cx.parameter_count((entity.type.inner if is_pointer else entity.type).canonical)
-        return (
-            name in CONFIGURING
-            or name in self._declared
-            or bool(count >= 0 and entry_behind(name, count))
-            or bool(entry_named(name))
-        )
-
-    def _entry(self, call: Call) -> Entry | None:
-        callee = call.callee
-        if entry := self._declared.get(call.name):
-            return entry
-        entry = entry_behind(call.name, len(call.arguments))
-        if not entry or not callee or callee.is_library or callee.kind not in kinds.FUNCTIONS:
-            return entry
-        is_own_name = entry_named(call.name) and callee.kind == CursorKind.FUNCTION
-        return entry if is_own_name or not self._definition(callee) else None
-
-    def _configuration(self, call: Node) -> Node | None:
-        second = call.operands[1] if len(call.operands) > 1 else None
-        is_call = second and second.kind == CursorKind.CALL and second.target
-        return second if is_call and second.target.name in CONFIGURING else None  # type: ignore[union-attr]
-
-    def _shape(self, node: Node) -> Call:
-        if node not in self._shapes:
-            callee, operands = node.target, node.operands
-            count = max(0, cx.declared_parameter_count(node.cursor))
-            if len(operands) < count:  # libclang leaves out defaults.
-                operands = [Node(cx.parameter(node.cursor, at), node.source) for at in range(count)]
-            first = operands[0].bare if operands else None
-            if (
-                first
-                and first.kind == CursorKind.UNARY
-                and first.operator == UnaryOperator.DEREFERENCE
-            ):
-                first = first.operands[0].bare
-            callee = callee or (first.target if first and len(operands) > count else None)
-            arguments, holder = operands[len(operands) - count :], None
-            is_method = bool(callee and callee.kind in (CursorKind.METHOD, CursorKind.CONVERSION))
-            if (
-                count
-                and len(operands) > count
-                and operands[1].bare.target is callee
-                and callee
-                and callee.name.startswith("operator")
-            ):
-                arguments = [operands[0], *operands[2:]]
-                holder = arguments.pop(0) if is_method else None
-            elif is_method and first and first.kind == CursorKind.MEMBER_REF and first.operands:
-                holder = first.operands[0]
-            self._shapes[node] = Call(
-                node, callee, callee.name if callee else "", holder, arguments
-            )
-        return self._shapes[node]
-
 
 _OF_USE = (Kernel, Program, Text, Entity, Node)
-
-
-def _parameter_types(function: Entity) -> list[CType]:
-    type_, source = function.type.canonical, function.source
-    return [source.type(cx.parameter_type(type_, at)) for at in range(cx.parameter_count(type_))]
-
-
-def _holds_handle(type_: CType) -> bool:
-    is_container = type_.is_array or type_.name.startswith("std::")
-    parts = (type_.inner,) if type_.is_array else (type_.argument(0), type_.argument(1))
-    return is_handle(type_) or (is_container and any(map(_holds_handle, parts)))
-
-
-def _is_output(type_: CType) -> bool:
-    return (
-        type_.kind in kinds.POINTER_TYPES
-        and not type_.inner.is_const
-        and type_.inner.kind != TypeKind.VOID
-    )
 
 
 def _is_api_name(name: str) -> bool:
     """Returns whether it is named like a function of a GPU's API, which our headers may lack."""
     rests = (name[len(each) :] for each in _API_PREFIXES if name.startswith(each))
     return any(rest[:1].isupper() or rest.startswith("da") for rest in rests)
-
-
-def _is_opaque(entity: Entity) -> bool:
-    """Returns whether it is a function of the user's whose definition is not at hand."""
-    return (
-        entity.kind in kinds.FUNCTIONS
-        and not entity.is_library
-        and not entity.body
-        and not cx.is_defaulted(entity.cursor)
-    )

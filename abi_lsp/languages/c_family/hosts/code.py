@@ -7,7 +7,7 @@ from abi_lsp.languages.c_family.hosts.launches import Launches
 from abi_lsp.languages.c_family.hosts.literals import shows_kernel_in_string
 from abi_lsp.languages.c_family.hosts.modules import Modules
 from abi_lsp.languages.c_family.hosts.nodes import Source
-from abi_lsp.languages.c_family.hosts.program import Program
+from abi_lsp.languages.c_family.hosts.program import HostProgram
 from abi_lsp.languages.c_family.hosts.symbols import PassCheck, symbol_findings
 from abi_lsp.languages.c_family.hosts.wrapper_names import Neighbours
 from abi_lsp.languages.host_code import HostCode, HostLaunch, HostRequest, Lookup, Module
@@ -43,9 +43,9 @@ class CFamilyHostCode(HostCode):
         return shows_kernel_in_string(self._request.text)
 
     @cached_property
-    def _program(self) -> Program:
+    def _program(self) -> HostProgram:
         facts = (self._request, self._read(), self._neighbours, self._read_other)
-        return Program(*facts, has_strings=self._has_strings)
+        return HostProgram(*facts, has_strings=self._has_strings)
 
     @cached_property
     def _modules(self) -> Modules:

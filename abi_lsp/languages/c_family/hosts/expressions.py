@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 
+from abi_lsp.languages.c_family.hosts.arithmetic import (
+    combined,
+    fitted,
+    integer_of,
+    kernel_tested,
+    moved,
+    truth_of,
+)
 from abi_lsp.languages.c_family.hosts.memory import Memory, is_worth_following
 from abi_lsp.languages.c_family.hosts.nodes import CASTS, WRAPPERS, CType, Entity, Node
 from abi_lsp.languages.c_family.hosts.values import (
@@ -36,17 +43,6 @@ from abi_lsp.languages.c_family.libclang.kinds import BinaryOperator as Binary
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind, UnaryOperator
 from abi_lsp.source.texts import Text
 
-_ARITHMETIC: dict[int, Callable[[int, int], int]] = {
-    3: operator.mul,
-    4: lambda a, b: int(a / b) if a < 0 or b < 0 else a // b,
-    5: lambda a, b: a - b * int(a / b) if a < 0 or b < 0 else a % b,
-    6: operator.add,
-    7: operator.sub,
-    8: lambda a, b: a << min(b, 64),
-    9: operator.rshift,
-    **dict(enumerate((operator.lt, operator.gt, operator.le, operator.ge), 11)),
-    **dict(enumerate((operator.eq, operator.ne, operator.and_, operator.xor, operator.or_), 15)),
-}
 _COMPOUND = dict(zip(range(23, 33), (3, 4, 5, 6, 7, 8, 9, 17, 18, 19), strict=True))
 _COMPARISONS = range(11, 17)
 _CONSTANTS = (CursorKind.INTEGER, CursorKind.CHARACTER, CursorKind.BOOLEAN, CursorKind.SIZE_OF)
@@ -84,7 +80,7 @@ class Expressions(Memory):
             if target and target.kind in kinds.FUNCTIONS:
                 return target
             if target and target.kind == CursorKind.ENUM_CONSTANT:
-                return _integer(node)
+                return integer_of(node)
             return self.value_at(self.addresses(node), node)
         if kind == CursorKind.CALL:
             result = self.call(node)
@@ -92,7 +88,7 @@ class Expressions(Memory):
                 self.value_at(result.addresses, node) if isinstance(result, Reference) else result
             )
         if kind in _CONSTANTS or kind == CursorKind.PACK_SIZE:
-            return _integer(node)
+            return integer_of(node)
         if kind == CursorKind.STRING:
             return node.text if node.type.inner.size == 1 else Unknown()
         if kind == CursorKind.UNARY:
@@ -150,7 +146,7 @@ class Expressions(Memory):
             kind in _NAMES and not (node.target and node.target.kind in _VALUES)
         ):
             is_constant = node.type.is_integer and kind == CursorKind.DECL_REF  # A template's.
-            return self.temporary(node, _integer(node) if is_constant else self._other(node))
+            return self.temporary(node, integer_of(node) if is_constant else self._other(node))
         return self.temporary(node, self.value(node))
 
     def temporary(self, node: Node, value: Value) -> tuple[Address, ...]:
@@ -236,8 +232,8 @@ class Expressions(Memory):
 
     def truth(self, node: Node) -> bool | None:
         value = self.value(node)
-        self.tested += (each for each in map(_kernel_tested, options(value)) if each)
-        return _truth(value)
+        self.tested += (each for each in map(kernel_tested, options(value)) if each)
+        return truth_of(value)
 
     def assign(
         self, addresses: tuple[Address, ...], value: Value, type_: CType, node: Node
@@ -293,13 +289,13 @@ class Expressions(Memory):
         if node.kind == CursorKind.IMPLICIT and node.type.kind == TypeKind.DEPENDENT and operands:
             return self.unparsed_call(node)
         if not operands:
-            return _integer(node) if node.type.kind != TypeKind.RECORD else Unknown()
+            return integer_of(node) if node.type.kind != TypeKind.RECORD else Unknown()
         if len(operands) > 1 and node.kind == CursorKind.IMPLICIT:
             return self.unparsed_call(node)
         inner = operands[-1]
         value, type_ = self.value(inner), node.type
         if isinstance(value, int):
-            return _fitted(value, type_)
+            return fitted(value, type_)
         if isinstance(value, Address):
             if node.kind == CursorKind.IMPLICIT and inner.type.inner.name == "__va_list_tag":
                 return value if type_.inner.name == "__va_list_tag" else self._next_argument(value)
@@ -331,18 +327,18 @@ class Expressions(Memory):
         if kind < UnaryOperator.ADDRESS:  # `++` and `--`, after and then before.
             places = self.addresses(operand)
             old = self.value_at(places, operand)
-            new = _combined(Binary.ADD, old, 1 if kind % 2 else -1, operand.type)
+            new = combined(Binary.ADD, old, 1 if kind % 2 else -1, operand.type)
             self.store_at(places, new)
             return old if kind <= 2 else new
         value = self.value(operand)
         if kind == UnaryOperator.NOT:
-            if kernel := _kernel_tested(value):
+            if kernel := kernel_tested(value):
                 return Status(kernel)
-            return UNKNOWN if (truth := _truth(value)) is None else int(not truth)
+            return UNKNOWN if (truth := truth_of(value)) is None else int(not truth)
         if not isinstance(value, int):
             return value if kind == UnaryOperator.EXTENSION else UNKNOWN
         results = {UnaryOperator.MINUS: -value, UnaryOperator.COMPLEMENT: ~value}
-        return _fitted(results.get(kind, value), node.type)
+        return fitted(results.get(kind, value), node.type)
 
     def _binary(self, node: Node) -> Value:
         kind, (left, right) = node.operator, node.operands
@@ -352,7 +348,7 @@ class Expressions(Memory):
             return value
         if kind in _COMPOUND:
             value, places = self.value(right), self.addresses(left)
-            value = _combined(_COMPOUND[kind], self.value_at(places, left), value, left.type)
+            value = combined(_COMPOUND[kind], self.value_at(places, left), value, left.type)
             self.store_at(places, value)
             return value
         if kind in (Binary.AND, Binary.OR):
@@ -369,7 +365,7 @@ class Expressions(Memory):
             return other
         if kind in _COMPARISONS and isinstance(one, int) != isinstance(other, int):
             self._doubt_guarded(left if isinstance(one, int) else right)
-        return _combined(kind, one, other, node.type)
+        return combined(kind, one, other, node.type)
 
     def _doubt_guarded(self, node: Node) -> None:
         """A constant that is compared with a limit may never get to the launch."""
@@ -469,76 +465,10 @@ _SMALL_TABLE = 400  # Bytes of text.
 _GUARDED = 64  # Counters of arguments are smaller, and blocks that are too large are not.
 
 
-def moved(address: Address, index: Value, type_: CType) -> Address:
-    """Returns the address of that element, in an array of the type that starts here."""
-    place, held = address.place, address.type
-    last = place[-1] if len(place) > 1 else ""
-    if index == 0:
-        return address
-    if isinstance(last, (str, bytes)):
-        if isinstance(place[0], (Unknown, Allocation)) and len(place) == 1:
-            return address._replace(place=(*place, index if isinstance(index, int) else None))
-        return address._replace(place=(*place, None), type=None)
-    scale = 1 if not held or held.size == type_.size else type_.size if held.size == 1 else 0
-    is_known = isinstance(last, int) and isinstance(index, int) and scale > 0
-    step = last + index * scale if is_known else None  # type: ignore[operator]
-    return address._replace(place=(place[0], *place[1:-1], step), type=held if scale else None)
-
-
 def _is_worth_evaluating(initializer: Node, type_: CType) -> bool:
     """Returns False for a large table of numbers."""
     is_small = initializer.span.end - initializer.span.start < _SMALL_TABLE
     return is_small or is_worth_following(type_) or b'"' in initializer.written
-
-
-def _combined(kind: int, one: Value, other: Value, type_: CType) -> Value:
-    if isinstance(one, int) and isinstance(other, int):
-        is_defined = kind in _ARITHMETIC and (other > 0 or kind not in (4, 5, 8, 9))
-        return _fitted(int(_ARITHMETIC[kind](one, other)), type_) if is_defined else UNKNOWN
-    if isinstance(one, Address) and type_.kind == TypeKind.POINTER:
-        is_back = kind == Binary.SUBTRACT and isinstance(other, int)
-        return moved(one, -other if is_back else other, type_.inner)  # type: ignore[operator]
-    if isinstance(one, Address) and isinstance(other, Address) and kind == Binary.SUBTRACT:
-        first, second = one.place[-1], other.place[-1]
-        if (
-            one.place[:-1] == other.place[:-1]
-            and isinstance(first, int)
-            and isinstance(second, int)
-        ):
-            return first - second
-    if kind in (Binary.EQUAL, Binary.EQUAL + 1) and other == 0 and _truth(one):
-        return int(kind != Binary.EQUAL)
-    kernel = _kernel_tested(one) or _kernel_tested(other)
-    return Status(kernel) if kernel else UNKNOWN if type_.is_integer else Unknown()
-
-
-def _truth(value: Value) -> bool | None:
-    if isinstance(value, int):
-        return bool(value)
-    is_object = isinstance(value, Address) and isinstance(value.place[0], (Entity, Node, str))
-    return True if is_object or (isinstance(value, Text) and not value.has_holes) else None
-
-
-def _kernel_tested(value: Value) -> Kernel | None:
-    return (
-        value.kernel if isinstance(value, Status) else value if isinstance(value, Kernel) else None
-    )
-
-
-def _integer(node: Node) -> Value:
-    return node.constant if isinstance(node.constant, int) else UNKNOWN
-
-
-def _fitted(number: int, type_: CType) -> Value:
-    """Returns the number as the type holds it."""
-    if type_.kind == TypeKind.BOOL:
-        return int(bool(number))
-    if not type_.is_integer:
-        return UNKNOWN if type_.kind in kinds.FLOATING_TYPES else number
-    bits = 8 * max(type_.size, 1)
-    if type_.kind <= TypeKind.UINT128:
-        return number % (1 << bits)
-    return number if -(1 << bits - 1) <= number < 1 << bits - 1 else UNKNOWN
 
 
 def _keeps_object(cast: Node, inner: Node) -> bool:

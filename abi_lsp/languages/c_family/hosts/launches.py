@@ -9,11 +9,11 @@ from itertools import count, takewhile
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.hosts.arguments import Arguments
-from abi_lsp.languages.c_family.hosts.gpu_calls import Launch
+from abi_lsp.languages.c_family.hosts.events import Launch
 from abi_lsp.languages.c_family.hosts.memory import leaves
 from abi_lsp.languages.c_family.hosts.modules import Modules
 from abi_lsp.languages.c_family.hosts.nodes import Entity, Node
-from abi_lsp.languages.c_family.hosts.program import Program
+from abi_lsp.languages.c_family.hosts.program import HostProgram
 from abi_lsp.languages.c_family.hosts.values import (
     Frame,
     Kernel,
@@ -32,7 +32,7 @@ from gpu_abi.model.source import Span
 
 
 class Launches:
-    def __init__(self, program: Program, modules: Modules) -> None:
+    def __init__(self, program: HostProgram, modules: Modules) -> None:
         self._program, self._modules = program, modules
         self._path, self._machine = program.source.path, program.machine
         self._arguments = Arguments(program)

@@ -5,7 +5,7 @@ Each function returns None, before it has evaluated anything, for a call that it
 
 from __future__ import annotations
 
-from abi_lsp.languages.c_family.hosts.memory import whole_of
+from abi_lsp.languages.c_family.hosts.memory import is_handle, whole_of
 from abi_lsp.languages.c_family.hosts.nodes import Node
 from abi_lsp.languages.c_family.hosts.strings import Call, Strings
 from abi_lsp.languages.c_family.hosts.values import (
@@ -73,6 +73,16 @@ def _function(machine: Strings, call: Call) -> Value | None:
         return Reference(machine.addresses(arguments[0]))
     if name == "addressof" and count == 1:
         return joined(machine.addresses(arguments[0]))
+    if (
+        name in ("make_unique", "make_shared")
+        and count
+        and is_handle(held := node.type.argument(0))
+    ):
+        root = Allocation(node, machine.frame.calls, "")
+        machine.store(
+            (root,), machine.emplaced(held, arguments, list(map(machine.value, arguments)))
+        )
+        return Address((root,), held, machine.site(node))
     if name == "expect" and count == 2:
         return machine.value(arguments[0])
     if name in ("strdup", "to_string") and count == 1:
@@ -219,11 +229,11 @@ def _container_method(
     if name in ("push_back", "emplace_back") and arguments:
         is_source = element.name in (*_STRINGS, "std::pair")
         values = list(map(machine.value, arguments))
-        value = values[0] if len(values) == 1 else Unknown()
+        value = values[0]
         if is_source:
-            value = joined(machine.texts(values[0], arguments[0]))
-        elif element.record and element.bare != arguments[0].type.bare:
-            value = Unknown()
+            value = joined(machine.texts(value, arguments[0]))
+        elif len(values) > 1 or (element.record and element.bare != arguments[0].type.bare):
+            value = machine.emplaced(element, arguments, values)
         for each in (places := machine.objects(holder)):
             length = machine.peek((*each.place, LENGTH)) if len(places) == 1 else UNKNOWN
             is_known = isinstance(length, int)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 from abi_lsp.languages.c_family import lexer
@@ -87,6 +88,7 @@ def is_string(token: Token) -> bool:
     return token.kind is TokenKind.LITERAL and token.text.startswith(b'"')
 
 
+@lru_cache(maxsize=64)
 def language_of_kernel(code: bytes) -> Language | None:
     """Returns the dialect of the first kernel that the text defines. CUDA stands for HIP too."""
     tokens = lexer.spellings(code) if any(mark in code for mark in _MARKS) else []

@@ -54,6 +54,7 @@ class Memory:
         self.frame = Frame(None)
         self.summary = Summary()
         self.locals: list[object] = []  # The roots that end with the open blocks.
+        self.has_summary = True  # Otherwise not all that writes to a field or a global is run.
         self.steps = 0
         self.follows_numbers = False  # A wrapper in the settings may return a kernel as a number.
         self._unknowns: dict[Place, Unknown] = {}
@@ -81,11 +82,13 @@ class Memory:
         value = self.peek(place)
         if value is OUTSIDE or (isinstance(value, Choice) and OUTSIDE in value.options):
             is_followed = not type_ or is_worth_following(type_) or self.follows_numbers
-            found = self.summary.read(place) if is_followed else UNSET
+            found = self.summary.read(place) if is_followed and self.has_summary else UNSET
             if found is UNSET or isinstance(found, Unknown):
                 if type_ and type_.is_integer:
                     return UNKNOWN
-                found = self._unknowns.setdefault(place, Unknown())
+                is_referred = isinstance(place[0], Unknown) and len(place) == 1
+                parameter = place[0].parameter if is_referred else None
+                found = self._unknowns.setdefault(place, Unknown(parameter))
             return joined(found if each is OUTSIDE else each for each in options(value))
         return value
 

@@ -9,8 +9,8 @@ from abi_lsp.languages.c_family import lexer
 from abi_lsp.languages.c_family.hosts.literals import language_of_kernel
 from abi_lsp.languages.c_family.hosts.memory import leaves
 from abi_lsp.languages.c_family.hosts.nodes import Node
-from abi_lsp.languages.c_family.hosts.program import Program as HostProgram
-from abi_lsp.languages.c_family.hosts.strings import BUILT_SUFFIXES, NamedFile
+from abi_lsp.languages.c_family.hosts.program import HostProgram
+from abi_lsp.languages.c_family.hosts.strings import BUILT_SUFFIXES, REWRITTEN, NamedFile
 from abi_lsp.languages.c_family.hosts.values import Program
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind
 from abi_lsp.languages.host_code import Module
@@ -100,7 +100,9 @@ class Modules:
             builds = [each if each or file.is_exact else None for each in builds]
         else:
             text = source.substituted(HOLE, lambda hole: self._contents(hole, source))
-            if program.is_built or not language_of_kernel(text.data):
+            if program.is_built or not (
+                language_of_kernel(text.data) or REWRITTEN.data in text.data
+            ):
                 return
             whole = Module(text, language)
         names = tuple(self._expressions.get(program, ()))

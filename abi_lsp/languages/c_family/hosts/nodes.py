@@ -24,6 +24,10 @@ from gpu_abi.model.signatures import Signature
 from gpu_abi.model.source import Span
 
 WRAPPERS = frozenset({CursorKind.IMPLICIT, CursorKind.PARENTHESES})
+_SIZED = frozenset(
+    {*range(TypeKind.BOOL, TypeKind.NULLPTR + 1), TypeKind.HALF, TypeKind.FLOAT16, TypeKind.COMPLEX}
+    | {TypeKind.POINTER, TypeKind.RECORD, TypeKind.ENUM, TypeKind.VECTOR, TypeKind.EXT_VECTOR}
+)
 _PASS_MARKS = (b"__CUDA_ARCH__", b"__HIP_DEVICE_COMPILE__", b"__AMDGCN", b"__gfx", b"long double")
 CASTS = WRAPPERS | EXPLICIT_CASTS
 _USES = frozenset(
@@ -126,8 +130,9 @@ class CType:
 
     @cached_property
     def size(self) -> int:
-        """Negative if it has none."""
-        return cx.size_of(self.canonical) if self.kind > TypeKind.VOID else -1
+        """Negative if it has none. libclang crashes if it is asked for an overload set's."""
+        has_one = self.kind in _SIZED or (self.kind == TypeKind.ARRAY and self.inner.size >= 0)
+        return cx.size_of(self.canonical) if has_one else -1
 
     @cached_property
     def bare(self) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from abi_lsp.languages.c_family.hosts.gpu_calls import GpuCalls, Launch
+from abi_lsp.languages.c_family.hosts.events import Launch
+from abi_lsp.languages.c_family.hosts.gpu_calls import GpuCalls
 from abi_lsp.languages.c_family.hosts.nodes import Node
 from abi_lsp.languages.c_family.hosts.strings import Call
 from abi_lsp.languages.c_family.hosts.values import (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.hosts.calls import Calls
-from abi_lsp.languages.c_family.hosts.gpu_calls import Events
+from abi_lsp.languages.c_family.hosts.events import Events
 from abi_lsp.languages.c_family.hosts.memory import OutOfSteps, is_handle, is_worth_following
 from abi_lsp.languages.c_family.hosts.nodes import Entity, Source
 from abi_lsp.languages.c_family.hosts.summary import Key
@@ -32,7 +32,7 @@ class _Run(NamedTuple):
     asked: dict[Key, int]
 
 
-class Program:
+class HostProgram:
     def __init__(
         self,
         request: HostRequest,

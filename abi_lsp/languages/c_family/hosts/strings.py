@@ -8,8 +8,9 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from abi_lsp.languages.c_family.hosts.literals import language_of_kernel
 from abi_lsp.languages.c_family.hosts.memory import leaves, whole_of
-from abi_lsp.languages.c_family.hosts.nodes import Entity, Node
+from abi_lsp.languages.c_family.hosts.nodes import CType, Entity, Node
 from abi_lsp.languages.c_family.hosts.statements import Statements
 from abi_lsp.languages.c_family.hosts.values import (
     UNSET,
@@ -31,6 +32,8 @@ from abi_lsp.source.texts import HOLE, Text
 SOURCE_SUFFIXES = (b".cl", b".ocl", b".opencl", b".clcpp", b".cu", b".hip", b".cuh", b".clh")
 BUILT_SUFFIXES = (b".ptx", b".cubin", b".fatbin", b".co", b".hsaco", b".aocx", b".xclbin")
 _CONVERSION = re.compile(rb"%([-+ #0]*[\d*]*(?:\.[\d*]*)?)[hlLzjt]*([a-zA-Z%])")
+REWRITTEN = Text.hole("a changed source")
+_EDITING = ("replace", "regex_replace", "erase")
 _MAX_PATH = 1000
 
 
@@ -149,6 +152,20 @@ class Strings(Statements):
                     self.files[hole.data] = file
                     found.append(hole)
         return joined(found)
+
+    def is_source(self, value: Value, function: str) -> bool:
+        """Returns whether it is or points to a source, which the function may change."""
+        held = self.peek(whole_of(value)) if isinstance(value, Address) else value
+        texts = [each.data for each in options(held) if isinstance(each, Text)]
+        if function in _EDITING and any(each in self.files for each in texts):
+            return True
+        return any(
+            REWRITTEN.data in each or (b"{" in each and language_of_kernel(each)) for each in texts
+        )
+
+    def emplaced(self, type_: CType, arguments: Sequence[Node], values: Sequence[Value]) -> Value:
+        """Returns the object that a container or a smart pointer constructs of those."""
+        raise NotImplementedError
 
     def holds_file(self, value: Value) -> bool:
         return any(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from abi_lsp.languages.c_family.hosts.gpu_calls import SymbolCopy
+from abi_lsp.languages.c_family.hosts.events import SymbolCopy
 from abi_lsp.languages.c_family.hosts.nodes import WRAPPERS, Entity, Node
-from abi_lsp.languages.c_family.hosts.program import Program
+from abi_lsp.languages.c_family.hosts.program import HostProgram
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang.attributes import attributes_of
 from abi_lsp.languages.c_family.libclang.kinds import (
@@ -24,7 +24,7 @@ _DEVICE_MARKS = {CursorKind.CONSTANT_ATTRIBUTE, CursorKind.DEVICE_ATTRIBUTE}
 PassCheck = Callable[[Span, str, Span], Iterator[Finding]]
 
 
-def symbol_findings(program: Program, check_passes: PassCheck) -> Iterator[Finding]:
+def symbol_findings(program: HostProgram, check_passes: PassCheck) -> Iterator[Finding]:
     copies = dict.fromkeys(each for events in program.events for each in events.copies)
     for copy in copies:
         if copy.call.span.path == program.source.path and not copy.symbol.is_doubtful:

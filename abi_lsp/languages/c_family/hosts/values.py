@@ -137,7 +137,8 @@ class Setting(NamedTuple):
     call: Site
     size: int | None
     pointer: Value  # To the bytes.
-    is_shared_memory: bool = False  # Then the pointer itself is the argument.
+    is_shared_memory: bool  # Then the pointer itself is the argument.
+    is_zero: bool
 
 
 class Choice(NamedTuple):

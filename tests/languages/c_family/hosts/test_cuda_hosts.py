@@ -53,6 +53,8 @@ TYPED_CASES = {
     "replaced": (USE + "void go(bool c, float *d) { float h[2], *a = h, *b = c ? h : d; cudaMalloc(&a, 8); use<<<1, 1>>>(a); use<<<1, 1>>>(b); }", [], 0),
     "registered": (USE + "void go() { float h[2]; cudaHostRegister(h, 8, 0); use<<<1, 1>>>(h); }", [], 0),
     "seen elsewhere": (USE + "void pin(void *); void go() { float h[2]; pin(h); use<<<1, 1>>>(h); }", [], 0),
+    "global": (USE + "void *g; void set() { cudaMalloc(&g, 8); } void a(float *d) { g = new float; use<<<1, 1>>>(d); } void b() { use<<<1, 1>>>((float *)g); }", [], 0),
+    "no symbol": ("float h[2]; void go(float *p) { float *d; cudaMalloc(&d, 8); cudaMemcpyToSymbol(d, p, 8); cudaMemcpyToSymbol(h, p, 8); const void *s = p; cudaMemcpyToSymbol(s, p, 8); }", ["d", "h"], 0),
     "unused member": ("struct V { float *host, *device; }; __global__ void k(V v) { *v.device = 0; } void go(float *d) { float h[2]; k<<<1, 1>>>(V{h, d}); k<<<1, 1>>>(V{d, h}); }", ["V{d, h}"], 0),
     "variable": (USE + "void go(float *p, int n) { auto k = use; k<<<1, 1>>>(p); void *a[] = {&n}; cudaLaunchKernel((void *)k, 1, 1, a); }", ["&n"], 0),
     "extended": (USE + "void go(float *p) { cudaLaunchConfig_t c = {}; c.blockDim = dim3(2000); cudaLaunchKernelEx(&c, use, p); }", ["&c"], 0),

@@ -77,6 +77,11 @@ CXX_CASES = {
     "lambda": (f"void go() {{ {KERNEL} int n = 0; auto set = [&](auto v) {{ k.setArg(n++, v); }}; set(m); set(f); set(d); {ENQUEUE} }}", ["d"], 0),
     "callback": (f"void twice(std::function<void()>); void go() {{ {KERNEL} k.setArg(0, m); k.setArg(1, f); twice([&] {{ k.setArg(2, d); {ENQUEUE} }}); }}", ["d"], 0),
     "map": ('#include <map>\nstatic std::map<std::string, cl::Kernel> ks; void a() { for (auto n : {"fill", "step_4"}) ks[n] = cl::Kernel(p, n); } void go() { auto &k = ks["step_4"]; k.setArg(0, m); k.setArg(1, l); ' + ENQUEUE + " }", ["l"], 0),
+    "emplaced": ('void go() { std::vector<cl::Kernel> ks; ks.emplace_back(p, "fill"); auto j = std::make_unique<cl::Kernel>(p, "fill"); ks[0].setArg(1, i); j->setArg(1, d); }', ["i", "d"], 0),
+    "overload set": (f"void two(int), two(long); template <class T> void any(T); void go() {{ {KERNEL} k.setArg(0, m); any(&two); gone(&two, &cl::Kernel::setArg); }}", [], 0),
+    "call with an error": (f"void go() {{ {KERNEL} k.setArg(0, m); k.setArg(1, d); k.setArg(2, p * 2, nullptr); {ENQUEUE} }}", ["d"], 0),
+    "null and held buffers": ('struct Held { cl_mem m; }; void go(Held h) { cl::Kernel k(p, "fill"); k.setArg(0, NULL); k.setArg(0, sizeof h, &h); k.setArg(0, 0); }', ["0"], 0),
+    "changed source": ('void go() { std::string s = "kernel void own(float t) {}"; s.replace(16, 5, "double"); cl::Kernel k(cl::Program(s, true), "own"); k.setArg(0, d); }', [], 1),
     "joined name": ('void go(int n) { cl::Kernel k(p, (std::string("step_") + std::to_string(n)).c_str()); k.setArg(0, m); k.setArg(1, l); ' + ENQUEUE + " }", ["l"], 0),
     "options": ('void go() { cl::Program p("kernel void own(global float *x, T t) {}"); p.build("-D T=double"); cl::Kernel k(p, "own"); k.setArg(0, m); k.setArg(1, f); ' + ENQUEUE + " }", ["f"], 0),
 }  # fmt: skip
