@@ -17,7 +17,7 @@ from abi_lsp.languages.links import Links
 from abi_lsp.languages.reading import FrontEndError, refuse_unreadable
 from abi_lsp.languages.registry import DEVICE_SUFFIXES, support_for
 from abi_lsp.languages.setup import Setup, inquiry_about, setup_from
-from abi_lsp.languages.support import Support, no_host_code
+from abi_lsp.languages.support import Support
 from abi_lsp.languages.unsupported import unsupported_kind
 from abi_lsp.mirrors.stamps import may_be_stamped
 from abi_lsp.project.settings_file import Layer
@@ -77,11 +77,11 @@ class _Screen:
             or may_be_stamped(text)
         ):
             return None
-        if support.host_code is not no_host_code:
-            around, setup = self._job.surroundings, kin.setup
-            request = HostRequest(path, text, own, around, setup.hosts[0], setup.wrappers)
-            if support.may_be_host(request):
-                return None
+        around, setup = self._job.surroundings, kin.setup
+        if support.may_be_host(
+            HostRequest(path, text, own, around, setup.hosts[0], setup.wrappers)
+        ):
+            return None
         own.adopt(kin.record)
         return Bystander(text, kin.report, own.record)
 

@@ -40,10 +40,6 @@ class HostLibrary(NamedTuple):
     features: tuple[str, ...] = ()  # If there are any, it is there only with one of them.
 
 
-def no_host_code(_: HostRequest) -> HostCode:
-    return HostCode()
-
-
 class Support(NamedTuple):
     """`reader` and `rewrites` load their modules when called, so that only workers load parsers."""
 
@@ -54,7 +50,7 @@ class Support(NamedTuple):
     # Those of a file that is not GPU code, for a language whose hosts may share structs with it.
     host_links: Callable[[ParseRequest], Links] | None = None
     # The host's side of a file that is not GPU code. It is quick where there is none.
-    host_code: Callable[[HostRequest], HostCode] = no_host_code
+    host_code: Callable[[HostRequest], HostCode] = lambda _: HostCode()
     # False only where that has nothing. It loads no parser.
     may_be_host: Callable[[HostRequest], bool] = lambda _: True
     reads_in_part: bool = False  # A request with `around` takes much less time.
