@@ -37,6 +37,8 @@ _REARRANGING = """reshape ravel flatten transpose squeeze swapaxes moveaxis roll
     expand_dims broadcast_to atleast_1d atleast_2d atleast_3d tile repeat pad sort with_queue"""
 _COMPUTING = """abs sqrt exp log sin cos sum mean cumsum where concatenate stack vstack hstack dot
     maximum minimum clip argsort linspace eye real imag conj take diff round floor ceil"""
+_CREATING = """zeros ones empty full array asarray ascontiguousarray arange linspace random
+    standard_normal integers"""
 _LITERALS = ("integer", "float", "unary_operator", "true", "false")
 
 
@@ -77,6 +79,9 @@ def attribute(owner: Memory | Scalar | Dtype, name: str) -> Options:
         return only(Dtype(owner.dtype))
     if name in _COUNTS:
         return only(SOME_INT)
+    if isinstance(owner, Memory) and owner.holder is Holder.SOME_ARRAY:
+        is_kept = name in ("astype", *_REARRANGING.split())
+        return only(Method(owner, name)) if is_kept else attribute_of_anything(name) or UNKNOWN
     if isinstance(owner, Scalar):
         return only(Method(owner, name)) if name in ("astype", "item") else UNKNOWN
     if name in ("shape", "strides"):
@@ -98,6 +103,8 @@ def attribute_of_anything(name: str) -> Options | None:
     presumed = Number(int, is_presumed=True)
     if name == "shape":
         return only(Items((), Lazy.of(presumed)))
+    if name == "astype":
+        return only(Method(Memory(Holder.SOME_ARRAY), name))
     if name == "gpudata":
         return only(Memory(Holder.PYCUDA_MEMORY))
     return only(presumed) if name in (*_COUNTS, "ptr") else None
@@ -119,6 +126,15 @@ def method(owner: Memory | Scalar, name: str, arguments: Arguments) -> Options:
     if name == "get":
         return only(replace(owner, holder=Holder.NUMPY_ARRAY))
     return only(Memory(owner.holder, owner.dtype)) if name in _REARRANGING.split() else UNKNOWN
+
+
+def with_stated_dtype(callee: str, arguments: Arguments) -> Options:
+    """Returns what an unknown library's function makes, if it is told the dtype."""
+    name = callee.rpartition(".")[2].removesuffix("_like")
+    is_cupy = callee.startswith("cupy.") and name != "dtype" and name.islower()
+    if "dtype" not in arguments.keywords or not (is_cupy or name in _CREATING.split()):
+        return ()
+    return _with_dtype(arguments, None, partial(Memory, Holder.SOME_ARRAY))
 
 
 def indexed(array: Memory, subscript: Node, key: Options) -> Options:

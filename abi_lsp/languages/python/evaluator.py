@@ -19,6 +19,7 @@ from abi_lsp.languages.python import (
     standard_library,
     strings,
 )
+from abi_lsp.languages.python.call_shapes import called_name
 from abi_lsp.languages.python.comprehensions import comprehension
 from abi_lsp.languages.python.conditions import ways_of
 from abi_lsp.languages.python.dtype_names import opencl_dtype
@@ -199,8 +200,15 @@ class Evaluator(Reader):
                 targets = call_targets(callee, arguments)
                 return then(targets, lambda target: self.call(*target)) or UNKNOWN
             case External(name=name):
+                if made := arrays.with_stated_dtype(name, arguments):
+                    return made
                 return strings.unknown_result(arguments, only(Unknown(f"comes from `{name}`")))
-        return strings.unknown_result(arguments, unknown_from(callee))
+        made = (
+            arrays.with_stated_dtype(f".{called_name(arguments.node)}", arguments)
+            if arguments.keywords
+            else ()
+        )
+        return made or strings.unknown_result(arguments, unknown_from(callee))
 
 
 _VECTOR_MAKERS = ("pyopencl.cltypes.make_", "pyopencl.array.vec.make_")

@@ -20,7 +20,6 @@ from abi_lsp.languages.python.options import (
     Unknown,
     doubts,
     merged,
-    only,
     sole,
     under,
 )
@@ -201,5 +200,6 @@ def _with_modules(kernels: Options) -> Iterator[Option]:
     for kernel, choices, _ in kernels:
         if kernel is not None:
             program = kernel.program if isinstance(kernel, Kernel) else None
-            for module, both, _ in under(choices, modules_of(program) if program else only(None)):
+            modules = under(choices, modules_of(program) if program else ())
+            for module, both, _ in modules or [Option(None, choices)]:
                 yield Option((kernel, module if isinstance(module, Module) else None), both)

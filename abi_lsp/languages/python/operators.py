@@ -65,7 +65,7 @@ def binary(node: Node, frame: Frame, left: Any, right: Any) -> Options:
             return only(
                 replace(left, type=array_of(left.type, [count]) if left.type and count else None)
             )
-        case Memory(), _, _ if is_in_place:
+        case Memory(), _, _ if is_in_place and left.holder is not Holder.SOME_ARRAY:
             return only(left)
         case (Scalar(dtype=dtype, is_ctypes=False), _, Scalar()) if dtype == right.dtype != BOOL:
             is_kept = isinstance(dtype, Float | Complex) or (

@@ -22,6 +22,10 @@ class Part(NamedTuple):
     head: bytes  # All but a function's body, or but a long string's text.
     body: bytes = b""
     bit: int = 0
+    block: Node | None = None  # A function's body.
+
+    def statements(self) -> set[bytes]:
+        return {each.data for each in self.block.children} if self.block else set()
 
 
 class Found(NamedTuple):
@@ -49,7 +53,7 @@ def parts_of(block: Node) -> Iterator[tuple[Node | None, Part]]:
         body = inner.children[-1]
         head = text[statement.start : body.start]
         if inner.kind == "function_definition":
-            yield statement, Part(statement.start, head, body.data, inner.bit)
+            yield statement, Part(statement.start, head, body.data, inner.bit, body)
         else:
             yield None, Part(statement.start, head)
             yield from parts_of(body)
@@ -66,10 +70,10 @@ def still_valid(
     for before, after in zip(old, new, strict=True):
         if before.body != after.body:
             changed |= after.bit
-            # A search for a word takes nothing from a string.
-            is_code = b"\0" not in after.head
-            for word in words_in(before.body) | words_in(after.body) if is_code else ():
-                changed |= bit_of(word)
+            # A search that looks beyond the statement with its word notes the whole function.
+            for statement in before.statements() ^ after.statements():
+                for word in words_in(statement):
+                    changed |= bit_of(word)
     # What needs itself comes out by who asks first, so all such parts are read again or none.
     if any(each.footprint & changed and each.footprint & CIRCULAR for each in found):
         changed |= CIRCULAR

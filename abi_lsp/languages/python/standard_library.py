@@ -303,7 +303,7 @@ def _classes_of(value: object) -> tuple[str, ...] | None:
             return () if value.is_path else ("str",)
         case Items():
             return ("list",) if value.is_list else ("tuple",)
-        case Memory(holder=holder):
+        case Memory(holder=holder) if holder is not Holder.SOME_ARRAY:
             arrays = {Holder.NUMPY_ARRAY: ("numpy.ndarray",), Holder.CUPY_ARRAY: ("cupy.ndarray",)}
             return arrays.get(holder, ())
     return ("dict",) if isinstance(value, Table) else () if value is None else None
@@ -333,6 +333,7 @@ def _attribute(arguments: Arguments) -> Options:
 MODELS: dict[str, Model] = {
     **{kind.__name__: partial(_number, kind) for kind in (int, float)},
     "bool": _of_one(lambda value: Number(bool, truth_of(value))),
+    "operator.index": partial(_number, int),
     "complex": constant(Number(complex)),
     "str": _string,
     "len": _of_one(_length),

@@ -22,7 +22,7 @@ def sent(value: PythonValue) -> Sent:
             return refused(value, "CuPy")
         case Number() | Scalar():
             return as_bytes(value)
-        case Memory(holder=Holder.CUPY_ARRAY | Holder.CUPY_POINTER):
+        case Memory(holder=Holder.CUPY_ARRAY | Holder.CUPY_POINTER | Holder.SOME_ARRAY):
             return as_memory(value)
         case Memory(holder=Holder.NUMPY_ARRAY, count=1 | None):
             return by_value(value)

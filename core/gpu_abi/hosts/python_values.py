@@ -40,6 +40,7 @@ class Holder(Enum):
 
     NUMPY_ARRAY = "a NumPy array"
     CUPY_ARRAY = "a CuPy array"
+    SOME_ARRAY = "an array"  # Of any library. It may even be a scalar.
     CUPY_POINTER = "a CuPy memory pointer"
     PYCUDA_ARRAY = "a GPUArray"
     PYCUDA_MEMORY = "a PyCUDA buffer"  # An allocation, or `In`, `Out` or `InOut`.
@@ -116,7 +117,8 @@ def as_bytes(value: Number | Scalar) -> Sent:
 
 
 def as_memory(value: Memory) -> Sent:
-    return Sent(Carrier.MEMORY, spelling_of(value), value.dtype)
+    carrier = Carrier.UNKNOWN if value.holder is Holder.SOME_ARRAY else Carrier.MEMORY
+    return Sent(carrier, spelling_of(value), value.dtype)
 
 
 def by_value(array: Memory) -> Sent:

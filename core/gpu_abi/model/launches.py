@@ -48,7 +48,7 @@ class Sent(NamedTuple):
 
     carrier: Carrier
     spelling: str = ""  # Completes "this is ...", as in "a Python float" or "a `size_t`".
-    type: Type | None = None  # Of the bytes, or of the memory's elements.
+    type: Type | None = None  # Of the bytes, or of the elements if it is or may be memory.
     size: int | None = None  # If the host states it apart from the type.
     align: int | None = None  # In a packed buffer, if it is not the type's.
     number: int | float | None = None  # If it is a constant.

@@ -39,7 +39,7 @@ def check_launch(pairing: Pairing) -> Iterator[Finding]:
 
 def _difference(sent: Sent, wanted: Wanted) -> str | None:
     host, kernel = sent.type, wanted.element
-    if sent.carrier is not Carrier.MEMORY or not host or not kernel:
+    if sent.carrier not in (Carrier.MEMORY, Carrier.UNKNOWN) or not host or not kernel:
         return None
     ours, theirs = only_number(host), only_number(kernel)
     if not ours or not theirs or are_own_elements(host, kernel):

@@ -25,6 +25,7 @@ ALIGNED = 'np.dtype([("tag", "i1"), ("level", "f4")], align=True)'
         "«f32(G, G, (x,))»; f32(G, G, (x, np.float32(1), «1»))",
         "f32(G, G, (y[0] > y[1], np.float32(1))); f32(G, G, («y is None», np.float32(1)))",
         "z = cp.zeros(1); z.dtype = 'f'; f32(G, G, (z, np.float32(1))); f32(G, G, («cp.arange(2)», 0))",
+        "f32(G, G, («y.astype(float)», y.astype('f'))); f32(G, G, («y.zeros(1, dtype='d')», 0))",
         "f32(G, «(64, 32)», (x, np.float32(1)))",
         "module.get_function('«f33»')(G, G, (x,)); i32(G, G, (x, 1))",
         "try: module.get_function('f33')\nexcept Exception: i32(G, G, (x, 1))",

@@ -63,7 +63,7 @@ def answers(path, text, **options):
 def test_random_edits(project):
     rng, path = random.Random(1), project.write("host.py", "")
     chosen, other = [each[0] for each in CHOICES], project.write("other.py", "SCALE = 1")
-    for step in range(150):
+    for step in range(300):
         index = rng.randrange(len(chosen))
         chosen[index] = rng.choice(CHOICES[index])
         if step % 40 == 0:
