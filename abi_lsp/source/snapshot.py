@@ -99,6 +99,7 @@ class Snapshot:
         self._statuses: dict[str, os.stat_result | None] = {}
         self._held: dict[str, bytes] = {}
         self._real_paths: dict[str, str] = {}
+        self._given: dict[Question, object] = {}  # Answers that were found to hold.
         self._verdicts: WeakKeyDictionary[Record, bool] = WeakKeyDictionary()
         self._new_names = {os.path.basename(path) for path in buffers if not self._status(path)}
         self._buffers = {self._identity(path): text for path, text in buffers.items()}
@@ -266,7 +267,13 @@ class Snapshot:
         return bool(_digest(repr(value).encode()) == answer[1])
 
     def _has_other_answers(self, record: Record) -> bool:
-        return not all(starmap(self.gives, record.answers.items()))
+        # The modules of one host have asked mostly the same.
+        if record.answers.items() <= self._given.items():
+            return False
+        if not all(starmap(self.gives, record.answers.items())):
+            return True
+        self._given.update(record.answers)
+        return False
 
     def _contents_answer(self, path: str, contents: Callable[[], bytes | None]) -> object:
         status = self._status(path)
