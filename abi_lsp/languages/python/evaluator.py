@@ -62,7 +62,6 @@ from abi_lsp.languages.python.values import (
     boolean,
     string_of,
     unknown_from,
-    with_key,
 )
 from abi_lsp.languages.python.variables import variable
 from abi_lsp.project.wrappers import Wrapper
@@ -363,8 +362,7 @@ def _subscript(node: Node, frame: Frame) -> Options:
         )
         return then(keys, partial(containers.item, owner))
 
-    options = then(frame.evaluate(node.children[0]), found)
-    return with_key(options, first) if first.kind == "string" else options
+    return then(frame.evaluate(node.children[0]), found)
 
 
 def _bounds(slice_: Node, frame: Frame) -> Iterator[Options]:

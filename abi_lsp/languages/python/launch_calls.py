@@ -106,7 +106,7 @@ def starts_at(call: Node, frame: Frame, survey: Evaluator, depth: int = 0) -> li
 
 
 def _with_guesses(start: Start) -> Start:
-    """A kernel from an unknown table is searched for under its key."""
+    """A member of an unknown OpenCL program is searched for under its name."""
 
     def guess(value: object) -> Options:
         key = value.key if isinstance(value, Unknown) else None
@@ -115,7 +115,7 @@ def _with_guesses(start: Start) -> Start:
             return only(value)
         return only(kernel_of(None, Str(parts[0]), start.given, key, is_probe=True))
 
-    return start._replace(kernels=then(start.kernels, guess))
+    return start._replace(kernels=then(start.kernels, guess)) if start.api is PYOPENCL else start
 
 
 def _of_callees(

@@ -27,6 +27,7 @@ _DEFINITION = re.compile(
     rb"|\bvoid\s+__global__[^;]*\([^;]*\{",
     re.MULTILINE,
 )
+_FRAGMENT = re.compile(rb"^(?:%b)+$" % HOLE.pattern, re.MULTILINE)
 _STRING_PARTS = ("concatenated_string", "parenthesized_expression", "binary_operator")
 # What no compiler takes, so a string that has it is surely a template.
 _MARKUP = (
@@ -45,6 +46,7 @@ def modules_of(program: Program) -> Options:
 
 def lookup_of(kernel: Kernel, modules: Sequence[Module | None], api: Api, is_sure: bool) -> Lookup:
     """With `is_sure`, the name does reach the look-up."""
+    modules = [None if each and _leaves_out(each, kernel.name) else each for each in modules]
     known = [module for module in dict.fromkeys(modules) if module]
     known = [_with_instance(each, kernel.name) for each in known]
     if known and None in modules:  # The others may be other forms of the same text.
@@ -155,6 +157,14 @@ def _name_expressions(given: Lazy | None) -> tuple[Text, ...]:
         return (Text.hole("names"),)
     kept = {text.data: text for text in texts if text.has_holes or _template(text) not in partial_}
     return tuple(kept.values())
+
+
+def _leaves_out(module: Module, name: Text) -> bool:
+    """Returns whether the kernel can only be in a whole fragment that is not known."""
+    if not module.text or name.has_holes or strings.REWRITTEN.text.data in module.text.data:
+        return False
+    has_fragment = _FRAGMENT.search(module.text.data) if module.text.has_holes else None
+    return bool(has_fragment) and _template(name) not in module.text.data
 
 
 def _with_instance(module: Module, name: Text) -> Module:

@@ -26,7 +26,7 @@ _numbers = count(2)
 class Unknown:
     reason: str = ""  # Completes "it ...".
     is_parameter: bool = False
-    key: Node | None = None  # The string by which it was fetched. A kernel's is its name.
+    key: Node | None = None  # The string that `getattr` was given for it.
 
 
 class Option(NamedTuple):

@@ -48,7 +48,6 @@ from abi_lsp.languages.python.values import (
     boolean,
     integer_of,
     string_of,
-    with_key,
 )
 from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text
@@ -321,7 +320,7 @@ def _attribute(arguments: Arguments) -> Options:
         if isinstance(owner, Program):
             return only(kernel_of(owner, text, arguments, node, is_probe=bool(arguments.get(2))))
         if isinstance(owner, Unknown) and node.kind == "string":
-            return with_key(UNKNOWN, node)
+            return only(Unknown(key=node))
         if (spelt := string_of(name)) is None and not isinstance(owner, Instance):
             return UNKNOWN
         options = frame.reader.attribute(owner, spelt or text.text.data.decode(), node, frame)

@@ -328,12 +328,3 @@ def integer_of(value: object) -> int | None:
 def unknown_from(value: object) -> Options:
     """Keeps the reason, if the value has one."""
     return only(replace(value, key=None)) if isinstance(value, Unknown) else UNKNOWN
-
-
-def with_key(options: Options, key: Node) -> Options:
-    return [
-        each._replace(value=replace(each.value, key=key))
-        if isinstance(each.value, Unknown)
-        else each
-        for each in options
-    ]

@@ -134,6 +134,7 @@ def test_an_import_that_may_fail(project):
         "def f(k): k((1,), (1,), (x, 2.0))",
         "(f32 if y else z)(G, G, (x, 2.0))",
         "def f(*a): f32(G, G, a)",
+        "y['f32'](G, G, (x, 2.0))",
         "import re\ncp.RawKernel(re.sub('float', 'double', SOURCE), 'f32')(G, G, (y, 2.0))",
         "for a in y: SOURCE = SOURCE.replace(a, 'double')\ncp.RawKernel(SOURCE, 'f32')(G, G, (y, 2.0))",
         "from numba import cuda\n@cuda.jit\ndef k(x): pass",
