@@ -115,3 +115,16 @@ cl.Program(y, HEAD + 'kernel void k(real a) {}').build('-D REAL=double -cl-mad-e
 
 def test_a_file_without_gpu_code_is_not_parsed(project):
     assert type(read(project, "import torch\nx = torch.zeros(1).cuda()")).__name__ == "HostCode"
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling", "offset"),
+    [
+        ("cupy/complex.cuh", "complex<float>", 8),
+        ("cupy/float16.cuh", "float16", 2),
+        ("pycuda-complex.hpp", "pycuda::complex<float>", 4),
+    ],
+)
+def test_a_librarys_type_needs_no_library(project, header, spelling, offset):
+    text = f'import cupy\ncupy.RawModule(code="#include <{header}>\\n__global__ void k(char c, {spelling} z) {{}}")'
+    assert project.explain(text, "k.py")["k"]["buffer"]["slots"][1]["offset"] == offset
