@@ -25,6 +25,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Same,
     String,
     Test,
+    TooIntricateError,
     Unknown,
     Value,
     force,
@@ -83,9 +84,13 @@ class Cases:
             if not source or (getattr(leaf, "is_input", False) and not is_wanted):
                 yield leaf, own
                 continue
+            depth = self.machine.depth
             self.machine.depth += 1
-            found = list(self.followed(source, own))
-            self.machine.depth -= 1
+            try:
+                found = list(self.followed(source, own))
+            except TooIntricateError:  # If the steps are spent, the next one says so again.
+                found = [(leaf, own)]
+            self.machine.depth = depth
             is_vain = all(type(each) is Unknown and not each.tag for each, _ in found)
             is_stored = any(getattr(each, "is_stored", False) for each, _ in found)
             yield from [(leaf, own)] if found and is_vain and not is_stored else found

@@ -19,6 +19,7 @@ from abi_lsp.languages.rust.hosts.values import (
     NEVER,
     TRUE,
     Among,
+    Builder,
     Context,
     Entry,
     Items,
@@ -41,6 +42,7 @@ from abi_lsp.languages.rust.items import attributed, name_of
 from abi_lsp.languages.rust.terms import Kind, Term
 from abi_lsp.languages.syntax.trees import children
 
+_MAX_VERSIONS = 64  # Of one variable, which each conditional change doubles.
 PRESENT, ABSENT = ("Some", "Ok"), ("None", "Err")
 
 
@@ -107,17 +109,19 @@ def _updated(
     roots: Roots,
 ) -> Value:
     if not fields:
-        return update(old)
+        cases = list(leaves(new := update(old)))
+        is_too_wide = len(cases) > _MAX_VERSIONS and not any(isinstance(e, Builder) for e in cases)
+        return Unknown(type_of(state.machine, new), roots=roots) if is_too_wide else new
 
     def with_field(whole: Value) -> Value:
         inner = force(field_of(state.machine, whole, fields[0]))
         if isinstance(inner, Reference):
             write(state, _within(inner, fields[1:]), update)
             return whole
-        new = {fields[0]: _updated(state, inner, fields[1:], update, roots)}
+        own = {fields[0]: _updated(state, inner, fields[1:], update, roots)}
         if isinstance(whole, Struct):
-            return replace(whole, fields={**whole.fields, **new})
-        return Struct(whole.type, "", new, whole)
+            return replace(whole, fields={**whole.fields, **own})
+        return Struct(whole.type, "", own, whole)
 
     return lift(with_field, old)
 

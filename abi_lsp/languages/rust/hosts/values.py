@@ -253,9 +253,17 @@ def force(value: Value) -> Value:
     while isinstance(value, Lazy):
         if compute := value.compute:
             value.compute = None
-            value.value = force(compute())
+            try:
+                value.value = force(compute())
+            except (TooIntricateError, RecursionError):
+                value.compute = _given_up  # What it has half done must not pass for its result.
+                raise
         value = value.value
     return value
+
+
+def _given_up() -> Value:
+    raise TooIntricateError
 
 
 def choose(arms: Sequence[tuple[Value, Value]], *, is_shared: bool = False) -> Value:

@@ -90,6 +90,11 @@ PUSH = "macro_rules! push { ($b:ident, $($a:expr),*) => { $(let n = $a; $b.arg(&
         ),
         ("", "unsafe { elsewhere().launch(cfg) };", ["?(...)"]),
         ("", "launch!(some_function, n);", []),
+        (
+            "",
+            "let mut v = vec![];" + "if e() { v.push(1u8); }" * 20 + f"b.arg(&v.len()); {GO}",
+            ["k(usize)"],
+        ),
         (  # Its callers know which variant each kernel gets.
             "enum Any { A(u8), B(f32) } fn add(b: &mut LaunchArgs, v: &Any) {"
             " match v { Any::A(v) => b.arg(v), Any::B(v) => b.arg(v) }; }",
