@@ -81,15 +81,15 @@ def macro_invocation(state: State, node: Node) -> Value:
 
 
 def _known_macro(state: State, node: Node, name: str, tokens: Sequence[Token]) -> Value | None:
-    span = written_span(state.tree, node)
+    span, parts = written_span(state.tree, node), list(split(tokens))
     if name == "vec":
         marked = [Token(b"[", "group", span, inner=tuple(tokens))]
         more = [Token(b".", "punctuation", span), Token(b"to_vec", "ident", span)]
         return evaluate_tokens(state, node, [*marked, *more, Token(b"(", "group", span)])
     if name in ("format", "format_args", "formatcp", "formatdoc"):
-        return _formatted(state, node, list(split(tokens)))
-    if name in ("write", "writeln") and tokens:
-        first, *rest = split(tokens)
+        return _formatted(state, node, parts)
+    if name in ("write", "writeln") and parts:
+        first, *rest = parts
         borrow = [Token(b"&", "punctuation", span), Token(b"mut", "ident", span)]
         is_borrowed = first[0].text == b"&"
         target = evaluate_tokens(state, node, first if is_borrowed else [*borrow, *first])
@@ -111,11 +111,11 @@ def _known_macro(state: State, node: Node, name: str, tokens: Sequence[Token]) -
         return Unknown(label=text_of(tokens).decode(errors="replace").strip('" '))
     if name in ("include_str", "include_bytes"):
         return _included(state, next(iter(entries_of(state, node, tokens)), None))
-    if name in ASSERTING and tokens:
-        holds = evaluate_tokens(state, node, next(split(tokens)))
+    if name in ASSERTING and parts:
+        holds = evaluate_tokens(state, node, parts[0])
         return branch(state, [Arm(holds, state.variables, lambda _: UNIT), Arm(TRUE, {}, _stop)])
-    if name == "matches" and tokens:
-        subject, *pattern = split(tokens)
+    if name == "matches" and parts:
+        subject, *pattern = parts
         arms = [*(pattern[0] if pattern else ()), *_words(span, b"=> true , _ => false")]
         body = Token(b"{", "group", span, inner=tuple(arms))
         return evaluate_tokens(state, node, [*_words(span, b"match"), *subject, body])

@@ -45,7 +45,7 @@ def split(tokens: Sequence[Token], separator: bytes = b",") -> Iterator[list[Tok
     depth = 0  # Of the type arguments after `::`.
     for token in tokens:
         if token.text == separator and not depth:
-            yield part
+            yield from [part] * bool(part)
             part = []
             continue
         if token.text == b"<" and (depth or (part and part[-1].text == b"::")):

@@ -325,3 +325,11 @@ def test_time_is_bounded(hosts, body):
     start = time.process_time()
     assert hosts.launches(CUDARC.format(items="", body=body))
     assert time.process_time() - start < 10
+
+
+@pytest.mark.parametrize(
+    "half_typed",
+    ["write!(, a);", "assert!(,);", "matches!(,);", "cuda_launch! { kernel: k, args: [, 1] };"],
+)
+def test_a_macro_that_is_being_typed(hosts, half_typed):
+    assert "k()" in hosts.launches(CUDARC.format(items="", body=half_typed + GO))
