@@ -128,7 +128,7 @@ class GpuCalls(ProgramCalls):
         kernel = joined(present(kernel))
         position = index if isinstance(index, int) else None
         site = pointer.site if isinstance(pointer, Address) else self.site(node)
-        if not _is_on_the_way(site, call):
+        if not any(site.frame is each for each in call.frame.stack):
             site = self.site(node)
         is_zero = isinstance(pointer, Address) and self.peek(pointer.place) == 0
         setting = Setting(kernel, position, site, call, size, pointer, is_shared_memory, is_zero)
@@ -266,10 +266,3 @@ def _configured(config: Value) -> dict[str, Value]:
         axes = (field_named(config, f"{role}Dim{axis}") for axis in "XYZ")
         values[role] = whole if isinstance(whole, Object) else Object(dict(enumerate(axes)), UNSET)
     return values
-
-
-def _is_on_the_way(site: Site, call: Site) -> bool:
-    """Returns whether the value is written in the call, or in that of a wrapper around it."""
-    spans = [each.span for each in (*call.frame.calls, call.node) if each]
-    _, start, end = span = site.node.span
-    return any(each.path == span.path and each.start <= start <= end <= each.end for each in spans)

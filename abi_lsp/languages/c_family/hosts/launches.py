@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count, takewhile
@@ -264,11 +264,27 @@ class Launches:
 
     def _shaped(self, call: Call, launch: Launch) -> Call:
         def shape(given: tuple[Site, Extent] | None) -> Shape | None:
-            if not given or given[0].node.is_doubtful:
+            if (
+                not given
+                or given[0].node.is_doubtful
+                or any(map(self._is_one_of_many, launch.call.frame.stack))
+            ):
                 return None
             return Shape(given[0].node.span if self._is_own(given[0].node) else call.span, given[1])
 
         return call._replace(block=shape(launch.block), grid=shape(launch.grid))
+
+    def _is_one_of_many(self, frame: Frame) -> bool:
+        """Returns whether it is instantiated for several sizes, of which a run may pick only some."""
+        function = frame.function
+        return bool(
+            function and function.has_number_arguments and self._instances[function.template] != 1
+        )
+
+    @cached_property
+    def _instances(self) -> Counter[Entity | None]:
+        known = dict.fromkeys((*self._program.source.functions, *self._machine.entered))
+        return Counter(each.template for each in known)
 
     def _is_own(self, node: Node) -> bool:
         return node.source is self._program.source and node.span.path == self._path

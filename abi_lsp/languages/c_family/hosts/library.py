@@ -6,7 +6,7 @@ Each function returns None, before it has evaluated anything, for a call that it
 from __future__ import annotations
 
 from abi_lsp.languages.c_family.hosts.memory import is_handle, whole_of
-from abi_lsp.languages.c_family.hosts.nodes import Node
+from abi_lsp.languages.c_family.hosts.nodes import CType, Node
 from abi_lsp.languages.c_family.hosts.strings import Call, Strings
 from abi_lsp.languages.c_family.hosts.values import (
     LENGTH,
@@ -87,8 +87,8 @@ def _function(machine: Strings, call: Call) -> Value | None:
         return machine.value(arguments[0])
     if name in ("strdup", "to_string") and count == 1:
         return joined(machine.text_of(arguments[0]))
-    if name == "make_pair" and count == 2 and node.type.argument(1).is_integer:
-        return joined(machine.text_of(arguments[0]))  # A source with its length.
+    if name == "make_pair" and count == 2:
+        return _pair(machine, node.type, arguments, list(map(machine.value, arguments)))
     if name in ("va_start", "c23_va_start") and arguments:
         rest = dict[Step, Value](enumerate(reversed(machine.frame.rest)))
         known = Object(rest | {LENGTH: len(rest)}, UNSET) if machine.frame.caller else Unknown()
@@ -161,8 +161,8 @@ def _constructed(machine: Strings, call: Call) -> Value | None:
         is_text = given[0].type.kind == TypeKind.POINTER or given[0].type.name in _STRINGS
         if len(given) == 1 and (is_text or given[0].type.is_array):
             return machine.concatenated([machine.text_of(given[0])], node)
-    if type_.name == "std::pair" and len(given) == 2 and type_.argument(1).is_integer:
-        return joined(machine.text_of(given[0]))
+    if type_.name == "std::pair" and len(given) == 2:
+        return _pair(machine, type_, given, list(map(machine.value, given)))
     if type_.name == "std::pair" and len(given) == 1:
         return machine.value(given[0])
     if type_.name in (*_SEQUENCES, *_MAPS):
@@ -227,11 +227,12 @@ def _container_method(
     if is_text:
         return None
     if name in ("push_back", "emplace_back") and arguments:
-        is_source = element.name in (*_STRINGS, "std::pair")
         values = list(map(machine.value, arguments))
         value = values[0]
-        if is_source:
+        if element.name in _STRINGS:
             value = joined(machine.texts(value, arguments[0]))
+        elif element.name == "std::pair":
+            value = _pair(machine, element, arguments, values) if len(values) == 2 else value
         elif len(values) > 1 or (element.record and element.bare != arguments[0].type.bare):
             value = machine.emplaced(element, arguments, values)
         for each in (places := machine.objects(holder)):
@@ -247,6 +248,12 @@ def _container_method(
         machine.store_at(machine.objects(holder), Object({LENGTH: 0}, UNSET))
         return UNKNOWN
     return None
+
+
+def _pair(machine: Strings, type_: CType, nodes: list[Node], values: list[Value]) -> Value:
+    if type_.argument(0).inner.kind in kinds.CHARACTER_TYPES and type_.argument(1).is_integer:
+        return joined(machine.texts(values[0], nodes[0]))  # A source with its length.
+    return Object({"pair.first": values[0], "pair.second": values[1]}, UNSET)
 
 
 def _is_stream(node: Node) -> bool:

@@ -15,6 +15,7 @@ from abi_lsp.languages.c_family.libclang.kinds import (
     TypeKind,
     UnaryOperator,
 )
+from abi_lsp.languages.c_family.libclang.templates import template_arguments
 from abi_lsp.languages.c_family.parse.parsing import Parsed
 from abi_lsp.languages.c_family.recovery.damage import Damage
 from abi_lsp.languages.c_family.signatures.declarations import Declarations, identity
@@ -239,6 +240,26 @@ class Entity:
     @cached_property
     def is_external(self) -> bool:
         return cx.linkage(self.cursor) == kinds.EXTERNAL_LINKAGE
+
+    @cached_property
+    def template(self) -> Entity | None:
+        """The one that it is an instantiation of."""
+        found = cx.template_of(self.cursor)
+        return self.source.entity(found) if found.node else None
+
+    @cached_property
+    def has_number_arguments(self) -> bool:
+        """Whether it, or what is around it, is instantiated for a number."""
+        is_record = self.kind in kinds.RECORDS
+        own = (
+            cx.display_name(self.cursor)
+            if is_record
+            else template_arguments(self.cursor, self.name)
+        )
+        tokens = lexer.spellings(own.encode(errors="replace")) if self.template else ()
+        return any(each[:1].isdigit() for each in tokens) or bool(
+            self.owner and self.owner.has_number_arguments
+        )
 
     @cached_property
     def key(self) -> str:

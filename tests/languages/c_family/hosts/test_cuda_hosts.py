@@ -48,6 +48,8 @@ TYPED_CASES = {
     "block": (USE + "void go(float *p) { dim3 b(64, 32); use<<<1, b>>>(p); b.y = 16; use<<<dim3(1, 70000), b>>>(p); }", ["b", "dim3(1, 70000)"], 0),
     "guarded block": (USE + "void go(float *p, int most) { int n = 2048; if (n > most) return; use<<<1, n>>>(p); }", [], 0),
     "bound": ("template <int N> __global__ void __launch_bounds__(2 * N) k() {} void go() { k<64><<<1, 128>>>(); k<32><<<1, 128>>>(); }", ["128"], 0),
+    "one size": (USE + "template <int N> void run(float *p) { use<<<1, N>>>(p); } void go(float *p) { run<2048>(p); }", ["N"], 0),
+    "table of sizes": (USE + "template <int N> struct R { static void run(float *p) { use<<<1, N>>>(p); } }; template <int N> void run(float *p) { use<<<1, N>>>(p); } void go(float *p, int n) { n ? run<2048>(p) : run<64>(p); n ? R<2048>::run(p) : R<64>::run(p); }", [], 0),
     "caller's block": (USE + "void run(float *p, int n) { if (n <= 1024) use<<<1, n>>>(p); else use<<<n, 1>>>(p); } void go(float *p) { run(p, 4096); }", [], 0),
     "heap": ("#include <cstdlib>\n#include <vector>\n" + USE + "void go() { float *a = (float *)malloc(8), *b = new float[2], c; std::vector<float> v(2); use<<<1, 1>>>(a); use<<<1, 1>>>(b + 1); use<<<1, 1>>>(&c); use<<<1, 1>>>(v.data()); }", ["a", "b + 1", "&c", "v.data()"], 0),
     "replaced": (USE + "void go(bool c, float *d) { float h[2], *a = h, *b = c ? h : d; cudaMalloc(&a, 8); use<<<1, 1>>>(a); use<<<1, 1>>>(b); }", [], 0),

@@ -49,7 +49,7 @@ C_CASES = {
     "either": ('void go(int c) { cl_kernel k = clCreateKernel(p, c ? "fill" : "step_4", 0); SET(k, 0, m); if (c) SET(k, 1, l); else SET(k, 1, i); RUN(k); }', [], 0),
     "neither": ('void go(int c) { cl_kernel k = clCreateKernel(p, c ? "fill" : "step_4", 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
     "format": ('void go(int c) { char name[32]; snprintf(name, sizeof name, "step_%d", c); cl_kernel k = clCreateKernel(p, name, 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
-    "pointers": (f"void go() {{ {SCALE} void *v[] = {{&m, &f, &d}}; size_t s[] = {{sizeof m, sizeof f, sizeof d}}; for (int n = 0; n < 3; n++) clSetKernelArg(k, n, s[n], v[n]); RUN(k); }}", ["v[n]"], 0),
+    "pointers": (f"void go() {{ {SCALE} void *v[] = {{&m, &f, &d}}; size_t s[] = {{sizeof m, sizeof f, sizeof d}}; for (int n = 0; n < 3; n++) clSetKernelArg(k, n, s[n], v[n]); RUN(k); }}", ["&d"], 0),
     "wrappers": (f"static void set(cl_kernel k, int n, size_t s, void *v) {{ clSetKernelArg(k, n, s, v); }} static void run(cl_kernel k) {{ RUN(k); }} void go() {{ {FILL} set(k, 0, sizeof m, &m); set(k, 1, sizeof i, &i); run(k); }}", ["&i"], 0),
     "variadic": (f"static void set(cl_kernel k, int count, ...) {{ va_list a; va_start(a, count); for (int n = 0; n < count; n++) {{ size_t s = va_arg(a, size_t); clSetKernelArg(k, n, s, va_arg(a, void *)); }} va_end(a); }} void go() {{ {FILL} set(k, 2, sizeof m, &m, sizeof i, &i); RUN(k); }}", ["&i"], 0),
     "table": (f"struct {{ cl_int (*p_clSetKernelArg)(cl_kernel, cl_uint, size_t, const void *); }} *t; void go() {{ {FILL} SET(k, 0, m); (t->p_clSetKernelArg)(k, 1, 4, &i); RUN(k); }}", ["&i"], 0),
@@ -82,6 +82,7 @@ CXX_CASES = {
     "call with an error": (f"void go() {{ {KERNEL} k.setArg(0, m); k.setArg(1, d); k.setArg(2, p * 2, nullptr); {ENQUEUE} }}", ["d"], 0),
     "null and held buffers": ('struct Held { cl_mem m; }; void go(Held h) { cl::Kernel k(p, "fill"); k.setArg(0, NULL); k.setArg(0, sizeof h, &h); k.setArg(0, 0); }', ["0"], 0),
     "changed source": ('void go() { std::string s = "kernel void own(float t) {}"; s.replace(16, 5, "double"); cl::Kernel k(cl::Program(s, true), "own"); k.setArg(0, d); }', [], 1),
+    "pairs": ('void go(cl_mem b) { std::vector<std::pair<size_t, const void *>> a; a.push_back(std::make_pair(sizeof b, (void *)&b)); a.push_back({sizeof i, &i}); cl::Kernel k(p, "fill"); for (size_t n = 0; n < a.size(); n++) k.setArg(n, a[n].first, a[n].second); }', ["&i"], 0),
     "joined name": ('void go(int n) { cl::Kernel k(p, (std::string("step_") + std::to_string(n)).c_str()); k.setArg(0, m); k.setArg(1, l); ' + ENQUEUE + " }", ["l"], 0),
     "options": ('void go() { cl::Program p("kernel void own(global float *x, T t) {}"); p.build("-D T=double"); cl::Kernel k(p, "own"); k.setArg(0, m); k.setArg(1, f); ' + ENQUEUE + " }", ["f"], 0),
 }  # fmt: skip

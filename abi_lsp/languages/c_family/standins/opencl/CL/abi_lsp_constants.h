@@ -1,7 +1,7 @@
 // OpenCL's constants, which are macros in the real header.
 #pragma once
 
-enum {
+enum _cl_constant {
   CL_NAME_VERSION_MAX_NAME_SIZE = 64, CL_SUCCESS = 0, CL_DEVICE_NOT_FOUND = -1,
   CL_DEVICE_NOT_AVAILABLE = -2, CL_COMPILER_NOT_AVAILABLE = -3,
   CL_MEM_OBJECT_ALLOCATION_FAILURE = -4, CL_OUT_OF_RESOURCES = -5, CL_OUT_OF_HOST_MEMORY = -6,
