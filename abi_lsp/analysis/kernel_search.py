@@ -49,6 +49,11 @@ class KernelSearch:
             self._found[key] = self._find(name, lookup)
         return self._found[key]
 
+    def knows(self, name: Text, lookup: Lookup) -> bool:
+        """Returns whether finding it reads no more than its own modules."""
+        key = name.data, lookup.modules, lookup.api, lookup.may_be_absent
+        return bool(lookup.modules) or key in self._found
+
     def wrong_names(self, lookup: Lookup) -> Iterator[Finding]:
         """Yields a finding for each name that surely fails."""
         units = self._units(lookup.modules)

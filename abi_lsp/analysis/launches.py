@@ -73,7 +73,9 @@ class Launches:
     def references(self) -> Iterator[Reference]:
         """Yields each name that asks for a kernel, and each launch that starts one."""
         for lookup in self._lookups:
-            for name in lookup.names:
+            # A pattern may lead to many files, which are not read for its sake alone.
+            names = (n for n in lookup.names if not n.has_holes or self._search.knows(n, lookup))
+            for name in names:
                 kernels = _spans(self._search.find(name, lookup).kernels)
                 own = name.span_of()
                 spans = {lookup.span, *([own] if own and own.path == lookup.span.path else ())}
@@ -118,11 +120,11 @@ class Launches:
         stop_if_requested()
         toolchain, reason = self._toolchain, launch.reason
         kernels = [classify(signature, toolchain) for signature in launch.kernels if toolchain]
-        found = [
-            self._search.find(name, lookup) if name else _NO_NAME
-            for lookup in launch.lookups
-            for name in lookup.names or [None]
-        ]
+        found: list[Found] = []
+        for lookup, name in ((each, n) for each in launch.lookups for n in each.names or [None]):
+            found.append(self._search.find(name, lookup) if name else _NO_NAME)
+            if found[-1].is_blind:
+                break  # The others would be read for nothing.
         kernels += (kernel for each in found for kernel in each.kernels)
         # With a candidate that is not known, nothing is certain for all of them.
         if (blind := [each for each in found if each.is_blind]) or not kernels:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import takewhile
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.hosts.arguments import Arguments
@@ -27,7 +27,7 @@ from abi_lsp.languages.c_family.hosts.values import (
 from abi_lsp.languages.c_family.launch_names import CHEVRONS
 from abi_lsp.languages.host_code import HostLaunch, Lookup
 from gpu_abi.hosts import apis
-from gpu_abi.model.launches import UNKNOWN, Call, Extent, HostArgument, Shape
+from gpu_abi.model.launches import Call, Extent, HostArgument, Shape
 from gpu_abi.model.source import Span
 
 
@@ -182,25 +182,20 @@ class Launches:
                 by_position[each.position].append(each)
         is_complete = self._is_closed(kernel) and all(each.position is not None for each in sharing)
         elsewhere = {each.position for each in sharing} - set(by_position) - {None}
-        layers = (
-            {at: both[layer] for at, both in by_position.items() if layer < len(both)}
-            for layer in count()
-        )
         if not by_position:
             yield self._linked(call, kernel, "the positions of its arguments are not known")
-        for number, layer in enumerate(takewhile(bool, layers)):
-            arguments = [
-                self._arguments.of_setting(at, each, call.span) for at, each in layer.items()
-            ]
-            is_first = not number
-            arguments += (
-                HostArgument(call.span, at) for at in elsewhere if is_first and at is not None
-            )
-            arguments.sort(key=lambda each: each.position)
-            whole = call._replace(arguments=tuple(arguments), is_complete=is_complete and is_first)
-            is_shared = len(options(kernel)) > 1 or bool(elsewhere)
-            if is_first or any(each.values != (UNKNOWN,) for each in arguments):
-                yield self._linked(whole._replace(may_have_spares=is_shared), kernel, "")
+        is_shared = len(options(kernel)) > 1 or bool(elsewhere)
+        call = call._replace(is_complete=is_complete, may_have_spares=is_shared)
+        arguments = {at: HostArgument(call.span, at) for at in elsewhere if at is not None}
+        layers: dict[int, dict[int, HostArgument]] = defaultdict(dict)
+        for at, both in by_position.items():
+            distinct = dict.fromkeys(self._arguments.of_setting(at, e, call.span) for e in both)
+            for number, argument in enumerate(distinct):
+                layers[number][at] = argument
+        for layer in layers.values():
+            arguments |= layer
+            whole = call._replace(arguments=tuple(arguments[at] for at in sorted(arguments)))
+            yield self._linked(whole, kernel, "")
 
     def _is_closed(self, kernel: Value) -> bool:
         """Returns whether no code that is not followed can set its arguments."""
@@ -275,7 +270,7 @@ class Launches:
         return call._replace(block=shape(launch.block), grid=shape(launch.grid))
 
     def _is_one_of_many(self, frame: Frame) -> bool:
-        """Returns whether it is instantiated for several sizes, of which a run may pick only some."""
+        """Returns whether it is instantiated for several sizes, which need not all be used."""
         function = frame.function
         return bool(
             function and function.has_number_arguments and self._instances[function.template] != 1

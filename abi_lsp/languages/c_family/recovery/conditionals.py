@@ -5,7 +5,7 @@ define, or one that the build leaves in doubt.
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -160,8 +160,8 @@ class Conditionals:
                 first, own_cause = opened.pop()
                 if own_cause:
                     self._doubtful[path].append(_Conditional(first, directive.end, own_cause))
-                    code = lexer.code_only(self._unit.text(path)[first : directive.end])
-                    self._names |= dict.fromkeys(_declared_names(lexer.spellings(code)), own_cause)
+                    names = _names_declared_in(self._unit.text(path), first, directive.end)
+                    self._names |= dict.fromkeys(names, own_cause)
             elif name in (b"define", b"undef"):
                 while next_executed is not None and next_executed < start:
                     next_executed = next(executed, None)
@@ -278,6 +278,7 @@ def _is_read_once(text: bytes) -> bool:
     return (b"pragma", b"once") in lines or bool(_guards(text))
 
 
+@lru_cache(maxsize=256)
 def _guards(text: bytes) -> set[int]:
     """Returns the offset of each `#ifndef` that only keeps the file from being read twice."""
     code = lexer.code_only(text)
@@ -298,6 +299,11 @@ def _guards(text: bytes) -> set[int]:
             if is_around_all and next(lexer.tokens(text, pair[1].end, line.start), None):
                 guards.add(pair[0].start)
     return guards
+
+
+@lru_cache(maxsize=4096)
+def _names_declared_in(text: bytes, start: int, end: int) -> tuple[bytes, ...]:
+    return tuple(_declared_names(lexer.spellings(lexer.code_only(text[start:end]))))
 
 
 def _declared_names(tokens: list[bytes]) -> Iterator[bytes]:
