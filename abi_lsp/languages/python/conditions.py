@@ -46,6 +46,7 @@ _BUILT_IN_TYPES = {External(name) for name in ("int", "float", "str", "bool", "t
 class Guard(NamedTuple):
     ways: Ways
     has_other_arm: bool  # Other work is done where it does not hold, so it may be a dispatch.
+    test: bytes = b""  # As it is written.
 
 
 def ways_of(test: Node, frame: Frame, wanted: bool) -> Ways:
@@ -110,12 +111,21 @@ def guards_of(node: Node, frame: Frame, with_exits: bool = True) -> Iterator[Gua
         if parent.kind == "if_statement" and node is not parent.children[0]:
             arms = arms_with_ways(parent, frame)
             ways = next((ways for block, ways in arms if block and node.contains(block)), [])
-            yield Guard(ways, len(parent.children) > 2 or bool(exit_of(parent.children[1])))
+            yield Guard(
+                ways,
+                len(parent.children) > 2 or bool(exit_of(parent.children[1])),
+                _tests_of(parent),
+            )
         elif parent.kind == "conditional_expression" and node is not parent.children[1]:
-            yield Guard(ways_of(parent.children[1], frame, node is parent.children[0]), True)
+            yield Guard(
+                ways_of(parent.children[1], frame, node is parent.children[0]),
+                True,
+                parent.children[1].data,
+            )
         elif parent.kind in ("case_clause", "except_clause", "try_statement"):
             is_dispatch = parent.kind != "try_statement"
-            yield Guard([DOUBTFUL if is_dispatch else ALWAYS], is_dispatch)
+            subject = parent.parent.parent.children[0].data * (parent.kind == "case_clause")
+            yield Guard([DOUBTFUL if is_dispatch else ALWAYS], is_dispatch, subject)
         elif with_exits and parent.kind in ("block", "module"):
             for earlier in parent.children[: parent.children.index(node)]:
                 yield from _exit_guards(earlier, frame)
@@ -215,7 +225,11 @@ def _exit_guards(statement: Node, frame: Frame) -> Iterator[Guard]:
             arms = arms_with_ways(statement, frame)
             ways = [way for block, ways in arms if not (block and exits[block]) for way in ways]
             leaving = (b for b, kind in exits.items() if kind not in ("", "raise_statement"))
-            yield Guard(ways, any(b"(" in block.data for block in leaving))
+            yield Guard(ways, any(b"(" in block.data for block in leaving), _tests_of(statement))
+
+
+def _tests_of(statement: Node) -> bytes:
+    return b" ".join(test.data for test, _ in arms_of(statement) if test)
 
 
 def _sign_of(comparison: Node) -> str:

@@ -1,7 +1,6 @@
 """Works out what an expression may be, without running anything."""
 
-import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,42 +8,34 @@ from typing import Any
 from abi_lsp.languages.python import (
     arrays,
     callers,
-    conditions,
     containers,
     functions,
     gpu_libraries,
     imports,
     objects,
-    operators,
     standard_library,
     strings,
 )
 from abi_lsp.languages.python.call_shapes import called_name
-from abi_lsp.languages.python.comprehensions import comprehension
-from abi_lsp.languages.python.conditions import ways_of
 from abi_lsp.languages.python.dtype_names import opencl_dtype
 from abi_lsp.languages.python.dtypes import ctypes_record, is_ctypes_class
+from abi_lsp.languages.python.expressions import HANDLERS, arguments_of
 from abi_lsp.languages.python.files import Files
 from abi_lsp.languages.python.footprints import TRAIL
 from abi_lsp.languages.python.options import (
     UNKNOWN,
-    Lazy,
     Option,
     Options,
     Unknown,
     only,
-    sole,
     then,
-    together,
-    under,
 )
-from abi_lsp.languages.python.scopes import COMPREHENSIONS, class_of, name_of, scope_of
+from abi_lsp.languages.python.scopes import class_of, name_of, scope_of
 from abi_lsp.languages.python.syntax import BrokenSyntax, Node
 from abi_lsp.languages.python.values import (
     Arguments,
     Class,
     Dtype,
-    Entry,
     External,
     Frame,
     Function,
@@ -59,15 +50,12 @@ from abi_lsp.languages.python.values import (
     Reader,
     Str,
     Table,
-    boolean,
-    string_of,
     unknown_from,
 )
-from abi_lsp.languages.python.variables import variable
 from abi_lsp.project.wrappers import Wrapper
 from abi_lsp.resources import limits
 from abi_lsp.resources.interruption import stop_if_requested
-from gpu_abi.hosts.python_values import DTYPES, Memory, Number, Scalar
+from gpu_abi.hosts.python_values import Memory, Number, Scalar
 
 MODELS = arrays.MODELS | standard_library.MODELS | gpu_libraries.MODELS
 
@@ -116,7 +104,7 @@ class Evaluator(Reader):
         self.spend()
         TRAIL.bits |= node.bit
         try:
-            handler = _HANDLERS.get(node.kind)
+            handler = HANDLERS.get(node.kind)
             found = handler(node, frame) if handler and not node.raw.has_error else UNKNOWN
         except BrokenSyntax:
             return UNKNOWN
@@ -138,7 +126,7 @@ class Evaluator(Reader):
         return name in MODELS or bool(arrays.scalar_class(name, self.long_size))
 
     def arguments(self, call: Node, frame: Frame) -> Options:
-        return frame.once((call, "arguments"), partial(_arguments, call, frame))
+        return frame.once((call, "arguments"), partial(arguments_of, call, frame))
 
     def attribute(self, owner: object, name: str, node: Node, frame: Frame) -> Options:
         match owner:
@@ -258,176 +246,3 @@ def _inherited(frame: Frame, name: str) -> Options:
         return (is_known and objects.class_member(owner, name, class_of(frame.scope))) or UNKNOWN  # type: ignore[arg-type]
 
     return then(frame.reader.parameter(own, frame), found)
-
-
-def _arguments(call: Node, frame: Frame) -> Options:
-    listed = call.children[-1]
-    nodes = listed.children if listed.kind == "argument_list" else [listed]
-    named = {
-        n.children[0].text: frame.lazy(n.children[-1])
-        for n in nodes
-        if n.kind == "keyword_argument"
-    }
-    splats = [n.children[0] for n in nodes if n.kind == "dictionary_splat"]
-
-    def made(positional: Items, *tables: object) -> Options:
-        keywords, has_more = dict(named), False
-        for table in tables:
-            pairs = containers.view(containers.table_from(table), lambda e: containers.pair(*e[:2]))
-            has_more |= bool(pairs.rest)
-            for key, value in (sole(each.get()).items for each in pairs.items):
-                keywords[string_of(sole(key.get())) or ""] = value
-        return only(Arguments(call, frame, positional, keywords, has_more))
-
-    plain = [n for n in nodes if n.kind not in ("keyword_argument", "dictionary_splat")]
-    return together((_sequence(plain, frame), *map(frame.evaluate, splats)), made)
-
-
-def _sequence(nodes: Sequence[Node], frame: Frame, is_list: bool = False) -> Options:
-    splats = [n for n in nodes if n.kind in ("list_splat", "parenthesized_list_splat")]
-    if not splats:
-        return only(Items(tuple(map(frame.lazy, nodes)), None, is_list))
-    lazies = {node: frame.lazy(node) for node in nodes}
-
-    def made(*values: object) -> Options:
-        found, left = Items(is_list=is_list), iter(values)
-        for node in nodes:
-            found += containers.items_of(next(left)) if node in splats else Items((lazies[node],))
-        return only(found if len(found.items) <= limits.PYTHON_ITEMS else containers.ANY_ITEMS)
-
-    spread = (containers.without_placeholders(frame.evaluate(n.children[0])) for n in splats)
-    return together(spread, made)
-
-
-def _dictionary(node: Node, frame: Frame) -> Options:
-    entries: list[Entry] = []
-    for each in node.children:
-        if each.kind == "pair":
-            entries.append(Entry(frame.lazy(each.children[0]), frame.lazy(each.children[-1])))
-        else:
-            entries += containers.table_from(sole(frame.evaluate(each.children[0]))).entries
-    return only(Table(tuple(entries)))
-
-
-def _number(node: Node, _: Frame) -> Options:
-    try:
-        number = ast.literal_eval(node.text)
-    except (ValueError, SyntaxError):
-        return UNKNOWN
-    return only(Number(type(number), None if isinstance(number, complex) else number))
-
-
-def _attribute(node: Node, frame: Frame) -> Options:
-    owner, name, reader = node.children[0], node.children[-1].text, frame.reader
-    owners = frame.evaluate(owner)
-
-    def stored() -> Options:
-        return then(owners, lambda value: reader.attribute(value, name, node, frame))
-
-    if owner.kind == "identifier" and any(isinstance(o.value, Instance | Unknown) for o in owners):
-        return objects.member_here(node, frame, Lazy(stored))
-    return stored()
-
-
-def _call(node: Node, frame: Frame) -> Options:
-    reader, function = frame.reader, node.children[0]
-    if reader.wrappers and (wrapper := reader.wrappers.get(function.text.rpartition(".")[2])):
-        return then(reader.arguments(node, frame), partial(gpu_libraries.by_wrapper, wrapper))
-    return together((frame.evaluate(function), reader.arguments(node, frame)), reader.call)
-
-
-def _subscript(node: Node, frame: Frame) -> Options:
-    first = node.children[1]
-    is_slice = first.kind == "slice"
-
-    def found(owner: object) -> Options:
-        if isinstance(owner, Memory):
-            is_needed = not is_slice and (
-                owner.rank is not None or owner.dtype not in DTYPES.values()
-            )
-            return arrays.indexed(owner, node, frame.evaluate(first) if is_needed else ())
-        if isinstance(owner, Instance) and (method := objects.class_member(owner, "__getitem__")):
-            given = Arguments(node, frame, Items((frame.lazy(first),)))
-            return then(method, lambda function: frame.reader.call(function, given))
-        if not isinstance(owner, Items | Table):
-            return () if owner is None else unknown_from(owner)
-        if is_slice and isinstance(owner, Items):
-            return together(_bounds(first, frame), lambda *b: only(containers.sliced(owner, b)))
-        if isinstance(owner, Items) and not owner.items and owner.rest:
-            return owner.rest.get()
-        keys = (
-            frame.evaluate(first)
-            if len(node.children) == 2
-            else _sequence(node.children[1:], frame)
-        )
-        return then(keys, partial(containers.item, owner))
-
-    return then(frame.evaluate(node.children[0]), found)
-
-
-def _bounds(slice_: Node, frame: Frame) -> Iterator[Options]:
-    colons = [each.start_byte for each in slice_.raw.children if each.type == ":"]
-    by_place = {sum(at < each.start for at in colons): each for each in slice_.children}
-    return (frame.evaluate(by_place[n]) if n in by_place else only(None) for n in range(3))
-
-
-def _conditional(node: Node, frame: Frame) -> Options:
-    return [
-        each
-        for arm, outcome in ((node.children[0], True), (node.children[-1], False))
-        for way in ways_of(node.children[1], frame, outcome)
-        for each in under(way, frame.evaluate(arm))
-    ]
-
-
-def _boolean(node: Node, frame: Frame) -> Options:
-    left, decisive = node.children[0], node.token("operator") == "or"
-    kept = [o for o in frame.evaluate(left) if conditions.truth_of(o.value) in (None, decisive)]
-    first = [each for way in ways_of(left, frame, decisive) for each in under(way, kept)]
-    further = ways_of(left, frame, not decisive)
-    return first + [
-        each for way in further for each in under(way, frame.evaluate(node.children[-1]))
-    ]
-
-
-def _negation(node: Node, frame: Frame) -> Options:
-    def negated(value: object) -> Options:
-        truth = conditions.truth_of(value)
-        return boolean(None if truth is None else not truth)
-
-    return then(frame.evaluate(node.children[0]), negated)
-
-
-def _binary(node: Node, frame: Frame) -> Options:
-    operands = map(frame.evaluate, (node.children[0], node.children[-1]))
-    return together(operands, partial(operators.binary, node, frame))
-
-
-def _last(node: Node, frame: Frame) -> Options:
-    return frame.evaluate(node.children[-1]) if node.children else UNKNOWN
-
-
-_HANDLERS: dict[str, Callable[[Node, Frame], Options]] = {
-    "identifier": variable,
-    "attribute": _attribute,
-    "call": _call,
-    "subscript": _subscript,
-    **dict.fromkeys(("string", "concatenated_string"), strings.literal),
-    **dict.fromkeys(("integer", "float"), _number),
-    **dict.fromkeys(("true", "false"), lambda node, _: boolean(node.kind == "true")),
-    "none": lambda *_: only(None),
-    **dict.fromkeys(("tuple", "expression_list"), lambda n, frame: _sequence(n.children, frame)),
-    "list": lambda node, frame: _sequence(node.children, frame, is_list=True),
-    "dictionary": _dictionary,
-    **dict.fromkeys(COMPREHENSIONS - {"set_comprehension"}, comprehension),
-    **dict.fromkeys(("parenthesized_expression", "named_expression", "assignment", "type"), _last),
-    **dict.fromkeys(("binary_operator", "augmented_assignment"), _binary),
-    "unary_operator": lambda node, frame: then(
-        _last(node, frame), partial(operators.unary, node.token("operator"))
-    ),
-    "not_operator": _negation,
-    "boolean_operator": _boolean,
-    "comparison_operator": conditions.comparison,
-    "conditional_expression": _conditional,
-    "lambda": lambda node, frame: only(Function(node, frame)),
-}

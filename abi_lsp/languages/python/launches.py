@@ -23,8 +23,10 @@ from abi_lsp.languages.python.options import (
     sole,
     under,
 )
+from abi_lsp.languages.python.scopes import scope_of
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import Items, Kernel, integer_of
+from abi_lsp.languages.syntax.trees import words_in
 from abi_lsp.resources import limits
 from abi_lsp.source.texts import HOLE
 from gpu_abi.hosts import cuda_core, cupy, pycuda, pyopencl
@@ -50,12 +52,13 @@ class Contexts:
         self._kernels = list(_with_modules(start.kernels))
         given = [o for each in start.values for item in each.value.items for o in item.get()]
         asked = {question for o in (*given, *start.values) for question, _ in o.choices}
-        has_choices = asked or any(each.choices for each in self._kernels)
+        scope = start.given.frame.scope
+        is_remote = any(each.origin and not scope.contains(each.origin) for each in given)
+        has_choices = asked or is_remote or any(each.choices for each in self._kernels)
         self._guards: list[Guard] = start.guards() if has_choices else []
         # A condition that we cannot decide may send each caller to the kernel that suits it.
-        self._is_dispatched = any(
-            g.has_other_arm and any(map(doubts, g.ways)) for g in self._guards
-        )
+        tests = [g.test for g in self._guards if g.has_other_arm and any(map(doubts, g.ways))]
+        self._is_dispatched, self._dispatch = bool(tests), b" ".join(tests)
         self._shared = asked - {-1}
 
     def launches(self) -> Iterator[HostLaunch]:
@@ -147,6 +150,8 @@ class Contexts:
         options = [o for item, choices in items for o in self._reaching(item.get(), choices)]
         # Beside other values, None is what a variable holds until it is set.
         options = [each for each in options if each.value is not None] or options
+        if self._may_be_sorted_out(first.node, options):
+            options = [*under(DOUBTFUL, options), *UNKNOWN]
         values: dict[Sent, Sent] = {}
         for value, choices, origin in options or UNKNOWN:
             sent = self._sent(value, declared)
@@ -158,6 +163,17 @@ class Contexts:
         is_own = is_here and first.is_own and all(item.node is first.node for item, _ in items)
         is_plain = declared is None
         return HostArgument(place.span, position, tuple(values.values()), None, is_own and is_plain)
+
+    def _may_be_sorted_out(self, node: Node | None, options: Options) -> bool:
+        """Returns whether a condition that we cannot decide may keep a caller's value away."""
+        if not (self._is_dispatched and node):
+            return False
+        scope = scope_of(node)
+        is_remote = any(each.origin and not scope.contains(each.origin) for each in options)
+        is_tested = node.data in words_in(self._dispatch) or (
+            b"." in node.data and node.data in self._dispatch
+        )
+        return is_remote and (is_tested or any(w in self._dispatch.lower() for w in _TYPE_WORDS))
 
     def _is_near(self, node: Node) -> bool:
         """An item that a wrapper adds itself is reported at the wrapper's call."""
@@ -191,6 +207,7 @@ def shape_of(given: Lazy | None, reaching: Callable[[Options], Options] = list) 
     return Shape(given.node.span, tuple(sizes))
 
 
+_TYPE_WORDS = (b"type", b"isinstance", b"double", b"float", b"complex", b"precision")
 _PLAIN = ("integer", "identifier", "attribute")
 _OPENCL_OWN = (Holder.OPENCL_BUFFER, Holder.OPENCL_LOCAL, Holder.OPENCL_HANDLE)
 

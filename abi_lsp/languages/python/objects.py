@@ -50,6 +50,7 @@ from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text, with_holes_shown
 
 _MAX_CLASSES = 32
+_INDIRECT_STORES = ("__setattr__", "__dict__", "setattr")
 
 
 def bases_of(cls: Class) -> list[object]:
@@ -209,7 +210,9 @@ def _field(owner: Instance, name: str, default: Options) -> Options:
     classes = lineage(owner.of)
     if any(bindings(each.node, "__init__") for each in classes):
         return default
-    if owner.arguments and name in owner.arguments.keywords:
+    # Another library's base class may convert what is declared in the class.
+    is_declared = any(bindings(each.node, name) for each in classes)
+    if owner.arguments and name in owner.arguments.keywords and not is_declared:
         return owner.arguments.keywords[name].get()
     statements = (s for each in reversed(classes) for s in body_of(each.node).children)
     names = [*dict.fromkeys(s.children[0].text for s in statements if s.get("type"))]
@@ -241,6 +244,8 @@ def _set_by_name(owner: Instance, name: str, is_needed: bool) -> Iterator[Option
 
 def _is_changed_from_outside(owner: Instance, name: str, found: Options) -> bool:
     reader = owner.of.outer.reader
+    if any(c.node.offsets_of(word) for c in lineage(owner.of) for word in _INDIRECT_STORES):
+        return True
     is_container = any(may_change(each.value) for each in found)
     files = {reader.file: 0, owner.of.node.file: 0}
     files |= {owner.arguments.node.file: 0} if owner.arguments else {}

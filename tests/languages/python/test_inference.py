@@ -102,9 +102,40 @@ CLASSES = [
     "class A:\n def __init__(self): self.t = {}\n def run(self):\n  if y not in self.t: self.t[y] = {'k': f32}\n  self.t[y]['k'](G, G, (x, «2.0»))",
     "from dataclasses import dataclass\n@dataclass\nclass P:\n a: float\n b: float = 2.0\np = P(np.float32(1))\nf32(G, G, (x, p.a))\nf32(G, G, (x, «p.b»))",
 ]
+TRAPS = [
+    "class A:\n def __init__(self): self.a = 2.0\n def run(self): f32(G, G, (x, self.a))\nclass B(A):\n def __init__(self):\n  super().__init__(); self.a = np.float32(1)\nB().run()",
+    "class A:\n def __init__(self, **kw):\n  self.a = 2.0\n  for k, v in kw.items(): setattr(self, k, v)\n def run(self): f32(G, G, (x, self.a))\nA(a=np.float32(1)).run()",
+    "class A:\n def __init__(self, **kw):\n  self.a = 2.0\n  self.__dict__.update(kw)\n def run(self): f32(G, G, (x, self.a))\nA(a=np.float32(1)).run()",
+    "class A:\n def __init__(self): self.a = 2.0\n def __setattr__(self, k, v): object.__setattr__(self, k, np.float32(v))\n def run(self): f32(G, G, (x, self.a))",
+    "class A:\n def __init__(self):\n  self.a = 2.0\n  for n in ('a',): setattr(self, n, np.float32(getattr(self, n)))\n def run(self): f32(G, G, (x, self.a))",
+    "class A:\n def __init__(self): self.a = 2.0\n @property\n def a(self): return self._a\n @a.setter\n def a(self, v): self._a = np.float32(v)\n def run(self): f32(G, G, (x, self.a))",
+    "class A:\n def __init__(self, a): self.a = a\n def run(self): f32(G, G, (x, self.a))\ndef conv(o): o.a = np.float32(o.a)\no = A(2.0); conv(o); o.run()",
+    "from dataclasses import dataclass\n@dataclass\nclass P:\n a: float\n def __post_init__(self): self.a = np.float32(self.a)\nf32(G, G, (x, P(2.0).a))",
+    "from other import Model\nclass P(Model):\n a: np.float32\nf32(G, G, (x, P(a=2.0).a))",
+    "import enum\nclass E(enum.IntEnum):\n A = 1\ni32(G, G, (x, np.int32(E.A)))\nf32(G, G, (x, E.A.value * np.float32(1)))",
+    "a = [x, 2.0]\nfor i, v in enumerate(a):\n if isinstance(v, float): a[i] = np.float32(v)\nf32(G, G, a)",
+    "a = {'s': 2.0}\nfor k in a: a[k] = np.float32(a[k])\nf32(G, G, (x, a['s']))",
+    "a = {'s': 2.0}\na = {k: np.float32(v) for k, v in a.items()}\nf32(G, G, (x, a['s']))",
+    "a = [2.0, x]\na.reverse()\nf32(G, G, a)\ni32(G, G, (x, 1))",
+    "a, b = np.float32(1), 2.0\na, b = b, a\nf32(G, G, (x, b))",
+    "def f(a: float, dt=np.float32): f32(G, G, (x, dt(a)))",
+    "def f(n: int = 4): i32(G, G, (x, n))",
+    "def f(a: float):\n assert isinstance(a, np.float32)\n f32(G, G, (x, a))",
+    "def f(a):\n if type(a) is float: a = np.float32(a)\n f32(G, G, (x, a))\nf(2.0)",
+    "def f(a):\n if np.isscalar(a): f64(G, G, (y, a))\n else: f32(G, G, (a, np.float32(1)))\nf(2.0)",
+    "def f(v):\n if v.dtype == np.float32: f32(G, G, (v, np.float32(1)))\n else: f64(G, G, (v, 1.0))\nf(x)",
+    "def f(v):\n if v.dtype.char in 'fF': f32(G, G, (v, np.float32(1)))\n elif np.issubdtype(v.dtype, np.float64): f64(G, G, (v, 1.0))\nf(x)",
+    "def f(v):\n if np.iscomplexobj(v): f64(G, G, (v, 1.0))\n else: f32(G, G, (v, np.float32(1)))\nf(x)",
+    "def f(v):\n if is_double(v): return f64(G, G, (v, 1.0))\n f32(G, G, (v, np.float32(1)))\nf(x)",
+    "def f(v):\n match v.dtype:\n  case np.float64: f64(G, G, (v, 1.0))\n  case _: f32(G, G, (v, np.float32(1)))\nf(x)",
+    "v = cp.zeros(4)\nv = cp.float32(v)\nv = cp.require(v, 'f')\nf32(G, G, (v, np.float32(1)))",
+    "v = cp.zeros(4, 'f')\nv += 1.0\nw = cp.array([1, 2], 'f') * 2\nf32(G, G, (w, np.float32(1))); f32(G, G, (v, np.float32(1)))",
+    "f32(G, G, (cp.zeros((2, 2), cp.float32, 'C'), np.float32(1))); f32(G, G, (cp.full(2, 1.0, 'f'), 0)); f32(G, G, (cp.ndarray(2, 'f'), 0))",
+    "t = 2048 if y else 256\nf32(G, (t,), (x, np.float32(1)))\nt = 2048\nwhile t > y: t //= 2\nf32(G, (t,), (x, 0))",
+]
 
 
-@pytest.mark.parametrize("text", [*VARIABLES, *LISTS, *FUNCTIONS, *CLASSES])
+@pytest.mark.parametrize("text", [*VARIABLES, *LISTS, *FUNCTIONS, *CLASSES, *TRAPS])
 def test_in_one_file(project, text):
     reports_the_marked(project, "cupy", text)
 
