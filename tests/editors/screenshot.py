@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.editors.vscode import use_on_examples
 
 SETTINGS = {
+    "abi-lsp.background-index": False,
     "breadcrumbs.enabled": False,
     "editor.fontSize": 13,
     "editor.lightbulb.enabled": "off",

@@ -39,6 +39,7 @@ async def test_kernels_are_symbols_and_follow_edits(editor):
         ("unused", "kernel", "alone.hpp", 0),
     ]
     editor.open("a/blur.cu", "\n" + SOURCES["a/blur.cu"].replace("blur", "blot"))
+    await summary(editor)
     assert await symbols(editor, "BL") == [("blot", "kernel", "blur.cu", 2)]
     assert await symbols(editor, "(") == []
 

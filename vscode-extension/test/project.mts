@@ -13,8 +13,8 @@ await withWorkbench("particles.hip", async (workbench) => {
   await checkRuleLink(workbench);
   await checkMirror(workbench);
   await checkLaunches(workbench);
-  await checkSymbols(workbench);
   await checkSummary(workbench);
+  await checkSymbols(workbench); // By now the index is complete, however slow the machine.
   await checkSettings(workbench);
   await checkPanel(workbench);
 });
