@@ -131,7 +131,7 @@ def test_a_damaged_cache_does_not_change_the_answer(project, tmp_path, damage):
     project.write("k.hip", project.read() + "\n")  # The second parse saves its headers.
     expected = explain()
     files = list(cache.glob("abi-lsp/*"))
-    assert {file.suffix for file in files} == {".pch", ".preamble", ".report"}
+    assert {file.suffix for file in files} == {".pch", ".preamble", ".report", ".run"}
     for file in files:
         size = file.stat().st_size
         if file.suffix != ".preamble":
