@@ -126,7 +126,10 @@ class Evaluator(Reader):
         return name in MODELS or bool(arrays.scalar_class(name, self.long_size))
 
     def arguments(self, call: Node, frame: Frame) -> Options:
-        return frame.once((call, "arguments"), partial(arguments_of, call, frame))
+        found = frame.once(("arguments", call), partial(arguments_of, call, frame))
+        if all(isinstance(each.value, Arguments) for each in found):
+            return found
+        return only(Arguments(call, frame, containers.ANY_ITEMS, {}, has_more_keywords=True))
 
     def attribute(self, owner: object, name: str, node: Node, frame: Frame) -> Options:
         match owner:
@@ -164,8 +167,10 @@ class Evaluator(Reader):
                 return only(Method(owner, name))
         return arrays.attribute_of_anything(name) or unknown_from(owner)
 
-    def call(self, callee: object, arguments: Arguments) -> Options:
+    def call(self, callee: object, arguments: Arguments | Unknown) -> Options:
         self.spend()
+        if not isinstance(arguments, Arguments):  # There were too many ways to give them.
+            return UNKNOWN
         match callee:
             case None:
                 return ()

@@ -55,14 +55,14 @@ def arguments_of(call: Node, frame: Frame) -> Options:
     }
     splats = [n.children[0] for n in nodes if n.kind == "dictionary_splat"]
 
-    def made(positional: Items, *tables: object) -> Options:
+    def made(positional: object, *tables: object) -> Options:
         keywords, has_more = dict(named), False
         for table in tables:
             pairs = containers.view(containers.table_from(table), lambda e: containers.pair(*e[:2]))
             has_more |= bool(pairs.rest)
             for key, value in (sole(each.get()).items for each in pairs.items):
                 keywords[string_of(sole(key.get())) or ""] = value
-        return only(Arguments(call, frame, positional, keywords, has_more))
+        return only(Arguments(call, frame, containers.items_of(positional), keywords, has_more))
 
     plain = [n for n in nodes if n.kind not in ("keyword_argument", "dictionary_splat")]
     return together((_sequence(plain, frame), *map(frame.evaluate, splats)), made)

@@ -96,7 +96,7 @@ def loop_item(loop: Node, target: Node, frame: Frame) -> Options:
     is_doubt = bool(loop.offsets_of("break") or loop.offsets_of("return"))
     iterable = partial(frame.evaluate, loop.children[1])
     items = frame.once(
-        (loop, "items"),
+        ("items", loop),
         lambda: then(iterable(), lambda v: any_item(items_of(v), is_doubt=is_doubt)),
     )
     return unpacked(loop.children[0], target, items)

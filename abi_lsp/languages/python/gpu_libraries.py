@@ -128,7 +128,9 @@ def as_base(owner: Instance) -> Options:
     if len(inits) != 1 or not inits[0].data.startswith(b"super("):
         return ()
 
-    def built(program: object, given: Arguments) -> Options:
+    def built(program: object, given: object) -> Options:
+        if not isinstance(given, Arguments):
+            return UNKNOWN
         return program_method(program, "build", given) if isinstance(program, Program) else UNKNOWN
 
     def made() -> Options:

@@ -46,6 +46,8 @@ LISTS = [
     "t = {'k': [x, 2.0]}\nt['k'][1] = np.float32(1)\nf32(G, G, t['k'])",
     "a = [x]\n[a.append(1) for _ in y]\ni32(G, G, a)",
     "a = [x, 1]\ny and a.pop()\ni32(G, G, a)\ni32(G, G, (x, 1))",
+    "arguments = [x]\narguments.append(«2.0»)\nf32(G, G, arguments)",
+    "items = [x]\nfor a in (2.0,): f32(G, G, (*items, «a»))",
     "o = dict(grid=G, block=G)\nf32(args=(x, «2.0»), **o)",
 ]
 FUNCTIONS = [
