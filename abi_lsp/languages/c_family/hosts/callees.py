@@ -40,22 +40,36 @@ class Callees(GpuCalls):
         self._declared, self._find_definition = declared, find_definition
         self._is_typed_only = is_typed_only
         self._shapes: dict[Node, Call] = {}
-        self._reach: dict[Entity, frozenset[Entity]] = {}
-        self._leads: dict[Entity, bool] = {}
-        self._holds_on: dict[Entity, bool] = {}
+        self._verdicts: dict[object, dict[Entity, bool]] = {}  # For each test.
+        self._effects: dict[Entity, tuple[bool, frozenset[str]]] = {}
         self._defined: dict[Entity, Entity | None] = {}
 
     def leads_to_api(self, function: Entity) -> bool:
-        if function not in self._leads:
-            self._leads[function] = any(map(self._is_api, self.reach(function)))
-        return self._leads[function]
+        return self._reaches(function, self._is_api)
 
-    def reach(self, function: Entity) -> frozenset[Entity]:
-        """Returns all that it names, and that the functions that it calls do."""
-        if function not in self._reach:
-            self._reach[function] = frozenset(found := reachable([function], self._named_by))
-            self.spend(len(found) >> 3)
-        return self._reach[function]
+    def effects_of(self, function: Entity) -> tuple[bool, frozenset[str]]:
+        """Returns whether it may run unknown code, and the fields and globals that it may name."""
+        if function not in self._effects:
+            found = reachable([function], self._named_by)
+            self.spend(len(found) >> 1)
+            keys = (each.key for each in found if each.kind == CursorKind.FIELD or each.is_shared)
+            self._effects[function] = any(map(_is_opaque, found)), frozenset(keys)
+        return self._effects[function]
+
+    def _reaches(self, function: Entity, test: Callable[[Entity], bool]) -> bool:
+        """Returns whether the test holds for it, or for what it or one of its callees names."""
+        known = self._verdicts.setdefault(test, {})
+        found, seen = [function], {function}
+        for each in found:
+            if known.get(each) or (each not in known and test(each)):
+                known[function] = True
+                return True
+            new = [] if each in known else [e for e in self._named_by(each) if e not in seen]
+            seen.update(new)
+            found += new
+        self.spend(len(found) >> 1)
+        known.update(dict.fromkeys(found, False))
+        return False
 
     def matters(self, node: Node) -> bool:
         callee = self._shape(node).callee
@@ -75,22 +89,15 @@ class Callees(GpuCalls):
 
     def _may_keep_handle(self, function: Entity) -> bool:
         """Returns whether it may store a kernel that it is given, or set an argument of it."""
-        if function not in self._holds_on:
-            self._holds_on[function] = self.leads_to_api(function) or any(
-                (
-                    is_opaque(each)
-                    and not self._definition(each)
-                    and any(map(is_handle, parameter_types(each)))
-                )
-                or (each.kind != CursorKind.PARAMETER and _holds_handle(each.type))
-                or (
-                    each.kind == CursorKind.PARAMETER
-                    and is_output(each.type)
-                    and _holds_handle(each.type.inner)
-                )
-                for each in self.reach(function)
-            )
-        return self._holds_on[function]
+        return self.leads_to_api(function) or self._reaches(function, self._is_holder)
+
+    def _is_holder(self, entity: Entity) -> bool:
+        if entity.kind == CursorKind.PARAMETER:
+            return is_output(entity.type) and _holds_handle(entity.type.inner)
+        is_unknown = _is_opaque(entity) and not self._definition(entity)
+        return _holds_handle(entity.type) or (
+            is_unknown and any(map(is_handle, parameter_types(entity)))
+        )
 
     def _definition(self, function: Entity) -> Entity | None:
         if function not in self._defined:
@@ -193,7 +200,7 @@ def is_output(type_: CType) -> bool:
     )
 
 
-def is_opaque(entity: Entity) -> bool:
+def _is_opaque(entity: Entity) -> bool:
     """Returns whether it is a function of the user's whose definition is not at hand."""
     return (
         entity.kind in kinds.FUNCTIONS

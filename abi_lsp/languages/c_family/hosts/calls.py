@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, zip_longest
 
 from abi_lsp.languages.c_family.hosts import library, opencl_classes
-from abi_lsp.languages.c_family.hosts.callees import Callees, is_opaque, is_output, parameter_types
+from abi_lsp.languages.c_family.hosts.callees import Callees, is_output, parameter_types
 from abi_lsp.languages.c_family.hosts.memory import (
     addresses_in,
+    is_handle,
     is_worth_following,
     leaves,
     whole_of,
@@ -43,6 +44,7 @@ from abi_lsp.source.texts import Text
 from gpu_abi.model.source import Span
 
 _MAX_DEPTH = 40  # A variadic wrapper may call itself once for each argument.
+_MAX_TYPED_DEPTH = 5
 _SMALL_FUNCTION = 3000  # Bytes of text.
 _QUICK_CALL = 500  # Steps.
 _API_PREFIXES = ("cl", "cu", "hip", "nvrtc", "__builtin_")
@@ -171,7 +173,7 @@ class Calls(Callees):
         if defined and self._is_worth_entering(defined, [this, *values]):
             is_closure = bool(call.holder and call.holder.type.name.startswith("(lambda"))
             frame = Frame(defined, self.frame, node, self.frame.this if is_closure else this)
-            frame.forwards = any(map(self._is_of_use, values))
+            frame.forwards = _takes_handle(defined) or any(map(self._is_of_use, values))
             frame.rest = tuple(values[len(defined.parameters) :])
             for parameter, argument in zip(defined.parameters, call.arguments, strict=False):
                 type_ = parameter.type
@@ -200,8 +202,9 @@ class Calls(Callees):
         """Allows for what a function may do to its arguments, each of which may be constant."""
         callee = call.callee
         is_library = bool(callee and callee.is_library) or (not defined and _is_api_name(call.name))
-        reach = self.reach(defined) if defined else frozenset()
-        may_do_anything = not is_library and (not defined or any(map(is_opaque, reach)))
+        may_do_anything, keys = (
+            self.effects_of(defined) if defined else (not is_library, frozenset())
+        )
         contents = [joined(v.addresses) if isinstance(v, Reference) else v for v, _ in given]
         is_standard = is_library and not _is_api_name(call.name)
         file = UNSET if self._is_typed_only else self.files_in(contents, is_exact=is_standard)
@@ -223,7 +226,6 @@ class Calls(Callees):
                     self.exposed.update([each.place[0]] * may_do_anything)
                     has_unknown_object = has_unknown_object or isinstance(each.place[0], Unknown)
         if not is_library:
-            keys = {each.key for each in reach if each.kind == CursorKind.FIELD or each.is_shared}
             for root, held in list(self.state.items()):
                 if isinstance(root, str):
                     is_stale = root in keys or (may_do_anything and self.globals[root].is_external)
@@ -312,14 +314,15 @@ class Calls(Callees):
 
     def _is_worth_entering(self, function: Entity, values: Sequence[Value]) -> bool:
         stack = self.frame.stack
-        if len(stack) >= _MAX_DEPTH or any(frame.function is function for frame in stack):
+        depth = _MAX_TYPED_DEPTH if self._is_typed_only else _MAX_DEPTH
+        if len(stack) >= depth or any(frame.function is function for frame in stack):
             return False
         if cx.is_virtual_method(function.cursor) or is_device_only(function.cursor):
             return False
         assert function.body
         is_small = function.body.span.end - function.body.span.start < _SMALL_FUNCTION
         is_cheap = self.entered[function] < limits.HOST_LOOP_STEPS
-        is_given = any(map(self._is_of_use, values))
+        is_given = _takes_handle(function) or any(map(self._is_of_use, values))
         if self.leads_to_api(function):
             allowed = max(10 * limits.HOST_LOOP_STEPS, _QUICK_CALL * self._calls[function])
             return is_cheap or (is_small and is_given and self.entered[function] < allowed)
@@ -348,6 +351,10 @@ class Calls(Callees):
 
 
 _OF_USE = (Kernel, Program, Text, Entity, Node)
+
+
+def _takes_handle(function: Entity) -> bool:
+    return any(is_handle(each.type) for each in function.parameters)
 
 
 def _is_api_name(name: str) -> bool:

@@ -140,6 +140,10 @@ class GpuCalls(ProgramCalls):
         kernel = joined(present(launch.kernel))
         settings = self.peek((self._settings_of(kernel),))
         self.events.launches.append(launch._replace(kernel=kernel, settings=settings))
+        if isinstance(settings, Object) and self.is_live and not self.is_quiet:
+            # Each has now been checked, so one for each position will do for later launches.
+            firsts = {at: options(each)[0] for at, each in settings.members.items()}
+            self.state[self._settings_of(kernel)] = Object(firsts, UNSET)
 
     def extent(self, value: Value, count: int = 3) -> Extent:
         if not isinstance(value, Object):

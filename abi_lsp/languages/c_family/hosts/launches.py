@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.hosts.arguments import Arguments
@@ -110,88 +110,80 @@ class Launches:
         yield self._linked(self._shaped(call, launch), launch.kernel, launch.reason)
 
     def _opencl(self) -> Iterator[HostLaunch]:
-        groups: dict[Value, list[Setting]] = defaultdict(list)
-        related: dict[Value, dict[Value, None]] = defaultdict(
-            dict
-        )  # The groups with each candidate.
-        for setting in self._settings:
-            groups[setting.kernel].append(setting)
-            for each in options(setting.kernel):
-                related[each][setting.kernel] = None
         launches = [each for each in self._launches if each.api.is_opencl]
-        shown = {
-            s for launch in launches for s in leaves(launch.settings) if isinstance(s, Setting)
-        }
+        shown = {each for launch in launches for each in _made_for(launch)}
         enqueued: set[Value] = set()
         for launch in launches:
-            made = [each for each in leaves(launch.settings) if isinstance(each, Setting)]
-            kernels = dict.fromkeys(
-                k for each in options(launch.kernel) for k in related.get(each, ())
-            )
+            made = _made_for(launch)
             span = self._span(launch.call, [each.site for each in made], launch.kernel)
-            if not span or (
-                _is_forwarded(launch.kernel)
-                and self._is_wrapper(launch.call)
-                and all(_is_forwarded(s.pointer) for s in made)
-            ):
+            is_forwarded = all(map(_is_forwarded, (launch.kernel, *(s.pointer for s in made))))
+            if not span or (is_forwarded and self._is_wrapper(launch.call)):
                 continue
             call = self._shaped(Call(span, apis.OPENCL), launch)
-            if not kernels:
+            if not (kernels := self._sharing(launch.kernel)):
                 yield self._linked(call, launch.kernel, launch.reason)
             for kernel in kernels:
-                own = made if kernel == launch.kernel else []
-                positions = {each.position for each in own}
-                others = [s for s in groups[kernel] if s.position not in positions]
-                spare = (
-                    []
-                    if kernel in enqueued
-                    else [s for s in groups[kernel] if s not in shown and s.position in positions]
-                )
+                is_same = kernel == launch.kernel
+                settings = made * is_same
+                own = {each.position for each in settings}
+                # Each setting is checked with the first launch, if no later one has it on its path.
+                for position, group in self._groups[kernel].items():
+                    settings += group[:1] * (position not in own)
+                    if kernel not in enqueued:
+                        settings += (each for each in group if each not in shown)
                 enqueued.add(kernel)
-                sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
-                shaped = call if kernel == launch.kernel else call._replace(block=None)
-                yield from self._set_launches(shaped, kernel, [*own, *others], spare, sharing)
-        for kernel, settings in groups.items():
-            first = settings[0]
-            span = self._span(first.call, [first.site], kernel)
-            is_forwarded = _is_forwarded(kernel) and any(
-                s.position is None or _is_forwarded(s.pointer) for s in settings
+                yield from self._with_settings(
+                    call if is_same else call._replace(block=None), kernel, settings
+                )
+        for kernel, groups in self._groups.items():
+            first, *_ = settings = [each for group in groups.values() for each in group]
+            is_forwarded = _is_forwarded(kernel) and (
+                None in groups or any(_is_forwarded(s.pointer) for s in settings)
             )
-            if (
-                kernel not in enqueued
-                and span
-                and not (is_forwarded and self._is_wrapper(first.call))
-            ):
-                sharing = [s for each in options(kernel) for k in related[each] for s in groups[k]]
-                call = Call(span, apis.OPENCL)
-                for found in self._set_launches(call, kernel, settings, [], sharing):
+            span = None if kernel in enqueued else self._span(first.call, [first.site], kernel)
+            if span and not (is_forwarded and self._is_wrapper(first.call)):
+                for found in self._with_settings(Call(span, apis.OPENCL), kernel, settings):
                     yield found._replace(call=found.call._replace(is_complete=False))
 
-    def _set_launches(
-        self,
-        call: Call,
-        kernel: Value,
-        settings: Sequence[Setting],
-        spare: Sequence[Setting],
-        sharing: Sequence[Setting],
+    @cached_property
+    def _groups(self) -> dict[Value, dict[int | None, list[Setting]]]:
+        """The settings, by their kernel, which may be a choice of several, and their position."""
+        found: dict[Value, dict[int | None, list[Setting]]] = {}
+        for each in self._settings:
+            found.setdefault(each.kernel, {}).setdefault(each.position, []).append(each)
+        return found
+
+    @cached_property
+    def _choices_with(self) -> dict[Value, list[Value]]:
+        found: dict[Value, list[Value]] = {}
+        for kernel in self._groups:
+            for each in options(kernel):
+                found.setdefault(each, []).append(kernel)
+        return found
+
+    def _sharing(self, kernel: Value) -> list[Value]:
+        """Returns those that have settings, and may be the same kernel."""
+        choices = (self._choices_with.get(each, ()) for each in options(kernel))
+        return list(dict.fromkeys(chain.from_iterable(choices)))
+
+    def _with_settings(
+        self, call: Call, kernel: Value, settings: Sequence[Setting]
     ) -> Iterator[HostLaunch]:
         """Yields one launch with each position's first setting, one with its second, and so on."""
-        by_position: dict[int, list[Setting]] = defaultdict(list)
-        for each in (*settings, *spare):
-            if each.position is not None:
-                by_position[each.position].append(each)
-        is_complete = self._is_closed(kernel) and all(each.position is not None for each in sharing)
-        elsewhere = {each.position for each in sharing} - set(by_position) - {None}
-        if not by_position:
-            yield self._linked(call, kernel, "the positions of its arguments are not known")
-        is_shared = len(options(kernel)) > 1 or bool(elsewhere)
-        call = call._replace(is_complete=is_complete, may_have_spares=is_shared)
-        arguments = {at: HostArgument(call.span, at) for at in elsewhere if at is not None}
         layers: dict[int, dict[int, HostArgument]] = defaultdict(dict)
-        for at, both in by_position.items():
-            distinct = dict.fromkeys(self._arguments.of_setting(at, e, call.span) for e in both)
-            for number, argument in enumerate(distinct):
-                layers[number][at] = argument
+        counts: Counter[int] = Counter()
+        placed = ((each.position, each) for each in settings if each.position is not None)
+        for argument in dict.fromkeys(self._arguments.of_setting(*e, call.span) for e in placed):
+            layers[counts[argument.position]][argument.position] = argument
+            counts[argument.position] += 1
+        if not layers:
+            yield self._linked(call, kernel, "the positions of its arguments are not known")
+        positions = {at for each in self._sharing(kernel) for at in self._groups[each]}
+        arguments = {at: HostArgument(call.span, at) for at in positions if at is not None}
+        call = call._replace(
+            is_complete=None not in positions and self._is_closed(kernel),
+            may_have_spares=len(options(kernel)) > 1 or len(arguments) > len(counts),
+        )
         for layer in layers.values():
             arguments |= layer
             whole = call._replace(arguments=tuple(arguments[at] for at in sorted(arguments)))
@@ -203,7 +195,7 @@ class Launches:
         for each in options(kernel):
             if not isinstance(each, Kernel) or each in machine.escaped:
                 return False
-            for key in program.holders_of(each):
+            for key in dict.fromkeys(program.holders_of(each)):
                 name = key.rpartition(".")[2] if isinstance(key, str) else ""
                 if (
                     self._has_stray_settings
@@ -302,7 +294,7 @@ class Launches:
         if not own:
             return None
         sites = list(sites)
-        level = max((_shared_depth(each.frame, frames) for each in sites), default=own[-1])
+        level = max((_shared_depth(each.frame, frames) for each in sites), default=0)
         level = max([level, *(at for at, frame in enumerate(frames) if not frame.forwards)])
         chosen = nodes[max(at for at in own if at <= max(level, own[0]))]
         if own[-1] < len(nodes) - 1:
@@ -315,6 +307,10 @@ class Launches:
 
 
 _FROM_PARAMETER = "the kernel comes from a parameter"
+
+
+def _made_for(launch: Launch) -> list[Setting]:
+    return [each for each in leaves(launch.settings) if isinstance(each, Setting)]
 
 
 def _is_forwarded(value: Value) -> bool:

@@ -1,6 +1,7 @@
 """Runs a file's functions, and those of other files that they depend on, until nothing changes."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from abi_lsp.languages.c_family.hosts.summary import Key
 from abi_lsp.languages.c_family.hosts.values import Kernel
 from abi_lsp.languages.c_family.hosts.wrapper_names import Neighbours, calls_api, uses_api, uses_of
 from abi_lsp.languages.c_family.launch_names import declared_entry, launch_tokens
+from abi_lsp.languages.c_family.lexer import Token
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.attributes import is_device_only
@@ -47,6 +49,7 @@ class HostProgram:
         self._others: dict[str, Source | None] = {}
         self._runs: dict[Entity, _Run] = {}
         self._seen_keys: set[Key] = set()
+        self._used_elsewhere: dict[Key, bool] = {}
         self.is_cut_short = False
         declared = {each.function: declared_entry(each) for each in request.wrappers}
         self.is_typed_only = not (has_strings or declared or self._uses_handles())
@@ -66,25 +69,22 @@ class HostProgram:
 
     def is_used_elsewhere(self, key: Key) -> bool:
         """Returns whether code that is not followed may name the field or the global variable."""
-        return any(uses_of(text, name)[0] for _, text, name in self._other_users(key))
+        if key not in self._used_elsewhere:
+            users = self._other_users(key)
+            self._used_elsewhere[key] = any(uses_of(text, name)[0] for _, text, name in users)
+        return self._used_elsewhere[key]
 
     def holders_of(self, kernel: Kernel) -> list[Key]:
         return self._holders.get(kernel, [])
 
     def unreached(self, covered: list[Span]) -> Iterator[tuple[Span, str]]:
         """Yields the launches that the text has, and that neither a run nor the build rules out."""
-        path, text = self.source.path, self.request.text
-        covered = sorted(each for each in covered if each.path == path)
-        for _, name, start, end in launch_tokens(text):
-            if not any(each.start <= start < each.end for each in covered):
-                if not any(e.start <= start < e.end for e in self._left_out):
-                    yield Span(path, start, end), os.fsdecode(name)
-
-    @cached_property
-    def _left_out(self) -> list[Span]:
-        """What is switched off, or lies behind a condition that is constant."""
-        spans = (*self.source.parsed.skipped_in(self.source.path), *self.machine.dead_code)
-        return [each for each in spans if each.path == self.source.path]
+        path = self.source.path
+        spans = (each for each in (*covered, *self.machine.dead_code) if each.path == path)
+        found = {token for span in set(spans) for token in self._launches_in(span)}
+        for token in self._launch_tokens:
+            if token not in found:
+                yield Span(path, token.start, token.end), os.fsdecode(token.text)
 
     @cached_property
     def _holders(self) -> dict[Kernel, list[Key]]:
@@ -158,16 +158,14 @@ class HostProgram:
     def _functions(self) -> list[Entity]:
         """Without the templates that have instantiations, and device code that launches nothing."""
         source, found = self.source, []
-        starts = self._launch_starts
         patterns = set()
         for function in source.functions:
             pattern = function.cursor
             while (pattern := cx.template_of(pattern)).node:
                 patterns.add(source.entity(pattern))
-            if is_device_only(function.cursor):
-                _, start, end = source.unit.extent(function.cursor)
-                if not any(start <= each < end for each in starts):
-                    continue
+            extent = source.unit.extent(function.cursor)
+            if is_device_only(function.cursor) and not self._launches_in(extent):
+                continue
             found += [function] * bool(function.body)
         return [each for each in found if each not in patterns]
 
@@ -194,16 +192,20 @@ class HostProgram:
     def _is_missed(self, function: Entity) -> bool:
         """Returns whether its callers' constants have kept every run from one of its launches."""
         assert function.body
-        _, start, end = function.body.span
-        own = [each for each in self._launch_starts if start <= each < end]
-        reached = self.machine.reached.get(function, ())
-        return not all(any(span.start <= each < span.end for span in reached) for each in own)
+        spans = self.machine.reached.get(function, ())
+        reached = {token for span in spans for token in self._launches_in(span)}
+        return not reached.issuperset(self._launches_in(function.body.span))
+
+    def _launches_in(self, span: Span) -> list[Token]:
+        return _within(self._launch_tokens, span)
 
     @cached_property
-    def _launch_starts(self) -> list[int]:
-        off = self.source.parsed.skipped_in(self.source.path)
-        starts = (token.start for token in launch_tokens(self.request.text))
-        return [at for at in starts if not any(each.start <= at < each.end for each in off)]
+    def _launch_tokens(self) -> list[Token]:
+        """Those that are not switched off."""
+        tokens = list(launch_tokens(self.request.text))
+        skipped = self.source.parsed.skipped_in(self.source.path) if tokens else ()
+        off = {token for span in skipped for token in _within(tokens, span)}
+        return [token for token in tokens if token not in off]
 
     def _run(self, function: Entity) -> None:
         machine = self.machine
@@ -302,3 +304,8 @@ class HostProgram:
             real = self.request.snapshot.real_path(path)
             self._others[path] = self._read_other(real) if is_allowed else None
         return self._others[path]
+
+
+def _within(tokens: list[Token], span: Span) -> list[Token]:
+    start, end = (bisect_left(tokens, at, key=lambda token: token.start) for at in span[1:])
+    return tokens[start:end]
