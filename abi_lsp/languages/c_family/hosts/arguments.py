@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from abi_lsp.languages.c_family.hosts.events import Given, Launch
 from abi_lsp.languages.c_family.hosts.memory import whole_of
@@ -37,7 +38,6 @@ _SHARING = (
         b"heterogeneous memory",
         b"memadvise",
         b"memprefetch",
-        b"operator new",
     ),
     *(b"hsa_amd_memory_lock", b"unified_shared_memory"),
 )
@@ -47,7 +47,6 @@ class Arguments:
     def __init__(self, program: HostProgram) -> None:
         self._program, self._path = program, program.source.path
         self._pointer_size = program.source.types.pointer(Space.DEFAULT).size
-        self._may_share: bool | None = None
 
     def of_launch(self, launch: Launch, call: Span) -> tuple[HostArgument, ...]:
         if launch.list_address and launch.api.transport is Transport.PACKED:
@@ -153,31 +152,35 @@ class Arguments:
             is_sure = named or (all(inner) and value.rest in (0, UNSET))
             return next(filter(None, inner), None) if is_sure else None
         found = [self._host_root(each) for each in options(value)]
-        return found[0] if all(found) and not self._is_shared() else None
+        return found[0] if all(found) and not self._is_shared else None
 
     def _host_root(self, value: Value) -> tuple[str, Span] | None:
         root = value.place[0] if isinstance(value, Address) else None
         if root in self._program.machine.exposed:
             return None
         if isinstance(root, Allocation) and root.maker:
-            return f"memory from `{root.maker}`", root.node.span
+            is_replaced = root.maker == "new" and self._has_own_new
+            return None if is_replaced else (f"memory from `{root.maker}`", root.node.span)
         if not isinstance(root, Entity) or root.source.damage.cause(root.cursor):
             return None
         is_vector = root.type.name == "std::vector"
         span = root.source.unit.name_span(root.cursor)
         return f"the {'elements of' if is_vector else 'local variable'} `{root.name}`", span
 
+    @cached_property
     def _is_shared(self) -> bool:
-        if self._may_share is None:
-            parsed = self._program.source.parsed
-            paths = [self._path, *(each for each in parsed.headers if not parsed.is_library(each))]
-            own = parsed.unit.text(self._path).lower()
-            self._may_share = any(word.lower() in own for word in _SHARING) or any(
-                word in parsed.unit.text(path)
-                for path in paths
-                for word in (_SHARING[0], b"operator new")
-            )
-        return self._may_share
+        own = self._program.request.text.lower()
+        return any(word.lower() in own for word in _SHARING) or self._is_spelled(_SHARING[0])
+
+    @cached_property
+    def _has_own_new(self) -> bool:
+        return self._is_spelled(b"operator new")
+
+    def _is_spelled(self, words: bytes) -> bool:
+        """Returns whether they are in the file, or in a header of the project that it includes."""
+        parsed = self._program.source.parsed
+        paths = (self._path, *(each for each in parsed.headers if not parsed.is_library(each)))
+        return any(words in parsed.unit.text(path) for path in paths)
 
 
 def _packed_values(buffer: Value) -> list[tuple[int, Packed]]:
