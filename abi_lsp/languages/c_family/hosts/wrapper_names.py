@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from abi_lsp.languages.c_family import lexer
@@ -21,7 +22,6 @@ _HOST_SUFFIXES = (".c", *dialects.CXX_SUFFIXES, ".cu", ".hip", *dialects.HEADER_
 _BINDINGS = ("opencl.hpp", "cl.hpp", "cl2.hpp")
 # A file that calls a wrapper speaks of kernels, or of the API.
 _HINTS = (b"ernel", b"ERNEL", b"aunch", b"AUNCH", b"CUfunction", b"hipFunction", b"cl_", b"cl::")
-_API_HEADER = re.compile(rb"CL/|cuda|hip/|cl_kernel|CUfunction")
 _HANDED_ON = frozenset({"kernel", "name", "index", "value", "pointer", "arguments", "extra", "..."})
 _METHODS = {b"setArg": (0, 1, 2), b"Kernel": (1,), b"enqueueNDRangeKernel": (0,)}
 _NO_FUNCTIONS = frozenset(b"if for while switch return sizeof catch decltype __attribute__".split())
@@ -41,7 +41,7 @@ class Neighbours:
 
     def __init__(self, request: HostRequest) -> None:
         self._request, self._snapshot = request, request.snapshot
-        self._texts = {request.path: request.text}
+        self._texts: dict[str, bytes] = {}
 
     @cached_property
     def wrappers(self) -> frozenset[str]:
@@ -62,11 +62,10 @@ class Neighbours:
         includes = dialects.includes_in(request.text)
         headers = closure(self._snapshot, self._root, (), request.path, includes).headers
         headers = tuple(each for each in headers if not is_api_header(each))
-        if not any(_API_HEADER.search(self.text(each)) for each in (request.path, *headers)):
-            return list(headers)
-        by_stem = _sources_by_stem(self._snapshot, self._root)
-        named = (path for each in headers for path in by_stem.get(_stem(each), ()))
-        return [*headers, *(path for path in dict.fromkeys(named) if path != request.path)]
+        stems = {PurePath(each).stem for each in headers}
+        by_stem = _sources_by_stem(self._snapshot, self._root) if stems else {}
+        named = {path for stem in stems for path in by_stem.get(stem, ())}
+        return [*headers, *filter(self._is_other_host, sorted(named.difference(headers)))]
 
     @cached_property
     def all(self) -> list[str]:
@@ -218,15 +217,6 @@ def _sources_by_stem(snapshot: Snapshot, root: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in source_files(snapshot, root, dialects.C_FAMILY_SUFFIXES):
         if not dialects.is_included_only(path):
-            found.setdefault(_stem(path), []).append(path)
-    return found
-
-
-@derived(capacity=16)
-def _sources_by_stem(snapshot: Snapshot, root: str) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in source_files(snapshot, root, dialects.C_FAMILY_SUFFIXES):
-        if path.endswith(_HOST_SUFFIXES) and not dialects.is_included_only(path):
             found.setdefault(_stem(path), []).append(path)
     return found
 
