@@ -29,6 +29,7 @@ from abi_lsp.languages.python.scopes import (
     call_of,
     class_of,
     decorator_names,
+    is_meant_to_fail,
     name_of,
     parameters_of,
     scope_of,
@@ -214,11 +215,7 @@ def _sites(frame: Frame) -> Iterator[Site]:
 def _sites_in(file: File, names: list[str], frame: Frame) -> Iterator[Site]:
     for name in names:
         for call in filter(None, map(call_of, file.root.identifiers(name))):
-            withs = (
-                each.children[0].data for each in call.ancestors() if each.kind == "with_statement"
-            )
-            scope = scope_of(call)
-            if scope is not frame.scope and not any(b"aises" in head for head in withs):
+            if (scope := scope_of(call)) is not frame.scope and not is_meant_to_fail(call):
                 yield from _sites_at(call, frame.reader.frame_of(scope, frame.level + 1), frame)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from abi_lsp.languages.python.call_shapes import called_name, calls_with_lists, is_worth_following
 from abi_lsp.languages.python.conditions import Guard, guards_of
-from abi_lsp.languages.python.containers import items_of, without_placeholders
+from abi_lsp.languages.python.containers import ANY_ITEMS, items_of, without_placeholders
 from abi_lsp.languages.python.evaluator import Evaluator, call_targets
 from abi_lsp.languages.python.functions import entered
 from abi_lsp.languages.python.gpu_libraries import QUEUE, by_wrapper, kernel_of
@@ -193,7 +193,12 @@ def _spelling(part: Lazy | None) -> str:
 
 
 def _is_shape(part: Lazy | None) -> bool:
-    if not (part and part.node) or part.node.kind not in ("tuple", "identifier", "attribute"):
+    if not (part and part.node) or part.node.kind not in (
+        "tuple",
+        "identifier",
+        "attribute",
+        "subscript",
+    ):
         return False
     if part.node.kind != "tuple" and any(word in _spelling(part) for word in _SHAPE_WORDS):
         return True
@@ -238,14 +243,12 @@ def _direct(api: Api, handles: Options, arguments: Arguments) -> Start:
 def _prepared(name: str, kernels: Options, arguments: Arguments) -> Start:
     """In an old form that still works, `prepare` was given the block."""
     block, skipped = arguments.get(1), PREPARED_CALLS[name]
-    is_last = len(arguments.positional.items) == skipped and not arguments.positional.rest
-    if not _is_shape(block) and (
-        is_last or not isinstance(sole(arguments.options(1)), Items | Unknown)
-    ):
-        block, skipped = None, skipped - 1
-    return Start(
-        PYCUDA, kernels, _after(arguments, skipped), arguments, block, arguments.get(0), True
-    )
+    given, values = sole(arguments.options(1)), _after(arguments, skipped)
+    if not _is_shape(block) and not isinstance(given, Items):
+        # Which form it is cannot be told from a value that is not known.
+        values = only(ANY_ITEMS) if isinstance(given, Unknown) else _after(arguments, skipped - 1)
+        block = None
+    return Start(PYCUDA, kernels, values, arguments, block, arguments.get(0), is_prepared=True)
 
 
 def _core_launch(arguments: Arguments) -> Start:

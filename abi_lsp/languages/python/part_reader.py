@@ -17,7 +17,7 @@ from abi_lsp.languages.python.launches import Contexts, shape_of
 from abi_lsp.languages.python.modules import lookup_of, loose_module, loose_strings, modules_of
 from abi_lsp.languages.python.options import Choices, Options, doubts, merged, only, sole, under
 from abi_lsp.languages.python.reuse import Found
-from abi_lsp.languages.python.scopes import call_of
+from abi_lsp.languages.python.scopes import call_of, is_meant_to_fail
 from abi_lsp.languages.python.syntax import BrokenSyntax, Node
 from abi_lsp.languages.python.values import Arguments, Kernel, OutOfSteps, Program
 from gpu_abi.hosts.apis import CUPY
@@ -104,6 +104,8 @@ class PartReader:
         if not (starts := self._attempt(self._survey, self._starts, call)):
             is_lost = starts is None and has_launch_shape(call)
             return [HostLaunch(Call(call.span, CUPY), reason=_TOO_LONG)] * is_lost
+        if is_meant_to_fail(call):
+            return [HostLaunch(Call(call.span, starts[0].api), reason="it is meant to fail")]
         if all(start.is_forwarded for start in starts):
             if self._attempt(self._thorough, lambda n, reader: sites_of(reader.frame_at(n)), call):
                 return []  # The callers' calls are the launches.

@@ -189,6 +189,18 @@ def arms_of(statement: Node) -> list[tuple[Node | None, Node]]:
     return arms
 
 
+def is_meant_to_fail(call: Node) -> bool:
+    """Returns whether a test expects it to raise."""
+    statement = statement_of(call)
+    block = statement.parent
+    if block.parent.kind == "try_statement" and block is block.parent.children[0]:
+        following = block.children[block.children.index(statement) + 1 :][:1]
+        if any(each.data.startswith((b"raise", b"assert False")) for each in following):
+            return True
+    withs = (each for each in call.ancestors() if each.kind == "with_statement")
+    return any(b"aises" in each.children[0].data for each in withs)
+
+
 def call_of(node: Node) -> Node | None:
     """Returns the call whose function is that name or member."""
     if node.parent.kind == "attribute" and node.parent.children[-1] is node:

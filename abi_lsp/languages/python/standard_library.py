@@ -82,7 +82,10 @@ def made_method(owner: Made, name: str, arguments: Arguments) -> Options:
     if owner.maker in _TEMPLATES and name in ("substitute", "safe_substitute", "render"):
         texts = given.options(0, "text" if "mako" in owner.maker else "source")
         fill = partial(strings.with_names, pattern=_TEMPLATES[owner.maker], arguments=arguments)
-        return then(texts, lambda text: fill(text.text) if isinstance(text, Str) else UNKNOWN)
+        return then(
+            texts,
+            lambda text: fill(text.text) if isinstance(text, Str) else only(strings.REWRITTEN),
+        )
     return UNKNOWN
 
 

@@ -50,6 +50,7 @@ def test_cupy(project, text):
         "f32.prepare('Pd'); f32.prepared_async_call(B, B, None, x.gpudata, «2.0»)",
         "k = module.get_function('three').prepare([np.intp, 'i', np.int32]); k.prepared_call(B, B, x, 1, «2»)",
         "f32.prepare('Pf', block=B); f32.prepared_call(B, x.gpudata, 2.0)",
+        "f32.prepare('Pf'); f32.prepared_call(B, y, 2.0); f32.prepared_call(B, B, y, 2.0)",
         "f32.prepare(y); f32.prepared_call(B, B, x.gpudata, 2.0)",
         "SourceModule('__global__ void k(int n) {}').get_function('k')(«np.float32(1)», block=B)",
     ],
