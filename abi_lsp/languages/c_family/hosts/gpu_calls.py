@@ -29,6 +29,7 @@ from abi_lsp.languages.c_family.launch_names import Action, Entry
 from gpu_abi.hosts import apis
 from gpu_abi.model.launches import Extent
 
+_OF_PROGRAMS = (Action.CREATE, Action.LOAD, Action.BUILD, Action.NAME, Action.PASS_ON)
 _BUFFER_POINTER = 1  # The marker in a launch's `extra`.
 
 
@@ -50,6 +51,8 @@ class GpuCalls(ProgramCalls):
             values["kernel"] = self.look_up(
                 api, nodes["kernel"], values["kernel"], values.get("module")
             )
+        if entry.action in _OF_PROGRAMS and len(call.arguments) < len(entry.roles):
+            return Unknown()
         match entry.action:
             case Action.LAUNCH:
                 self._launch(Launch(site, api, values.get("kernel", UNKNOWN)), nodes, values, rest)

@@ -33,6 +33,7 @@ DRIVER_CASES = {
     "struct for a struct": (f"void go() {{ {PAIRED} struct {{ int n; void *v; }} b; PACKED(k, b); }}", [], 0),
     "wrong struct": (f"void go() {{ {SCALE} struct {{ void *x; int a, n; }} b; PACKED(k, b); }}", ["a"], 0),
     "short struct": (f"void go() {{ {SCALE} struct {{ void *x; float a; }} b; PACKED(k, b); }}", ["b"], 0),
+    "unfinished call": (f'#include <nvrtc.h>\nvoid go() {{ nvrtcProgram p; nvrtcCreateProgram(&p, "", 0, 1); {SCALE} RUN(k, 0, 0); }}', ["RUN(k, 0, 0)"], 0),
     "legacy": (f"void go() {{ {SCALE} cuLaunchGrid(k, 1, 1); }}", [], 1),
 }  # fmt: skip
 CXX_CASES = {
