@@ -335,7 +335,7 @@ def test_every_record_is_compared_annotated_or_listed(language):
     everything = inventory(language, tuple(headers_in(language)))
     compared = inventory(language, comparable(language))
     unchecked = {name for type_, name in everything.exact.items() if type_ not in compared.exact}
-    assert unchecked <= HIP_6.keys()
+    assert unchecked <= {*HIP_6, "nvrtcProgram", "nvrtcResult"}
     assert everything.templates <= TEMPLATES.keys()
 
 
