@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import tomllib
 
 import jsonschema
@@ -42,3 +43,11 @@ def test_the_page_on_limits_has_every_limit():
     for name, value in vars(limits).items():
         if name.isupper():
             assert f"{value >> 20 if name.endswith('BYTES') else value:,}" in page, name
+
+
+def test_the_readme_opens_with_what_the_command_prints(project):
+    block = (ROOT / "README.md").read_text("utf-8").split("```")[1].strip()
+    command, _, shown = block.partition("\n")
+    shutil.copytree(ROOT / "examples", project.root / "examples")
+    printed = project.run(*command.split()[2:]).stdout
+    assert printed.split()[: len(shown.split())] == shown.split()

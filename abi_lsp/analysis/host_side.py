@@ -7,7 +7,13 @@ from typing import NamedTuple
 from abi_lsp.analysis.jobs import LaunchView, Reference, Report, TargetOutline
 from abi_lsp.analysis.kernel_search import KernelSearch
 from abi_lsp.analysis.launches import Launches
-from abi_lsp.analysis.modules import Modules, Unit, embedded_outlines, embedded_report
+from abi_lsp.analysis.modules import (
+    Modules,
+    Unit,
+    embedded_functions,
+    embedded_outlines,
+    embedded_report,
+)
 from abi_lsp.languages.host_code import HostCode
 from gpu_abi.classify import FunctionAbi
 from gpu_abi.hosts.pairing import Pairing
@@ -63,7 +69,7 @@ class HostSide:
         report = report._replace(problems=(*report.problems, *embedded.problems))
         if wants_functions:
             report = report._replace(
-                functions=(*report.functions, *embedded.functions),
+                functions=(*report.functions, *embedded_functions(self._units, self._path)),
                 switched_off=(*report.switched_off, *embedded.switched_off),
                 gaps=(*report.gaps, *embedded.gaps),
             )

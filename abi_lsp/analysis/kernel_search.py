@@ -107,11 +107,8 @@ class KernelSearch:
         ):
             return self._in_project(name, lookup.api)
         for unit in units:
-            if unit.contents.failure:
-                return Found((), f"its module could not be read: {unit.contents.failure}", True)
-            for kernel in unit.contents.report.switched_off:
-                if kernel.name == name.shown:
-                    return Found(reason=f"its kernel is switched off by `{kernel.condition}`")
+            if reason := _why_unlisted(name, unit):
+                return Found((), reason, is_blind=bool(unit.contents.failure))
         return Found(reason="its kernel is not among those listed for its module")
 
     def _in_modules(self, name: Text, modules: Sequence[Module]) -> tuple[FunctionAbi, ...]:
@@ -147,10 +144,12 @@ class KernelSearch:
 
         if len(HOLE.sub(b"", _bare(name))) < (_MIN_KNOWN if name.has_holes else 1):
             return Found((), "neither the kernel's name nor its module is known", True)
-        own = _named(name, self._own_by_name)
-        if kernels := suited((*own, *self._matches(name, self._embedded))):
-            return Found(kernels)
         pattern = _bare_pattern(name)
+        # A string that is given its kernel's whole name at run time would fit any name.
+        embedded = [u for u in self._embedded if pattern.search(u.source.text.data)]
+        own = _named(name, self._own_by_name)
+        if kernels := suited((*own, *self._matches(name, embedded))):
+            return Found(kernels)
         written_or_pasted = re.compile(b"|".join([pattern.pattern, *_pastings(name)]))
         for paths in self._rings:
             spelling = self._search.matching(paths, written_or_pasted)
@@ -158,7 +157,11 @@ class KernelSearch:
             if len(files) > limits.MODULE_FILES:
                 return Found((), f"over {limits.MODULE_FILES} files may have its kernel", True)
             modules = [Module(files=(path,)) for path in files]
-            if kernels := suited(self._in_modules(name, modules)):
+            found = {module: self._in_modules(name, [module]) for module in modules}
+            for unit in self._units([module for module in modules if not found[module]]):
+                if reason := _why_unlisted(name, unit):
+                    return Found((), reason, is_blind=True)
+            if kernels := suited([kernel for each in found.values() for kernel in each]):
                 return Found(kernels)
         return Found(reason="no kernel of that name was found in the project")
 
@@ -182,6 +185,23 @@ class KernelSearch:
                 ring = next(at for at, folder in enumerate(folders) if path.startswith(folder))
                 rings[ring].append(snapshot.real_path(path))
         return list(filter(None, rings))
+
+
+def _why_unlisted(name: Text, unit: Unit) -> str:
+    """Returns why the unit may define the kernel, although it lists none of that name."""
+    report, pattern = unit.contents.report, _bare_pattern(name)
+    if unit.contents.failure:
+        return f"its module could not be read: {unit.contents.failure}"
+    for kernel in report.switched_off:
+        if pattern.fullmatch(kernel.name.encode(errors="replace")):
+            return f"its kernel is switched off by `{kernel.condition}`"
+    is_listed = any(
+        pattern.fullmatch(f.signature.bare_name.encode(errors="replace")) for f in report.functions
+    )
+    head = rb"\bvoid\s+(?:%b)\s*\([^;{]*\{" % pattern.pattern
+    if report.gaps and not is_listed and re.search(head, unit.source.text.data):
+        return f"an error may hide its kernel: {unit.placed(unit.contents.remarks).gaps[0].reason}"
+    return ""
 
 
 def _bare(name: Text) -> bytes:

@@ -3,8 +3,7 @@
 import io
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from abi_lsp.analysis.jobs import Job, Report, TargetOutline
 from abi_lsp.languages.host_code import HostRequest, Module
@@ -20,10 +19,26 @@ from gpu_abi.rules import unresolved_type
 Value = TypeVar("Value")
 
 
-class Contents(NamedTuple):
-    report: Report
-    outlines: tuple[TargetOutline, ...] = ()  # Only at the stage of bodies.
-    failure: str = ""
+class Contents:
+    """The answers for one text. They outlive the edits that only move it within its host."""
+
+    def __init__(
+        self, report: Report, outlines: tuple[TargetOutline, ...] = (), failure: str = ""
+    ) -> None:
+        self.report = report
+        self.outlines = outlines  # Only at the stage of bodies.
+        self.failure = failure
+        self.remarks = report._replace(functions=(), severities={})
+        self.kernels = [each for each in report.functions if each.signature.is_kernel]
+        self.by_name = by_name(self.kernels)
+        self._pickles: dict[int, bytes] = {}
+
+    def pickled(self, part: object) -> bytes:
+        """Takes one of its own parts. Each span is left for the reader to fill in."""
+        if id(part) not in self._pickles:
+            _Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(part)
+            self._pickles[id(part)] = stream.getvalue()
+        return self._pickles[id(part)]
 
 
 Reader = Callable[[Snapshot, Job], Contents]
@@ -35,29 +50,26 @@ class Unit:
     def __init__(self, source: ModuleSource, contents: Contents, host: str) -> None:
         self.source = source
         self.contents = contents
+        self.kernels, self.by_name = contents.kernels, contents.by_name
         self._host = host
-
-    @cached_property
-    def kernels(self) -> list[FunctionAbi]:
-        return [each for each in self.contents.report.functions if each.signature.is_kernel]
-
-    @cached_property
-    def by_name(self) -> dict[str, list[FunctionAbi]]:
-        return by_name(self.kernels)
+        self._filled: dict[object, object] = {}
 
     @property
     def is_open(self) -> bool:
         return bool(self.source.build and self.source.build.is_open)
 
     def placed(self, value: Value) -> Value:
-        """Returns a copy with each span in the file that its text comes from, and holes shown."""
-        if not self.source.text.has_holes and not self.source.build:
+        """Returns a part of its contents with each span in its own file, and with holes shown."""
+        if not value or not self.source.build:
             return value
-        stream = io.BytesIO()
-        _Placer(stream, self).dump(value)
-        stream.seek(0)
-        copy: Value = _Loader(stream).load()
+        copy: Value = _Unpickler(io.BytesIO(self.contents.pickled(value)), self).load()
         return copy
+
+    def filled(self, saved: str | tuple[str, int, int]) -> object:
+        if saved not in self._filled:
+            is_text = isinstance(saved, str)
+            self._filled[saved] = saved if is_text else self.span_in_files(Span._make(saved))
+        return self._filled[saved]
 
     def span_in_files(self, span: Span) -> Span:
         """Text that the host's library adds, or that it does not spell out, gets an empty span."""
@@ -114,18 +126,25 @@ def by_name(kernels: Iterable[FunctionAbi]) -> dict[str, list[FunctionAbi]]:
     return found
 
 
-def embedded_report(units: Iterable[Unit], path: str) -> Report:
-    """Returns the answers for what is written in the file's own strings."""
-    report = Report(None, (), (), ())
+def embedded_functions(units: Iterable[Unit], path: str) -> list[FunctionAbi]:
+    """Returns those that are written in the file's own strings."""
     listed: dict[object, FunctionAbi] = {}
+    for function in (
+        each for unit in units for each in unit.placed(unit.contents.report.functions)
+    ):
+        signature = function.signature
+        if signature.place and signature.place.path == path:
+            places = tuple(each.location[:3] for each in function.arguments)
+            key = signature.place, signature.qualified_name, function.toolchain, places
+            listed.setdefault(key, function)
+    return sorted(listed.values(), key=lambda each: each.signature.place or ())
+
+
+def embedded_report(units: Iterable[Unit], path: str) -> Report:
+    """Returns all else that is to be said of those strings."""
+    report = Report(None, (), (), ())
     for unit in units:
-        own = unit.placed(unit.contents.report._replace(severities={}))
-        for function in own.functions:
-            signature = function.signature
-            if signature.place and signature.place.path == path:
-                places = tuple(each.location[:3] for each in function.arguments)
-                key = signature.place, signature.qualified_name, function.toolchain, places
-                listed.setdefault(key, function)
+        own = unit.placed(unit.contents.remarks)
         findings = [
             finding
             for finding in own.findings
@@ -143,7 +162,6 @@ def embedded_report(units: Iterable[Unit], path: str) -> Report:
             gaps=(*report.gaps, *(gap for gap in own.gaps if gap.span.path == path)),
         )
     return report._replace(
-        functions=tuple(sorted(listed.values(), key=lambda each: each.signature.place or ())),
         findings=tuple({finding.key: finding for finding in report.findings}.values()),
         switched_off=tuple(dict.fromkeys(report.switched_off)),
         gaps=tuple(dict.fromkeys(report.gaps)),
@@ -171,19 +189,19 @@ def _failures(unit: Unit, path: str) -> list[str]:
     return [f"{path}: no answer for a kernel in a string: {failure}"] * bool(failure)
 
 
-class _Placer(pickle.Pickler):
+class _Pickler(pickle.Pickler):
     """Pickling visits every span, however deep, and keeps shared records shared."""
-
-    def __init__(self, stream: io.BytesIO, unit: Unit) -> None:
-        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
-        self._unit = unit
 
     def persistent_id(self, value: object) -> object:
         if type(value) is Span:
-            return tuple(self._unit.span_in_files(value))
+            return tuple(value)
         return with_holes_shown(value) if type(value) is str and HOLE_PREFIX in value else None
 
 
-class _Loader(pickle.Unpickler):
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, stream: io.BytesIO, unit: Unit) -> None:
+        super().__init__(stream)
+        self._unit = unit
+
     def persistent_load(self, saved: str | tuple[str, int, int]) -> object:
-        return saved if isinstance(saved, str) else Span(*saved)
+        return self._unit.filled(saved)

@@ -30,6 +30,7 @@ from abi_lsp.languages.reading import (
 from abi_lsp.languages.registry import support_for
 from abi_lsp.languages.setup import Setup, find_setup
 from abi_lsp.languages.unsupported import unsupported_kind
+from abi_lsp.project.workspace import project_root
 from abi_lsp.resources.interruption import stop_if_requested
 from abi_lsp.source.derived import derived
 from abi_lsp.source.snapshot import Record, Snapshot
@@ -75,7 +76,8 @@ class Analysis:
         if not job.is_saved:
             return self._fresh_report(stage)
         wants = (job.wants_functions, job.wants_links, job.is_host_code)
-        key = ("report", job.path, job.text, wants, setup)
+        root = project_root(self._for_setup, job.path, job.surroundings.roots, None)
+        key = ("report", job.path, job.text, wants, setup, root)  # Kernels are sought in it.
         # The index's entry also serves those who need less of it.
         stages = (Stage.HOST_PASS, stage) if job.wants_links else (stage,)
         # How a host's modules are read depends on settings that its own set-up does not hold.

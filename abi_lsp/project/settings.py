@@ -199,7 +199,7 @@ DEFINITIONS = (
     Definition(
         "targets",
         "GPUs or triples to answer for. By default they come from the compile command; "
-        "failing that, CUDA uses `sm_80` and everything else `gfx942`.",
+        "failing that, CUDA and D use `sm_80`, and everything else `gfx942`.",
         _STRINGS,
         '["gfx90a", "sm_90"]',
         _list_of(parse_target),

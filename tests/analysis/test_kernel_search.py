@@ -1,5 +1,8 @@
 """Which kernels a name may mean, and when it surely means none."""
 
+import subprocess
+import sys
+
 import pytest
 
 K = 'extern "C" __global__ void '
@@ -52,6 +55,13 @@ FLOAT, DOUBLE = K + "k(float a) {}", K + "k(double a) {}"
         ({"gpu/a.cu": FLOAT, "gpu/b.cu": FLOAT}, True),
         ({"gpu/a.cu": FLOAT, "gpu/b.cu": DOUBLE}, False),
         ({"app/a.cu": FLOAT, "gpu/b.cu": DOUBLE}, True),
+        ({"gpu/a.cu": FLOAT, "gpu/b.cu": f"#ifdef WIDE\n{DOUBLE}\n#endif"}, False),
+        ({"app/a.cu": f"#ifdef WIDE\n{DOUBLE}\n#endif", "gpu/b.cu": FLOAT}, False),
+        ({"gpu/a.cu": FLOAT, "gpu/b.cu": '#include "absent.h"\nKERNEL void k(double a) {}'}, False),
+        (
+            {"gpu/a.cu": FLOAT, "gpu/b.cu": '#include "absent.h"\nvoid go() { k<<<1, 1>>>(1); }'},
+            True,
+        ),
         ({"app/a.cl": "kernel void k(float a) {}"}, False),
         ({"app/a.cu": f"#ifndef R\n#define R float\n#endif\n{K}k(R a) {{}}"}, False),
         (
@@ -68,6 +78,11 @@ def test_without_a_module_every_nearest_definition_has_to_be_harmed(project, fil
     for name, text in files.items():
         project.write(name, text)
     assert bool(project.check("launch-arg-mismatch", UNKNOWN + LAUNCH, "app/run.py")) == is_reported
+
+
+def test_a_string_with_a_run_time_name_is_no_candidate_for_another_module(project):
+    other = f"def make(name): return cupy.RawKernel('{K}' + name + '(float a) {{}}', name)\n"
+    assert not project.check("launch-arg-mismatch", UNKNOWN + other + LAUNCH, "run.py")
 
 
 def test_coverage_gives_the_reason_and_the_cache_follows_the_kernel(project):
@@ -95,3 +110,16 @@ def test_a_struct_is_not_reordered_under_a_host_that_launches_by_name(project, n
     fix = project.fix("Reorder fields", BODY + K + "idle(int *p) {}", "k.cu")
     assert ("would still pass the old layout (run.py:3)" in fix.refusal) == is_refused
     assert bool(fix.edits) != is_refused
+
+
+def test_a_report_is_not_kept_for_a_wider_project(project):
+    (project.root / ".git").rmdir()
+    project.write("gpu/k.cu", FLOAT)
+    launch = 'CUfunction f; cuModuleGetFunction(&f, m, "k"); void *a[] = {&d}; cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, 0, a, 0);'
+    project.write("app/run.cu", f"#include <cuda.h>\nvoid go(CUmodule m, double d) {{ {launch} }}")
+    narrow = subprocess.run(
+        [sys.executable, "-m", "abi_lsp", "check", "--sdk", "none", "."],
+        cwd=project.root / "app",
+        capture_output=True,
+    )
+    assert (narrow.returncode, project.run("check", ".").returncode) == (0, 1)

@@ -192,7 +192,7 @@ def _harm_of_bytes(call: Call, sent: Sent, wanted: Type) -> str | None:
         return None  # Every type has the same zero.
     if is_scalar and (read := _as_read(sent, ours[0], theirs[0])) is not None:
         if read != sent.number and (size > wanted.size or not means_the_same(*ours, *theirs)):
-            return f"{given}, so {sent.number:g} arrives as {read:g}{advice}"
+            return f"{given}, so {sent.number!r} arrives as {read:.7g}{advice}"
     if clash := first_clash(type_, wanted):
         return given + advice if is_scalar else f"{given}: {describe_clash(clash)}"
     return None
