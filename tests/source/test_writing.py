@@ -10,8 +10,11 @@ from abi_lsp.source.writing import WriteError, write_all
 
 # Changes a.h and b.h, and sends itself a signal between the two.
 INTERRUPTED = """
-import os, sys
+import os, signal, sys
 from abi_lsp.source import writing
+# A background job inherits these as ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 write = writing._write
 def interrupted(file, text, start):
     write(file, text, start)
