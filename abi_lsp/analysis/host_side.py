@@ -106,7 +106,8 @@ class HostSide:
 
     @cached_property
     def _launches(self) -> list[Launches]:
+        host = self._modules.request.host
         return [
-            Launches(code, KernelSearch(self._modules, kernels, self._units), toolchain)
+            Launches(code, KernelSearch(self._modules, kernels, self._units), toolchain, host)
             for code, toolchain, kernels in self._passes
         ]

@@ -12,7 +12,7 @@ from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.hosts.pairing import Pairing
 from gpu_abi.model.launches import Carrier, Transport
 from gpu_abi.model.source import Span
-from gpu_abi.model.targets import Toolchain
+from gpu_abi.model.targets import Toolchain, narrowed_host
 from gpu_abi.rules import check_launch
 from gpu_abi.rules.finding import Finding
 
@@ -28,7 +28,10 @@ class _Linked(NamedTuple):
 class Launches:
     """Those of a file that is not GPU code, or of one that is, as one target sees it."""
 
-    def __init__(self, code: HostCode, search: KernelSearch, toolchain: Toolchain | None) -> None:
+    def __init__(
+        self, code: HostCode, search: KernelSearch, toolchain: Toolchain | None, host: str
+    ) -> None:
+        self._pointer_size = 4 if host == narrowed_host(host) else 8
         self._search = search
         self._toolchain = toolchain
         self._lookups = code.lookups()
@@ -130,7 +133,8 @@ class Launches:
         if (blind := [each for each in found if each.is_blind]) or not kernels:
             reasons = (each.reason for each in blind or found)
             kernels, reason = [], reason or next(reasons, "its kernel is not known")
-        pairing = Pairing(launch.call, tuple({id(each): each for each in kernels}.values()))
+        call = launch.call._replace(pointer_size=self._pointer_size)
+        pairing = Pairing(call, tuple({id(each): each for each in kernels}.values()))
         return _Linked(pairing, reason, list(check_launch(pairing)))
 
 

@@ -123,3 +123,12 @@ def test_a_report_is_not_kept_for_a_wider_project(project):
         capture_output=True,
     )
     assert (narrow.returncode, project.run("check", ".").returncode) == (0, 1)
+
+
+@pytest.mark.parametrize(("host", "marked"), [("i686-linux-gnu", ["&n"]), ("x86_64-linux-gnu", [])])
+def test_a_handle_is_as_wide_as_the_hosts_pointers(project, host, marked):
+    project.write("k.cl", "kernel void k(global float *m, ulong n) {}")
+    calls = "clSetKernelArg(k, 0, sizeof m, &m); clSetKernelArg(k, 1, sizeof n, &n);"
+    text = f'#include <CL/cl.h>\nvoid go(cl_program p, cl_mem m, size_t n) {{ cl_kernel k = clCreateKernel(p, "k", 0); {calls} }}'
+    found = project.check("launch-arg-mismatch", text, "run.c", hosts=[host])
+    assert found == [("error", each) for each in marked]

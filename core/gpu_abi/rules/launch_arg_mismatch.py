@@ -81,8 +81,9 @@ def _wrong_count(pairing: Pairing) -> Finding:
     missing = values[pairing.first_missing]
     name = signature.describe_parameter(missing.number)
     message = f"{takes}, but the launch gives {given}. "
+    earlier = ", or for an earlier one" * bool(given)
     is_gap = given > pairing.first_missing or call.api.is_opencl
-    message += f"Nothing is given for {name}" if is_gap else f"Add one for {name}"
+    message += f"Nothing is given for {name}" if is_gap else f"Add one for {name}{earlier}"
     span = call.list_span or call.span
     return Finding(NAME, Severity.ERROR, message, span, at_parameter(missing), None, signature.name)
 
