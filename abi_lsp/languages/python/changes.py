@@ -20,7 +20,9 @@ from abi_lsp.languages.python.scopes import (
     binder_of,
     bindings,
     body_of,
+    call_of,
     mentions,
+    name_of,
     parameters_of,
     scope_of,
 )
@@ -47,6 +49,8 @@ _READING_METHODS = frozenset(("copy", "keys", "index", "count"))
 _CARRIERS = frozenset(("parenthesized_expression", "conditional_expression", "boolean_operator"))
 _HOLDERS = frozenset(("tuple", "list", "pair", "expression_list", "named_expression", "yield"))
 _CHANGING_FUNCTIONS = ("shuffle", "heappush", "heappop", "heapify", "insort", "setitem", "setattr")
+CHANGING_METHODS = {"append", "extend", "insert", "remove", "reverse", "sort"}
+CHANGING_METHODS |= {"pop", "clear", "update", "setdefault", "popitem"}
 
 
 class Operation(Enum):
@@ -91,6 +95,7 @@ def changes_at(node: Node, frame: Frame, depth: int = 0) -> Iterator[Change]:
         elif parent.kind == "attribute" and parent.parent.children[0] is parent:
             name, call = parent.children[-1].text, parent.parent
             if call.kind != "call" or name in _READING_METHODS:
+                yield from [Change(Operation.ANY, path)] * (name in CHANGING_METHODS)
                 return
             if name in ("values", "items"):
                 node = call
@@ -164,6 +169,18 @@ def _through_other_names(node: Node, frame: Frame, depth: int) -> Iterator[Chang
             yield from changes_within(body_of(frame.scope), target.text, frame, depth)
         elif target.kind == "subscript":
             yield Change(Operation.ANY)
+        elif any(
+            changes_within(body_of(frame.scope), n.text, frame, depth) for n in target.children
+        ):
+            yield Change(Operation.ANY, (ANYTHING,))
+    elif parent.kind == "attribute" and parent.children[-1].text in CHANGING_METHODS:
+        yield Change(Operation.ANY)  # The method is kept for later.
+    elif parent.kind == "return_statement" and node.kind == "attribute":
+        for call in filter(None, map(call_of, node.file.root.identifiers(name_of(frame.scope)))):
+            if not frame.scope.contains(call):
+                yield from changes_at(
+                    call, frame.reader.frame_of(scope_of(call), frame.level), depth
+                )
     elif parent.kind == "for_statement" and parent.children[1] is node:
         target = parent.children[0]
         for name in target.children or [target]:
@@ -179,6 +196,22 @@ def _through_other_names(node: Node, frame: Frame, depth: int) -> Iterator[Chang
         if listed.parent.kind == "call":
             for callee, _, _ in frame.evaluate(listed.parent.children[0]):
                 yield from _by_callee(callee, node, frame, depth)
+                if _is_kept_and_changed(callee, listed.parent, frame, depth):
+                    yield Change(Operation.ANY)
+
+
+def _is_kept_and_changed(callee: object, call: Node, frame: Frame, depth: int) -> bool:
+    """Returns whether an argument may be changed through the call's result or receiver."""
+    if isinstance(callee, Method) and callee.name in ("append", "insert", "setdefault"):
+        holder = call.children[0].children[:1]
+        found = (changes_within(body_of(frame.scope), n.text, frame, depth) for n in holder)
+        return any(change.path for changes in found for change in changes)
+    if isinstance(callee, Function):
+        names = parameters_of(callee.node)
+        uses = (each for name in names for each in mentions(body_of(callee.node), name))
+        is_returned = any(each.parent.kind == "return_statement" for each in uses)
+        return is_returned and any(changes_at(call, frame, depth))
+    return callee == External("dict") and any(c.path for c in changes_at(call, frame, depth))
 
 
 def _by_callee(callee: object, node: Node, frame: Frame, depth: int) -> Iterator[Change]:
@@ -195,7 +228,9 @@ def _by_callee(callee: object, node: Node, frame: Frame, depth: int) -> Iterator
             yield from changes_within(body_of(callee.node), name, inner, depth)
             return
     elif isinstance(callee, External):
-        if not callee.name.endswith(_CHANGING_FUNCTIONS):
+        owner, _, method = callee.name.partition(".")
+        is_unbound = owner in ("list", "dict") and method in CHANGING_METHODS
+        if not (is_unbound or callee.name.endswith(_CHANGING_FUNCTIONS)):
             return
     elif callee is None or isinstance(callee, Kernel | Method):
         return

@@ -16,7 +16,14 @@ from abi_lsp.languages.python.options import (
     sole,
     together,
 )
-from abi_lsp.languages.python.scopes import LOOPS, SCOPES, arms_of, bindings, exit_of
+from abi_lsp.languages.python.scopes import (
+    COMPREHENSIONS,
+    LOOPS,
+    SCOPES,
+    arms_of,
+    bindings,
+    exit_of,
+)
 from abi_lsp.languages.python.syntax import Node, without_parentheses
 from abi_lsp.languages.python.values import (
     Class,
@@ -61,9 +68,15 @@ def ways_of(test: Node, frame: Frame, wanted: bool) -> Ways:
         further = further and both(further, ways_of(right, frame, wanted))
         return further + ways_of(left, frame, wanted) if wanted == decisive else further
     found = []
-    for value, choices, _ in frame.evaluate(test):
+    for value, choices, origin in frame.evaluate(test):
         truth = truth_of(value)
-        answered = merged(choices, answer(test, frame, wanted)) if truth is None else choices
+        given = answer(test, frame, wanted) if truth is None else ALWAYS
+        if given and isinstance(value, Number) and origin and origin.parent.kind == "parameters":
+            # A caller may give any number of the stated type, so surely one that is not zero.
+            question = frame.question(("is not zero", origin), is_doubt=False)
+            frame.reader.open_questions.add(question)
+            given = frozenset({(question, wanted)}) | (ALWAYS if wanted else given)
+        answered = merged(choices, given)
         if truth in (None, wanted) and answered is not None:
             found.append(answered)
     return found
@@ -122,6 +135,16 @@ def guards_of(node: Node, frame: Frame, with_exits: bool = True) -> Iterator[Gua
                 True,
                 parent.children[1].data,
             )
+        elif parent.kind == "boolean_operator" and node is not parent.children[0]:
+            test = parent.children[0]
+            yield Guard(ways_of(test, frame, parent.token("operator") == "and"), False, test.data)
+        elif parent.kind == "while_statement" or parent.kind in COMPREHENSIONS:
+            # Their conditions are asked anew in each round, so they are never decided.
+            is_loop = parent.kind == "while_statement"
+            tests = [c for c in parent.children if c.kind == "if_clause"]
+            for test in parent.children[:1] if is_loop else tests:
+                if test is not node and test.kind != "true":
+                    yield Guard([DOUBTFUL], False, test.data)
         elif parent.kind in ("case_clause", "except_clause", "try_statement"):
             is_dispatch = parent.kind != "try_statement"
             subject = parent.parent.parent.children[0].data * (parent.kind == "case_clause")
@@ -218,7 +241,8 @@ def _compared(sign: str, left: Any, right: Any) -> bool | None:
 
 def _exit_guards(statement: Node, frame: Frame) -> Iterator[Guard]:
     if statement.kind == "assert_statement":
-        yield Guard(ways_of(statement.children[0], frame, True), False)
+        test = statement.children[0]
+        yield Guard(ways_of(test, frame, True), False, test.data)
     elif statement.kind == "if_statement":
         exits = {block: exit_of(block) for _, block in arms_of(statement)}
         if any(exits.values()):

@@ -31,7 +31,9 @@ def declarations(kernel: object, start: Start) -> Options:
         owners = frame.evaluate(call.children[0].children[0])
         for arguments, _, _ in frame.reader.arguments(call, frame):
             for owner, choices, _ in owners:
-                is_open |= isinstance(owner, Unknown)
+                is_open |= isinstance(owner, Unknown) or (
+                    isinstance(owner, Kernel) and owner.name.has_holes
+                )
                 if isinstance(owner, Kernel) and owner.name.data == kernel.name.data:
                     found = under(choices, arguments.options(0, "arg_types"))
                     if owner == kernel:

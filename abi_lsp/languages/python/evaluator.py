@@ -142,13 +142,15 @@ class Evaluator(Reader):
                     found or arrays.scalar_class(dotted, self.long_size) or External(dotted)
                 )
             case Package():
-                return imports.package_member(owner, name, frame)
+                members = imports.package_member(owner, name, frame)
+                return objects.with_outside_stores(members, name, frame, None)
             case Instance():
                 if (base := gpu_libraries.as_base(owner)) and not objects.is_defined(owner, name):
                     return then(base, lambda value: self.attribute(value, name, node, frame))
                 return objects.member(owner, name, node, frame)
             case Class():
-                return objects.class_member(owner, name) or UNKNOWN
+                members = objects.class_member(owner, name) or UNKNOWN
+                return objects.with_outside_stores(members, name, frame, owner.node.file)
             case Made(maker="super"):
                 return _inherited(owner.arguments.frame, name)
             case Memory() | Scalar() | Dtype():

@@ -9,6 +9,7 @@ from abi_lsp.languages.python.changes import (
     Change,
     changed,
     changes_at,
+    changes_within,
     may_change,
 )
 from abi_lsp.languages.python.conditions import arms_with_ways
@@ -178,7 +179,8 @@ def bound_value(target: Node, frame: Frame) -> Options:
         case "assignment" if not binder.get("right"):
             return before(statement_of(binder), target.text, frame)
         case "assignment":
-            return unpacked(binder.children[0], target, frame.evaluate(binder.children[-1]))
+            value = unpacked(binder.children[0], target, frame.evaluate(binder.children[-1]))
+            return _with_twins(value, binder, frame)
         case "augmented_assignment" | "named_expression":
             return frame.evaluate(binder)
         case "function_definition":
@@ -191,6 +193,18 @@ def bound_value(target: Node, frame: Frame) -> Options:
             entered = frame.evaluate(binder.parent.children[0])
             return then(entered, lambda v: only(v) if isinstance(v, Made | Str) else UNKNOWN)
     return () if binder.kind == "delete_statement" else UNKNOWN
+
+
+def _with_twins(value: Options, assignment: Node, frame: Frame) -> Options:
+    """In `a = b = []`, what is done to either is done to both."""
+    link = statement_of(assignment)
+    while link.kind == "assignment" and any(may_change(each.value) for each in value):
+        if link is not assignment and link.children[0].kind in ("identifier", "attribute"):
+            value = changed(
+                value, changes_within(body_of(frame.scope), link.children[0].text, frame)
+            )
+        link = link.children[-1]
+    return value
 
 
 def _entering(block: Node, name: str, frame: Frame) -> Options:

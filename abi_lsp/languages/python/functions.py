@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from abi_lsp.languages.python.conditions import arms_with_ways, both
 from abi_lsp.languages.python.containers import ANY_ENTRY
+from abi_lsp.languages.python.linkage import with_linkage
 from abi_lsp.languages.python.options import (
     ALWAYS,
     DOUBTFUL,
@@ -110,7 +111,8 @@ def result(function: Function, arguments: Arguments) -> Options:
         return frame.evaluate(body)
     if body.offsets_of("yield") or function.node.data.startswith(b"async"):
         return UNKNOWN
-    return list(_returned(body, frame, is_last=True))
+    wrapped = with_linkage(frame)
+    return list(_returned(body, frame, is_last=True)) if wrapped is None else wrapped
 
 
 def _returned(block: Node, frame: Frame, is_last: bool = False) -> Iterator[Option]:

@@ -46,16 +46,22 @@ def may_be_host(request: HostRequest) -> bool:
 
 
 def _imports_a_host(snapshot: Snapshot, path: str, text: bytes, depth: int) -> bool:
-    """`depth` is how many packages that only hand names on may lie between."""
+    """`depth` is how many modules that only hand names or kernels on may lie between."""
     for stem in dict.fromkeys(_imported_stems(snapshot, path, text)):
         for file in (f"{stem}.py", f"{stem}{os.sep}__init__.py"):
             if other := snapshot.read(file):
                 if any(word in other for word in _SURE_WORDS):
                     return True
-                if depth and file.endswith("__init__.py") and len(other) < 2048:
+                is_package = file.endswith("__init__.py") and len(other) < 2048
+                if depth and (is_package or (b"kernel(" in text and _hands_out_kernels(other))):
                     if _imports_a_host(snapshot, file, other, depth - 1):
                         return True
     return False
+
+
+def _hands_out_kernels(text: bytes) -> bool:
+    lower = text.lower()
+    return b"kernel(" in lower and any(word in lower for word in (b"cupy", b"cuda", b"opencl"))
 
 
 def _imported_stems(snapshot: Snapshot, path: str, text: bytes) -> Iterator[str]:

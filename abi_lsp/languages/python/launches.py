@@ -1,5 +1,6 @@
 """Splits a launch into the contexts in which it is reached, and converts its values."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -46,8 +47,9 @@ _PACKERS = {
 class Contexts:
     """Those of one `Start`, which is reached from a call in the analysed file."""
 
-    def __init__(self, start: Start, call: Node) -> None:
-        self._start, self._call = start, call
+    def __init__(self, start: Start, call: Node, granted: Choices) -> None:
+        """Without the `granted` choices, such as that an import has run, nothing is launched."""
+        self._start, self._call, self._granted = start, call, granted
         self._reader = start.given.frame.reader
         self._kernels = list(_with_modules(start.kernels))
         given = [o for each in start.values for item in each.value.items for o in item.get()]
@@ -59,6 +61,7 @@ class Contexts:
         # A condition that we cannot decide may send each caller to the kernel that suits it.
         tests = [g.test for g in self._guards if g.has_other_arm and any(map(doubts, g.ways))]
         self._is_dispatched, self._dispatch = bool(tests), b" ".join(tests)
+        self._undecided = b" ".join(g.test for g in self._guards if any(map(doubts, g.ways)))
         self._shared = asked - {-1}
 
     def launches(self) -> Iterator[HostLaunch]:
@@ -90,7 +93,9 @@ class Contexts:
 
     def _is_certain(self, choices: Choices, key: Choices) -> bool:
         if self._is_dispatched:
-            return all(question in self._reader.open_questions for question, _ in choices)
+            return all(
+                question in self._reader.open_questions for question, _ in choices - self._granted
+            )
         assumed = (frozenset.intersection(*guard.ways) for guard in self._guards if guard.ways)
         return not doubts(choices) - (key.union(*assumed) - DOUBTFUL)
 
@@ -166,6 +171,10 @@ class Contexts:
 
     def _may_be_sorted_out(self, node: Node | None, options: Options) -> bool:
         """Returns whether a condition that we cannot decide may keep a caller's value away."""
+        if node and node.kind == "identifier" and any(each.choices for each in options):
+            # A function that is asked about it may test its type.
+            if re.search(rb"\w\(%b[,)]" % node.data, _OF_VALUES.sub(b"", self._undecided)):
+                return True
         if not (self._is_dispatched and node):
             return False
         scope = scope_of(node)
@@ -208,6 +217,7 @@ def shape_of(given: Lazy | None, reaching: Callable[[Options], Options] = list) 
 
 
 _TYPE_WORDS = (b"type", b"isinstance", b"double", b"float", b"complex", b"precision")
+_OF_VALUES = re.compile(rb"\b(?:abs|min|max|int|float|isfinite|isnan|isinf)\b")
 _PLAIN = ("integer", "identifier", "attribute")
 _OPENCL_OWN = (Holder.OPENCL_BUFFER, Holder.OPENCL_LOCAL, Holder.OPENCL_HANDLE)
 

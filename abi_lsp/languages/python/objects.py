@@ -1,6 +1,7 @@
 """The members of the project's classes and of their instances."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from abi_lsp.languages.python import flow
@@ -31,10 +32,11 @@ from abi_lsp.languages.python.scopes import (
     scope_of,
     statement_of,
 )
-from abi_lsp.languages.python.syntax import Node
+from abi_lsp.languages.python.syntax import File, Node
 from abi_lsp.languages.python.values import (
     Arguments,
     Class,
+    Dtype,
     Entry,
     Frame,
     Function,
@@ -42,15 +44,19 @@ from abi_lsp.languages.python.values import (
     Items,
     Kernel,
     Program,
+    Reader,
     Str,
     Table,
 )
 from abi_lsp.languages.python.variables import resolved, settled, shared
 from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text, with_holes_shown
+from gpu_abi.hosts.python_values import Number
 
 _MAX_CLASSES = 32
+_IRREGULAR_FIELDS = ("ClassVar", "KW_ONLY", "kw_only", "init")  # They take no position.
 _INDIRECT_STORES = ("__setattr__", "__dict__", "setattr")
+_DICT_STORE = re.compile(rb"(?:__dict__|vars\([\w.]+\))(?:\.update\(|\[[^]\n]*\] *=[^=])")
 
 
 def bases_of(cls: Class) -> list[object]:
@@ -97,7 +103,11 @@ def member(owner: Instance, name: str, node: Node, frame: Frame) -> Options:
     if inherited and isinstance(function := inherited[0].value, Function):
         if PROPERTIES.intersection(decorator_names(function.node)):
             return frame.reader.call(function, Arguments(node, frame))
-        return inherited
+        texts = ((c.node.file.text, c.node.offsets_of(name)) for c in lineage(owner.of))
+        if not any(
+            text.startswith(f"self.{name} = ".encode(), at - 5) for text, ats in texts for at in ats
+        ):
+            return inherited
     own = self_of(frame.scope)
     is_storing = bool(own) and not frame.is_copy and _stores(frame, f"{own}.{name}")
     home = frame if is_storing else frame.reader.frame_of(owner.of.node, 0)
@@ -220,11 +230,17 @@ def _field(owner: Instance, name: str, default: Options) -> Options:
         each.node.parent.data[: body_of(each.node).start - each.node.parent.start]
         for each in classes
     )
-    if name not in names or not any(
-        b"dataclass" in head or b"NamedTuple" in head for head in heads
-    ):
+    if not any(b"dataclass" in head or b"NamedTuple" in head for head in heads):
+        # A decorator or a base that we do not know may have made a constructor.
+        is_made = any(
+            decorator_names(c.node) or any(isinstance(b, Unknown) for b in bases_of(c))
+            for c in classes
+        )
+        return one_of([default, UNKNOWN]) if is_made and name in names else default
+    if name not in names:
         return default
-    if not owner.arguments:
+    is_irregular = any(c.node.offsets_of(word) for c in classes for word in _IRREGULAR_FIELDS)
+    if not owner.arguments or (is_irregular and owner.arguments.positional.items):
         return one_of([default, UNKNOWN])
     return owner.arguments.options(names.index(name), name, default)
 
@@ -246,10 +262,38 @@ def _is_changed_from_outside(owner: Instance, name: str, found: Options) -> bool
     reader = owner.of.outer.reader
     if any(c.node.offsets_of(word) for c in lineage(owner.of) for word in _INDIRECT_STORES):
         return True
-    is_container = any(may_change(each.value) for each in found)
     files = {reader.file: 0, owner.of.node.file: 0}
     files |= {owner.arguments.node.file: 0} if owner.arguments else {}
+    return _is_stored_in(files, name, found, reader, owner.level)
+
+
+def with_outside_stores(found: Options, name: str, frame: Frame, home: File | None) -> Options:
+    """For a member of a module or a class, to which any code may assign."""
+    if not any(isinstance(o.value, Number | Dtype | Str) or may_change(o.value) for o in found):
+        return found
+    files = dict.fromkeys((frame.reader.file, frame.scope.file, home or frame.scope.file))
+    is_open = _is_stored_in(files, name, found, frame.reader, frame.level)
+    return one_of([found, UNKNOWN]) if is_open else found
+
+
+def _is_stored_by_name(file: File, name: str) -> bool:
+    """Returns whether it may be set through `setattr`, `vars` or `__dict__`, but on `self`."""
+    for call in filter(None, map(call_of, file.root.identifiers("setattr"))):
+        given = call.children[-1].children
+        if len(given) == 3 and given[0].text != self_of(scope_of(call)):
+            if given[1].kind != "string" or name in given[1].text or b"{" in given[1].data:
+                return True
+    offsets = (at for word in ("__dict__", "vars") for at in file.root.offsets_of(word))
+    return any(_DICT_STORE.match(file.text, at) for at in offsets)
+
+
+def _is_stored_in(
+    files: Iterable[File], name: str, found: Options, reader: Reader, level: int
+) -> bool:
+    is_container = any(may_change(each.value) for each in found)
     for file in files:
+        if _is_stored_by_name(file, name):
+            return True
         for offset in file.root.offsets_of(name):
             if file.text[offset - 1 : offset] == b"." and not file.text.endswith(
                 b"self.", 0, offset
@@ -260,7 +304,7 @@ def _is_changed_from_outside(owner: Instance, name: str, found: Options) -> bool
                 ):
                     if binder_of(node):
                         return True
-                    if is_container and any(changes_at(node, reader.frame_of(scope, owner.level))):
+                    if is_container and any(changes_at(node, reader.frame_of(scope, level))):
                         return True
     return False
 

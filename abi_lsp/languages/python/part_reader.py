@@ -15,11 +15,22 @@ from abi_lsp.languages.python.gpu_libraries import MAKERS
 from abi_lsp.languages.python.launch_calls import Start, starts_at
 from abi_lsp.languages.python.launches import Contexts, shape_of
 from abi_lsp.languages.python.modules import lookup_of, loose_module, loose_strings, modules_of
-from abi_lsp.languages.python.options import Choices, Options, doubts, merged, only, sole, under
+from abi_lsp.languages.python.options import (
+    ALWAYS,
+    DOUBTFUL,
+    Choices,
+    Options,
+    doubts,
+    merged,
+    only,
+    sole,
+    under,
+)
 from abi_lsp.languages.python.reuse import Found
 from abi_lsp.languages.python.scopes import call_of, is_meant_to_fail
 from abi_lsp.languages.python.syntax import BrokenSyntax, Node
 from abi_lsp.languages.python.values import Arguments, Kernel, OutOfSteps, Program
+from abi_lsp.languages.syntax.trees import words_in
 from gpu_abi.hosts.apis import CUPY
 from gpu_abi.model.launches import Call, Shape
 
@@ -117,7 +128,9 @@ class PartReader:
 
     def _launches_by(self, call: Node, reader: Evaluator) -> list[HostLaunch]:
         starts = self._starts(call, reader)
-        found = [launch for start in starts for launch in Contexts(start, call).launches()]
+        ways = [each.choices for start in starts for each in start.values] or [ALWAYS]
+        granted = frozenset.intersection(*ways) - DOUBTFUL
+        found = [each for start in starts for each in Contexts(start, call, granted).launches()]
         if not found and reader is self._survey:
             return [HostLaunch(Call(call.span, starts[0].api), reason="it is never reached")]
         for start in starts:
@@ -172,4 +185,6 @@ def _is_asked(kernel: Kernel, choices: Choices) -> bool:
         ways = [way for way in guard.ways if merged(way, choices) is not None]
         if not ways or (all(map(doubts, ways)) and not is_literal):
             return False
+        if all(map(doubts, ways)) and kernel.name.data in words_in(guard.test):
+            return False  # It may be asked first whether there is such a kernel.
     return True

@@ -1,5 +1,6 @@
 """The fixes for Python."""
 
+import math
 from collections.abc import Callable, Iterator
 
 from abi_lsp.languages.host_code import HostRequest
@@ -23,6 +24,7 @@ from gpu_abi.model.types import Float, Integer, IntegerKind, Record, Type, inner
 from gpu_abi.rules.finding import Finding
 
 _LIBRARIES = ("numpy", "cupy")  # CuPy's scalar classes are NumPy's.
+_FLOAT_RANGES = {2: (3e-8, 65519.0), 4: (8e-46, 3.4028235e38)}  # Others become 0 or infinite.
 
 
 def _cast(finding: Finding, context: Context) -> Iterator[Offer]:
@@ -42,13 +44,12 @@ def _cast(finding: Finding, context: Context) -> Iterator[Offer]:
     def edits() -> Iterator[Edit]:
         if not cast:
             raise Refusal("NumPy is not surely imported here")
-        wanted, sent = cause.wanted, cause.sent
-        if isinstance(wanted, Integer) and sent.number is not None:
-            least = -(1 << wanted.bits - 1) * wanted.signed
-            if sent.number % 1 or not least <= sent.number < least + (1 << wanted.bits):
+        wanted = cause.wanted
+        for sent in cause.argument.values:
+            if sent.number is not None and not _fits(sent.number, wanted):
                 raise Refusal(f"{sent.number} does not fit in `{name}`")
-        elif isinstance(wanted, Integer) and sent.details is float:
-            raise Refusal("it would drop the fraction")
+            if sent.number is None and isinstance(wanted, Integer) and sent.details is float:
+                raise Refusal("it would drop the fraction")
         if any(each.carrier is Carrier.UNKNOWN for each in cause.argument.values):
             raise Refusal("it may also be something that is not a number")
         function = node.children[0] if node.kind == "call" else None
@@ -60,6 +61,14 @@ def _cast(finding: Finding, context: Context) -> Iterator[Offer]:
             yield Edit(span._replace(start=span.end), b")")
 
     yield Offer(f"Convert to `{cast or f'numpy.{name}'}`", edits)
+
+
+def _fits(number: float, wanted: Type) -> bool:
+    if not isinstance(wanted, Integer):
+        least, most = _FLOAT_RANGES.get(wanted.size, (0, math.inf))
+        return abs(number) in (0, math.inf) or least <= abs(number) <= most
+    least = -(1 << wanted.bits - 1) * wanted.signed
+    return not number % 1 and least <= number < least + (1 << wanted.bits)
 
 
 def _align(finding: Finding, context: Context) -> Iterator[Offer]:

@@ -1,6 +1,7 @@
 """The built-ins and the standard library's functions that hosts use around their launches."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -58,6 +59,7 @@ _TEMPLATES = {
     "mako.template.Template": strings.MAKO,
     "jinja2.Template": strings.JINJA,
 }
+_RETURN = re.compile(rb"\r(?=\n)")
 _FILES = ("open", "io.open", "codecs.open")
 _PLAIN_CLASSES = {"bool", "int", "float", "complex", "str", "tuple", "list", "dict"}
 _PLAIN_CLASSES |= {"numpy.ndarray", "cupy.ndarray"}
@@ -77,7 +79,9 @@ CONSTANTS: dict[str, object] = {
 def made_method(owner: Made, name: str, arguments: Arguments) -> Options:
     given = owner.arguments
     if owner.maker in _FILES and name in ("read", "readlines"):
-        texts = then(given.options(0, "file"), partial(file_text, arguments))
+        mode = string_of(sole(given.options(1, "mode", only(Str.of("r")))))
+        is_text = "b" not in (mode or "b") and "newline" not in given.keywords
+        texts = then(given.options(0, "file"), partial(file_text, arguments, is_text=is_text))
         return texts if name == "read" else then(texts, lambda text: _lines(text, arguments))
     if owner.maker in _TEMPLATES and name in ("substitute", "safe_substitute", "render"):
         texts = given.options(0, "text" if "mako" in owner.maker else "source")
@@ -101,21 +105,24 @@ def path_method(path: Str, name: str, arguments: Arguments) -> Options:
     if name in ("resolve", "absolute", "expanduser", "as_posix"):
         return only(replace(path, is_path=name != "as_posix"))
     if name in ("read_text", "read_bytes"):
-        return file_text(arguments, path)
+        return file_text(arguments, path, is_text=name == "read_text")
     if name == "open":
-        return only(Made("open", arguments.with_items(Lazy.of(path))))
+        return only(Made("open", arguments.with_items(Lazy.of(path), *arguments.positional.items)))
     if name in ("joinpath", "with_name"):
         start = Lazy.of(path if name == "joinpath" else _parent(path, 1))
         return _path(True, arguments.with_items(start, *arguments.positional.items))
     return UNKNOWN
 
 
-def file_text(arguments: Arguments, path: object) -> Options:
+def file_text(arguments: Arguments, path: object, is_text: bool = False) -> Options:
+    """As text, its lines end in line feeds alone."""
     if path is None:
         return ()
     texts = (
         arguments.frame.reader.files.texts_named(path.text.data) if isinstance(path, Str) else []
     )
+    if is_text:
+        texts = [t.substituted(_RETURN, lambda _: Text()) if b"\r" in t.data else t for t in texts]
     return one_of(only(Str(text)) for text in texts) or only(
         Unknown("is read from a file that was not found")
     )

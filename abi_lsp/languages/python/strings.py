@@ -36,6 +36,14 @@ MAKO = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 JINJA = re.compile(rb"(?P<gone>\{#.*?#\})|\{\{(?P<name>.*?)\}\}|\{%.*?%\}", re.DOTALL)
+_BLOCKS = {
+    MAKO: re.compile(rb"^[ \t]*%[ \t]*(end)?if\b", re.MULTILINE),
+    JINJA: re.compile(rb"\{%[-+]?\s*(end)?if\b"),
+}
+_DECLARATION = re.compile(
+    rb"\b(?:typedef\b|using \w+ *=)[\w\s*<>:,\[\]]*;|#[ \t]*define\b[^\n{}\\]*$", re.MULTILINE
+)
+_TEMPLATE_TARGETS = re.compile(rb"%[-+]?\s*for ([\w, ()]+?) in\b|(?:\{%[-+]?\s*set|<%)\s+(\w+) *=")
 # It is not to be searched for in the project, where only its earlier form is.
 REWRITTEN = Str(Text.hole("rewritten text"))
 _SOURCE_WORDS = ("src", "source", "code", "kernel", "text", "txt", "templ", "read(", '"""')
@@ -82,9 +90,13 @@ def percent(template: Str, value: object, frame: Frame) -> Options:
 
 def with_names(text: Text, pattern: re.Pattern[bytes], arguments: Arguments) -> Options:
     """Returns a template's text with the values that keywords or a dict give."""
+    bound = _TEMPLATE_TARGETS.findall(text.data) if pattern in _BLOCKS else []
+    own = {word.decode() for each in bound for word in re.findall(rb"\w+", b" ".join(each))}
 
     def field(name: bytes | None, _: int) -> Options:
         key = (name or b"").decode(errors="replace").strip()
+        if key in own:
+            return UNKNOWN
         if key in arguments.keywords:
             return arguments.keywords[key].get()
         table = sole(arguments.options(0))
@@ -100,6 +112,7 @@ def filled_in(
     frame: Frame,
 ) -> Options:
     """`value_of` gets a field's name, or else its position among those without one."""
+    text = _without_chosen_types(text, _BLOCKS[pattern], frame) if pattern in _BLOCKS else text
     positions = count()
     fields: dict[int, tuple[bytes | None, int]] = {}
     for found in pattern.finditer(text.data):
@@ -123,6 +136,20 @@ def filled_in(
         return _string(text.substituted(pattern, replacement))
 
     return together((value_of(*each) for each in distinct), filled)
+
+
+def _without_chosen_types(text: Text, marks: re.Pattern[bytes], frame: Frame) -> Text:
+    """Makes a hole of each declaration of a type or a macro that a template's `if` holds."""
+    pieces, depth, start = [], 0, 0
+    for mark in marks.finditer(text.data):
+        piece = text.sliced(start, mark.start())
+
+        def hole(found: re.Match[bytes], piece: Text = piece) -> Text:
+            return Text.hole("declaration", piece.span_of(*found.span()), frame.label)
+
+        pieces.append(piece.substituted(_DECLARATION, hole) if depth > 0 else piece)
+        depth, start = depth + (-1 if mark[1] else 1), mark.start()
+    return Text.joined([*pieces, text.sliced(start)]) if pieces else text
 
 
 def joined(separator: Text, iterable: object, arguments: Arguments) -> Options:

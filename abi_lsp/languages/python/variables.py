@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from abi_lsp.languages.python import flow
-from abi_lsp.languages.python.changes import Change, changed, changes_at, changes_within, may_change
+from abi_lsp.languages.python.changes import (
+    CHANGING_METHODS,
+    Change,
+    Operation,
+    changed,
+    changes_at,
+    changes_within,
+    may_change,
+)
 from abi_lsp.languages.python.options import (
     UNKNOWN,
     Lazy,
@@ -30,9 +38,9 @@ from abi_lsp.languages.python.scopes import (
     statement_of,
 )
 from abi_lsp.languages.python.syntax import Node
-from abi_lsp.languages.python.values import External, Frame, Package, Str, Table
+from abi_lsp.languages.python.values import Dtype, External, Frame, Package, Str, Table
 from abi_lsp.resources import limits
-from gpu_abi.hosts.python_values import Memory
+from gpu_abi.hosts.python_values import Memory, Number
 
 _IRREGULAR_BINDERS = ("named_expression", "case_pattern", "keyword_pattern", "splat_pattern")
 
@@ -41,10 +49,28 @@ def variable(node: Node, frame: Frame, other_name: str = "") -> Options:
     """With `other_name`, it returns what that would be in the node's place."""
     name = other_name or node.text
     options = _variable(node, name, frame)
+    if any(may_change(each.value) for each in options) and _is_changed_beside(node, name):
+        return changed(options, [Change(Operation.ANY)])
     if any(isinstance(each.value, Memory) and each.value.dtype for each in options):
         if bindings(frame.scope, f"{name}.dtype"):
             return then(options, lambda v: only(Memory(v.holder) if isinstance(v, Memory) else v))
     return options
+
+
+def _is_changed_beside(node: Node, name: str) -> bool:
+    """Returns whether its own statement may have changed the container by then."""
+    statement = statement_of(node)
+    if statement.children and statement.children[-1].kind.endswith(("block", "_clause")):
+        return False
+    members = (each.parent for each in mentions(statement, name) if each is not node)
+    is_any = node.parent.kind != "attribute"
+    return any(
+        each.kind == "attribute"
+        and each.children[-1].text in CHANGING_METHODS
+        and not each.parent.contains(node)
+        and (is_any or each.start < node.start)
+        for each in members
+    )
 
 
 def _variable(node: Node, name: str, frame: Frame) -> Options:
@@ -77,6 +103,7 @@ def _variable(node: Node, name: str, frame: Frame) -> Options:
     is_function = frame.scope.kind == "function_definition"
     own = flow.before(inner, name, frame)
     own = resolved(own, lambda: () if is_function or len(own) > 1 else _from_outside(name, frame))
+    own = _with_hidden_stores(own, name, frame, node.start)
     return _with_later_changes(node, with_inner_functions(own, name, frame), frame)
 
 
@@ -159,6 +186,7 @@ def settled(name: str, frame: Frame, asker: Frame | None = None) -> Options | No
     if scope.kind == "lambda" or scope in declaring or not (declaring or bindings(scope, name)):
         return _starred(name, frame) if scope.kind == "module" else None
     own = frame.once(("own", name), lambda: resolved(flow.at_exits(frame, name), tuple))
+    own = _with_hidden_stores(own, name, frame, scope.end)
     if not declaring and not any(may_change(each.value) for each in own):
         return own
     is_cache = declaring or any(each.value == Table() for each in own)
@@ -197,14 +225,31 @@ def _outer_variable(name: str, frame: Frame) -> Options:
     return only(External(name)) if hasattr(builtins, name) else UNKNOWN
 
 
-def _starred(name: str, frame: Frame) -> Options | None:
-    """Returns what an `import *` brings under that name."""
+def _with_hidden_stores(options: Options, name: str, frame: Frame, end: int) -> Options:
+    """A module's settings may be overridden by a later `import *`, or through `globals()`."""
     root = frame.scope
+    if root.kind != "module" or not any(isinstance(o.value, Number | Dtype) for o in options):
+        return options
+    start = max((each.start for each in bindings(root, name) if each.start < end), default=0)
+    is_open = any(start < star.start < end for star in _stars(root)) or any(
+        root.file.text.startswith((b"globals()[", b"globals().update"), at)
+        for at in root.offsets_of("globals")
+    )
+    return one_of([options, UNKNOWN]) if is_open else options
+
+
+def _stars(root: Node) -> list[Node]:
     memo = root.file.memo
     if "stars" not in memo:
         leaves = (root.leaf_at(at + len("import ")) for at in root.unnoted_offsets_of("import *"))
         memo["stars"] = [leaf for leaf in leaves if leaf.kind == "wildcard_import"]
-    for star in reversed(memo["stars"]):
+    stars: list[Node] = memo["stars"]
+    return stars
+
+
+def _starred(name: str, frame: Frame) -> Options | None:
+    """Returns what an `import *` brings under that name."""
+    for star in reversed(_stars(frame.scope)):
 
         def member(module: object, star: Node = star) -> Options:
             if isinstance(module, Package) and (file := frame.reader.files.module(module.path)):
@@ -225,10 +270,11 @@ def _with_later_changes(node: Node, options: Options, frame: Frame) -> Options:
     if not any(may_change(each.value) for each in options):
         return options
     body, end = body_of(frame.scope), statement_of(node).end
-    later = (
-        each for each in mentions(body, node.text) if each.start >= end and not binder_of(each)
-    )
-    changes = (
-        c for each in later if scope_of(each) is frame.scope for c in changes_at(each, frame)
-    )
+    changes: list[Change] = []
+    for each in mentions(body, node.text):
+        if each.start >= end and scope_of(each) is frame.scope:
+            if each.parent.kind == "augmented_assignment" and binder_of(each):
+                changes.append(Change(Operation.ANY))
+            elif not binder_of(each):
+                changes += changes_at(each, frame)
     return changed(options, [change._replace(is_sure=False) for change in changes])

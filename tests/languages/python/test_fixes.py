@@ -38,6 +38,14 @@ def test_a_cast_that_loses_the_value_is_refused(project, value, refusal):
     assert refusal in project.fix("Convert to", launch("i32", f"$0{value}"), "k.py").refusal
 
 
+@pytest.mark.parametrize(
+    ("kernel", "value"), [("i32", "2.0 if x else 2.5"), ("f32", "1e300"), ("f32", "1e-300")]
+)
+def test_every_value_must_survive_a_cast(project, kernel, value):
+    refusal = project.fix("Convert to", launch(kernel, f"$0{value}"), "k.py").refusal
+    assert "does not fit" in refusal
+
+
 def test_a_cast_needs_numpy(project):
     text = (
         "from cupy import RawKernel\nRawKernel(open('k.cu').read(), 'f32')((1,), (1,), (x, $02.0))"

@@ -135,9 +135,57 @@ TRAPS = [
     "f32(G, G, (cp.zeros((2, 2), cp.float32, 'C'), np.float32(1))); f32(G, G, (cp.full(2, 1.0, 'f'), 0)); f32(G, G, (cp.ndarray(2, 'f'), 0))",
     "t = 2048 if y else 256\nf32(G, (t,), (x, np.float32(1)))\nt = 2048\nwhile t > y: t //= 2\nf32(G, (t,), (x, 0))",
 ]
+CONDITIONS = [
+    "def f(a: float = None):\n a = a or np.float32(1)\n f32(G, G, (x, «a»))",
+    "def f(a: float = None):\n if a: a = np.float32(a)\n else: a = np.float32(1)\n f32(G, G, (x, a))",
+    "def f(a: float):\n if a: a = np.float32(a)\n f32(G, G, (x, a))",
+    "def run(*a): f32(G, G, a)\nif y: k = run\ndef f(a: float):\n if z: k(x, «a»)\n else: k(x, 0)",
+    "def f(a=2.0):\n if hasattr(a, 'dtype'): f32(G, G, (x, a))",
+    "def f(a=2.0):\n if abs(a) < y: f32(G, G, (x, «a»))",
+    "def f(a=2.0): y(a) and f32(G, G, (x, a))",
+    "def f(a=2.0):\n while y(a): f32(G, G, (x, a))",
+    "[module.get_function(n) for n in ('f32', 'none') if y(n)]\nf32(G, G, (x, 0))",
+    "y('none') and module.get_function('none')\nf32(G, G, (x, 0))",
+    "if 'none' in y: module.get_function('none')\nf32(G, G, (x, 0))",
+    "if y: module.get_function('«none»')\nf32(G, G, (x, 0))",
+]
+# Each changes the list behind the back of its own name.
+ALIASES = [
+    f"a = [x]\n{change}\ni32(G, G, a)\ni32(G, G, (x, 1))"
+    for change in (
+        "add = a.append\nadd(1)",
+        "list.append(a, 1)",
+        "b = a\na = b\nb += [1]",
+        "a = b = [x]\nb.append(1)",
+        "b, c = a, 2\nb.append(1)",
+        "b = dict(v=a)\nb['v'].append(1)",
+        "b = []\nb.append(a)\nb[0].append(1)",
+        "def same(v): return v\nsame(a).append(1)",
+        "b = [G, G, x, 1]\ni32(b.pop(0), b.pop(0), b)\na = y",
+        "class A:\n def __init__(self): self.a = [x]\n def get(self): return self.a\no = A()\no.get().append(1)\na = o.a",
+    )
+]
+STORES = [
+    f"{before}\nf32(G, G, (x, {value}))"
+    for before, value in (
+        ("class A: a = 2.0\nA.a = np.float32(1)", "A.a"),
+        ("class A: a = 2.0\nA.b = np.float32(1)", "«A.a»"),
+        ("class A:\n a = 2.0\n @classmethod\n def set(cls): cls.a = y", "A.a"),
+        ("class A: a = 2.0\no = A()\nsetattr(o, y, z)", "o.a"),
+        ("class A: a = 2.0\no = A()\nvars(o).update(y)", "o.a"),
+        ("class A:\n def a(self): return 2.0\n def __init__(self): self.a = y", "A().a()"),
+        ("@y.define\nclass A:\n a: float = 2.0", "A(z).a"),
+        ("@dataclass\nclass A:\n n: ClassVar[int]\n a: float = 2.0", "A(z).a"),
+        ("a = 2.0\nglobals().update(y)", "a"),
+        ("a = 2.0\nfrom local_settings import *", "a"),
+        ("from local_settings import *\na = 2.0", "«a»"),
+    )
+]
 
 
-@pytest.mark.parametrize("text", [*VARIABLES, *LISTS, *FUNCTIONS, *CLASSES, *TRAPS])
+@pytest.mark.parametrize(
+    "text", [*VARIABLES, *LISTS, *FUNCTIONS, *CLASSES, *TRAPS, *CONDITIONS, *ALIASES, *STORES]
+)
 def test_in_one_file(project, text):
     reports_the_marked(project, "cupy", text)
 
@@ -153,6 +201,70 @@ def test_a_caller_in_another_file_is_pointed_to(project):
     caller = project.write("main.py", "from host import f\nf(2.0)")
     (finding,) = reports_the_marked(project, "cupy", "def f(a): f32(G, G, (x, «a»))")
     assert str(caller) in [each.span.path for each in finding.related]
+
+
+def test_a_setting_of_another_module_may_be_assigned(project):
+    project.write("settings.py", "A = B = 2.0")
+    text = "import settings as s\ns.A = y\nf32(G, G, (x, s.A))\nf32(G, G, (x, «s.B»))"
+    reports_the_marked(project, "cupy", text)
+
+
+@pytest.mark.parametrize(("added", "value"), [("}", "«2.0»"), ("#define float double", "2.0")])
+def test_a_wrapper_that_gives_its_source_c_linkage(project, added, value):
+    project.write("plain.cu", "#include <cupy/complex.cuh>\n__global__ void k(float a) {}")
+    wrapper = f"""from cupy import RawModule
+def linked(text):
+    lines = text.split("\\n")
+    lines.insert(place, 'extern "C" {{')
+    lines.append("{added}")
+    return "\\n".join(lines)
+class Kernel:
+    def __init__(self, name, path):
+        self.read(path)
+        self.source = linked(self.source)
+        self.build(name)
+    def read(self, path): self.source = open(path).read()
+    def build(self, name): self.function = RawModule(code=self.source).get_function(name)
+    def __call__(self, *args, block): self.function((1,), (block,), args)
+"""
+    project.write("wrapper.py", wrapper)
+    project.write(
+        "cuda_tools.py", "from wrapper import Kernel\ndef cuda_kernel(*a): return Kernel(*a)"
+    )
+    text = (
+        f"from cuda_tools import cuda_kernel\nk = cuda_kernel('k', 'plain.cu')\nk({value}, block=1)"
+    )
+    reports_the_marked(project, "", text, is_linked="«" in value)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "{% if wide %}\ntypedef double T;\n{% else %}\ntypedef float T;\n{% endif %}",
+        "{% if not wide %}\n#define T float\n{% else %}\n#define T double\n{% endif %}",
+        "{% set name = 'float' %}\ntypedef {{name}} T;",
+    ],
+)
+def test_a_type_that_a_template_chooses_is_unknown(project, start):
+    project.write("t.cu", start + '\nextern "C" __global__ void k(T a, int n) {}')
+    text = """import jinja2
+source = jinja2.Template(open('t.cu').read()).render(wide=False, name='double')
+cp.RawKernel(source, 'k')(G, G, (np.float32(1), «2.0»))"""
+    reports_the_marked(project, "cupy", text)
+
+
+def test_dtypes_may_be_declared_for_all_kernels_at_once(project):
+    text = """kernels = {k.function_name: k for k in program.all_kernels()}
+for k in kernels.values(): k.set_scalar_arg_dtypes([None, np.float32])
+kernels['f32'](q, G, None, x, 2.0)"""
+    reports_the_marked(project, "pyopencl", text)
+
+
+def test_a_file_that_is_read_as_text_has_plain_line_ends(project):
+    path = project.write("t.cu", "")
+    path.write_bytes(b'#define T float\r\nextern "C" __global__ void k(T a, int n) {}\r\n')
+    text = r"cp.RawKernel(open('t.cu').read().replace('float\n', 'double\n'), 'k')"
+    reports_the_marked(project, "cupy", text + "(G, G, (1.0, «2.0»))")
 
 
 def test_an_import_that_may_fail(project):
