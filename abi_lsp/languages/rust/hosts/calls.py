@@ -47,6 +47,7 @@ from abi_lsp.languages.rust.hosts.values import (
     Joined,
     Kernel,
     Lazy,
+    Pool,
     Program,
     String,
     Struct,
@@ -75,6 +76,9 @@ def call_expression(state: State, node: Node) -> Value:
     if not chain:
         return _function_call(state, node)
     value = place_of(state, inner)
+    if any(isinstance(each, _FOLLOWED) for each in leaves(value)):
+        if identifier(chain[-1][1].child_by_field_name("field")) not in READING_METHODS:
+            forget_indexed(state, inner)
     for each, method in reversed(chain):
         state.machine.spend()
         value = _method_call(state, each, method, value) if state.is_alive else value
@@ -98,6 +102,18 @@ def place_of(state: State, node: Node | None) -> Value:
         if type_ and (type_.kind is Kind.POINTER or dereferenced(state, node, read(state, place))):
             place = None  # What it leads to is not the variable.
     return place or state.evaluate(node)
+
+
+def forget_indexed(state: State, node: Node | None) -> None:
+    """Makes a list unknown if the node is in an element of it, where no `Reference` can lead."""
+    whole = None
+    while node and node.type in ("index_expression", "unary_expression", *_TRANSPARENT):
+        is_indexed, node = node.type == "index_expression", next(iter(children(node)), None)
+        whole = node if is_indexed else whole
+    if whole:
+        place = place_of(state, whole)
+        if any(isinstance(each, (Items, Pool)) for each in leaves(read(state, place))):
+            forget(state, place)
 
 
 _TRANSPARENT = ("field_expression", "parenthesized_expression")

@@ -212,6 +212,11 @@ def bindings_of(facts: Facts) -> Iterator[Bindings]:
             yield key.bindings[index]
 
 
+def may_be_exhausted(facts: Facts) -> bool:
+    """Returns whether a value is none of several variants, which may be all that it has."""
+    return any(isinstance(each, _NoneOf) and len(each.tags) > 1 for each in facts.values())
+
+
 def _loosened(facts: Facts, before: Facts) -> Facts:
     new = (key for key in facts if key not in before and isinstance(key, Value))
     return {**facts, **{Shared(key, key.roots): facts[key] for key in new}}

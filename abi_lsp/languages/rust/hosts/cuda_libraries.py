@@ -140,7 +140,10 @@ def listed_builder(call: Call, api: Api, kernel: Value, listed: Value) -> Value:
             is_forwarded = isinstance(leaf, Unknown) and leaf.is_parameter
             return leaf if is_forwarded else Builder(api, kernel, is_open=True)
         entries = leaf.entries if leaf.kind == "tuple" else tuple(map(target_of, leaf.entries))
-        return Builder(api, kernel, entries)
+        # A null pointer may mark the end of a list of addresses.
+        last = force(leaf.entries[-1].value) if entries and leaf.kind != "tuple" else None
+        is_marked = isinstance(last, Number)
+        return Builder(api, kernel, entries[: len(entries) - is_marked], is_open=is_marked)
 
     return lift(build, revealed(listed))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.hosts import flow
-from abi_lsp.languages.rust.hosts.calls import call_expression, place_of
+from abi_lsp.languages.rust.hosts.calls import call_expression, forget_indexed, place_of
 from abi_lsp.languages.rust.hosts.host_types import (
     MEMORY,
     argument_of,
@@ -41,11 +41,13 @@ from abi_lsp.languages.rust.hosts.values import (
     NEVER,
     TRUE,
     Address,
+    Builder,
     Entry,
     Items,
     Joined,
     Lazy,
     Number,
+    Program,
     String,
     Struct,
     Unknown,
@@ -63,6 +65,7 @@ from abi_lsp.languages.syntax.trees import children
 from gpu_abi.layout.rust.values import INTEGERS
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_GROWING = (Builder, Items, Joined, Program, String)
 
 
 def evaluate(state: State, node: Node) -> Value:
@@ -279,11 +282,10 @@ def _list(state: State, node: Node) -> Value:
         if not isinstance(number, int):
             return state.unknown(node, types.term(Kind.SLICE, "", element))
         return state.unknown(node, types.term(Kind.ARRAY, "", element, number))
-    if node.type == "tuple_expression":
-        for each in listed:  # What it borrows may be changed by whoever takes it apart.
-            if each.type == "reference_expression" and state.changed_slots(each):
-                if any(isinstance(e, (Items, String, Joined)) for e in leaves(_value(state, each))):
-                    forget(state, state.evaluate(each))
+    for each in listed:  # What it borrows may be changed by whoever takes it apart.
+        if each.type in ("reference_expression", "identifier") and state.changed_slots(each):
+            if any(isinstance(e, _GROWING) for e in leaves(_value(state, each))):
+                forget(state, state.evaluate(each))
     kind = "array" if node.type == "array_expression" else "tuple"
     return Items(tuple(_entry(state, each) for each in listed), kind)
 
@@ -292,7 +294,7 @@ def _struct(state: State, node: Node) -> Value:
     written = node.child_by_field_name("name") or node
     path = written.child_by_field_name("type") or written
     meaning = meaning_of(state, path, owner_of(state, path))
-    made = Struct(None, name_of(path) or identifier(path), fields := {})
+    made = Struct(None, name_of(path) or identifier(path), fields := dict[str, Value]())
     if isinstance(meaning, Struct):
         made.type = state.type(written) if path != written else meaning.type
         made.name = meaning.name
@@ -303,7 +305,8 @@ def _struct(state: State, node: Node) -> Value:
             made.rest = _entry(state, each.named_children[-1]).value
         elif each.type != "attribute_item":
             value = each.child_by_field_name("value") or each.named_children[-1]
-            fields[identifier(each.child_by_field_name("field") or value)] = state.defer(value)
+            name = identifier(each.child_by_field_name("field") or value)
+            fields[name] = Unknown() if name in fields else state.defer(value)  # `cfg` chooses.
     if item := declaration_of(made.type):
         state.note(item, made)
     return made
@@ -320,7 +323,8 @@ def _assignment(state: State, node: Node) -> Value:
     if left.type == "field_expression":
         state.note(identifier(left.child_by_field_name("field")), value)
     if not isinstance(target, Reference):
-        for slot in state.changed_slots(left):
+        forget_indexed(state, left)
+        for slot in state.changed_slots(left if target else node):
             forget(state, Reference(slot))
     elif left.type == "identifier" and not target.slot.is_indirect:
         old = state.load(target.slot)

@@ -12,7 +12,7 @@ from abi_lsp.languages.rust.terms import Term
 from abi_lsp.languages.syntax.trees import ancestors, children
 
 # They take a value of any type.
-_GENERIC_METHODS = frozenset(("arg", "arg_named", "set_arg", "launch", "launch_on_stream"))
+_PUSHES, _LAUNCHES = ("arg", "arg_named", "set_arg"), ("launch", "launch_on_stream")
 _FORMATTING = frozenset(("print", "println", "eprint", "eprintln", "format"))
 _SIZED_BY_USIZE = frozenset(("alloc", "alloc_zeros", "with_capacity"))
 _SAME_TYPE = ("reference_expression", "parenthesized_expression", "unary_expression")
@@ -53,7 +53,9 @@ def settled(state: State, declaration: Node, value: Value) -> Value:
         names = matching(scope, "(identifier) @name")
         state.machine.spend(len(names) // 20)
         uses = {
-            _demand(each) for each in names if each.start_byte >= end and identifier(each) == word
+            _demand(each, state.machine.wrappers, written.type == "tuple_expression")
+            for each in names
+            if each.start_byte >= end and identifier(each) == word
         }
         if "usize" in uses and _is_literal(written):
             return by_default(state.machine, written, value, state.machine.types.primitive("usize"))
@@ -68,7 +70,7 @@ def _is_literal(node: Node) -> bool:
     return node.type in ("integer_literal", "float_literal")
 
 
-def _demand(use: Node) -> str | None:
+def _demand(use: Node, wrappers: frozenset[str], is_in_tuple: bool) -> str | None:
     """Returns the type that the use demands, "" for any, or None if that is not known."""
     for parent in ancestors(use):
         kind = parent.type
@@ -77,13 +79,16 @@ def _demand(use: Node) -> str | None:
         if kind == "type_cast_expression":
             return ""
         if kind == "tuple_expression" and parent.parent and parent.parent.type == "arguments":
+            is_in_tuple = True
             continue
         if kind == "arguments" and parent.parent:
             callee = parent.parent.child_by_field_name("function")
+            is_typed = callee and callee.type == "generic_function"
             callee = callee and (callee.child_by_field_name("function") or callee)
             name = identifier(callee and callee.child_by_field_name("field"))
-            is_last = children(parent)[-1].end_byte <= use.end_byte + 1 or name == "launch"
-            if name in _GENERIC_METHODS and is_last:
+            is_last = children(parent)[-1].end_byte <= use.end_byte + 1
+            is_generic = is_in_tuple if name in _LAUNCHES else name in _PUSHES and is_last
+            if is_generic and not is_typed and name not in wrappers:
                 return ""
             return "usize" if name in _SIZED_BY_USIZE and children(parent) == [use] else None
         if kind == "token_tree" and parent.parent and parent.parent.type == "macro_invocation":

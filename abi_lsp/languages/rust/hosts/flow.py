@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from abi_lsp.languages.rust.hosts.fallback import settled
+from abi_lsp.languages.rust.hosts.guards import may_fail, may_not_return, may_skip_rounds
 from abi_lsp.languages.rust.hosts.host_types import item_type
+from abi_lsp.languages.rust.hosts.inner_items import declare_items
 from abi_lsp.languages.rust.hosts.parts import element_at, forget, has_tag, read, type_of, with_type
 from abi_lsp.languages.rust.hosts.patterns import bind
 from abi_lsp.languages.rust.hosts.state import Reference, Slot, State, changed
@@ -32,6 +35,7 @@ from abi_lsp.languages.rust.hosts.values import (
 )
 from abi_lsp.languages.rust.items import attributed
 from abi_lsp.languages.rust.parsing import matching
+from abi_lsp.languages.rust.tokens import written_span
 from abi_lsp.languages.syntax.trees import children, words_in
 
 UNIT = Items((), "tuple")
@@ -44,28 +48,33 @@ class Arm(NamedTuple):
     condition: Value
     variables: dict[str, Slot]
     body: Callable[[State], Value]
+    written: Node | None = None
 
 
 def block(state: State, node: Node) -> Value:
-    outer, leaving = state.variables, state.leaving
+    outer = state.variables, state.leaving, state.scope
     if is_labelled := any(each.type == "label" for each in node.named_children[:1]):
         before, state.leaving = state.fork(), []
     value = statements(state, node)
     if is_labelled and state.leaving:
         merge(state, before, [(each, NEVER) for each in (*state.leaving, state.fork())])
         value = state.unknown(node)
-    state.variables, state.leaving = outer, leaving
+    state.variables, state.leaving, state.scope = outer
     return value
 
 
 def statements(state: State, node: Node) -> Value:
     """Runs those of a block, and leaves their variables in scope."""
     listed = list(attributed(node, state.scope.module.crate.configuration))
+    if node.parent and node.parent.type != "function_item":
+        declare_items(state, listed)
     value: Value = UNIT
     for index, (each, attributes) in enumerate(listed, 1):
         if not state.is_alive:
             break
         is_last = index == len(listed) and not (each.text or b"").endswith(b";")
+        if each.type == "macro_definition":
+            state.frame.run.captured[written_span(state.tree, each)] = state.variables
         if each.type.endswith(("_item", "_definition")) or each.type in _INERT:
             continue
         if attributes.doubt:
@@ -92,6 +101,10 @@ def _conditional_statement(state: State, node: Node, doubt: str) -> Value:
 
 
 def _statement(state: State, node: Node) -> None:
+    if not state.frame.site and may_fail(node):
+        state.frame.run.guards.append(
+            (state.site(node).start, partial(state.fork().roots_of, node))
+        )
     if node.type == "let_declaration":
         _let(state, node)
     elif state.is_watched(node) or (node.type in _STATEMENTS and _is_macro(node)):
@@ -173,9 +186,9 @@ def condition(state: State, node: Node | None) -> Value:
 def if_expression(state: State, node: Node) -> Value:
     field, outer = node.child_by_field_name, state.variables
     holds = condition(state, field("condition"))
-    arms = [Arm(holds, state.variables, lambda own: own.evaluate(field("consequence")))]
+    arms = [_arm(holds, state.variables, field("consequence"))]
     otherwise = next(iter(children(field("alternative"))), None)
-    arms.append(Arm(TRUE, outer, lambda own: own.evaluate(otherwise) if otherwise else UNIT))
+    arms.append(_arm(TRUE, outer, otherwise))
     state.variables = outer
     return branch(state, arms)
 
@@ -189,11 +202,9 @@ def match_expression(state: State, node: Node) -> Value:
             holds = bind(state, pattern.children[0], value, like)()
             if guard := pattern.child_by_field_name("condition"):
                 holds = all_of([holds, condition(state, guard)])
-            if any(
-                b"cfg" in (each.text or b"") for each in arm.children if each.type == _ATTRIBUTE
-            ):
+            if any(b"cfg" in (e.text or b"") for e in arm.children if e.type == _ATTRIBUTE):
                 holds = all_of([holds, Unknown(roots=roots_in("cfg"))])
-            arms.append(Arm(holds, state.variables, _evaluating(arm.child_by_field_name("value"))))
+            arms.append(_arm(holds, state.variables, arm.child_by_field_name("value")))
             state.variables = outer
     return branch(state, arms)
 
@@ -201,15 +212,16 @@ def match_expression(state: State, node: Node) -> Value:
 _ATTRIBUTE = "attribute_item"
 
 
-def _evaluating(node: Node | None) -> Callable[[State], Value]:
-    return lambda state: state.evaluate(node)
+def _arm(holds: Value, variables: dict[str, Slot], node: Node | None) -> Arm:
+    return Arm(holds, variables, lambda state: state.evaluate(node) if node else UNIT, node)
 
 
 def branch(state: State, arms: Iterable[Arm]) -> Value:
     """Runs each arm on a copy of the state, and joins what they leave."""
     taken: list[tuple[Value, State, Value]] = []
     launches, has_lost_launch = state.frame.run.launches, False
-    for holds, variables, body in arms:
+    may_stop = False
+    for holds, variables, body, written in arms:
         if holds is FALSE:
             continue
         own, count = state.fork(), len(launches)
@@ -218,11 +230,12 @@ def branch(state: State, arms: Iterable[Arm]) -> Value:
         value = body(own)
         taken.append((holds, own, value if own.is_alive else NEVER))
         has_lost_launch |= not own.is_alive and len(launches) > count
+        may_stop |= own.is_alive and own.store == state.store and may_not_return(written)
         if holds is TRUE:
             break
     depth = len(state.path) + 1
     goes_on = [(c, _beyond(own, depth) if own.is_alive else FALSE) for c, own, _ in taken]
-    _join(state, taken)
+    _join(state, taken, may_stop=may_stop)
     if (holds := choose(goes_on)) is not TRUE:
         selects = any(each.selects_launch for _, own, _ in taken for each in own.path[depth:])
         state.path = (*state.path, Condition(holds, has_lost_launch or selects))
@@ -246,11 +259,15 @@ def _beyond(state: State, depth: int) -> Value:
     return all_of([each.holds for each in state.path[depth:]])
 
 
-def _join(state: State, taken: Sequence[tuple[Value, State, Value]]) -> None:
+def _join(
+    state: State, taken: Sequence[tuple[Value, State, Value]], *, may_stop: bool = False
+) -> None:
+    """With `may_stop`, an arm that changes nothing may be one that never comes back."""
+
     def joined(slot: Slot) -> Value:
         def held() -> Value:
-            arms = [(c, own, own.load(slot) if own.is_alive else NEVER) for c, own, _ in taken]
-            return _chosen(taken[0][1], arms)
+            arms = [(c, own.load(slot) if own.is_alive else NEVER) for c, own, _ in taken]
+            return choose(arms, is_shared=may_stop or bool(taken[0][1].frame.site))
 
         return Lazy(held)
 
@@ -266,9 +283,10 @@ def _join(state: State, taken: Sequence[tuple[Value, State, Value]]) -> None:
 def loop(state: State, node: Node) -> Value:
     field, outer = node.child_by_field_name, state.variables
     body, written = field("body") or node, field("value")
-    listed = force(read(state, state.evaluate(written))) if written else None
+    given = force(state.evaluate(written)) if written else None
+    listed = given and force(read(state, given))
     like = Slot(NEVER, state.roots_of(written or node))
-    is_plain = not {b"break", b"continue"} & words_in(body.text or b"")
+    is_plain = not isinstance(given, Reference) and not may_skip_rounds(node)
     if isinstance(listed, Items) and len(listed.entries) <= _MAX_ROUNDS and is_plain:
         for entry in listed.entries:
             place = entry.place._replace(is_in_place=False)

@@ -128,6 +128,12 @@ def declaration_of(term: Term | None) -> Item | None:
     return item if item and not item.module.crate.is_stand_in else None
 
 
+def derives(term: Term | None, trait: str) -> bool:
+    item = declaration_of(term)
+    lists = (e.arguments for e in item.attributes.active if e.name == "derive") if item else ()
+    return any(each.name.rpartition("::")[2] == trait for listed in lists for each in listed)
+
+
 def library_name(term: Term | None) -> str:
     return "" if declaration_of(term) else head(term)
 

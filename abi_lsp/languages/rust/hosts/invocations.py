@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from abi_lsp.languages.rust.hosts.fallback import by_default
 from abi_lsp.languages.rust.hosts.flow import merge
-from abi_lsp.languages.rust.hosts.host_types import declaration_of, type_arguments
+from abi_lsp.languages.rust.hosts.host_types import declaration_of, derives, type_arguments
 from abi_lsp.languages.rust.hosts.parts import forget, read, type_of, with_type
 from abi_lsp.languages.rust.hosts.patterns import bind
 from abi_lsp.languages.rust.hosts.state import (
@@ -40,7 +40,7 @@ from abi_lsp.languages.rust.items import Item, attributed, identifier
 from abi_lsp.languages.rust.parsing import declares_items
 from abi_lsp.languages.rust.terms import Scope, Term
 from abi_lsp.languages.rust.tokens import written_span
-from abi_lsp.languages.syntax.trees import ancestors, children
+from abi_lsp.languages.syntax.trees import ancestors, children, words_in
 from gpu_abi.model.launches import Api
 
 _MAX_CALLS = 8
@@ -211,7 +211,9 @@ def enter(state: State, function: Item, given: Sequence[Given]) -> None:
     """Declares the function's parameters, and the items in its body."""
     _bind_parameters(state, parameters_of(function), given)
     body = function.node.child_by_field_name("body")
-    has_items = body and (declares_items(body) or b"macro_rules" in (body.text or b""))
+    has_items = body and (
+        declares_items(body) or {b"macro_rules", b"static"} & words_in(body.text or b"")
+    )
     if has_items and function.contents:
         state.scope = state.scope._replace(module=function.contents)
 
@@ -273,7 +275,7 @@ def dereferenced(state: State, node: Node, value: Value) -> Value | None:
     type_ = type_of(state.machine, value)
     member = type_ and state.machine.members.find(type_, "deref", None)
     if not member or not member.definitions().instances:
-        return None
+        return state.unknown(node) if derives(type_, "Deref") else None
     own, (instance, *_) = state.fork(), member.definitions().instances
     scope = state.machine.members.scope_of(instance)
     result = state.machine.types.of(instance.item.node.child_by_field_name("return_type"), scope)

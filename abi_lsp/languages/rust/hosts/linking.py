@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from abi_lsp.languages.host_code import HostLaunch, Lookup, Module
-from abi_lsp.languages.rust.hosts.cases import Cases, Facts, Shared
+from abi_lsp.languages.rust.hosts.cases import Cases, Facts, Shared, may_be_exhausted
 from abi_lsp.languages.rust.hosts.parts import field_of
 from abi_lsp.languages.rust.hosts.programs import Programs
 from abi_lsp.languages.rust.hosts.runs import Runs
@@ -72,6 +72,8 @@ class Linker:
                 yield _lookup(kernel, way)._replace(must_succeed=kernel.must_succeed and is_sure)
 
     def launches(self, launch: Launch, run: Run) -> Iterator[HostLaunch]:
+        before = (roots for start, roots in run.guards if start < launch.span.start)
+        launch = launch._replace(guards=tuple(before))
         kernels = lift(lambda leaf: getattr(leaf, "kernel", leaf), launch.builder)
         groups: dict[object, list[_Way]] = {}
         for way in self._ways(kernels, launch.path, run):
@@ -145,9 +147,9 @@ class Linker:
             and not self._may_exclude(path, way.facts)
         )
 
-    def _are_certain(self, ways: Sequence[Facts], known: Facts, path: Path) -> bool:
+    def _are_certain(self, ways: Sequence[Facts], known: Facts, launch: Launch) -> bool:
         """Returns whether one free choice leads to each of them, so that each does happen."""
-        keys = {key for facts in ways for key in facts if key not in known}
+        keys, path = {key for facts in ways for key in facts if key not in known}, launch.path
         selecting = (each for each in path if each.selects_launch)
         return (
             len(keys) == 1
@@ -155,6 +157,7 @@ class Linker:
             and not any(overlap(key.roots, other.roots) for key in keys for other in known)
             and not any(self._may_exclude(path, facts) for facts in ways)
             and all(self._cases.undecided(e.holds, f) is None for e in selecting for f in ways)
+            and not any(overlap(key.roots, guarded()) for key in keys for guarded in launch.guards)
         )
 
     def _calls(
@@ -168,7 +171,9 @@ class Linker:
         if len(found) > 1 and len({builder for builder, _ in found}) == 1:
             found = [(found[0][0], facts)]
         elif len(found) > 1:
-            if not is_only or not self._are_certain([f for _, f in found], facts, launch.path):
+            each = [own for _, own in found]
+            is_sure = is_only and not any(map(may_be_exhausted, each))
+            if not is_sure or not self._are_certain(each, facts, launch):
                 found = [(_shared_start([builder for builder, _ in found]), facts)]
         return [self._call(launch, builder, own, ways, is_only) for builder, own in found]
 
@@ -208,7 +213,7 @@ class Linker:
         values = list(dict.fromkeys(sent for sent, _ in found)) or [UNKNOWN]
         if len(values) > 1:
             ways = [own for _, own in found]
-            if not is_only or not self._are_certain(ways, facts, launch.path):
+            if not is_only or not self._are_certain(ways, facts, launch):
                 values = [each._replace(is_certain=False) for each in values]
         places = {entry.place for entry, _ in entries}
         span, is_in_place = min(places, default=(launch.span, False))

@@ -10,6 +10,7 @@ from abi_lsp.languages.rust.attributes import NO_ATTRIBUTES
 from abi_lsp.languages.rust.hosts import cuda_oxide
 from abi_lsp.languages.rust.hosts.flow import UNIT, Arm, branch
 from abi_lsp.languages.rust.hosts.host_types import item_type, tuple_type
+from abi_lsp.languages.rust.hosts.inner_items import hide_variables
 from abi_lsp.languages.rust.hosts.invocations import look_up
 from abi_lsp.languages.rust.hosts.literals import format_parts
 from abi_lsp.languages.rust.hosts.macro_tokens import entries_of, evaluate_tokens, span_of, split
@@ -77,6 +78,7 @@ def macro_invocation(state: State, node: Node) -> Value:
         pass
     for slot in state.changed_slots(node):
         forget(state, Reference(slot))
+    hide_variables(state, node)
     return state.unknown(node)
 
 
@@ -211,8 +213,13 @@ def _triple_chevrons(state: State, node: Node, tokens: Sequence[Token]) -> Value
 
 def _definition(state: State, node: Node, name: str) -> Item | None:
     module, machine = state.scope.module, state.machine
-    call = Item(name, MACRO_CALL, node, module, NO_ATTRIBUTES, previous=module.last_macro_item)
-    if (key := (module, (node.children[0].text))) not in machine.definitions:
+    last, here = module.last_macro_item, state.macro_call or written_span(state.tree, node)
+    while last and not last.module.tree.origin and last.module.tree.path == here.path:
+        if last.node.start_byte <= here.start:
+            break
+        last = last.previous
+    call = Item(name, MACRO_CALL, node, module, NO_ATTRIBUTES, previous=last)
+    if (key := (module, last, node.children[0].text)) not in machine.definitions:
         found = machine.graph.macro_scopes.definition(call)
         if not found:
             # One that is exported from deep in a crate is found by its name alone.
@@ -223,6 +230,8 @@ def _definition(state: State, node: Node, name: str) -> Item | None:
             items = (e for c in crates for e in machine.search.spelling(c, real, "macro_rules"))
             named = [each for each in items if (each.kind, each.name) == (MACRO_DEFINITION, real)]
             found = named[0] if len(named) == 1 else None
+        if found and found.attributes.doubt and len(found.module.named(name, Namespace.MACROS)) > 1:
+            found = None
         machine.definitions[key] = found
     return machine.definitions[key]
 

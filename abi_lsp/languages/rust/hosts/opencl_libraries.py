@@ -141,10 +141,10 @@ def _of_builder(call: Call) -> Value | None:
     name, bare_name = call.name, call.name.removesuffix("_named")
     if bare_name in PUSHING and len(call) == 1 + (name != bare_name):
         entry = replace(call.entry(-1), carrier=PUSHING[bare_name])
-        if bare_name in ("arg_scl", "arg_vec"):  # In old versions, `None` keeps a place.
-            entry.value = unwrapped(entry.value)
         if call.type_argument() and not entry.carrier:
             entry.value = call[-1]  # The literal's type is not the default one.
+        if bare_name in ("arg_scl", "arg_vec"):  # In old versions, `None` keeps a place.
+            entry.value = unwrapped(entry.value)
         return push(call, replace(entry, name=call[0]) if len(call) == 2 else entry)
     if name in ("build", "enqueue_nd_range"):
         builder = revealed(call.receiver)

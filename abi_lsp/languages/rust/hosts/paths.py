@@ -12,6 +12,7 @@ from abi_lsp.languages.rust.hosts.host_types import (
 )
 from abi_lsp.languages.rust.hosts.members import Instance, Member
 from abi_lsp.languages.rust.hosts.parts import read, with_type
+from abi_lsp.languages.rust.hosts.signs import word_set
 from abi_lsp.languages.rust.hosts.state import Frame, Reference, Run, State
 from abi_lsp.languages.rust.hosts.values import (
     Among,
@@ -28,6 +29,8 @@ from abi_lsp.languages.rust.hosts.values import (
 from abi_lsp.languages.rust.items import Item, Module, Namespace, identifier, name_of, path_of
 from abi_lsp.languages.rust.terms import Kind, Term
 from abi_lsp.languages.syntax.trees import children
+
+_OF_OWN_TYPE = word_set("MAX MIN MIN_POSITIVE EPSILON INFINITY NEG_INFINITY NAN ZERO ONE NEG_ONE")
 
 
 def path_value(state: State, node: Node) -> Value:
@@ -55,7 +58,9 @@ def path_value(state: State, node: Node) -> Value:
             return found
         constant = Unknown(type_, name, source=source, is_constant=True)
         return machine.memo.setdefault((item, owner, *meaning.declared.bindings.values()), constant)
-    type_ = owner if is_number(owner) and name.isupper() else None
+    type_ = owner if is_number(owner) and name in _OF_OWN_TYPE else None
+    if is_number(owner) and name == "BITS":
+        type_ = machine.types.primitive("u32")
     tag = name if name[:1].isupper() and not type_ else ""
     return Unknown(type_, name, tag=tag, file=state.tree.path)
 

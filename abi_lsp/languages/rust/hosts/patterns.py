@@ -49,7 +49,7 @@ def bind(state: State, pattern: Node | None, value: Value, like: Slot) -> Callab
 
 def _match(state: State, pattern: Node, value: Value, found: _Found) -> Value:
     kind, parts = pattern.type, children(pattern)
-    if kind == "self" or (kind == "identifier" and not identifier(pattern)[:1].isupper()):
+    if kind == "self" or (kind == "identifier" and _is_variable(pattern)):
         found.append((pattern, value, False))
         return TRUE
     if kind in ("_", "remaining_field_pattern"):
@@ -74,6 +74,14 @@ def _match(state: State, pattern: Node, value: Value, found: _Found) -> Value:
         return Unknown(roots=force(value).roots) if tag is None else has_tag(value, tag)
 
     return Lazy(equals)
+
+
+def _is_variable(name: Node) -> bool:
+    parent = name.parent or name
+    is_declared = parent.type in ("let_declaration", "parameter")
+    return not identifier(name)[:1].isupper() or (
+        is_declared and not parent.child_by_field_name("alternative")
+    )
 
 
 def _match_any(state: State, pattern: Node, value: Value, found: _Found) -> Value:

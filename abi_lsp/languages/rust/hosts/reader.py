@@ -14,6 +14,7 @@ from abi_lsp.languages.rust.hosts import wrappers
 from abi_lsp.languages.rust.hosts.cases import Cases
 from abi_lsp.languages.rust.hosts.cuda_oxide import module_kernels
 from abi_lsp.languages.rust.hosts.expressions import evaluate
+from abi_lsp.languages.rust.hosts.guards import is_expected_to_fail
 from abi_lsp.languages.rust.hosts.linking import NOT_FOLLOWED, Linker, is_own, only_forwards
 from abi_lsp.languages.rust.hosts.literals import STRINGS, string_of
 from abi_lsp.languages.rust.hosts.macro_calls import ASSERTING, DIVERGING
@@ -41,6 +42,7 @@ from gpu_abi.model.source import Span
 Found = TypeVar("Found")
 
 _TOO_INTRICATE = "following it takes too many steps"
+_MEANT_TO_FAIL = "it is meant to fail"
 _NOT_REACHED = "no way to it was found: its builder is not followed, or it is switched off"
 _GROWING = ("arg", "push", "push_str", "write", "writeln")  # Long runs of these must not nest.
 _CONTROL = frozenset(
@@ -101,6 +103,7 @@ class _RustHostCode(HostCode):
             lookup
             for run in self._own_runs
             for kernel in list(run.kernels)
+            if not _should_panic(run)
             for lookup in self._answer(lambda: self._linker.lookups(kernel, run)) or ()  # noqa: B023
         )
         return list(dict.fromkeys(found))
@@ -138,6 +141,9 @@ class _RustHostCode(HostCode):
                 def link(launch: Launch = launch, run: Run = run) -> list[HostLaunch]:
                     if not is_own(launch) or (is_wrapper and only_forwards(launch)):  # noqa: B023
                         return []
+                    node = self._tree.root.descendant_for_byte_range(*launch.span[1:])
+                    if _should_panic(run) or (node and is_expected_to_fail(node)):
+                        return [HostLaunch(Call(launch.span, launch.api), reason=_MEANT_TO_FAIL)]
                     linked = list(self._linker.launches(launch, run))
                     return linked or [
                         HostLaunch(Call(launch.span, launch.api), reason=NOT_FOLLOWED)
@@ -202,6 +208,10 @@ class _RustHostCode(HostCode):
             yield from (
                 Module(each, has_unknown_options=True) for each in texts if holds_kernel(each.data)
             )
+
+
+def _should_panic(run: Run) -> bool:
+    return bool(run.function and run.function.attributes.find("should_panic"))
 
 
 def _string_around(literal: Node) -> Node | None:

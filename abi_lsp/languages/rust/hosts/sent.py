@@ -36,6 +36,8 @@ from gpu_abi.model.launches import UNKNOWN, Api, Carrier, Sent
 from gpu_abi.model.types import Float, Pointer, Type
 
 WRITTEN_NUMBER = "a primitive number in every instance"  # So `as` can convert it.
+# In a file with one of these, the device may well reach what a vector holds.
+_SHARING_MEMORY = (b"HostRegister", b"host_register", b"pageable", b"Vec::from_raw_parts")
 _SPELLINGS = {
     Carrier.LOCAL: "local memory",
     Carrier.HANDLE: "an image or a sampler",
@@ -66,6 +68,8 @@ def sent_values(cases: Cases, api: Api, entry: Entry, facts: Facts) -> list[tupl
                 type_ = type_ and bare(types.substituted(type_, bindings))
             passed = _as_passed(cases.machine, type_) if api is CUDARC else type_
             sent = _sent(types, api, leaf, passed)
+            if sent.host_memory and any(e in cases.machine.request.text for e in _SHARING_MEMORY):
+                sent = sent._replace(host_memory="")
             is_castable = is_number(written) and written and written.kind is Kind.PRIMITIVE
             found.append((sent._replace(details=WRITTEN_NUMBER) if is_castable else sent, own))
     return found

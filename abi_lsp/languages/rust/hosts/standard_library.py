@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from abi_lsp.languages.rust.hosts.flow import UNIT
 from abi_lsp.languages.rust.hosts.host_types import (
+    MEMORY,
     argument_of,
+    derives,
     element_of,
     is_integer,
     is_number,
@@ -20,6 +22,7 @@ from abi_lsp.languages.rust.hosts.parts import (
     element_at,
     forget,
     has_tag,
+    tag_of,
     unwrapped,
     with_type,
     write,
@@ -53,6 +56,7 @@ from abi_lsp.languages.rust.hosts.values import (
     revealed,
 )
 from abi_lsp.languages.rust.terms import Kind, Term
+from abi_lsp.languages.syntax.trees import node_text
 from abi_lsp.source.texts import Text
 
 _SAME = word_set(
@@ -84,19 +88,24 @@ def method(call: Call) -> Value | None:
     name, receiver, type_ = call.name, call.receiver, call.type
     if name in ("unwrap", "expect", "unwrap_unchecked"):
         return unwrapped(receiver)
+    if name == "as_ref" and derives(type_, "AsRef"):
+        return call.unknown()
     if name in _SAME:
         return call.target if name == "deref_mut" else receiver
     if library_name(type_) in _LOCKS and name in ("lock", "read", "write", "borrow", "borrow_mut"):
         return _part(call, receiver, argument_of(type_), lambda _: Unknown())
     if type_ and type_.kind is Kind.POINTER and name in (*_VIEWS, "read"):
         return call.unknown(argument_of(type_))
+    if name == "as_mut" and any(tag_of(each) == "Some" for each in leaves(receiver)):
+        forget(call.state, call.target)  # A `Reference` cannot lead into it.
+        return receiver
     if name in _VIEWS and not is_parameter(type_):
         return call.target if "mut" in name else receiver
     if name in (*_VIEWS, "to_string", "into"):
         is_kept = isinstance(force(receiver), (Items, String, Program)) or element_of(type_)
         return _as_vector(call) if is_kept and name == "into" else Joined((receiver,))
     if is_number(type_) and (name in _KEEPING_NUMBERS or name.startswith(_CHECKED)):
-        return call.unknown(type_)
+        return call.of_primitive("u32") if "ilog" in name else call.unknown(type_)
     if name in ("to_f32", "to_f64") and is_number(type_):
         return call.of_primitive(name[3:])
     if name in ("sum", "product", "parse", "collect") and (written := call.type_argument()):
@@ -160,27 +169,34 @@ def _as_vector(call: Call) -> Value:
 
 
 def _of_option(call: Call) -> Value | None:
-    name, receiver, state = call.name, call.receiver, call.state
+    name, receiver = call.name, call.receiver
     if name in ("is_some", "is_ok", "is_none", "is_err"):
         is_present = has_tag(receiver, "Some")
         return is_present if name in ("is_some", "is_ok") else negated(is_present)
     if name in ("unwrap_or", "unwrap_or_else", "unwrap_or_default"):
         other: Value | None = call[0] if name == "unwrap_or" else None
         if name == "unwrap_or_else":
-            own = state.fork()
-            other = call_closure(own, call[0], ())
+            other = _called_or_not(call)
         arms = [(has_tag(receiver, "Some"), unwrapped(receiver)), (TRUE, other or Unknown())]
         return choose(arms)
     if name in ("get_or_init", "get_or_try_init", "get_or_insert_with", "or_insert_with"):
-        made = call_closure(state.fork(), call[0], ())
+        made = _called_or_not(call)
         return made and call.unknown(argument_of(call.type), made)
     first = next(leaves(receiver), NEVER)
     is_optional = library_name(call.type).endswith(("Option", "Result")) or (
         isinstance(first, (Kernel, Program)) or getattr(first, "name", "") in ("Some", "Ok", "None")
     )
     if name in ("map", "and_then") and is_optional:
-        return call_closure(state, call[0], [Given(unwrapped(receiver))])
+        return _called_or_not(call, Given(unwrapped(receiver)))
     return None
+
+
+def _called_or_not(call: Call, *given: Given) -> Value | None:
+    """Returns the result of a closure that the method need not call."""
+    own = call.state.fork()
+    result = call_closure(own, call[0], given)
+    forget(call.state, call[0])
+    return result
 
 
 def _of_string(call: Call) -> Value | None:
@@ -226,7 +242,7 @@ def _is_separator(value: Value) -> bool:
 def _of_collection(call: Call) -> Value | None:
     name, receiver, type_, machine = call.name, call.receiver, call.type, call.state.machine
     first = next(leaves(receiver), NEVER)
-    if name in _COUNTS and not len(call) and (type_ or name == "len"):
+    if name in _COUNTS and not len(call) and _counts_as_usual(call):
         if isinstance(only := force(receiver), Items):
             return Number(machine.types.primitive("usize"), len(only.entries))
         return call.of_primitive("usize")
@@ -267,7 +283,8 @@ def _of_collection(call: Call) -> Value | None:
         if isinstance(first, (String, Joined, Items)) or library_name(type_) in ("Vec", "CString"):
             return Address(Entry(receiver, call.state.place(call.node)), pointer, True, True)
         return None
-    if name in ("push", "extend", "extend_from_slice") and len(call) == 1:
+    is_list = any(isinstance(each, (Items, Pool)) for each in leaves(receiver))
+    if name in ("push", "extend", "extend_from_slice") and len(call) == 1 and is_list:
         added = force(Items((call.entry(0),), "vector") if name == "push" else call[0])
         if name == "push":  # The vector's other elements may decide a literal's type.
             added = Items((replace(call.entry(0), value=call[0]),), "vector")
@@ -290,6 +307,24 @@ def _of_collection(call: Call) -> Value | None:
     if name == "get" and len(call) == 1 and is_integer(call.type_at(0)):
         return element_at(machine, receiver, call[0])
     return None
+
+
+def _counts_as_usual(call: Call) -> bool:
+    """Returns whether the result is a `usize`, and not what some other type's method gives."""
+    machine, name = call.state.machine, library_name(call.type)
+    if item_type(call.type) or name in (*MEMORY, "Vec", "Iter", "String", "str"):
+        return True
+    if call.name != "len" or name == "Metadata":
+        return False
+    # The search costs time, and only OpenCL minds an integer that is too wide.
+    is_open = not call.type and not machine.libraries.isdisjoint(("ocl", "opencl3"))
+    crates = machine.search.crates if is_open else ()
+    return all(
+        node_text(item.node.child_by_field_name("return_type")) == "usize"
+        for crate in crates
+        for item in machine.search.spelling(crate, "len")
+        if item.name == "len" and item.owner
+    )
 
 
 def is_map(type_: Term | None) -> bool:

@@ -92,6 +92,7 @@ class Launch(NamedTuple):
     grid: Entry | None = None
     block: Entry | None = None
     position: Entry | None = None  # Set if it only sets the builder's last argument, there.
+    guards: tuple[Callable[[], Roots], ...] = ()  # Those of its run that come before it.
 
 
 class Use(NamedTuple):
@@ -116,6 +117,10 @@ class Run:
     loads: list[tuple[Value, Value, Path]] = field(default_factory=list)  # Each name and module.
     uses: list[Use] = field(default_factory=list)
     seen: set[Span] = field(default_factory=set)  # The names of the calls that were understood.
+    # The variables that each macro sees, if it is defined among them.
+    captured: dict[Span, dict[str, Slot]] = field(default_factory=dict)
+    # Where a statement that may fail starts, and what finds the inputs that it may so rule out.
+    guards: list[tuple[int, Callable[[], Roots]]] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -229,6 +234,8 @@ class State:
         slot = self.variables.get(identifier(name))
         while slot and slot.macro and slot.macro != self._macro_of(name):
             slot = slot.shadowed
+        if (macro := self._macro_of(name)) in self.frame.run.captured and not (slot and slot.macro):
+            return self.frame.run.captured[macro].get(identifier(name))
         return slot
 
     def declare(self, name: Node, slot: Slot) -> None:

@@ -199,7 +199,7 @@ class Choice(Value):
     """The value of the first arm whose condition holds. With none, it is never reached."""
 
     arms: tuple[tuple[Value, Value], ...]
-    is_shared: bool = False  # A callee makes it, so some arms may be for other callers alone.
+    is_shared: bool = False  # Some arms may never be taken, as in a callee that serves others too.
 
 
 @dataclass(eq=False)

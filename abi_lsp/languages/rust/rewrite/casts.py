@@ -26,6 +26,7 @@ from gpu_abi.rules.finding import Finding
 
 _FRAME = b"const _: () = "
 _TAKING_VALUES = ("launch", "cuda_launch", "cuda_launch_async")
+_AROUND_VALUES = ("arguments", "parenthesized_expression", "tuple_expression")
 _OPERATIONS = ("binary_expression", "type_cast_expression")
 
 
@@ -64,6 +65,8 @@ def _edits(cause: Mismatch, name: str, context: Context) -> Iterator[Edit]:
 
     if not whole or not written or alone.has_error or any(e.type == "macro_rule" for e in around):
         raise refusal("it is written in a macro")
+    if _has_written_type(written):
+        raise refusal("its type is written out a second time")
     is_borrowed = whole.type == "reference_expression"
     value = _unbracketed(whole.named_children[-1] if is_borrowed else whole)
     if _is_literal(value):
@@ -95,6 +98,16 @@ def _edits(cause: Mismatch, name: str, context: Context) -> Iterator[Edit]:
         else:
             is_by_value = cause.api is OCL or not (is_borrowed or is_pushed)
             yield replaced(whole, cast if is_by_value else f"&({cast})")
+
+
+def _has_written_type(argument: Node) -> bool:
+    """Returns whether a turbofish, a pointer's cast or a tuple's `let` demands the old type."""
+    user = next((e for e in ancestors(argument) if e.type not in _AROUND_VALUES), argument)
+    callee = user.child_by_field_name("function")
+    type_ = user.child_by_field_name("type")
+    if user.type == "type_cast_expression":
+        return not node_text(type_).endswith("_")
+    return bool(type_ or (callee and callee.type == "generic_function"))
 
 
 def _is_passed_directly(argument: Node) -> bool:
@@ -195,5 +208,8 @@ def _statement_beside_builder(argument: Node) -> Node | None:
                 each.type == "let_declaration" and each != statement
                 for each in descendants(statement)
             )
-            return statement if is_owned and is_plain else None
+            before = [each for each in children(block) if each.end_byte <= statement.start_byte]
+            # The new statement would take an attribute from this one.
+            is_bare = not before or before[-1].type != "attribute_item"
+            return statement if is_owned and is_plain and is_bare else None
     return None

@@ -36,6 +36,10 @@ fn run(x: f64, r: &f64, n: i32) {{
         ("f.launch(c, &mut vec![$0x.as_kernel_param()]);", None),
         ("f.launch(c, &mut [&$0x as *const _ as *mut _]);", None),
         ("{ b.arg(&$0x); } b.launch(c);", None),
+        ("#[cfg(all())] b.arg(&$0x); b.launch(c);", None),
+        ('q.kernel_builder("k").arg::<f64, _>($0x).build();', None),
+        ("f.launch(c, &mut [&$01.0f64 as *const f64 as *mut _]);", None),
+        ("let all: (f64,) = ($01.0f64,); f.launch(c, all);", None),
     ],
 )
 def test_a_cast(project, before, after):
