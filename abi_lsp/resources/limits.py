@@ -14,6 +14,7 @@ BODY_STEPS = 5_000  # Expressions followed from one kernel, in search of copies 
 HOST_STEPS = 3_000_000  # Expressions evaluated for the launches of one C or C++ file.
 HOST_LOOP_STEPS = 20_000  # Of those, for the separate turns of one loop or calls of one function.
 HOST_CANDIDATES = 64  # Values that one variable may have, and turns of one loop.
+HOST_NESTING = 1000  # Expressions and statements inside one another.
 HOST_FILES = 12  # Parsed for the wrappers and the fields that one C or C++ file uses.
 RUST_HOST_STEPS = 200_000  # To read one function of a Rust host, or to link one launch.
 RUST_CALLERS = 400  # Functions that are read to find who calls one, or who sets a field.

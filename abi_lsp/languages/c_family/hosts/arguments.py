@@ -75,7 +75,7 @@ class Arguments:
     def _given(self, given: Given, launch: Launch) -> Sent:
         if given.pointer is UNSET:
             sent = Sent(Carrier.BYTES, _spelled(given.site.node.type))
-        elif isinstance(given.pointer, Address):
+        elif isinstance(given.pointer, Address) and not self._is_punned(given.pointer):
             sent = _pointed_to(given.pointer)
             sent = sent._replace(number=given.held) if isinstance(given.held, int) else sent
         else:
@@ -100,6 +100,8 @@ class Arguments:
                         return
                 else:
                     yield Sent(Carrier.LOCAL, "local memory", size=size)
+            elif isinstance(pointer, Address) and self._is_punned(pointer):
+                yield UNKNOWN
             elif isinstance(pointer, Address):
                 sent = _pointed_to(pointer, is_opencl=True)
                 is_null = setting.is_zero and sent.type and sent.type.size == self._pointer_size
@@ -120,8 +122,17 @@ class Arguments:
                 else:
                     yield UNKNOWN._replace(size=size) if is_value else UNKNOWN
 
+    def _is_punned(self, address: Address) -> bool:
+        """Returns whether it is a slot for values of any type."""
+        is_slot = address.type and (
+            address.type.is_integer or address.type.inner.kind == TypeKind.VOID
+        )
+        return bool(is_slot) and whole_of(address) in self._program.machine.punned
+
     def _packed(self, launch: Launch, start: Address, call: Span) -> Iterator[HostArgument]:
         whole = _pointed_to(start).type
+        if isinstance(whole, Record) and whole.bases:
+            return
         if isinstance(whole, Record):
             spans = (f.span if f.span and f.span.path == self._path else call for f in whole.fields)
             for position, (field, span) in enumerate(zip(whole.fields, spans, strict=True)):

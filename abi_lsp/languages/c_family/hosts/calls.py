@@ -71,7 +71,7 @@ class Calls(Callees):
     def run(self, function: Entity) -> None:
         """Runs it as if for any caller."""
         self.resume({})
-        self.is_quiet = False
+        self.is_quiet, self.guarded = False, set()
         values = [Unknown(each) for each in function.parameters]
         self._enter(Frame(function, this=Unknown()), values)
 
@@ -133,14 +133,13 @@ class Calls(Callees):
         elif function := node.source.only_function(name, len(arguments)):
             # A parameter's type is missing, so clang has given up on the call.
             return self._ordinary_call(call._replace(callee=function))
-        is_api = name.startswith(_API_PREFIXES)
+        is_api = _is_api_name(name)
         operands = arguments if holder else node.operands
         values = list(map(self.value, operands))
         for operand, value in zip(operands, values, strict=True):
             if not is_api:  # It may be a macro.
                 self.escape(value)
-                if isinstance(value, int) and operand.bare.kind == CursorKind.DECL_REF:
-                    self.store_at(self.addresses(operand.bare), UNKNOWN)
+                self.doubt_operand(operand)
             for each in addresses_in(value):
                 self.forget(whole_of(each))
                 self.exposed.update([each.place[0]] * (not is_api))
@@ -189,6 +188,10 @@ class Calls(Callees):
             return Unknown() if result is UNSET else result if file is UNSET else file
         if defined:
             self.skipped[defined] = None
+        if callee and cx.is_virtual_method(callee.cursor):
+            defined = None  # An override may do anything.
+        if node.type.kind == TypeKind.BOOL:
+            self.compared += (each for each in values if isinstance(each, int))
         is_const = bool(callee and cx.is_const_method(callee.cursor))
         given = [(this, is_const)] * (not is_constructor)
         given += [
@@ -209,8 +212,10 @@ class Calls(Callees):
         is_standard = is_library and not _is_api_name(call.name)
         file = UNSET if self._is_typed_only else self.files_in(contents, is_exact=is_standard)
         has_unknown_object = False
+        # The standard library hands a kernel to containers and callbacks.
+        is_keeper = bool(callee and callee.namespace == "std")
         for value, (_, is_const) in zip(contents, given, strict=True):
-            if not is_library and (not defined or self._may_keep_handle(defined)):
+            if is_keeper or (not is_library and (not defined or self._may_keep_handle(defined))):
                 self.escape(value)
             for each in leaves(value):
                 has_unknown_object = has_unknown_object or isinstance(each, Unknown)
@@ -219,6 +224,7 @@ class Calls(Callees):
                 elif isinstance(each, Entity) and each.kind in kinds.FUNCTIONS:
                     self.skipped[each] = None
                 elif isinstance(each, Address):
+                    self.escape(self.peek(each.place) if is_keeper else UNSET)
                     is_rewritten = not is_const and self.is_source(each, call.name)
                     self._expose(each, is_const, is_library, file)
                     if is_rewritten:

@@ -39,6 +39,7 @@ class Launch(NamedTuple):
     block: tuple[Site, Extent] | None = None
     grid: tuple[Site, Extent] | None = None
     reason: str = ""
+    is_conditional: bool = False  # As for a setting.
 
 
 class SymbolCopy(NamedTuple):

@@ -12,7 +12,7 @@ from abi_lsp.languages.c_family.hosts.arithmetic import (
     moved,
     truth_of,
 )
-from abi_lsp.languages.c_family.hosts.memory import Memory, is_worth_following
+from abi_lsp.languages.c_family.hosts.memory import Memory, OutOfSteps, is_worth_following, whole_of
 from abi_lsp.languages.c_family.hosts.nodes import CASTS, WRAPPERS, CType, Entity, Node
 from abi_lsp.languages.c_family.hosts.values import (
     LENGTH,
@@ -41,6 +41,7 @@ from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
 from abi_lsp.languages.c_family.libclang.kinds import BinaryOperator as Binary
 from abi_lsp.languages.c_family.libclang.kinds import CursorKind, TypeKind, UnaryOperator
+from abi_lsp.resources import limits
 from abi_lsp.source.texts import Text
 
 _COMPOUND = dict(zip(range(23, 33), (3, 4, 5, 6, 7, 8, 9, 17, 18, 19), strict=True))
@@ -57,6 +58,7 @@ class Expressions(Memory):
         super().__init__()
         self.globals: dict[str, Entity] = {}  # And fields, by their keys.
         self.tested: list[Kernel] = []  # Look-ups on whose success a condition rests.
+        self.compared: list[int] = []  # The numbers that a condition holds against a limit.
         self.questioned: set[Kernel] = set()  # Whether they succeed may be all that is wanted.
         self._constants: dict[str, Value] = {}
 
@@ -72,6 +74,8 @@ class Expressions(Memory):
 
     def value(self, node: Node) -> Value:
         self.steps += 1
+        if node.depth > limits.HOST_NESTING:
+            raise OutOfSteps  # Python's own limit would be met inside a callback of libclang.
         kind = node.kind
         if kind in CASTS:
             return self._cast(node)
@@ -248,7 +252,18 @@ class Expressions(Memory):
                 if is_end and self.holds_file(self.peek(place[:-1])):
                     continue
                 new = Packed(type_, self.site(node), type_.size)
+            elif address.type and address.type.bare != type_.bare:
+                self.punned.add(whole_of(address))
             self.store(place, new, is_sure=len(addresses) == 1)
+
+    def doubt_operand(self, node: Node) -> None:
+        """Forgets the numbers in a variable that unknown code may have taken by reference."""
+        if _is_plain_name(bare := node.bare) and not bare.type.is_const:
+            for address in self.addresses(bare):
+                if isinstance(held := self.peek(address.place), int):
+                    self.store(address.place, UNKNOWN)
+                elif isinstance(held, Object):
+                    self.store(address.place, OUTSIDE)
 
     def holds_file(self, value: Value) -> bool:
         """Returns whether it is a file's contents, or a compiler's output."""
@@ -344,7 +359,9 @@ class Expressions(Memory):
         kind, (left, right) = node.operator, node.operands
         if kind == Binary.ASSIGN:
             value = self.value(right)
-            self.assign(self.addresses(left), value, left.type, right)
+            # Only a cast to a reference can be assigned to.
+            target = left.bare if left.kind in kinds.EXPLICIT_CASTS else left
+            self.assign(self.addresses(target), value, left.type, right)
             return value
         if kind in _COMPOUND:
             value, places = self.value(right), self.addresses(left)
@@ -365,6 +382,9 @@ class Expressions(Memory):
             return other
         if kind in _COMPARISONS and isinstance(one, int) != isinstance(other, int):
             self._doubt_guarded(left if isinstance(one, int) else right)
+            self.compared += (each for each in (one, other) if isinstance(each, int))
+        if kind == Binary.SHIFT_RIGHT and node.type.kind == TypeKind.DEPENDENT:
+            self.doubt_operand(right)  # It may be read from a stream.
         return combined(kind, one, other, node.type)
 
     def _doubt_guarded(self, node: Node) -> None:
@@ -373,7 +393,7 @@ class Expressions(Memory):
         if bare.kind == CursorKind.BINARY and bare.operator == Binary.MULTIPLY:
             for each in bare.operands:
                 self._doubt_guarded(each)
-        elif bare.kind in _NAMES and not any(e.kind in _CHANGING for e in bare.descendants()):
+        elif _is_plain_name(bare):
             for address in self.addresses(bare):
                 if isinstance(old := self.peek(address.place), int) and old >= _GUARDED:
                     self.store(address.place, UNKNOWN)
@@ -386,9 +406,11 @@ class Expressions(Memory):
         if truth is not None:
             return evaluate(first if truth else second)
         start = self.fork()
+        self.frame.open_branches += 1
         one, after = evaluate(first), self.fork()
         self.resume(start)
         other = evaluate(second)
+        self.frame.open_branches -= 1
         self.merge(after)
         return join(one, other)
 
@@ -408,6 +430,10 @@ class Expressions(Memory):
         at, is_exact = 0, not (type_.record and cx.bases(type_.canonical))
         for item in items:
             if item.kind == CursorKind.IMPLICIT and item.type.kind == TypeKind.VOID:
+                if len(item.children) < 2:  # In a template, the field is not yet looked up.
+                    self._other(item)
+                    is_exact = False
+                    continue
                 designator, *deeper, item = item.children
                 index = designator.constant if designator.kind in kinds.EXPRESSIONS else None
                 index = fields.index(designator.target) if designator.target in fields else index
@@ -463,6 +489,11 @@ _CHANGING = (CursorKind.CALL, CursorKind.UNARY, CursorKind.BINARY, CursorKind.CO
 _WHOLES = (CursorKind.INITIALIZER_LIST, CursorKind.STRING)
 _SMALL_TABLE = 400  # Bytes of text.
 _GUARDED = 64  # Counters of arguments are smaller, and blocks that are too large are not.
+
+
+def _is_plain_name(node: Node) -> bool:
+    """Returns whether it names an object, and may be evaluated twice."""
+    return node.kind in _NAMES and not any(each.kind in _CHANGING for each in node.descendants())
 
 
 def _is_worth_evaluating(initializer: Node, type_: CType) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 from abi_lsp.languages.c_family.hosts.events import Given, Launch, SymbolCopy
 from abi_lsp.languages.c_family.hosts.memory import whole_of
@@ -31,6 +32,7 @@ from gpu_abi.model.launches import Extent
 
 _OF_PROGRAMS = (Action.CREATE, Action.LOAD, Action.BUILD, Action.NAME, Action.PASS_ON)
 _BUFFER_POINTER = 1  # The marker in a launch's `extra`.
+_LARGE, _ANY_BLOCK = 64, 1024
 
 
 class GpuCalls(ProgramCalls):
@@ -134,7 +136,8 @@ class GpuCalls(ProgramCalls):
         if not any(site.frame is each for each in call.frame.stack):
             site = self.site(node)
         is_zero = isinstance(pointer, Address) and self.peek(pointer.place) == 0
-        setting = Setting(kernel, position, site, call, size, pointer, is_shared_memory, is_zero)
+        facts = (is_shared_memory, is_zero, _is_conditional([site]))
+        setting = Setting(kernel, position, site, call, size, pointer, *facts)
         self.events.settings.append(setting)
         if position is not None:
             self.store((self._settings_of(kernel), position), setting)
@@ -150,10 +153,8 @@ class GpuCalls(ProgramCalls):
 
     def extent(self, value: Value, count: int = 3) -> Extent:
         if not isinstance(value, Object):
-            return (
-                value if isinstance(value, int) and value else None,
-                *[1] * 2 * isinstance(value, int),
-            )
+            # With a null local size, OpenCL takes the one that the kernel requires.
+            return (value, 1, 1) if isinstance(value, int) and value else (None,)
         axes = (field_named(value, axis) for axis in "xyz")
         sizes = (member(value, at) for at in range(count)) if 0 in value.members else axes
         return tuple(each if isinstance(each, int) and each else None for each in sizes)
@@ -187,7 +188,8 @@ class GpuCalls(ProgramCalls):
                 held = self.peek(whole_of(value) if value.place[-1] == 0 else value.place)
                 value = held if isinstance(held, Object) or count == 1 else UNKNOWN
             if node and isinstance(count, int) and any(extent := self.extent(value, min(count, 3))):
-                shapes[role] = self.site(node), extent
+                if not self._may_be_ruled_out(extent, launch, is_block=role == "block"):
+                    shapes[role] = self.site(node), extent
         launch = launch._replace(block=shapes.get("block"), grid=shapes.get("grid"))
         if launch.api.is_opencl:
             for index, each in enumerate(rest):
@@ -211,7 +213,18 @@ class GpuCalls(ProgramCalls):
             launch = self._with_buffer(launch, extra)
         else:
             launch = launch._replace(is_complete=array == 0)
-        self.events.launches.append(launch)
+        sites = [each.site for choices in launch.arguments.values() for each in choices]
+        is_conditional = _is_conditional(sites or [launch.call])
+        self.events.launches.append(launch._replace(is_conditional=is_conditional))
+
+    def _may_be_ruled_out(self, extent: Extent, launch: Launch, *, is_block: bool) -> bool:
+        """Returns whether a condition may keep the shape from the devices that refuse it."""
+        count = prod(filter(None, extent))
+        if any(each in self.guarded for each in (count, *extent) if each and each >= _LARGE):
+            return True
+        # The kernel's bound may follow `__CUDA_ARCH__`, and the host may ask which GPU it has.
+        is_chosen = is_block and any(frame.open_branches for frame in self.frame.stack)
+        return is_chosen and count <= _ANY_BLOCK and launch.call.node.source.is_pass_dependent
 
     def _given(self, pointer: Value, fallback: Site) -> tuple[Given, ...]:
         return tuple(
@@ -230,7 +243,7 @@ class GpuCalls(ProgramCalls):
             is_array = each.place[-1] == 0 or (each.type and each.type.is_array)
             if is_array:
                 lists.append(self.load_elements(string_place(each)))
-            elif whole_of(each) == each.place:  # The address of the only pointer.
+            elif len(each.place) == 1 and not (each.type and each.type.record):  # The only pointer.
                 lists.append(Object({0: self.load(each.place, each.type)}, UNSET))
             else:
                 return launch
@@ -261,6 +274,11 @@ def field_named(value: Value, name: str) -> Value:
     members = value.members.items() if isinstance(value, Object) else ()
     found = (each for key, each in members if isinstance(key, str) and key.endswith(f".{name}"))
     return next(found, 0 if isinstance(value, Object) and value.rest == 0 else Unknown())
+
+
+def _is_conditional(sites: Sequence[Site]) -> bool:
+    """Returns whether a function that is called writes them, behind a condition that is open."""
+    return all(any(frame.open_branches for frame in each.frame.stack[1:]) for each in sites)
 
 
 def _configured(config: Value) -> dict[str, Value]:

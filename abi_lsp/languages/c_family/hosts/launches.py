@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, takewhile
+from typing import TypeVar
 
 from abi_lsp.languages.c_family.build.dialects import is_included_only
 from abi_lsp.languages.c_family.hosts.arguments import Arguments
@@ -15,12 +16,14 @@ from abi_lsp.languages.c_family.hosts.modules import Modules
 from abi_lsp.languages.c_family.hosts.nodes import Entity, Node
 from abi_lsp.languages.c_family.hosts.program import HostProgram
 from abi_lsp.languages.c_family.hosts.values import (
+    UNSET,
     Frame,
     Kernel,
     Setting,
     Site,
     Unknown,
     Value,
+    join,
     options,
     present,
 )
@@ -30,16 +33,19 @@ from gpu_abi.hosts import apis
 from gpu_abi.model.launches import Call, Extent, HostArgument, Shape
 from gpu_abi.model.source import Span
 
+_Event = TypeVar("_Event", Launch, Setting)
+
 
 class Launches:
     def __init__(self, program: HostProgram, modules: Modules) -> None:
         self._program, self._modules = program, modules
         self._path, self._machine = program.source.path, program.machine
         self._arguments = Arguments(program)
-        self._launches = [each for events in program.events for each in events.launches]
-        self._settings = list(
-            dict.fromkeys(s for events in program.events for s in events.settings)
-        )
+        launches = [each for events in program.events for each in events.launches]
+        settings = [each for events in program.events for each in events.settings]
+        self._launches = _pooled(launches, lambda each: each.call.node)
+        self._settings = list(dict.fromkeys(_pooled(settings, lambda each: each.site.node)))
+        self._unpooled = set(self._settings)
         self._lookups: dict[Kernel, Lookup] = {}
         self._covered: list[Span] = []
 
@@ -124,7 +130,7 @@ class Launches:
                 yield self._linked(call, launch.kernel, launch.reason)
             for kernel in kernels:
                 is_same = kernel == launch.kernel
-                settings = made * is_same
+                settings = [each for each in made if is_same and each in self._unpooled]
                 own = {each.position for each in settings}
                 # Each setting is checked with the first launch, if no later one has it on its path.
                 for position, group in self._groups[kernel].items():
@@ -307,6 +313,19 @@ class Launches:
 
 
 _FROM_PARAMETER = "the kernel comes from a parameter"
+
+
+def _pooled(events: list[_Event], place: Callable[[_Event], Node]) -> list[_Event]:
+    """Gives what a wrapper does behind a condition all the kernels that it may be meant for."""
+    kernels: dict[Node, Value] = {}
+
+    def is_pooled(event: _Event) -> bool:
+        is_known = not any(isinstance(each, Unknown) for each in options(event.kernel))
+        return event.is_conditional and is_known
+
+    for each in filter(is_pooled, events):
+        kernels[place(each)] = join(kernels.get(place(each), UNSET), each.kernel)
+    return [e._replace(kernel=kernels[place(e)]) if is_pooled(e) else e for e in events]
 
 
 def _made_for(launch: Launch) -> list[Setting]:

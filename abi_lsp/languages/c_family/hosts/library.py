@@ -144,6 +144,9 @@ def _copy_bytes(machine: Strings, call: Call) -> Value:
             type_ = source.type if isinstance(source, Address) and is_whole else None
             machine.store(each.place, Packed(type_, site, size))
         else:
+            held = source.type if isinstance(source, Address) else None
+            if not (held and each.type and held.bare == each.type.bare):
+                machine.punned.add(whole)
             file = machine.files_in([source], is_exact=False)
             machine.forget(whole, None if file is UNSET else file, depth=0)
     return destination

@@ -57,6 +57,7 @@ class Memory:
         self.has_summary = True  # Otherwise not all that writes to a field or a global is run.
         self.steps = 0
         self.follows_numbers = False  # A wrapper in the settings may return a kernel as a number.
+        self.punned: set[Place] = set()  # They are written as another type than their own.
         self._unknowns: dict[Place, Unknown] = {}
 
     def spend(self, steps: int) -> None:

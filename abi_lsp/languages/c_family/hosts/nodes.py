@@ -298,6 +298,12 @@ class Entity:
         return Node(cursor, self.source) if cursor.kind in kinds.EXPRESSIONS else None
 
     @cached_property
+    def last_jumps(self) -> dict[str, int]:
+        """The offset of the last `goto` to each of its labels."""
+        jumps = cx.descendants(self.body.cursor, {CursorKind.LABEL_REF}) if self.body else []
+        return {cx.spelling(each): self.source.unit.position(each)[1] for each in jumps}
+
+    @cached_property
     def uses(self) -> dict[Entity, int]:
         """What its definition names, and how often."""
         found: dict[Entity, int] = {}
@@ -313,13 +319,13 @@ class Entity:
 class Node:
     """A statement or an expression. There is one object for each, within a function."""
 
-    def __init__(self, cursor: cx.Cursor, source: Source) -> None:
-        self.cursor, self.source, self.kind = cursor, source, cursor.kind
+    def __init__(self, cursor: cx.Cursor, source: Source, depth: int = 0) -> None:
+        self.cursor, self.source, self.kind, self.depth = cursor, source, cursor.kind, depth
 
     @cached_property
     def children(self) -> list[Node]:
-        source = self.source
-        return [Node(each, source) for each in cx.children(self.cursor)]
+        source, depth = self.source, self.depth + 1
+        return [Node(each, source, depth) for each in cx.children(self.cursor)]
 
     @cached_property
     def operands(self) -> list[Node]:

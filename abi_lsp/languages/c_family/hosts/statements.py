@@ -25,7 +25,12 @@ from abi_lsp.languages.c_family.hosts.values import (
 )
 from abi_lsp.languages.c_family.libclang import bindings as cx
 from abi_lsp.languages.c_family.libclang import kinds
-from abi_lsp.languages.c_family.libclang.kinds import BinaryOperator, CursorKind, UnaryOperator
+from abi_lsp.languages.c_family.libclang.kinds import (
+    BinaryOperator,
+    CursorKind,
+    TypeKind,
+    UnaryOperator,
+)
 from abi_lsp.resources import limits
 from gpu_abi.model.source import Span
 
@@ -58,6 +63,7 @@ class Statements(Expressions):
         self.escaped: set[Kernel] = set()  # Code that is not followed may set their arguments.
         self.doubted_words: set[str] = set()  # Those in code that clang has dropped.
         self.dead_code: list[Span] = []  # Behind conditions that are constant.
+        self.guarded: set[int] = set()  # Sizes that this run has held against a limit.
         self._loop_facts: dict[Node, tuple[bool, bool, list[Node]]] = {}
 
     def matters(self, node: Node) -> bool:
@@ -102,6 +108,10 @@ class Statements(Expressions):
         elif kind == CursorKind.GOTO and children:
             name = cx.spelling(children[0].cursor)
             exits.labels[name] = self._leave(exits.labels.get(name))
+        elif kind in (CursorKind.UNEXPOSED_DECL, CursorKind.ASSEMBLY):  # Such as `auto &[a, b]`.
+            for each in node.operands:
+                self.value(each)
+                self.doubt_operand(each)
         elif kind in kinds.STATEMENTS:
             for child in children:
                 self.execute(child)
@@ -132,6 +142,9 @@ class Statements(Expressions):
         value: Value = UNSET
         if node := variable.initializer:
             value = self.initial_value(node, variable.type)
+            if node.type.kind in (TypeKind.INVALID, TypeKind.VOID):  # As in `T object(n)`.
+                for each in node.operands:
+                    self.doubt_operand(each)
         if cx.is_invalid(variable.cursor):
             value = Unknown()
         self.locals.append(variable)
@@ -194,10 +207,10 @@ class Statements(Expressions):
 
     def _if(self, node: Node) -> None:
         parts = list(node.children)
-        while parts[0].kind in _DECLARING or len(parts) > 3:
+        while parts[0].kind in _DECLARING or len(parts) > 3 or _starts_with_statement(parts):
             self.execute(parts.pop(0))
         condition, *arms = parts
-        self.tested = []
+        self.tested, self.compared = [], []
         truth = self.truth(condition) if condition.kind in kinds.EXPRESSIONS else None
         tested = self.tested
         if truth is not None:
@@ -205,13 +218,19 @@ class Statements(Expressions):
                 self.execute(arm)
             self.dead_code += (arm.span for arm in (arms[1:] if truth else arms[:1]))
             return
+        self.guarded.update(self.compared)
         start = self.fork()
+        self.frame.open_branches += 1
         for arm in arms[:1]:
             self.execute(arm)
         after = self.state if self.is_live else None
         self.resume(start)
         for arm in arms[1:]:
             self.execute(arm)
+        # If one arm launches and leaves, what follows is the other.
+        has_left = after is None or not self.is_live
+        if not (has_left and self.frame.caller and any(self._facts(arm)[0] for arm in arms)):
+            self.frame.open_branches -= 1
         for arm in arms if tested else ():
             if any(self._facts(arm)[:2]):
                 self.probed.update(tested)
@@ -237,7 +256,9 @@ class Statements(Expressions):
         exits.switches.append((start, value, is_matched))
         exits.broken.append(None)
         self.resume(None)
+        self.frame.open_branches += not isinstance(value, int)
         self.execute(body)
+        self.frame.open_branches -= not isinstance(value, int)
         exits.switches.pop()
         self.dead_code += [body.span] * isinstance(value, int)
         self.merge(exits.broken.pop())
@@ -249,12 +270,9 @@ class Statements(Expressions):
         if label.kind == CursorKind.LABEL:
             name = cx.spelling(label.cursor)
             self.merge(exits.labels.pop(name, None))
-            body = self.frame.function and self.frame.function.body
-            jumps = cx.descendants(body.cursor, {CursorKind.LABEL_REF}) if body else []
-            position = label.source.unit.position
-            if any(cx.spelling(j) == name and position(j)[1] > label.span.start for j in jumps):
-                assert body
-                self.forget_counters(body)
+            function = self.frame.function
+            if function and function.body and function.last_jumps.get(name, 0) > label.span.start:
+                self.forget_counters(function.body)
         elif exits.switches:
             start, value, is_matched = exits.switches[-1]
             is_case = label.kind == CursorKind.CASE
@@ -389,6 +407,15 @@ class Statements(Expressions):
     def fills(self, node: Node) -> bool:
         """Returns whether the call may do something else in each turn of a loop that is of use."""
         raise NotImplementedError
+
+
+def _starts_with_statement(parts: list[Node]) -> bool:
+    """Returns whether three children of an `if` are those of `if (start; condition) arm`."""
+    if len(parts) != 3 or parts[1].kind not in kinds.EXPRESSIONS:
+        return False
+    first, second = parts[0].span, parts[1].span
+    between = parts[0].source.unit.text(first.path)[first.end : second.start]
+    return lexer.spellings(between) == [b";"]
 
 
 def _loop_parts(node: Node) -> tuple[list[Node], Node | None, list[Node], Node]:

@@ -42,6 +42,7 @@ class Frame:
     forwards: bool = False  # Its caller gives it the kernel or the arguments.
     sites: dict[Entity, Site] = field(default_factory=dict)  # Where its parameters are written.
     rest: tuple[Value, ...] = ()  # What `...` takes.
+    open_branches: int = 0  # Conditions that are not decided, and may keep a path from here.
 
     @property
     def stack(self) -> list[Frame]:
@@ -139,6 +140,7 @@ class Setting(NamedTuple):
     pointer: Value  # To the bytes.
     is_shared_memory: bool  # Then the pointer itself is the argument.
     is_zero: bool
+    is_conditional: bool  # In a wrapper, which may not set it for every kernel that it is given.
 
 
 class Choice(NamedTuple):

@@ -139,6 +139,7 @@ class BinaryOperator:
     REMAINDER: Final = 5
     ADD: Final = 6
     SUBTRACT: Final = 7
+    SHIFT_RIGHT: Final = 9
     EQUAL: Final = 15
     MASK: Final = 17
     AND: Final = 20

@@ -34,12 +34,18 @@ DRIVER_CASES = {
     "wrong struct": (f"void go() {{ {SCALE} struct {{ void *x; int a, n; }} b; PACKED(k, b); }}", ["a"], 0),
     "short struct": (f"void go() {{ {SCALE} struct {{ void *x; float a; }} b; PACKED(k, b); }}", ["b"], 0),
     "unfinished call": (f'#include <nvrtc.h>\nvoid go() {{ nvrtcProgram p; nvrtcCreateProgram(&p, "", 0, 1); {SCALE} RUN(k, 0, 0); }}', ["RUN(k, 0, 0)"], 0),
+    "slots": (f"void go() {{ {SCALE} long s[2]; memcpy(&s[0], &f, 4); void *a[] = {{&x, &s[0], &i}}; RUN(k, a, 0); void *t; *(float *)&t = f; a[1] = &t; RUN(k, a, 0); }}", [], 0),
+    "copied": (f"void go() {{ {SCALE} long s; memcpy(&s, &l, 8); void *a[] = {{&x, &s, &i}}; RUN(k, a, 0); }}", ["&s"], 0),
+    "struct of pointers": (f"void go() {{ {SCALE} struct {{ void *a, *b, *c; }} s = {{&x, &f, &i}}; RUN(k, (void **)&s, 0); RUN(k, &s.a, 0); }}", [], 2),
+    "by name": ('static void run(const char *name) { CUfunction k; cuModuleGetFunction(&k, m, name); if (!strcmp(name, "twice")) { void *a[] = {&i, &x}; RUN(k, a, 0); return; } void *b[] = {&x, &f, &i}; RUN(k, b, 0); } void go() { run("twice"); run("scale"); }', [], 2),
     "legacy": (f"void go() {{ {SCALE} cuLaunchGrid(k, 1, 1); }}", [], 1),
 }  # fmt: skip
 CXX_CASES = {
     "vector": (f"#include <vector>\nvoid go() {{ {SCALE} std::vector<void *> a = {{&x}}; a.push_back(&d); a.push_back(&i); RUN(k, a.data(), 0); }}", ["&d"], 0),
     "optional element": (f"#include <vector>\nvoid go() {{ {SCALE} std::vector<void *> a{{&x}}; if (i) a.push_back(&f); a.push_back(&i); RUN(k, &a[0], 0); }}", [], 0),
     "array": (f"#include <array>\nvoid go() {{ {SCALE} std::array<void *, 3> a = {{&x, &d, &i}}; RUN(k, a.data(), 0); }}", ["&d"], 0),
+    "slot": (f"void go() {{ {SCALE} long s; reinterpret_cast<float &>(s) = f; void *a[] = {{&x, &s, &i}}; RUN(k, a, 0); }}", [], 0),
+    "base": (f"struct B {{ void *x; }}; struct D : B {{ float a; int n; }}; void go() {{ {SCALE} D b; PACKED(k, b); }}", [], 1),
     "pack": ("template <class... A> void run(CUfunction k, A... v) { void *a[] = {&v...}; RUN(k, a, 0); } " + f"void go() {{ {SCALE} run(k, x, 1.f, 2); run(k, x, 1.5, 2); }}", ["1.5"], 0),
     "compiled": ('#include <nvrtc.h>\n#include <vector>\nvoid go() { nvrtcProgram p; const char *h = "typedef double U;", *n = "u.h", *o[] = {"-DN=float"}, *name; nvrtcCreateProgram(&p, "#include \\"u.h\\"\\ntemplate <class T> __global__ void t(T t, U u, N n) {}", 0, 1, &h, &n); nvrtcAddNameExpression(p, "t<int>"); nvrtcCompileProgram(p, 1, o); std::vector<char> ptx(9); nvrtcGetPTX(p, ptx.data()); nvrtcGetLoweredName(p, "t<int>", &name); cuModuleLoadData(&m, ptx.data()); CUfunction k; cuModuleGetFunction(&k, m, name); void *a[] = {&f, &i, &d}; RUN(k, a, 0); }', ["&f", "&i", "&d"], 0),
 }  # fmt: skip
@@ -48,6 +54,12 @@ USE = "__global__ void use(float *p) { *p = 0; } "
 TYPED_CASES = {
     "block": (USE + "void go(float *p) { dim3 b(64, 32); use<<<1, b>>>(p); b.y = 16; use<<<dim3(1, 70000), b>>>(p); }", ["b", "dim3(1, 70000)"], 0),
     "guarded block": (USE + "void go(float *p, int most) { int n = 2048; if (n > most) return; use<<<1, n>>>(p); }", [], 0),
+    "guarded constant": (USE + "bool fits(int); void go(float *p, int most) { if (2048 <= most) use<<<1, 2048>>>(p); dim3 b(32, 32, 3); if (b.x * b.y * b.z <= most) use<<<1, b>>>(p); if (fits(4096)) use<<<1, 4096>>>(p); if (most > 0) use<<<1, 1025>>>(p); }", ["1025"], 0),
+    "block in unknown code": ('#include "gone.h"\n' + USE + "void go(float *p) { dim3 b(64, 64); clamp(b); use<<<1, b>>>(p); } template <class T> void run(T t, float *p) { dim3 b(64, 64); int n = 2048, m = n; t.fit(b); t >> n; T u(m); use<<<1, b>>>(p); use<<<1, n>>>(p); use<<<1, m>>>(p); }", [], 0),
+    "block under another name": (USE + "struct S { int a, b; }; void go(float *p) { S s = {2048, 1}; auto &[a, b] = s; a = 2; use<<<1, s.a>>>(p); int n; if (n = 2048; true) n = 2; use<<<1, n>>>(p); }", [], 0),
+    "bound for each GPU": ("#if __CUDA_ARCH__ >= 900\n#define MOST 1024\n#else\n#define MOST 256\n#endif\n__global__ void __launch_bounds__(MOST) k() {} void go(int major) { if (major >= 9) k<<<1, 1024>>>(); }", [], 0),
+    "designators in a template": (USE + "template <class T> void go(float *p) { T t = {.n = 1}; struct S { int n; } s = {.n = 1}; use<<<1, s.n>>>(p); }", [], 0),
+    "long sum": (USE + "void go(float *p, int n) { use<<<1, " + "n + " * 1500 + "1>>>(p); }", [], 1),
     "bound": ("template <int N> __global__ void __launch_bounds__(2 * N) k() {} void go() { k<64><<<1, 128>>>(); k<32><<<1, 128>>>(); }", ["128"], 0),
     "one size": (USE + "template <int N> void run(float *p) { use<<<1, N>>>(p); } void go(float *p) { run<2048>(p); }", ["N"], 0),
     "table of sizes": (USE + "template <int N> struct R { static void run(float *p) { use<<<1, N>>>(p); } }; template <int N> void run(float *p) { use<<<1, N>>>(p); } void go(float *p, int n) { n ? run<2048>(p) : run<64>(p); n ? R<2048>::run(p) : R<64>::run(p); }", [], 0),

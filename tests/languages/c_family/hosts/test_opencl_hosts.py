@@ -47,6 +47,9 @@ C_CASES = {
     "out": ('static void get(const char *name, cl_kernel *out) { *out = clCreateKernel(p, name, 0); } void go() { cl_kernel k, j; get("fill", &k); get("step_4", &j); SET(k, 0, m); SET(j, 0, m); SET(k, 1, l); SET(j, 1, l); RUN(k); RUN(j); }', ["l"], 0),
     "heap": ('static cl_kernel *ks; static const char *names[] = {"fill", "step_4"}; void a() { ks = malloc(2 * sizeof *ks); for (int n = 0; n < 2; n++) ks[n] = clCreateKernel(p, names[n], 0); } void go() { SET(ks[1], 0, m); SET(ks[1], 1, l); RUN(ks[1]); }', ["l"], 0),
     "either": ('void go(int c) { cl_kernel k = clCreateKernel(p, c ? "fill" : "step_4", 0); SET(k, 0, m); if (c) SET(k, 1, l); else SET(k, 1, i); RUN(k); }', [], 0),
+    "for one of its kernels": ('static void run(const char *name) { cl_kernel k = clCreateKernel(p, name, 0); SET(k, 0, m); if (strcmp(name, "fixed")) SET(k, 1, l); RUN(k); } void go() { run("fixed"); run("fill"); }', [], 0),
+    "for none of its kernels": ('static void run(cl_kernel k) { SET(k, 0, m); if (i) SET(k, 1, f); RUN(k); } void go() { run(clCreateKernel(p, "step_4", 0)); run(clCreateKernel(p, "fill", 0)); }', ["f"], 0),
+    "no local size": ('void go() { cl_kernel k = clCreateKernel(p, "fixed", 0); SET(k, 0, m); RUN(k); }', [], 0),
     "neither": ('void go(int c) { cl_kernel k = clCreateKernel(p, c ? "fill" : "step_4", 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
     "format": ('void go(int c) { char name[32]; snprintf(name, sizeof name, "step_%d", c); cl_kernel k = clCreateKernel(p, name, 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
     "pointers": (f"void go() {{ {SCALE} void *v[] = {{&m, &f, &d}}; size_t s[] = {{sizeof m, sizeof f, sizeof d}}; for (int n = 0; n < 3; n++) clSetKernelArg(k, n, s[n], v[n]); RUN(k); }}", ["&d"], 0),
@@ -65,6 +68,8 @@ C_CASES = {
 KERNEL = 'cl::Kernel k(p, "scale");'
 ENQUEUE = "q.enqueueNDRangeKernel(k, cl::NullRange, cl::NDRange(64));"
 CXX_CASES = {
+    "override": ('struct A { virtual void more(cl_kernel) {} void go() { cl_kernel k = clCreateKernel(p(), "fill", 0); clSetKernelArg(k, 0, sizeof m, &m); more(k); clEnqueueTask(q(), k, 0, 0, 0); } };', [], 0),
+    "standard function": ('#include <functional>\nvoid go(std::function<void(cl::Kernel &)> more) { cl::Kernel k(p, "fill"); k.setArg(0, m); more(k); q.enqueueTask(k); }', [], 1),
     "right": (f"void go() {{ {KERNEL} k.setArg(0, m); k.setArg(1, 2.f); k.setArg(2, sizeof i, &i); {ENQUEUE} }}", [], 0),
     "literals": (f"void go(std::vector<int> v) {{ {KERNEL} k.setArg(0, cl::Local(8)); k.setArg(1, 2.0); k.setArg(2, v.size()); {ENQUEUE} }}", ["cl::Local(8)", "2.0", "v.size()"], 0),
     "converted": (f"void go() {{ {KERNEL} k.setArg(0, m()); k.setArg<float>(1, d); k.setArg(2, (int)l); {ENQUEUE} }}", [], 0),
