@@ -248,7 +248,7 @@ def _dtype(arguments: Arguments) -> Options:
     return together((arguments.options(0), arguments.options(1, "align", only(None))), made)
 
 
-def _c_name(names: dict[str, str], arguments: Arguments) -> Options:
+def c_name(names: dict[str, str], arguments: Arguments) -> Options:
     def named(value: object) -> Options:
         dtype = dtype_of(value, arguments.node, arguments.frame)
         name = names.get(dtype_name(dtype)) if dtype in DTYPES.values() and dtype else None
@@ -266,7 +266,7 @@ def constant(value: object) -> Model:
 
 
 MODELS: dict[str, Model] = {
-    "cupy.get_typename": partial(_c_name, C_NAMES),
+    "cupy.get_typename": partial(c_name, C_NAMES),
     "pyopencl.Buffer": partial(_buffer, Holder.OPENCL_BUFFER, 3, "hostbuf"),
     "pyopencl.LocalMemory": constant(Memory(Holder.OPENCL_LOCAL)),
     "pyopencl.tools.get_or_register_dtype": lambda arguments: arguments.options(1, "dtype"),

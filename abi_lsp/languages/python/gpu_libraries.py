@@ -1,13 +1,16 @@
 """The modules and kernels of CuPy, PyCUDA, PyOpenCL and cuda.core."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
-from abi_lsp.languages.python.arrays import Model
+from abi_lsp.languages.python.arrays import Model, c_name
+from abi_lsp.languages.python.containers import item
+from abi_lsp.languages.python.dtype_names import C_NAMES
 from abi_lsp.languages.python.objects import bases_of, name_text
 from abi_lsp.languages.python.options import UNKNOWN, Lazy, Options, only, sole, then, together
 from abi_lsp.languages.python.scopes import bindings, call_of
-from abi_lsp.languages.python.strings import text_of
+from abi_lsp.languages.python.strings import filled_in, text_of
 from abi_lsp.languages.python.syntax import Node
 from abi_lsp.languages.python.values import (
     Arguments,
@@ -22,10 +25,12 @@ from abi_lsp.languages.python.values import (
     Str,
 )
 from abi_lsp.project.wrappers import Role, Wrapper
+from abi_lsp.source.texts import Text
 from gpu_abi.hosts.apis import CUDA_CORE, CUPY, PYCUDA, PYOPENCL
 from gpu_abi.hosts.python_values import Number
 
 QUEUE = "pyopencl.CommandQueue"
+_NUMBERED = re.compile(rb"\{(?P<name>\d{1,3})\}")
 _PROGRAM_MEMBERS = """build compile all_kernels get_info get_build_info binaries binary_sizes source
     devices context num_devices num_kernels kernel_names reference_count int_ptr from_int_ptr il
     scope_global_ctors_present scope_global_dtors_present set_specialization_constant"""
@@ -148,6 +153,27 @@ def _raw_kernel(arguments: Arguments) -> Options:
     )
 
 
+def _cuml_kernel(arguments: Arguments) -> Options:
+    """Its text lacks a heading, and has `{0}` for the first dtype. Its name gains a suffix."""
+    frame, named = arguments.frame, arguments.get(2, "kernel_name")
+    node = named.node if named and named.node else arguments.node
+
+    def made(source: object, dtypes: object, name: object) -> Options:
+        if not (isinstance(source, Str) and isinstance(name, Str)):
+            return UNKNOWN
+
+        def type_name(position: bytes | None, _: int) -> Options:
+            dtype = item(dtypes, Number(int, int(position or 0)))
+            return c_name(C_NAMES, arguments.with_items(Lazy(lambda: dtype))) or UNKNOWN
+
+        heading = Text.of(b'extern "C" __global__ void ') + name.text
+        whole = partial(filled_in, heading + source.text, _NUMBERED, type_name, frame)
+        return only(kernel_of(Program(CUPY, arguments, Lazy(whole)), name, arguments, node, True))
+
+    source, dtypes = arguments.options(0, "nvrtc_kernel_str"), arguments.options(1, "dtypes")
+    return together((source, dtypes, named.get() if named else UNKNOWN), made)
+
+
 def _raw_module(arguments: Arguments) -> Options:
     code, path, options, names = (
         arguments.get(None, name) for name in ("code", "path", "options", "name_expressions")
@@ -200,6 +226,7 @@ def _core_words(prefix: str, value: object) -> Options:
 MAKERS: dict[str, Model] = {
     "cupy.RawKernel": _raw_kernel,
     "cupy.RawModule": _raw_module,
+    "cuml.common.kernel_utils.cuda_kernel_factory": _cuml_kernel,
     "pycuda.compiler.SourceModule": _source_module,
     "pycuda.compiler.DynamicSourceModule": _source_module,
     "pycuda.driver.module_from_file": lambda a: only(Program(PYCUDA, a, path=a.get(0))),

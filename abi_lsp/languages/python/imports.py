@@ -66,4 +66,6 @@ def _top(name: str, node: Node, reader: Reader) -> Package | External | Unknown:
     if name in _LIBRARIES:
         return External(name)
     path = reader.files.top_module(name, node.file)
+    if name == "cuml" and not path:  # Only its kernel factory is modelled.
+        return External(name)
     return Package(path) if path else Unknown(f"comes from the package `{name}`")

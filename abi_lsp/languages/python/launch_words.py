@@ -18,6 +18,7 @@ OTHER_MODELS = {
 _SURE_WORDS = (
     *(b"RawKernel", b"RawModule", b"get_function(", b"pycuda", b"pyopencl", b"cuda.core"),
     *(b"__global__", b"__kernel", b"kernel void", b"prepared_call", b"prepared_async_call"),
+    b"cuda_kernel_factory",
 )
 _HINTS = (b"cupy", b"cuda", b"opencl", b"kernel", b"gpu")
 _IMPORT = re.compile(

@@ -272,7 +272,9 @@ def with_outside_stores(found: Options, name: str, frame: Frame, home: File | No
     if not any(isinstance(o.value, Number | Dtype | Str) or may_change(o.value) for o in found):
         return found
     files = dict.fromkeys((frame.reader.file, frame.scope.file, home or frame.scope.file))
-    is_open = _is_stored_in(files, name, found, frame.reader, frame.level)
+    key = "stored", name, home, frame.level, any(may_change(each.value) for each in found)
+    search = partial(_is_stored_in, files, name, found, frame.reader, frame.level)
+    is_open = frame.reader.frame_of(frame.scope.file.root, 0).kept(key, search, True)
     return one_of([found, UNKNOWN]) if is_open else found
 
 

@@ -267,6 +267,16 @@ def test_a_file_that_is_read_as_text_has_plain_line_ends(project):
     reports_the_marked(project, "cupy", text + "(G, G, (1.0, «2.0»))")
 
 
+def test_the_kernel_factory_of_cuml(project):
+    text = """from cuml.common.kernel_utils import cuda_kernel_factory
+BODY = "({0} *x, {1} a, int n) { x[0] = a; }"
+def get(dtype): return cuda_kernel_factory(BODY, (dtype, np.float32), "fill")
+get(x.dtype)(G, G, (x, «2.0», 1))
+get(np.float64)(G, G, («x», np.float32(1), 1))
+get(y)(G, G, (x, np.float32(1), «2.0»))"""
+    reports_the_marked(project, "cupy", text)
+
+
 def test_an_import_that_may_fail(project):
     project.write("lazy.py", "try:\n import cupy as cp\nexcept ImportError:\n import numpy as cp")
     text = "from lazy import cp\ncp.RawKernel(open('k.cu').read(), 'f32')((1,), (1,), (y, «2.0»))"
