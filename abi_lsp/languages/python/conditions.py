@@ -71,8 +71,9 @@ def ways_of(test: Node, frame: Frame, wanted: bool) -> Ways:
     for value, choices, origin in frame.evaluate(test):
         truth = truth_of(value)
         given = answer(test, frame, wanted) if truth is None else ALWAYS
-        if given and isinstance(value, Number) and origin and origin.parent.kind == "parameters":
-            # A caller may give any number of the stated type, so surely one that is not zero.
+        is_stated = value == Number(float) and origin and origin.parent.kind == "parameters"
+        if is_stated and test.parent.token("operator") == "or":
+            # A caller may give any float, so surely one that is not zero.
             question = frame.question(("is not zero", origin), is_doubt=False)
             frame.reader.open_questions.add(question)
             given = frozenset({(question, wanted)}) | (ALWAYS if wanted else given)
@@ -223,6 +224,9 @@ def _compared(sign: str, left: Any, right: Any) -> bool | None:
     if sign in _ORDERS:
         are_known = all(isinstance(v, Number) and v.value is not None for v in (left, right))
         return bool(_ORDERS[sign](left.value, right.value)) if are_known else None
+    if sign == "is" and isinstance(left, Dtype) and isinstance(right, Dtype):
+        if left.type and right.type and left.is_class != right.is_class:
+            return None  # They may be equal, but not the same.
     if sign != "in":
         return are_equal(left, right)
     if isinstance(right, Str):

@@ -172,8 +172,9 @@ class Contexts:
     def _may_be_sorted_out(self, node: Node | None, options: Options) -> bool:
         """Returns whether a condition that we cannot decide may keep a caller's value away."""
         if node and node.kind == "identifier" and any(each.choices for each in options):
-            # A function that is asked about it may test its type.
-            if re.search(rb"\w\(%b[,)]" % node.data, _OF_VALUES.sub(b"", self._undecided)):
+            # Its type may be what is tested, also by a function that is given it.
+            tested = rb"\w\(%b[,)]|\b%b\.dtype\b" % (node.data, node.data)
+            if re.search(tested, _OF_VALUES.sub(b"", self._undecided)):
                 return True
         if not (self._is_dispatched and node):
             return False

@@ -128,7 +128,9 @@ class PartReader:
 
     def _launches_by(self, call: Node, reader: Evaluator) -> list[HostLaunch]:
         starts = self._starts(call, reader)
-        ways = [each.choices for start in starts for each in start.values] or [ALWAYS]
+        ways = [each.choices for start in starts for each in (*start.values, *start.kernels)] or [
+            ALWAYS
+        ]
         granted = frozenset.intersection(*ways) - DOUBTFUL
         found = [each for start in starts for each in Contexts(start, call, granted).launches()]
         if not found and reader is self._survey:
