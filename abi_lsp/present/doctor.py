@@ -28,9 +28,12 @@ def rows_text(rows: Iterable[Row], faint: Callable[[str], str] = str) -> str:
 
 def file_rows(report: Report, diagnosis: Diagnosis) -> Iterator[Row]:
     yield from _setup(diagnosis)
-    if report.language:
+    if report.language or report.functions:
         complete = sum(function.is_complete for function in report.functions)
         yield "functions", f"{len(report.functions)}, {complete} fully answered", ""
+    if launches := {each.span for each in report.launches}:
+        unchecked = {each.span for each in report.launches if not each.is_checked}
+        yield "launches", f"{len(launches)}, {len(launches - unchecked)} checked", ""
 
 
 def installation_rows() -> Iterator[Row]:

@@ -132,3 +132,12 @@ def test_a_handle_is_as_wide_as_the_hosts_pointers(project, host, marked):
     text = f'#include <CL/cl.h>\nvoid go(cl_program p, cl_mem m, size_t n) {{ cl_kernel k = clCreateKernel(p, "k", 0); {calls} }}'
     found = project.check("launch-arg-mismatch", text, "run.c", hosts=[host])
     assert found == [("error", each) for each in marked]
+
+
+def test_doctor_counts_a_hosts_launches(project):
+    project.write("k.cu", DOUBLE)
+    project.write(
+        "run.py",
+        KNOWN + LAUNCH + "\n" + LAUNCH.replace('"k"', "input()").replace("(0.5,)", "input()"),
+    )
+    assert "launches   2, 1 checked" in project.run("doctor", "run.py").stdout
