@@ -58,6 +58,7 @@ class Expressions(Memory):
         super().__init__()
         self.globals: dict[str, Entity] = {}  # And fields, by their keys.
         self.tested: list[Kernel] = []  # Look-ups on whose success a condition rests.
+        self.probed: set[Kernel] = set()  # The code goes on without them.
         self.compared: list[int] = []  # The numbers that a condition holds against a limit.
         self.questioned: set[Kernel] = set()  # Whether they succeed may be all that is wanted.
         self._constants: dict[str, Value] = {}
@@ -70,6 +71,10 @@ class Expressions(Memory):
         raise NotImplementedError
 
     def execute(self, node: Node) -> None:
+        raise NotImplementedError
+
+    def matters(self, node: Node) -> bool:
+        """Returns whether it is a call that may lead to a launch API."""
         raise NotImplementedError
 
     def value(self, node: Node) -> Value:
@@ -369,9 +374,13 @@ class Expressions(Memory):
             self.store_at(places, value)
             return value
         if kind in (Binary.AND, Binary.OR):
-            deciding = kind == Binary.OR
+            deciding, count = kind == Binary.OR, len(self.tested)
             if (first := self.truth(left)) is deciding:
                 return int(deciding)
+            if self.tested[count:] and any(
+                self.matters(e) for e in right.descendants() if e.kind == CursorKind.CALL
+            ):
+                self.probed.update(self.tested[count:])
             skipping = self.fork() if first is None else None
             second = self.truth(right)
             self.merge(skipping)

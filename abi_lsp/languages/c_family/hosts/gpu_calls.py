@@ -277,8 +277,9 @@ def field_named(value: Value, name: str) -> Value:
 
 
 def _is_conditional(sites: Sequence[Site]) -> bool:
-    """Returns whether a function that is called writes them, behind a condition that is open."""
-    return all(any(frame.open_branches for frame in each.frame.stack[1:]) for each in sites)
+    """Returns whether they are written behind a condition that may differ from call to call."""
+    stacks = (each.frame.stack[1:] or [each.frame] for each in sites)
+    return all(any(frame.open_branches for frame in stack) for stack in stacks)
 
 
 def _configured(config: Value) -> dict[str, Value]:

@@ -249,6 +249,7 @@ class Launches:
             machine = self._machine
             is_kept = kernel not in machine.questioned or bool(self._program.holders_of(kernel))
             is_sure = self._uses.get(kernel, is_kept) and kernel not in machine.probed
+            is_sure = is_sure and (len(kernel.names) < 2 or machine.mixed.isdisjoint(kernel.names))
             modules = self._modules.of(kernel.programs)
             self._lookups[kernel] = Lookup(
                 kernel.site.node.span, kernel.api, kernel.names, modules, is_sure
@@ -316,7 +317,7 @@ _FROM_PARAMETER = "the kernel comes from a parameter"
 
 
 def _pooled(events: list[_Event], place: Callable[[_Event], Node]) -> list[_Event]:
-    """Gives what a wrapper does behind a condition all the kernels that it may be meant for."""
+    """Gives what is done behind a condition all the kernels that it may be meant for."""
     kernels: dict[Node, Value] = {}
 
     def is_pooled(event: _Event) -> bool:

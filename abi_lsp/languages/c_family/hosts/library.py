@@ -112,6 +112,8 @@ def _write_string(machine: Strings, name: str, call: Call) -> Value | None:
             return None
         destination = machine.value(arguments[0])
         text = machine.formatted(arguments[at], arguments[at + 1 :])
+        if at == 2 and isinstance(size := machine.value(arguments[1]), int):
+            text = joined(_cut(machine.texts(text, arguments[at]), size - 1))
         if name == "asprintf":
             machine.store_at(machine.pointees(destination, call.node), text)
         else:
@@ -120,10 +122,18 @@ def _write_string(machine: Strings, name: str, call: Call) -> Value | None:
     if name in (*_COPYING, *_APPENDING) and len(arguments) > 1:
         destination = machine.value(arguments[0])
         parts = [machine.text_of(arguments[-1 if name.endswith("_s") else 1])]
+        is_counted = name.startswith("strn") and len(arguments) == 3
+        if is_counted and isinstance(size := machine.value(arguments[2]), int):
+            parts = [_cut(parts[0], size)]
         parts[:0] = [machine.texts(destination, arguments[0])] * (name in _APPENDING)
         machine.write_string(destination, machine.concatenated(parts, call.node))
         return destination
     return None
+
+
+def _cut(texts: tuple[Text, ...], length: int) -> tuple[Text, ...]:
+    """Returns no more than that many bytes of each, unless its length is not known."""
+    return tuple(t if t.has_holes or len(t.data) <= length else t.sliced(0, length) for t in texts)
 
 
 def _copy_bytes(machine: Strings, call: Call) -> Value:

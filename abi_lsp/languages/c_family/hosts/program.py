@@ -62,7 +62,8 @@ class HostProgram:
         """Those of each run of one of the file's own functions."""
         try:
             self._run_all()
-        except (OutOfSteps, RecursionError):
+        # A tree of a shape that is not foreseen must not cost the file its other answers.
+        except (OutOfSteps, RecursionError, LookupError, ValueError):
             self.is_cut_short = True
             return []
         return [run.events for run in self._runs.values()]

@@ -59,16 +59,11 @@ class Statements(Expressions):
     def __init__(self) -> None:
         super().__init__()
         self.exits = Exits()
-        self.probed: set[Kernel] = set()  # The code goes on without them.
         self.escaped: set[Kernel] = set()  # Code that is not followed may set their arguments.
         self.doubted_words: set[str] = set()  # Those in code that clang has dropped.
         self.dead_code: list[Span] = []  # Behind conditions that are constant.
         self.guarded: set[int] = set()  # Sizes that this run has held against a limit.
         self._loop_facts: dict[Node, tuple[bool, bool, list[Node]]] = {}
-
-    def matters(self, node: Node) -> bool:
-        """Returns whether it is a call that may lead to a launch API."""
-        raise NotImplementedError
 
     def execute(self, node: Node) -> None:
         kind, children, exits = node.kind, node.children, self.exits
@@ -232,7 +227,14 @@ class Statements(Expressions):
         if not (has_left and self.frame.caller and any(self._facts(arm)[0] for arm in arms)):
             self.frame.open_branches -= 1
         for arm in arms if tested else ():
-            if any(self._facts(arm)[:2]):
+            # A loop may go through names until one is missing, or skip those that are.
+            first = (
+                arm.children[0]
+                if arm.kind == CursorKind.COMPOUND_STATEMENT and arm.children
+                else arm
+            )
+            ends_turn = first.kind in (CursorKind.BREAK, CursorKind.CONTINUE)
+            if ends_turn or any(self._facts(arm)[:2]):
                 self.probed.update(tested)
             elif any(each.kind in _ANSWERING for each in arm.descendants()):
                 self.questioned.update(tested)
@@ -243,6 +245,7 @@ class Statements(Expressions):
         for head in heads[:-1]:
             self.execute(head)
         value, exits = self.value(heads[-1]) if heads else UNKNOWN, self.exits
+        self.questioned.update(each.kernel for each in leaves(value) if isinstance(each, Status))
         labels, pending = [], list(body.children)
         for each in pending:
             if each.kind in _ENTRANCES:
@@ -320,7 +323,9 @@ class Statements(Expressions):
 
         def open_turn() -> None:
             if condition:
+                count = len(self.tested)
                 self.truth(condition)
+                self.probed.update(self.tested[count:])
                 exits.broken[-1] = self._copy_into(exits.broken[-1])
             turn(rest if node.kind == CursorKind.RANGE_FOR else None)
 

@@ -54,6 +54,7 @@ class Strings(Statements):
     def __init__(self) -> None:
         super().__init__()
         self.files: dict[bytes, NamedFile] = {}  # By the hole that stands for its path or its text.
+        self.mixed: set[Text] = set()  # Made of choices that need not all go together.
         self.stored_texts: dict[Node, Value] = {}  # What each expression that builds one last gave.
 
     def string(self, value: Value) -> Value:
@@ -92,6 +93,10 @@ class Strings(Statements):
             parts = [each if len(each) == 1 else [generalized(each)] for each in parts]
         results = [Text.joined(each) for each in product(*parts)]
         self.spend(sum(len(each.starts) for each in results) >> 4)
+        choices = [each for each in parts if len(each) > 1]
+        is_mixed = len(choices) > 1 or any(not self.mixed.isdisjoint(each) for each in choices)
+        if is_mixed or (choices and self.frame.open_branches):
+            self.mixed.update(results)
         self.stored_texts[node] = result = joined(results)
         return result
 

@@ -140,7 +140,7 @@ class Setting(NamedTuple):
     pointer: Value  # To the bytes.
     is_shared_memory: bool  # Then the pointer itself is the argument.
     is_zero: bool
-    is_conditional: bool  # In a wrapper, which may not set it for every kernel that it is given.
+    is_conditional: bool  # A wrapper or a loop may not set it for every one of its kernels.
 
 
 class Choice(NamedTuple):

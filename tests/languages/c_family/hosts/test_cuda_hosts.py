@@ -2,6 +2,8 @@
 
 import pytest
 
+from abi_lsp.languages.c_family.hosts.calls import Calls
+
 KERNELS = """
 struct Pair { int n; double *v; };
 extern "C" __global__ void scale(float *x, float a, int n) {}
@@ -99,6 +101,12 @@ def test_driver_api_from_cxx(project, name):
 def test_runtime_api(project, name):
     source, marked, unchecked = TYPED_CASES[name]
     assert project.launch_faults(source, "k.cu") == (marked, unchecked)
+
+
+def test_an_unforeseen_tree_leaves_the_launch_unchecked(project, monkeypatch):
+    monkeypatch.setattr(Calls, "call", lambda _, node: node.operands[99])
+    source = USE + "void go(float *p) { use<<<1, 2048>>>(p); }"
+    assert project.launch_faults(source, "k.cu") == ([], 1)
 
 
 def test_hip(project):

@@ -50,6 +50,7 @@ C_CASES = {
     "for one of its kernels": ('static void run(const char *name) { cl_kernel k = clCreateKernel(p, name, 0); SET(k, 0, m); if (strcmp(name, "fixed")) SET(k, 1, l); RUN(k); } void go() { run("fixed"); run("fill"); }', [], 0),
     "for none of its kernels": ('static void run(cl_kernel k) { SET(k, 0, m); if (i) SET(k, 1, f); RUN(k); } void go() { run(clCreateKernel(p, "step_4", 0)); run(clCreateKernel(p, "fill", 0)); }', ["f"], 0),
     "no local size": ('void go() { cl_kernel k = clCreateKernel(p, "fixed", 0); SET(k, 0, m); RUN(k); }', [], 0),
+    "for one turn": ('void go() { const char *names[] = {"fixed", "fill"}; for (int n = 0; n < 2; n++) { cl_kernel k = clCreateKernel(p, names[n], 0); SET(k, 0, m); if (strcmp(names[n], "fixed")) SET(k, 1, l); RUN(k); } }', [], 0),
     "neither": ('void go(int c) { cl_kernel k = clCreateKernel(p, c ? "fill" : "step_4", 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
     "format": ('void go(int c) { char name[32]; snprintf(name, sizeof name, "step_%d", c); cl_kernel k = clCreateKernel(p, name, 0); SET(k, 0, m); SET(k, 1, f); RUN(k); }', ["f"], 0),
     "pointers": (f"void go() {{ {SCALE} void *v[] = {{&m, &f, &d}}; size_t s[] = {{sizeof m, sizeof f, sizeof d}}; for (int n = 0; n < 3; n++) clSetKernelArg(k, n, s[n], v[n]); RUN(k); }}", ["&d"], 0),
@@ -153,3 +154,23 @@ def test_declared_wrappers(project):
     ]
     host = 'int find(int, char *), put(int, int, int, void *), start(char *, ...); static int k; void a() { k = find(0, "fill"); } void b(int n, void *m) { put(k, 0, 8, &m); put(k, 1, 4, &n); } void c(void *m) { start("step_4", m, 1.5f); }'
     assert project.launch_faults(host, "host.c", wrappers=wrappers) == (["&n", "1.5f"], 0)
+
+
+LOOK_UP_CASES = {
+    "missing": ('k = clCreateKernel(p, "gone", &e); RUN(k);', ["gone"]),
+    "one of two": ('sprintf(s, "%s_1", i ? "a" : "b"); k = clCreateKernel(p, s, &e); RUN(k);', ["b"]),
+    "parts that go together": ('sprintf(s, "%s_%s", i ? "a" : "b", i ? "1" : "2"); k = clCreateKernel(p, s, &e); RUN(k);', []),
+    "cut": ('snprintf(s, 4, "a_1_%s", "x"); clCreateKernel(p, s, &e); strncpy(s, "b_2_x", 3); k = clCreateKernel(p, s, &e); RUN(k);', []),
+    "until one is missing": ('for (int n = 1; n < 4; n++) { sprintf(s, "a_%d", n); k = clCreateKernel(p, s, &e); if (e) break; RUN(k); }', []),
+    "while it is there": ('while ((k = clCreateKernel(p, "gone", &e))) RUN(k);', []),
+    "if it is there": ('(k = clCreateKernel(p, "gone", &e)) && RUN(k);', []),
+    "switched on": ('clCreateKernel(p, "gone", &e); switch (e) { case 0: i = 1; } RUN(k);', []),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", LOOK_UP_CASES)
+def test_look_ups_that_have_to_succeed(project, name):
+    body, marked = LOOK_UP_CASES[name]
+    start = 'const char *t = "kernel void a_1() {} kernel void b_2() {}"; p = clCreateProgramWithSource(0, 1, &t, 0, 0); clBuildProgram(p, 0, 0, "", 0, 0);'
+    source = f"{C_HEAD}void go() {{ char s[9] = {{0}}; cl_kernel k; cl_int e; {start} {body} }}"
+    assert project.launch_faults(source, "host.c")[0] == marked
