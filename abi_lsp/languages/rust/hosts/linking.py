@@ -180,8 +180,7 @@ class Linker:
     def _call(
         self, launch: Launch, builder: Builder, facts: Facts, ways: Sequence[_Way], is_only: bool
     ) -> Call:
-        size = 4 if self._machine.types.has_32_bit_pointers else 8
-        call = Call(launch.span, launch.api, pointer_size=size)
+        call = Call(launch.span, launch.api)
         first: int | None = self._position(launch.position, ways, facts) if launch.position else 0
         if first is None:
             return call
