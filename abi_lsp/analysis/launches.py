@@ -12,7 +12,7 @@ from gpu_abi.classify import FunctionAbi, classify
 from gpu_abi.hosts.pairing import Pairing
 from gpu_abi.model.launches import Carrier, Transport
 from gpu_abi.model.source import Span
-from gpu_abi.model.targets import Toolchain, narrowed_host
+from gpu_abi.model.targets import Toolchain, is_32_bit
 from gpu_abi.rules import check_launch
 from gpu_abi.rules.finding import Finding
 
@@ -31,7 +31,7 @@ class Launches:
     def __init__(
         self, code: HostCode, search: KernelSearch, toolchain: Toolchain | None, host: str
     ) -> None:
-        self._pointer_size = 4 if host == narrowed_host(host) else 8
+        self._pointer_size = 4 if is_32_bit(host) else 8
         self._search = search
         self._toolchain = toolchain
         self._lookups = code.lookups()

@@ -37,11 +37,12 @@ def fixes(analysis: Analysis, query: FixQuery) -> list[Fix]:
     reach = Reach(snapshot, job.path, job.surroundings)
     context = Context(job.path, job.text, language, analysis.examined(), reach)
     embedded = {(each.rule, each.span) for each in analysis.host.embedded.findings}
+    strings = analysis.host.strings()
 
     def offers_for(finding: Finding) -> Iterator[Offer]:
         if (finding.rule, finding.span) not in embedded:  # No rewrite knows how to edit a string.
             yield from _for_finding(finding, rewrites, context)
-        yield from suppression_offers(finding, context, analysis.host.strings())
+        yield from suppression_offers(finding, context, strings)
 
     offers = [
         _Placed(offer, finding.span, finding.rule)

@@ -115,6 +115,10 @@ def narrowed_host(host: str) -> str:
     return host if host.startswith("armv7") else "i686-" + host.partition("-")[2]
 
 
+def is_32_bit(host: str) -> bool:
+    return host == narrowed_host(host)
+
+
 class Toolchain(NamedTuple):
     target: Target
     compiler: Compiler = Compiler.CLANG_23
@@ -128,7 +132,7 @@ class Toolchain(NamedTuple):
 
     @property
     def has_32_bit_host(self) -> bool:
-        return self.host == narrowed_host(self.host)
+        return is_32_bit(self.host)
 
     @property
     def lists_windows(self) -> bool:

@@ -28,9 +28,7 @@ from gpu_abi.hosts.pairing import Pairing, Wanted
 from gpu_abi.model.launches import Call, Carrier, Sent, Transport
 from gpu_abi.model.stages import Stage
 from gpu_abi.model.types import (
-    Float,
     Handle,
-    Integer,
     Pointer,
     Record,
     Space,
@@ -44,8 +42,6 @@ from gpu_abi.rules.subjects import pointing_at
 NAME = "launch-arg-mismatch"
 SEVERITY = "error"
 STAGE = Stage.BODIES
-
-_SCALARS = (Integer, Float, Pointer)
 
 
 def check_launch(pairing: Pairing) -> Iterator[Finding]:
